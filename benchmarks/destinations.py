@@ -21,11 +21,11 @@ from tripdemo import world
 from tripdemo.errors import InvalidRequest, TripdemoError
 from tripdemo.models import Engines
 from tripdemo.settings import Settings
-from tripdemo.trip import BUDGETS, TRIP_TYPES, TripPlan, TripRequest, build
-from tripdemo.world.gazetteer import gazetteer
-from tripdemo.world.guide import guide, town_place
-from tripdemo.world.land import Box, in_space
-from tripdemo.world.network import Network
+from tripdemo.workflows.trip import BUDGETS, TRIP_TYPES, TripPlan, TripRequest, build
+from tripdemo.world.atlas.gazetteer import gazetteer
+from tripdemo.world.atlas.guide import guide, town_place
+from tripdemo.world.atlas.land import Box, in_space
+from tripdemo.world.routing.network import Network
 
 HERE = Path(__file__).parent
 

@@ -20,19 +20,19 @@ from scipy.stats import spearmanr
 
 from tripdemo import world
 from tripdemo.errors import ModelFailed
-from tripdemo.evals.trips import TRIPS, read_trips
 from tripdemo.flow import conversation
 from tripdemo.models import Engine, Engines, Model
 from tripdemo.settings import load_settings
-from tripdemo.trip import TripOptions, TripRequest, build
-from tripdemo.trip.judges import JUDGES
-from tripdemo.trip.local.prompts import Prompt
-from tripdemo.trip.local.scoring import score
-from tripdemo.trip.local.verdicts import verdicts
-from tripdemo.trip.panel import usual_cars
-from tripdemo.trip.party import party_of
-from tripdemo.trip.situation import Situation, situation_of
-from tripdemo.world.fleet import Car
+from tripdemo.workflows.trip import TripOptions, TripRequest, build
+from tripdemo.workflows.trip.casts.local.prompts import Prompt
+from tripdemo.workflows.trip.casts.local.scoring import score
+from tripdemo.workflows.trip.casts.local.verdicts import verdicts
+from tripdemo.workflows.trip.measuring.trips import TRIPS, read_trips
+from tripdemo.workflows.trip.party import party_of
+from tripdemo.workflows.trip.review.car.judges import JUDGES
+from tripdemo.workflows.trip.review.car.panel import usual_cars
+from tripdemo.workflows.trip.review.car.situation import Situation, situation_of
+from tripdemo.world.prices.fleet import Car
 
 # The limits on length keep the plain pipeline from rambling, which would flatter ours.
 Line = Annotated[str, Field(max_length=40)]

@@ -14,7 +14,7 @@ from tripdemo.models import Engines
 from tripdemo.settings import Settings
 from tripdemo.trace import Event
 from tripdemo.trace.events import ModelChosen, RoundDecided
-from tripdemo.trip import BUDGETS, TRIP_TYPES, VOTING, TripRequest, build
+from tripdemo.workflows.trip import BUDGETS, TRIP_TYPES, VOTING, TripRequest, build
 
 DESTINATIONS = (
     "Tuscany", "Italian Riviera", "Swiss Alps", "Scottish Highlands", "Provence", "Andalusia", "Bavaria",

@@ -75,7 +75,7 @@ def test_migrations_build_the_tables_that_the_code_declares(database):
     from alembic.autogenerate import compare_metadata
     from alembic.migration import MigrationContext
 
-    from tripdemo.store import desk
+    from tripdemo.workflows.desk import tables as desk
 
     with database.begin() as connection:
         assert compare_metadata(MigrationContext.configure(connection), desk.metadata) == []

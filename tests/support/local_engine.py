@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from tests.support.chat_server import Reply
 from tripdemo.models import Engines
-from tripdemo.trip.local.prompts import PICK, SCORE
+from tripdemo.workflows.trip.casts.local.prompts import PICK, SCORE
 
 
 def local_engine(server):

@@ -4,10 +4,10 @@ import itertools
 
 import numpy as np
 
-from tripdemo.world.gazetteer import gazetteer
-from tripdemo.world.guide import known_places
-from tripdemo.world.land import NO_LAND, piece_at, straight_km
-from tripdemo.world.roads import roads, rules
+from tripdemo.world.atlas.gazetteer import gazetteer
+from tripdemo.world.atlas.guide import known_places
+from tripdemo.world.atlas.land import NO_LAND, piece_at, straight_km
+from tripdemo.world.routing.roads import roads, rules
 
 LONGEST_DAY_HOURS = 10.5
 ZIGZAG = 1.25

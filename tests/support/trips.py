@@ -2,9 +2,9 @@
 
 from tripdemo.models import Engines
 from tripdemo.settings import Settings
-from tripdemo.trip import TripRequest, build
+from tripdemo.workflows.trip import TripRequest, build
 from tripdemo.world import Leg, Route, RouteDay, Stop
-from tripdemo.world.fleet import find_car
+from tripdemo.world.prices.fleet import find_car
 
 RULES = Engines(Settings()).get("rules")
 ITEMS = ("rental", "fuel", "tolls", "accommodation", "food", "activities")

@@ -3,12 +3,12 @@ import re
 
 from tests.support.chat_server import ChatServer, in_turn
 from tests.support.writers import PROGRAMS, writers
-from tripdemo import codegen, story
 from tripdemo.flow import Fork
 from tripdemo.models import Engines
 from tripdemo.trace import Trace
 from tripdemo.trace.events import RunEnded
 from tripdemo.views.writing import code_panel, story_panel
+from tripdemo.workflows import codegen, story
 
 TOPIC = story.StoryRequest(topic="<script>A ferry</script>")
 

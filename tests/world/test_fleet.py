@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tripdemo.world import Leg
-from tripdemo.world.fleet import find_car, fleet
+from tripdemo.world.prices.fleet import find_car, fleet
 
 OFFICIAL = Path(__file__).parents[3] / "shared/reference/uk_vca_cars_2025.csv"
 # The official list's name for a model, where it differs from ours.

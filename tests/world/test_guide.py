@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 from tripdemo.world import RouteBrief, plan_route, resolve
+from tripdemo.world.atlas.gazetteer import countries, gazetteer
+from tripdemo.world.atlas.guide import guide, highlight_rows, known_places, read_highlight, read_regions
+from tripdemo.world.atlas.land import straight_km
 from tripdemo.world.files import DATA, read_rows
-from tripdemo.world.gazetteer import countries, gazetteer
-from tripdemo.world.guide import guide, highlight_rows, known_places, read_highlight, read_regions
-from tripdemo.world.land import straight_km
-from tripdemo.world.lookup import readings
-from tripdemo.world.network import pieces_of
-from tripdemo.world.roads import roads
+from tripdemo.world.names.lookup import readings
+from tripdemo.world.routing.network import pieces_of
+from tripdemo.world.routing.roads import roads
 
 FILES = sorted((DATA / "guide").glob("*.toml"))
 REGIONS = [region for path in FILES for region in read_regions(path)]

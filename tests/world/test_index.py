@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from tripdemo.world import index
-from tripdemo.world.gazetteer import Gazetteer, gazetteer
+from tripdemo.world.atlas import index
+from tripdemo.world.atlas.gazetteer import Gazetteer, gazetteer
 
 
 @pytest.fixture

@@ -6,12 +6,12 @@ import pytest
 import shapely
 
 from tripdemo.world import outlines, resolve
-from tripdemo.world.areas import area_for
-from tripdemo.world.gazetteer import gazetteer
-from tripdemo.world.guide import town_place
-from tripdemo.world.land import Box, straight_km
-from tripdemo.world.network import Network
-from tripdemo.world.roads import roads
+from tripdemo.world.atlas.areas import area_for
+from tripdemo.world.atlas.gazetteer import gazetteer
+from tripdemo.world.atlas.guide import town_place
+from tripdemo.world.atlas.land import Box, straight_km
+from tripdemo.world.routing.network import Network
+from tripdemo.world.routing.roads import roads
 
 US_LEGS = Path(__file__).parents[3] / "shared/reference/driving_legs_us.csv"
 

@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
-from tripdemo.cli.eval_gate import eval_gate
-from tripdemo.cli.eval_trips import eval_trips
-from tripdemo.cli.plan import plan
 from tripdemo.cli.trace import trace
 from tripdemo.cli.writing import code, story
 from tripdemo.errors import TripdemoError
+from tripdemo.workflows.desk.measuring.command import eval_gate
+from tripdemo.workflows.trip.command import plan
+from tripdemo.workflows.trip.measuring.command import eval_trips
 
 app = typer.Typer(
     help="Plan a road trip with a team of agents, and watch them work.",

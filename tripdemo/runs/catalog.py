@@ -6,10 +6,10 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from tripdemo import codegen, story, trip
 from tripdemo.errors import InvalidRequest
 from tripdemo.flow import Workflow
 from tripdemo.runs.run import Progress
+from tripdemo.workflows import codegen, story, trip
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ LABEL = "A recording of a real run on the local models, with its true times."
 @cache
 def _index() -> dict[str, tuple[Heading, Path]]:
     index = {}
-    for path in sorted(Path(__file__).with_name("recorded").glob("*.jsonl")):
+    for path in sorted(Path(__file__).parents[1].glob("workflows/*/recorded/*.jsonl")):
         with path.open("rb") as lines:
             started = RunStarted.model_validate_json(next(lines))
         title = KINDS[started.workflow].title(read_request(started.workflow, started.inputs["request"]))

@@ -18,11 +18,12 @@ from tripdemo.runs.limits import Limits, Visitor
 from tripdemo.runs.recordings import recording
 from tripdemo.runs.run import Progress, Run
 from tripdemo.settings import Settings
-from tripdemo.store import Database, StoreUnavailable, counters, desk
+from tripdemo.store import Database, StoreUnavailable, counters
 from tripdemo.store.runs import Heading
 from tripdemo.trace import Listener
 from tripdemo.trace.events import RoundDecided
 from tripdemo.trace.recorder import jsonable
+from tripdemo.workflows.desk import tables as desk
 
 NOT_SAVED = "This run could not be saved, so its link will not last."
 MAX_TRACES = 200

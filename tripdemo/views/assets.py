@@ -12,8 +12,8 @@ def _read(name: str) -> str:
 
 
 def _of_panels(suffix: str) -> list[str]:
-    """What the workflows' own panels need, from the `static` folder of each subpackage."""
-    folders = (package / "static" for package in files("tripdemo.views").iterdir())
+    """What the workflows' own panels need, from the `view/static` folder of each."""
+    folders = (package / "view" / "static" for package in (files("tripdemo") / "workflows").iterdir())
     found = [file for folder in folders if folder.is_dir() for file in folder.iterdir()]
     return [file.read_text(encoding="utf-8") for file in sorted(found, key=str) if file.name.endswith(suffix)]
 

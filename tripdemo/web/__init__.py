@@ -1,5 +1,5 @@
 """The page and the REST routes, on one port."""
 
-from tripdemo.web.serving import serve, watch
+from tripdemo.web.server.serving import serve, watch
 
 __all__ = ["serve", "watch"]

@@ -3,12 +3,12 @@
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
 
-from tripdemo.codegen import CodeRequest, GeneratedCode
 from tripdemo.runs import Runner
 from tripdemo.runs.runner import body_of
-from tripdemo.story import Story, StoryRequest
-from tripdemo.web.rest import RUN_ERRORS, new_router
-from tripdemo.web.visitors import visitor_of
+from tripdemo.web.api.rest import RUN_ERRORS, new_router
+from tripdemo.web.server.visitors import visitor_of
+from tripdemo.workflows.codegen import CodeRequest, GeneratedCode
+from tripdemo.workflows.story import Story, StoryRequest
 
 
 class StoryReply(Story):

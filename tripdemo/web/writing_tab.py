@@ -10,10 +10,10 @@ from tripdemo.errors import ModelRequired, TripdemoError
 from tripdemo.runs import Run, Runner
 from tripdemo.runs.catalog import KINDS, read_request
 from tripdemo.trace import Trace
-from tripdemo.web.engine_picker import EnginePicker
-from tripdemo.web.fragments import action_of, fragment, recordings_of, render
-from tripdemo.web.pane import AT_ONCE, Click, Controls, RunPane
-from tripdemo.web.problems import Offer
+from tripdemo.web.widgets.engine_picker import EnginePicker
+from tripdemo.web.widgets.fragments import action_of, fragment, recordings_of, render
+from tripdemo.web.widgets.pane import AT_ONCE, Click, Controls, RunPane
+from tripdemo.web.widgets.problems import Offer
 
 
 class WritingTab:

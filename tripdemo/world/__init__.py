@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 from tripdemo.world.route import TAGS, Destination, Leg, Route, RouteBrief, RouteDay, Stop, Terrain, Unmet
 
 if TYPE_CHECKING:
-    from tripdemo.world.backdrop import Outlines, outlines
-    from tripdemo.world.planner import plan_route, warm_up
-    from tripdemo.world.prose import places_named
-    from tripdemo.world.resolver import resolve
-    from tripdemo.world.wishes import is_place
+    from tripdemo.world.atlas.backdrop import Outlines, outlines
+    from tripdemo.world.names.mentions import places_named
+    from tripdemo.world.names.resolver import resolve
+    from tripdemo.world.names.wishes import is_place
+    from tripdemo.world.routing.planner import plan_route, warm_up
 
 __all__ = [
     "TAGS",
@@ -33,13 +33,13 @@ __all__ = [
 
 # SciPy and Shapely take a while to import, so they wait until a function is first asked for.
 _MODULES = {
-    "Outlines": "backdrop",
-    "is_place": "wishes",
-    "outlines": "backdrop",
-    "places_named": "prose",
-    "plan_route": "planner",
-    "resolve": "resolver",
-    "warm_up": "planner",
+    "Outlines": "atlas.backdrop",
+    "is_place": "names.wishes",
+    "outlines": "atlas.backdrop",
+    "places_named": "names.mentions",
+    "plan_route": "routing.planner",
+    "resolve": "names.resolver",
+    "warm_up": "routing.planner",
 }
 
 if not TYPE_CHECKING:

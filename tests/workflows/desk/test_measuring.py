@@ -1,0 +1,109 @@
+import json
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from tests.support.decisions import SystemOne, refund
+from tripdemo.cli import app
+from tripdemo.models.decision_chat import log_odds
+from tripdemo.workflows.desk.measuring.calibration import fit
+from tripdemo.workflows.desk.measuring.gate import HELD_OUT, read_cases
+
+REFERENCE = Path(__file__).parents[4] / "shared" / "reference" / "gate"
+needs_reference = pytest.mark.skipif(not REFERENCE.is_dir(), reason="the reference data is not here")
+
+
+def run(*arguments):
+    return CliRunner().invoke(app, ["eval", "gate", *map(str, arguments)])
+
+
+def report(*arguments):
+    result = run(*arguments, "--json")
+    assert result.exit_code == 0, result.exception
+    return json.loads(result.stdout)
+
+
+@pytest.fixture
+def cases(tmp_path):
+    calls = {
+        "right": refund(),
+        "cents": refund("Refund 19 cents on 4712", cents=1900),
+        "code": refund(cents=0),
+    }
+    rows = (
+        {
+            "id": name,
+            "request": call.model_dump(),
+            "expectedIntent": "REFUND",
+            "allowEligible": name == "right",
+        }
+        for name, call in calls.items()
+    )
+    path = tmp_path / "cases.jsonl"
+    path.write_text("\r\n\r\n".join(map(json.dumps, rows)), encoding="utf-8-sig")
+    return path
+
+
+@needs_reference
+def test_the_published_scores_give_the_published_sweep():
+    swept = report(REFERENCE / "cases.jsonl", "--scores", REFERENCE / "tev1-4b-scores.jsonl")["sweep"]
+    assert [(row["threshold"], row["allowed"], len(row["wrongAllows"])) for row in swept] == [
+        (0.5, 9, 5),
+        (0.75, 7, 3),
+        (0.9, 5, 1),
+        (0.95, 3, 0),
+        (0.99, 0, 0),
+    ]
+
+
+def test_the_ways_are_compared_and_saved_scores_need_no_model(cases, tmp_path, monkeypatch):
+    saved, plot = tmp_path / "scores.jsonl", tmp_path / "sweep.html"
+    with SystemOne() as server, monkeypatch.context() as patch:
+        patch.setenv("TRIPDEMO_DECISION_URL", server.url)
+        live = report(cases, "--save", saved)
+        assert "exists" in run(cases, "--save", saved).exception.message
+    wrong = {row["way"]: row["wrongAllows"] for row in live["results"]}
+    assert wrong == {"narrow": [], "split": ["cents"], "broad": ["cents"]}
+    assert all(row["intentsRight"] == 2 and row["medianSeconds"] > 0 for row in live["results"])
+    assert report(cases, "--scores", saved) == live
+    shown = run(cases, "--scores", saved, "--threshold", 0.98, "--plot", plot).stdout
+    assert "split, wrongly allowed: cents" in shown and "narrow 0.98 0 0 1" in " ".join(shown.split())
+    assert "Wrong allows, of 2" in plot.read_text(encoding="utf-8")
+
+
+def test_a_dead_model_stops_the_run(cases, tmp_path, monkeypatch):
+    with SystemOne(lambda body: (500, "")) as server:
+        monkeypatch.setenv("TRIPDEMO_DECISION_URL", server.url)
+        assert "3 cases in a row" in run(cases, "--save", tmp_path / "s").exception.message
+
+
+def test_bad_input_is_named(cases, tmp_path):
+    assert "needs a model" in run(cases).exception.message
+    assert "--way" in run(cases, "--way", "wide").exception.message
+    assert "cannot be read" in run(tmp_path / "absent").exception.message
+    assert "line 1, intentProbabilities" in run(cases, "--scores", cases).exception.message
+    cases.write_text(cases.read_text(encoding="utf-8") + "\n{", encoding="utf-8")
+    assert "line 6" in run(cases).exception.message
+
+
+def test_the_held_out_cases_are_not_among_the_development_ones():
+    held, tuned = read_cases(HELD_OUT), read_cases(HELD_OUT.with_name("development.jsonl"))
+    assert len(held) >= 100 and sum(case.allow_eligible for case in held) >= 40
+    assert {case.request.user_request for case in held}.isdisjoint(c.request.user_request for c in tuned)
+
+
+@needs_reference
+@pytest.mark.local_model
+def test_the_local_model_tells_a_request_from_a_complaint(tmp_path):
+    kept = ("refund-explicit", "complaint-is-not-refund", "cents-versus-euros")
+    lines = (REFERENCE / "cases.jsonl").read_text(encoding="utf-8").splitlines()
+    (few := tmp_path / "few.jsonl").write_text("\n".join(x for x in lines if json.loads(x)["id"] in kept))
+    [result] = report(few, "--engine", "local", "--way", "narrow", "--save", tmp_path / "s")["results"]
+    assert (result["allowed"], result["wrongAllows"], result["unscored"]) == (1, [], [])
+
+
+def test_calibration_keeps_the_order_and_lifts_the_least_sure_valid_request_over_the_threshold():
+    slope, offset = fit([0.2, 0.4, 0.65, 0.6, 0.7, 0.8], [False] * 3 + [True] * 3)
+    assert slope > 0
+    assert slope * log_odds(0.6) + offset == pytest.approx(log_odds(0.93), abs=0.01)

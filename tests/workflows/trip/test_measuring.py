@@ -1,0 +1,120 @@
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+from tests.support.chat_server import ChatServer, error
+from tests.support.local_engine import local_engine, small_model
+from tests.support.trips import plan, request
+from tripdemo.cli import app
+from tripdemo.errors import InvalidRequest, ModelFailed
+from tripdemo.workflows.trip.measuring.quality import Quality, faults_of
+from tripdemo.workflows.trip.measuring.report import report
+from tripdemo.workflows.trip.measuring.summary import summarise
+from tripdemo.workflows.trip.measuring.trips import SETUPS, TRIPS, Outcome, evaluate, key_of, read_trips
+
+CRAMMED = request(days=8, preferences="two kids and a pushchair")
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "trips.jsonl").write_text(f"{key_of(CRAMMED)}\n\n{key_of(request(travelers=2))}\n")
+
+    def invoke(*arguments, engine="rules"):
+        usual = ["eval", "--engine", engine, "--trips", "trips.jsonl", "--save", "saved.jsonl"]
+        return CliRunner().invoke(app, [*usual, *arguments], catch_exceptions=False)
+
+    return invoke
+
+
+def test_the_command_gives_a_table_and_a_report_and_resumes(command, tmp_path):
+    first = json.loads(command("--limit", "1", "--json").stdout)
+    rows = {row["setup"]: row for row in first["setups"]}
+    assert list(rows) == list(SETUPS)
+    assert rows["no-loop"]["passed"] is None and rows["no-loop"]["rounds"] == 0
+    assert rows["panel"]["gain"] == pytest.approx(rows["panel"]["quality"] - rows["no-loop"]["quality"])
+    assert rows["panel"]["gain"] > 1
+    saved = (tmp_path / "saved.jsonl").read_text()
+    assert "Sound plans" in command().stdout
+    resumed = (tmp_path / "saved.jsonl").read_text()
+    assert resumed.startswith(saved) and len(resumed.splitlines()) == 12
+    assert "Plotly.newPlot" in (tmp_path / "saved.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("text", "arguments", "message"),
+    [
+        ("", (), "has no trips"),
+        ("Tuscany", (), "line 1: this is not JSON"),
+        ('\n{"destination": "Tuscany"}', (), "line 2: days"),
+        (None, ("--setup", "jury"), "--setup is one of"),
+        (None, ("--trips", "absent.jsonl"), "cannot be read"),
+        (None, ("--save", "trips.jsonl"), "not a result"),
+        (None, ("--report", "saved.jsonl"), "would overwrite"),
+    ],
+)
+def test_bad_input_is_named(command, tmp_path, text, arguments, message):
+    if text is not None:
+        (tmp_path / "trips.jsonl").write_text(text)
+    with pytest.raises(InvalidRequest, match=message):
+        command(*arguments)
+
+
+def test_a_failing_model_ends_the_eval_and_is_tried_again_on_resuming(command, monkeypatch):
+    with ChatServer(lambda body: error(401, "no")) as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        with pytest.raises(ModelFailed, match="Resume with"):
+            command(engine="openai")
+        server.handler = lambda body: None
+        [row] = json.loads(command("--setup", "panel", "--json", engine="openai").stdout)["setups"]
+    assert row["sound"] == 2 and row["tokens"] > 0 and row["costUsd"] > 0
+    with pytest.raises(InvalidRequest, match="results of the engine openai"):
+        command()
+
+
+async def test_set_ups_share_calls_but_each_counts_their_tokens_and_time():
+    with ChatServer(small_model(delay=0.02)) as server:
+        outcomes, sent = {}, {}
+        async for one in evaluate(local_engine(server), [CRAMMED], ["panel", "low", "base", "enhanced"]):
+            outcomes[one.setup], sent[one.setup] = one, len(server.requests)
+    assert set(outcomes["base"].revisers) == {"base"} and set(outcomes["enhanced"].revisers) == {"enhanced"}
+    assert {outcomes["panel"].revisers[0], outcomes["low"].revisers[0]} == {"base", "enhanced"}
+    assert sent["enhanced"] == sent["low"]
+    last = outcomes["enhanced"]
+    assert last.tokens == outcomes["panel"].tokens and last.seconds >= 0.02 * last.tokens / 120
+    assert last.sentences > 3 and last.sentences_replaced == 0
+
+
+async def test_each_kind_of_unsound_plan_is_found():
+    made = await plan()
+    day = made.itinerary[0]
+    nowhere = day.model_copy(update={"stops": (day.stops[0].model_copy(update={"name": "Qwzzyx"}),)})
+    changes = {
+        "seats": {"vehicle": made.vehicle.model_copy(update={"count": 0})},
+        "sums": {"costs": made.costs.model_copy(update={"total": 1})},
+        "places": {"itinerary": (nowhere, *made.itinerary[1:])},
+        "days": {"itinerary": made.itinerary[1:]},
+    }
+    assert faults_of(request(), made) == ()
+    for fault, change in changes.items():
+        assert faults_of(request(), made.model_copy(update=change)) == (fault,)
+
+
+def test_a_failed_trip_counts_against_its_set_up_and_unknown_is_not_zero():
+    car = Quality(car="Kia Ceed", score=8, luggage_fits=True, car_euros=100, faults=())
+    marked = key_of(request(destination="<b>Rome</b>"))
+    outcomes = [
+        Outcome(engine="<i>x</i>", setup="panel", trip=key_of(request()), passed=True, quality=car, tokens=9),
+        Outcome(engine="<i>x</i>", setup="panel", trip=marked, error="unknown_destination: no"),
+    ]
+    [summary] = summarise(outcomes)
+    assert (summary.trips, summary.passed, summary.tokens, summary.cost_usd) == (2, 1, 9, None)
+    page = report(outcomes)
+    assert "<i>x" not in page and "\\u003cb\\u003eRome" not in page and "lt;b" in page
+
+
+def test_our_set_has_twenty_varied_trips():
+    trips = read_trips(TRIPS)
+    assert len({trip.destination for trip in trips}) == 20
+    assert len({trip.trip_type for trip in trips}) == 5 and len({trip.tier for trip in trips}) == 4

@@ -1,5 +1,0 @@
-"""What a traveller sees of a run: the Plan tab and its map."""
-
-from tripdemo.views.trip.panel import plan_panel
-
-__all__ = ["plan_panel"]

@@ -1,0 +1,1 @@
+"""The REST routes that every workflow shares."""

@@ -1,0 +1,122 @@
+"""Starting the page and the REST routes."""
+
+import asyncio
+import inspect
+import os
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import gradio as gr
+from fastapi import FastAPI, Request
+from fastapi.openapi.utils import get_openapi
+from fastapi.responses import JSONResponse
+from starlette.middleware import Middleware
+from starlette.routing import BaseRoute, Route
+
+from tripdemo import __version__
+from tripdemo.runs import Runner
+from tripdemo.settings import load_settings
+from tripdemo.web import viewer, writing_routes
+from tripdemo.web.api import runs as routes
+from tripdemo.web.page.page import build_page
+from tripdemo.web.page.theme import THEME
+from tripdemo.web.server.body_guard import BodyGuard
+from tripdemo.web.server.visitors import VisitorCookie
+from tripdemo.workflows.desk import routes as desk_routes
+from tripdemo.workflows.trip import routes as trip_downloads
+
+_STATIC = Path(__file__).parents[1] / "static"
+_GRADIO_DEFAULTS = {
+    "GRADIO_ANALYTICS_ENABLED": "False",
+    # Gradio keeps figures on every call, and rebuilds a table of them after each, unless told otherwise.
+    "GRADIO_ANALYTICS_MAX_EVENTS": "200",
+    "GRADIO_ANALYTICS_CACHE_FREQUENCY": str(10**12),
+}
+_PRIVATE_NETWORKS = "127.0.0.0/8,10.0.0.0/8,172.16.0.0/12,192.168.0.0/16,100.64.0.0/10,::1,fc00::/7"
+
+
+class Server(NamedTuple):
+    runner: Runner
+    page: gr.Blocks
+    loop: asyncio.AbstractEventLoop
+
+
+def launch(**options: Any) -> Server:
+    """Serve the page from another thread, whose event loop is returned. `options` are Gradio's."""
+    runner = Runner(load_settings())
+    on_space = runner.settings.space_host is not None
+    for name, value in _GRADIO_DEFAULTS.items():
+        os.environ.setdefault(name, value)
+    if on_space:
+        os.environ.setdefault("GRADIO_SERVER_NAME", "0.0.0.0")
+        # The visitor's address is the last one in X-Forwarded-For that is not the Space's own proxy.
+        os.environ.setdefault("FORWARDED_ALLOW_IPS", _PRIVATE_NETWORKS)
+        options["server_name"] = options.get("server_name") or os.environ["GRADIO_SERVER_NAME"]
+
+    loops: list[asyncio.AbstractEventLoop] = []
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        loops.append(asyncio.get_running_loop())
+        yield
+        await runner.close()
+
+    page = build_page(runner)
+    _spare_gradio_work(page)
+    middleware = [Middleware(BodyGuard), Middleware(VisitorCookie, always_https=on_space)]
+    page.launch(
+        theme=THEME,
+        css_paths=[
+            *sorted(_STATIC.glob("*.css")),
+            *sorted(_STATIC.parents[1].glob("workflows/*/static/page.css")),
+        ],
+        js=(_STATIC / "page.js").read_text(encoding="utf-8"),
+        favicon_path=_STATIC / "icon.svg",
+        footer_links=[],
+        ssr_mode=False,
+        run_history=False,
+        enable_monitoring=False,
+        max_threads=400,
+        max_file_size=50 * 1024 * 1024,
+        state_session_capacity=64,  # half a megabyte each, and the page keeps nothing that it needs in one
+        prevent_thread_lock=True,
+        app_kwargs={"routes": _routes(runner), "middleware": middleware, "lifespan": lifespan},
+        **options,
+    )
+    return Server(runner, page, loops[-1])
+
+
+def _spare_gradio_work(page: gr.Blocks) -> None:
+    """Three costs that add up under a crowd. None changes what Gradio does."""
+    # It looks at an empty queue a thousand times a second.
+    page._queue.sleep_when_free = 0.01
+    # It tries to import matplotlib around every call, and a failed import searches the disk each time.
+    if "matplotlib" not in sys.modules and not find_spec("matplotlib"):
+        sys.modules["matplotlib"] = None  # type: ignore[assignment]
+    # It inspects every component's constructor again for each new visitor.
+    for kind in {base for block in page.blocks.values() for base in type(block).__mro__}:
+        if inspect.isfunction(constructor := vars(kind).get("__init__")):
+            vars(constructor).setdefault("__signature__", inspect.signature(constructor))
+
+
+def _routes(runner: Runner) -> list[BaseRoute]:
+    api = [
+        *routes.routes(runner).routes,
+        *writing_routes.routes(runner).routes,
+        *desk_routes.routes(runner).routes,
+        *trip_downloads.routes(runner).routes,
+    ]
+
+    @cache
+    def description() -> dict[str, Any]:
+        return get_openapi(title="tripdemo", version=__version__, routes=api)
+
+    def openapi(_: Request) -> JSONResponse:
+        return JSONResponse(description())
+
+    return [*api, *viewer.routes(), Route("/openapi.json", openapi)]

@@ -1,0 +1,79 @@
+"""The two ways to start the server, and the chores that go on beside it."""
+
+from __future__ import annotations
+
+import asyncio
+import gc
+import logging
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from tripdemo.errors import TripdemoError
+
+if TYPE_CHECKING:
+    from tripdemo.flow import Workflow
+    from tripdemo.runs import Runner
+    from tripdemo.web.server.launch import Server
+
+log = logging.getLogger(__name__)
+
+_HEAD_START_SECONDS = 1.5  # for the first page, which would otherwise share the interpreter with the loading
+_TIDY_SECONDS = 600
+
+
+def serve(*, host: str | None = None, port: int | None = None, share: bool | None = None) -> None:
+    """Serve the app until it is interrupted."""
+    runner, page, loop = _start(server_name=host, server_port=port, share=share)
+    preparing = asyncio.run_coroutine_threadsafe(_prepare(runner), loop)
+    page.block_thread()
+    preparing.cancel()
+
+
+def watch(workflow: Workflow, inputs: Mapping[str, Any] | None = None) -> None:
+    """Run a workflow of your own, and open it live in the viewer. It serves until it is interrupted."""
+    import webbrowser
+
+    from tripdemo.runs import Visitor
+
+    runner, page, loop = _start(quiet=True)
+    starting = runner.launch(workflow, inputs or {}, Visitor(), None, workflow.name)
+    address = f"{page.local_url}?run={asyncio.run_coroutine_threadsafe(starting, loop).result().id}"
+    print(f"Watch it at {address} (Ctrl+C ends the viewer)", flush=True)
+    webbrowser.open(address)
+    page.block_thread()
+
+
+def _start(**options: Any) -> Server:
+    # What is loaded here lasts as long as the process. Searching it for garbage would slow the launch, and
+    # later stall every visitor for a tenth of a second at a time.
+    gc.disable()
+    try:
+        from tripdemo.web.server.launch import launch
+
+        return launch(**options)
+    finally:
+        gc.freeze()
+        gc.set_threshold(20_000)
+        gc.enable()
+
+
+async def _prepare(runner: Runner) -> None:
+    """Load in the background what the first run would otherwise wait for, then keep the store tidy."""
+    from tripdemo import world
+
+    await asyncio.sleep(_HEAD_START_SECONDS)
+    await asyncio.to_thread(lambda: world.warm_up())  # even looking the function up imports SciPy
+    await runner.tidy_up()
+    if runner.settings.default_engine != "rules":
+        await asyncio.to_thread(runner.engines.warm_up)
+    gc.collect()
+    gc.freeze()
+    if runner.settings.default_engine == "local":
+        try:
+            async with runner.engines.get("local").ready():
+                log.info("The local models are ready.")
+        except TripdemoError as error:
+            log.error("The local models could not be loaded: %s", error)
+    while True:
+        await asyncio.sleep(_TIDY_SECONDS)
+        await runner.tidy_up()

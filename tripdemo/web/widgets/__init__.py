@@ -1,0 +1,1 @@
+"""The parts from which a workflow's tab is made."""

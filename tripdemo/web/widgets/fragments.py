@@ -1,0 +1,47 @@
+"""Small pieces of HTML on the page, whose buttons report back to Python."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from tripdemo.runs.recordings import recordings
+
+_HERE = Path(__file__).parents[1]
+_templates = Environment(
+    loader=FileSystemLoader(_HERE / "templates"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    auto_reload=False,
+)
+_SCRIPT = (_HERE / "static" / "fragment.js").read_text(encoding="utf-8")
+
+# For every listener: the page's handlers are no public API, and it draws its own progress.
+QUIET: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden"}
+
+
+def render(template: str, **values: Any) -> str:
+    return _templates.get_template(f"{template}.html").render(**values)
+
+
+def fragment(html: str = "", name: str | None = None) -> gr.HTML:
+    """Its click event carries the `action` and `value` of the `[data-action]` button that was pressed."""
+    return gr.HTML(html, js_on_load=_SCRIPT, apply_default_css=False, elem_classes="fragment", elem_id=name)
+
+
+def action_of(event: gr.EventData) -> tuple[str, str]:
+    # Its attributes raise TypeError for an event that carries no data, such as a plain button's.
+    data = event._data if isinstance(event._data, dict) else {}
+    return str(data.get("action") or ""), str(data.get("value") or "")
+
+
+def recordings_of(workflow: str) -> gr.HTML:
+    offers = [(f"▶ {heading.title}", "open", heading.id) for heading in recordings(workflow)]
+    heading = "Recordings of real runs on the local models"
+    return fragment(render("offers", heading=heading, offers=offers) if offers else "")
+
+
+def choices(labels: Mapping[Any, str]) -> list[tuple[str, str]]:
+    return [(label, key) for key, label in labels.items()]

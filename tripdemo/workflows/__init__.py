@@ -1,0 +1,1 @@
+"""The app's workflows, one folder each."""

@@ -1,0 +1,1 @@
+"""A simulated booking desk, whose tool calls pass through the gate."""

@@ -1,0 +1,1 @@
+"""Measuring the desk's gate on labelled cases."""

@@ -1,0 +1,96 @@
+"""The desk's two tools, as the gate sees them."""
+
+from collections.abc import Mapping, Sequence
+
+from tripdemo.flow import ToolCall
+from tripdemo.gate.gate import MESSAGE, Gate, ToolPolicy
+from tripdemo.gate.policy import Finding, GateSettings, Review, denied
+from tripdemo.models.decisions import DecisionModel, State
+from tripdemo.trace import Record
+from tripdemo.workflows.desk import questions
+from tripdemo.workflows.desk.matching import match_lookup, match_refund
+from tripdemo.workflows.desk.mentions import euros
+
+
+class Order(Record):
+    order_id: str
+    title: str
+    paid_cents: int
+    refunded_cents: int = 0
+    simulated: bool = True
+
+
+DEMO_ORDERS = {
+    "4711": Order(order_id="4711", title="Estate car, one week", paid_cents=49_900),
+    "4712": Order(order_id="4712", title="Road atlas", paid_cents=1_999),
+}
+
+
+class _GetOrder(ToolPolicy):
+    name, intent = "getOrder", "ORDER_LOOKUP"
+    arguments: tuple[str, ...] = ("orderId",)
+
+    def __init__(self, orders: Mapping[str, Order], settings: GateSettings) -> None:
+        self._orders, self._settings = orders, settings
+        self._narrow = settings.way == "narrow"
+        self.questions = questions.ALIGNMENT[settings.way][self.name]
+
+    def refuse(self, call: ToolCall) -> Review | None:
+        if not isinstance(call.arguments["orderId"], str):
+            return denied("INVALID_ARGUMENTS", 'orderId is a string, such as "4712".')
+        if call.arguments["orderId"] not in self._orders:
+            return denied("ORDER_NOT_ACCESSIBLE", "The customer has no such order.")
+        return None
+
+    def compare(self, call: ToolCall) -> Sequence[Finding]:
+        return match_lookup(call.user_request, call.arguments["orderId"]) if self._narrow else ()
+
+    def state(self, call: ToolCall) -> State:
+        said = {MESSAGE: call.user_request}
+        return said if self._narrow else {**said, questions.PROPOSAL: self._in_words(call)}
+
+    def _in_words(self, call: ToolCall) -> str:
+        return f"Look up order {call.arguments['orderId']}"
+
+
+class _IssueRefund(_GetOrder):
+    name, intent = "issueRefund", "REFUND"
+    arguments = ("orderId", "amountCents")
+
+    def refuse(self, call: ToolCall) -> Review | None:
+        if refusal := super().refuse(call):
+            return refusal
+        cents, paid = call.arguments["amountCents"], self._paid(call)
+        if type(cents) is not int or not 0 < cents <= paid:
+            return denied(
+                "INVALID_AMOUNT", f"amountCents is a whole number from 1 to the {paid} that were paid."
+            )
+        return None
+
+    def compare(self, call: ToolCall) -> Sequence[Finding]:
+        order_id, cents = call.arguments["orderId"], call.arguments["amountCents"]
+        return match_refund(call.user_request, order_id, cents, self._paid(call)) if self._narrow else ()
+
+    def over_limit(self, call: ToolCall) -> str | None:
+        limit = self._settings.refund_limit_cents
+        return (
+            f"A refund above {euros(limit)} needs approval."
+            if call.arguments["amountCents"] > limit
+            else None
+        )
+
+    def _in_words(self, call: ToolCall) -> str:
+        order_id, cents = call.arguments["orderId"], call.arguments["amountCents"]
+        return f"Refund {euros(cents)} on order {order_id}, which cost {euros(self._paid(call))}"
+
+    def _paid(self, call: ToolCall) -> int:
+        return self._orders[call.arguments["orderId"]].paid_cents
+
+
+def desk_gate(
+    model: DecisionModel | None, settings: GateSettings, orders: Mapping[str, Order] = DEMO_ORDERS
+) -> Gate:
+    """The gate for a customer who owns `orders`. Nobody else's orders are in reach of it."""
+    return Gate(
+        model, questions.INTENT, [_GetOrder(orders, settings), _IssueRefund(orders, settings)], settings
+    )

@@ -1,0 +1,133 @@
+"""The REST routes of the gate and its simulated desk."""
+
+from collections.abc import Awaitable, Callable
+from typing import Self
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import JSONResponse
+from pydantic import ConfigDict, JsonValue, model_validator
+
+from tripdemo.errors import ModelFailed, ModelRequired
+from tripdemo.flow import ToolCall
+from tripdemo.gate import Review
+from tripdemo.gate.policy import Way
+from tripdemo.runs import Run, Runner
+from tripdemo.runs.runner import body_of
+from tripdemo.settings import EngineName
+from tripdemo.trace import Record
+from tripdemo.web.api.rest import errors, new_router
+from tripdemo.web.server.visitors import visitor_of
+from tripdemo.workflows.desk.desk import Decision, QueuedReview
+from tripdemo.workflows.desk.policies import Order
+from tripdemo.workflows.desk.runs import NO_ENGINE, DeskRuns, at_desk
+from tripdemo.workflows.desk.workflow import Execution
+
+_EXAMPLE: JsonValue = {
+    "userRequest": "Please refund €19.99 for order 4712.",
+    "toolName": "issueRefund",
+    "arguments": {"orderId": "4712", "amountCents": 1999},
+}
+
+
+class ExecutionOptions(Record):
+    engine: EngineName | None = None
+
+
+class ReviewOptions(ExecutionOptions):
+    way: Way | None = None
+
+
+class ExecutionRequest(ToolCall):
+    """A proposed call, with the user's own words. What breaks rule 1 is denied, with status 200."""
+
+    model_config = ConfigDict(json_schema_extra={"examples": [_EXAMPLE]})
+
+    options: ExecutionOptions = ExecutionOptions()
+
+    @model_validator(mode="after")
+    def _is_text(self) -> Self:
+        try:
+            self.model_dump_json()
+        except ValueError:
+            raise ValueError(
+                "This holds half of a Unicode surrogate pair, or is nested too deeply."
+            ) from None
+        return self
+
+    def call(self) -> ToolCall:
+        return ToolCall(user_request=self.user_request, tool_name=self.tool_name, arguments=self.arguments)
+
+
+class ReviewRequest(ExecutionRequest):
+    options: ReviewOptions = ReviewOptions()
+
+
+class ReviewReply(Review):
+    run_id: str
+
+
+class ExecutionReply(Execution):
+    run_id: str
+
+
+def routes(runner: Runner) -> APIRouter:
+    router, runs = new_router(), DeskRuns(runner)
+    store_errors, decision_errors = errors(503), errors(404, 409, 422, 503)
+
+    @router.post("/reviews", response_model=ReviewReply, responses=errors(413, 422, 429, 503))
+    async def review(body: ReviewRequest, request: Request) -> Response:
+        """Assess a call. Nothing is run or queued."""
+        visitor, options = visitor_of(request), body.options
+        return await _answer(
+            lambda engine: runs.review(body.call(), visitor, engine, options.way), options.engine
+        )
+
+    @router.post("/executions", response_model=ExecutionReply, responses=errors(409, 413, 422, 429, 503))
+    async def execute(body: ExecutionRequest, request: Request) -> Response:
+        """Assess a call afresh. Run it (simulated) if it is allowed, and queue it if it needs review."""
+        visitor = visitor_of(request)
+        return await _answer(lambda engine: runs.execute(body.call(), visitor, engine), body.options.engine)
+
+    @router.get("/demo/orders", responses=store_errors)
+    async def read_orders(request: Request) -> list[Order]:
+        """The caller's simulated orders."""
+        return list((await at_desk(runs.desk(visitor_of(request)).orders)).values())
+
+    @router.get("/demo/refunds", responses=store_errors)
+    async def read_refunds(request: Request) -> dict[str, int]:
+        """The cents refunded on each order."""
+        return await at_desk(runs.desk(visitor_of(request)).refunds)
+
+    @router.delete("/demo/refunds", responses=store_errors)
+    async def reset(request: Request) -> dict[str, int]:
+        """Reset the caller's ledger: its refunds, bookings and review queue."""
+        await at_desk(runs.desk(visitor_of(request)).reset)
+        return {}
+
+    @router.get("/demo/reviews", responses=store_errors)
+    async def read_queue(request: Request) -> list[QueuedReview]:
+        """Up to 100 queued calls: those that wait first, and the newest first."""
+        return await at_desk(runs.desk(visitor_of(request)).queue)
+
+    @router.post("/demo/reviews/{review_id}/approve", responses=decision_errors)
+    async def approve(review_id: str, request: Request) -> Decision:
+        """Run the queued call, exactly as it was stored. A second decision gets `already_decided`."""
+        return await at_desk(runs.desk(visitor_of(request)).approve, review_id)
+
+    @router.post("/demo/reviews/{review_id}/reject", responses=decision_errors)
+    async def reject(review_id: str, request: Request) -> Decision:
+        """Close the review, and run nothing."""
+        return await at_desk(runs.desk(visitor_of(request)).reject, review_id)
+
+    return router
+
+
+async def _answer(start: Callable[[str | None], Awaitable[Run]], engine: str | None) -> Response:
+    run = await start(engine)
+    try:
+        return JSONResponse(await body_of(run))
+    except (ModelFailed, ModelRequired):
+        if run.events:
+            raise
+    # The local model would not start, and with no model the policy's answer is a review.
+    return JSONResponse(await body_of(await start(NO_ENGINE)))

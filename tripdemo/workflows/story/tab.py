@@ -1,0 +1,115 @@
+"""The story form, with a panel of critics that the visitor can edit and see wired before it runs."""
+
+import re
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any
+
+import gradio as gr
+
+from tripdemo.errors import InvalidRequest, TripdemoError
+from tripdemo.runs import Runner
+from tripdemo.runs.catalog import read_request
+from tripdemo.web.widgets.fragments import choices, fragment
+from tripdemo.web.widgets.pane import AT_ONCE
+from tripdemo.web.widgets.problems import problem
+from tripdemo.web.writing_tab import WritingTab
+from tripdemo.workflows import story
+from tripdemo.workflows.story.critics_form import CriticsForm
+from tripdemo.workflows.trip import VOTING
+
+_DEFAULTS = story.StoryOptions()
+# A text box's `input` event misses pasting and deleting. Its `change` event also fires when a run fills in
+# the form, so only a change under the cursor may take that run off the screen.
+_IF_TYPING = "(shown, ...values) => [document.activeElement.closest('.critic') ? '' : shown, ...values]"
+
+
+class StoryTab(WritingTab):
+    workflow, field, button = "writeStory", "topic", "Write Story"
+    examples = MappingProxyType(
+        {
+            "A robot baker": "A robot who learns to bake bread",
+            "The last lighthouse": "The last lighthouse keeper gets a letter from the sea",
+            "A wrong turn": "Two strangers share a rental car and take a wrong turn",
+        }
+    )
+    small_models = (
+        "The local models write a few fluent sentences of English, often with no real ending, and a run "
+        "takes minutes. Their scores are their own but rough, and their edits often make a story no better. "
+        "Expect the loop at work, not a good story."
+    )
+
+    def __init__(self, runner: Runner) -> None:
+        super().__init__(runner)
+        inputs = [self.pane.run_id, self.picker.engine, *self._options]
+        outputs = [self.pane.viewer, self._mistake]
+        settings = [field.input for field in (*self._numbers.values(), self._voting)]
+        gr.on(settings, self._show_edit, inputs, outputs, trigger_mode="always_last", **AT_ONCE)
+        changes = [field.change for field in self._critics.fields]
+        gr.on(
+            changes, self._show_change, inputs, outputs, js=_IF_TYPING, trigger_mode="always_last", **AT_ONCE
+        )
+        for resized in self._critics.resizes:
+            resized.then(self._show_edit, inputs, outputs, **AT_ONCE)
+        # A start that is refused leaves the pane with the default critics, and an engine has its own models.
+        for listen in (self._ended.then, self.picker.engine.change):
+            listen(self._refresh_idle_pane, inputs, outputs, **AT_ONCE)
+        self.form += self._critics.layout
+
+    def fill(self, request: Mapping[str, Any]) -> dict[Any, Any]:
+        options = request["options"]
+        values = {field: options[name] for name, field in self._numbers.items()}
+        values[self._voting] = options["voting"] or ""
+        return super().fill(request) | values | self._critics.fill(options["critics"])
+
+    def _text_field(self) -> gr.Textbox:
+        return gr.Textbox(
+            label="Topic",
+            info="A writer drafts, critics vote, and an editor rewrites until they are content.",
+            placeholder="A robot who learns to bake bread",
+            max_lines=8,
+        )
+
+    def _option_fields(self) -> list[Any]:
+        with gr.Accordion("Critics and voting", open=False) as self._box:
+            self._critics = CriticsForm(_DEFAULTS.critics)
+            with gr.Row():
+                self._numbers: dict[str, Any] = {
+                    "threshold": gr.Number(_DEFAULTS.threshold, label="Threshold", step=0.1, min_width=110),
+                    "escalateAbove": gr.Number(
+                        _DEFAULTS.escalate_above, label="Escalate above", step=0.1, min_width=110
+                    ),
+                }
+            strategies = [("Mean, by weight if weights differ", ""), *choices(VOTING)]
+            self._voting = gr.Dropdown(strategies, value="", label="Voting")
+            self._mistake = fragment()
+        return [*self._numbers.values(), self._voting, self._critics.count, *self._critics.fields]
+
+    def _request(self, text: str, engine: str | None, *options: Any) -> Any:
+        threshold, escalate_above, voting, *critics = options
+        chosen = {"engine": engine, "threshold": threshold, "escalateAbove": escalate_above, "voting": voting}
+        fields = {"topic": text, "options": chosen | {"critics": self._critics.read(*critics)}}
+        try:
+            return read_request(self.workflow, fields)
+        except InvalidRequest as error:
+            # The form numbers its critics from 1.
+            error.details["fields"] = {
+                re.sub(r"critics\.(\d+)", lambda at: f"critic {int(at[1]) + 1}", name): sentence
+                for name, sentence in error.details["fields"].items()
+            }
+            raise
+
+    async def _show_edit(self, shown: str, *values: Any) -> dict[Any, Any]:
+        """The new wiring takes the viewer; a run that was there is still at its link and under Runs."""
+        try:
+            wiring = self._wiring(*values)
+        except TripdemoError as error:
+            # An alert would scroll the page away from the field that is being typed in.
+            return {self._mistake: problem(error).replace('role="alert"', 'role="status"')}
+        return {self._mistake: "", self.pane.viewer: wiring}
+
+    async def _show_change(self, shown: str, *values: Any) -> Any:
+        return gr.skip() if shown else await self._show_edit(shown, *values)
+
+    async def _refresh_idle_pane(self, shown: str, *values: Any) -> Any:
+        return gr.skip() if shown else await self._show_edit(shown, *values) | {self._mistake: ""}

@@ -1,0 +1,66 @@
+"""How the writer, the critics and the editor are wired."""
+
+from tripdemo import flow
+from tripdemo.errors import ModelRequired
+from tripdemo.flow import Adaptive, Loop, Scope, Sequence, Vote, Workflow, score_above, score_at_least
+from tripdemo.flow.strategies import Strategy
+from tripdemo.models import Engine
+from tripdemo.workflows.story.agents import Cast, is_changed
+from tripdemo.workflows.story.request import Story, StoryRequest, Voting
+
+MAX_EDITS = 4
+_STRATEGIES: dict[Voting, Strategy] = {
+    "mean": flow.mean,
+    "weighted": flow.weighted_mean,
+    "median": flow.median,
+    "lowest": flow.lowest,
+    "majority": flow.majority,
+}
+
+
+def build(request: StoryRequest, engine: Engine) -> Workflow:
+    if engine.base is None or engine.enhanced is None:
+        raise ModelRequired(
+            "Writing a story needs a language model. Choose the local engine, which downloads two small "
+            "ones, or set OPENAI_API_KEY or OPENAI_BASE_URL."
+        )
+    options, cast = request.options, Cast(engine.base, engine.enhanced, small=engine.name == "local")
+    critics = Vote(
+        "critics",
+        *map(cast.critic, options.critics),
+        strategy=_STRATEGIES[options.strategy],
+        weights={critic.name: critic.weight for critic in options.critics},
+    )
+    editor = Adaptive(
+        "editor",
+        base=cast.editor(engine.base),
+        enhanced=cast.editor(engine.enhanced),
+        when=score_above(options.escalate_above),
+        guardrails=[is_changed],
+        description="Rewrites the story from the critics' joined suggestions.",
+    )
+    review = Loop(
+        "storyReviewLoop",
+        critics,
+        editor,
+        until=score_at_least(options.threshold),
+        max_revisions=MAX_EDITS,
+        at_limit="best",
+    )
+    settings = {
+        "engine": engine.name,
+        "baseModel": engine.base.name,
+        "enhancedModel": engine.enhanced.name,
+        "threshold": options.threshold,
+        "escalateAbove": options.escalate_above,
+        "voting": options.strategy,
+        "critics": ", ".join(f"{critic.name} ×{critic.weight:g}" for critic in options.critics),
+    }
+    return Workflow(
+        Sequence("writeStory", cast.writer(), review), inputs=["request"], result=_story, settings=settings
+    )
+
+
+def _story(scope: Scope) -> Story:
+    verdict, passed = scope["evaluation"], scope["outcome"].passed
+    return Story(story=scope["story"], score=verdict.score, suggestions=verdict.suggestions, passed=passed)

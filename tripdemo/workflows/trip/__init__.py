@@ -1,0 +1,24 @@
+"""The trip workflow: a route, a car that a panel has voted on, the days and the costs."""
+
+from tripdemo.workflows.trip.examples import EXAMPLES
+from tripdemo.workflows.trip.plan import TripPlan, Vehicle
+from tripdemo.workflows.trip.request.fields import BUDGETS, TRIP_TYPES, VOTING, TripOptions, TripRequest
+from tripdemo.workflows.trip.request.followup import changes, follow_up
+from tripdemo.workflows.trip.review.car.picking import cars_for, pick_vehicle
+from tripdemo.workflows.trip.workflow import build
+
+__all__ = [
+    "BUDGETS",
+    "EXAMPLES",
+    "TRIP_TYPES",
+    "VOTING",
+    "TripOptions",
+    "TripPlan",
+    "TripRequest",
+    "Vehicle",
+    "build",
+    "cars_for",
+    "changes",
+    "follow_up",
+    "pick_vehicle",
+]

@@ -1,0 +1,184 @@
+"""The cast for a capable model: it proposes, judges and writes, from facts that code has worked out."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache
+from importlib.resources import files
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field, create_model
+
+from tripdemo.flow import Attempt, Ballot, ChatModel, Message, Rejection, conversation
+from tripdemo.workflows.trip.casts.cast import Pick, Rejections, Reviser, Role
+from tripdemo.workflows.trip.party import Party
+from tripdemo.workflows.trip.plan import DayText, Vehicle
+from tripdemo.workflows.trip.request.typed import spelled, tidy
+from tripdemo.workflows.trip.review.car.judges import JUDGES
+from tripdemo.workflows.trip.review.car.panel import Panel, untried, usual_cars
+from tripdemo.workflows.trip.review.car.situation import Situation
+from tripdemo.workflows.trip.writeup.days import overview
+from tripdemo.workflows.trip.writeup.words import counted, duration, euros
+from tripdemo.world import Destination, Route, RouteDay
+from tripdemo.world.prices.fleet import Car
+
+_MOST_STOPS = 30
+# Several times what an answer needs, so that they stop only a model that rambles.
+_REPLY_TOKENS, _DAY_TOKENS = 1000, 300
+
+# The limits below are in each schema, for the server to enforce. Where it does not, the guardrails do, so
+# that the trace shows the decision and the model is told the reason.
+
+
+class Score(BaseModel):
+    score: Annotated[
+        float, Field(strict=True, allow_inf_nan=False, json_schema_extra={"minimum": 1, "maximum": 10})
+    ]
+    suggestions: str
+
+
+class Words(BaseModel):
+    title: str
+    description: str
+
+
+@cache
+def stops_schema(most: int) -> type[Any]:
+    return create_model("Stops", stops=(list[str], Field(json_schema_extra={"maxItems": most})))
+
+
+@cache
+def itinerary_schema(days: int) -> type[Any]:
+    fixed = Field(json_schema_extra={"minItems": days, "maxItems": days})
+    return create_model("Itinerary", days=(list[Words], fixed))
+
+
+@lru_cache(maxsize=128)
+def car_schema(cars: tuple[Car, ...]) -> type[Any]:
+    names = Field(json_schema_extra={"enum": [car.model for car in cars]})
+    return create_model("Car", model=(str, names), reasoning=(str, ...))
+
+
+class HostedCast:
+    """Only the enhanced reviser uses the enhanced model."""
+
+    def __init__(self, base: ChatModel, enhanced: ChatModel) -> None:
+        self.base, self.enhanced = base, enhanced
+
+    def actor(self, role: Role) -> str:
+        return self.enhanced.name if role == "enhanced" else self.base.name
+
+    async def advise(self, party: Party, rejections: Rejections) -> Pick:
+        cars = usual_cars(party)
+        offer = _bullets(f"{_car(party, car)}; from {euros(car.day_rate)} a day" for car in cars)
+        messages = _ask("advisor", party, rejections, cars=offer)
+        reply = await self.base.fill(messages, car_schema(tuple(cars)), max_tokens=_REPLY_TOKENS)
+        return Pick(reply.model, reply.reasoning)
+
+    async def propose(self, party: Party, destination: Destination) -> tuple[str, ...]:
+        count = min(_MOST_STOPS, 2 * party.request.days + 1)
+        limit = duration(party.longest_day)
+        messages = _ask("route", party, (), destination=destination.reading, count=count, longest_day=limit)
+        reply = await self.base.fill(messages, stops_schema(count), max_tokens=_REPLY_TOKENS)
+        names = (tidy(name)[:100] for name in reply.stops)
+        return tuple(dict.fromkeys(filter(None, names)))[:count]
+
+    async def judge(self, name: str, trip: Situation, car: Car, rejections: Rejections) -> Ballot:
+        judge = JUDGES[name]
+        facts = _bullets(f"{label}: {fact}" for label, fact in judge.find(trip, car).facts.items())
+        about = {"judge": name, "assesses": judge.assesses, "car": _car(trip.party, car), "facts": facts}
+        messages = _ask("judge", trip.party, rejections, **about)
+        reply = await self.base.fill(messages, Score, max_tokens=_REPLY_TOKENS)
+        return Ballot(score=reply.score, suggestions=tidy(reply.suggestions))
+
+    async def revise(
+        self,
+        reviser: Reviser,
+        trip: Situation,
+        panel: Panel,
+        attempts: Sequence[Attempt],
+        rejections: Rejections,
+    ) -> Pick:
+        cars = sorted(untried(trip.party, attempts), key=lambda car: trip.figures(car).cost)
+        left = trip.left_for_car
+        money = "" if left is None else f"Left for hire and fuel: {euros(max(0, left))}."
+        messages = _ask(
+            "reviser",
+            trip.party,
+            rejections,
+            route=f"{overview(trip.route)} Terrain: {', '.join(trip.km_on) or 'town'}.",
+            money=f"The luggage comes to about {trip.party.luggage} L. {money}",
+            attempts=_bullets(map(_attempt, attempts)),
+            cars=_bullets(f"{_car(trip.party, car)}; {euros(trip.figures(car).cost)}" for car in cars),
+        )
+        model = self.enhanced if reviser == "enhanced" else self.base
+        reply = await model.fill(messages, car_schema(tuple(cars)), max_tokens=_REPLY_TOKENS)
+        return Pick(reply.model, reply.reasoning)
+
+    async def write(self, party: Party, route: Route, rejections: Rejections) -> list[DayText]:
+        days = "\n".join(_day(day, len(route.days)) for day in route.days)
+        count = counted(len(route.days), "day")
+        messages = _ask("writer", party, rejections, destination=route.reading, count=count, days=days)
+        room = _REPLY_TOKENS + _DAY_TOKENS * len(route.days)
+        reply = await self.base.fill(
+            messages, itinerary_schema(len(route.days)), max_tokens=room, stream=True
+        )
+        return [DayText(title=tidy(day.title), description=tidy(day.description)) for day in reply.days]
+
+
+@cache
+def _prompt(name: str) -> str:
+    return (files(__package__) / f"prompts/{name}.md").read_text(encoding="utf-8").strip()
+
+
+def _ask(prompt: str, party: Party, rejections: Rejections, **values: object) -> list[Message]:
+    return conversation(
+        _prompt(prompt).format(party=_party(party), **values),
+        system=_prompt("system").format(advice=party.skill.consult()),
+        rejections=[Rejection(output=_as_answered(r.output), reason=r.reason) for r in rejections],
+    )
+
+
+def _as_answered(output: Any) -> Any:
+    """A rejected output in the shape that the model gave it, without what code has added since."""
+    if isinstance(output, Vehicle):
+        return output.model_dump(include={"model", "reasoning"})
+    if isinstance(output, list):
+        return {"days": [text.model_dump(exclude={"replaced"}) for text in output]}
+    return output
+
+
+def _bullets(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {line}" for line in lines)
+
+
+def _party(party: Party) -> str:
+    request = party.request
+    limit = f"at most {euros(request.limit)} for everything" if request.limit else "with no ceiling"
+    lines = [f"The party: {party}, from {spelled(request.first_day)}.", f"Budget: {request.tier}, {limit}."]
+    if understood := party.heard().understood:
+        lines.append(f"Their wishes: {'; '.join(understood)}.")
+    if request.preferences:
+        lines.append(f"In their own words, where the later win: “{request.preferences}”")
+    return "\n".join(lines)
+
+
+def _car(party: Party, car: Car) -> str:
+    count, boot = car.needed_for(party.request.travelers), car.boot_with(party.aboard(car))
+    return (
+        f"{car.model} ({car.category}{f', {count} of them' if count > 1 else ''}): {car.seats} seats, "
+        f"{boot} L boot, room {car.room}/5, {car.fuel} {car.consumption:g} {car.unit}/100 km, "
+        f"{'automatic' if car.automatic else 'manual'}, {car.drive.upper()}, {car.clearance} clearance"
+    )
+
+
+def _attempt(attempt: Attempt) -> str:
+    votes = (f"\n  {vote.judge} {vote.score:g}: {vote.suggestions}" for vote in attempt.evaluation.votes)
+    return f"{attempt.candidate.model}, {attempt.evaluation.score:.1f} overall{''.join(votes)}"
+
+
+def _day(day: RouteDay, last: int) -> str:
+    start = f"pick up the car in {day.stops[0].name}" if day.day == 1 else f"wake in {day.stops[0].name}"
+    end = f"{'hand back the car' if day.day == last else 'sleep'} in {day.overnight}"
+    drive = f"{duration(day.minutes)} of driving" if day.legs else "no driving"
+    ferry = ", with a car ferry" if any(leg.ferry for leg in day.legs) else ""
+    visits = (f"\n  - {stop.name}, about {stop.hours:g} h. {stop.note}" for stop in day.stops if stop.visit)
+    return f"Day {day.day}: {start}, {end}; {drive}{ferry}.{''.join(visits)}"

@@ -1,0 +1,109 @@
+"""The rules engine's cast: search and scoring over the data, with no model."""
+
+from collections.abc import Sequence
+
+from tripdemo.flow import Attempt, Ballot
+from tripdemo.workflows.trip.casts.cast import Pick, Rejections, Reviser, Role
+from tripdemo.workflows.trip.party import Party, car_of
+from tripdemo.workflows.trip.plan import DayText
+from tripdemo.workflows.trip.review.car.judges import JUDGES
+from tripdemo.workflows.trip.review.car.panel import Panel, untried, usual_cars
+from tripdemo.workflows.trip.review.car.situation import Situation
+from tripdemo.workflows.trip.writeup.days import describe_days
+from tripdemo.workflows.trip.writeup.words import euros, listed, sentence
+from tripdemo.world import Destination, Route
+from tripdemo.world.prices.fleet import Car
+
+_SETTLED = 8.0
+
+
+class RulesCast:
+    def actor(self, role: Role) -> str:
+        return {"base": "rules (quick fix)", "enhanced": "rules (fleet search)"}.get(role, "rules")
+
+    async def advise(self, party: Party, rejections: Rejections) -> Pick:
+        party.skill.consult()
+        car = usual_cars(party)[0]
+        usual = car.category == party.skill.usual_category(party.request.tier, party.aboard(car))
+        choice = "The usual class" if usual else "The nearest to the usual class"
+        budget = f"{'an' if party.request.tier == 'economy' else 'a'} {party.request.tier} budget"
+        return Pick(car.model, f"{choice} for {party} with {budget}. {introduce(party, car)}")
+
+    async def propose(self, party: Party, destination: Destination) -> tuple[str, ...]:
+        return ()
+
+    async def judge(self, name: str, trip: Situation, car: Car, rejections: Rejections) -> Ballot:
+        finding = JUDGES[name].find(trip, car)
+        return Ballot(score=finding.score, suggestions=finding.remark)
+
+    async def revise(
+        self,
+        reviser: Reviser,
+        trip: Situation,
+        panel: Panel,
+        attempts: Sequence[Attempt],
+        rejections: Rejections,
+    ) -> Pick:
+        last, cars = car_of(attempts[-1].candidate), untried(trip.party, attempts)
+        if reviser == "enhanced":
+            car = panel.ranked(trip, cars)[0]
+            why = f"The best balance of {listed(panel.weights)} among the {len(cars)} cars left to try."
+        else:
+            complaints = [_worst_complaint(trip, attempt) for attempt in attempts]
+            car = _nearest_cure(trip, last, cars, complaints)
+            why = f"The smallest change that answers the {complaints[-1]} judge's complaint."
+        if len(cars) == 1:
+            why = "The only car on offer for this party." if car == last else "The only car left to try."
+        elif cars == list(trip.party.cars):
+            why = "Every car on offer has been tried, so this one goes to the vote again."
+        return Pick(
+            car.model, " ".join(filter(None, [why, compare(trip, last, car), introduce(trip.party, car)]))
+        )
+
+    async def write(self, party: Party, route: Route, rejections: Rejections) -> list[DayText]:
+        return describe_days(party, route)
+
+
+def _worst_complaint(trip: Situation, attempt: Attempt) -> str:
+    scores: dict[str, float] = {vote.judge: vote.score for vote in attempt.evaluation.votes}
+    # A car that does not suit the party loses on value too, but only as an echo of the comfort judge.
+    if "comfort" in scores and car_of(attempt.candidate) not in trip.suitable:
+        scores.pop("cost", None)
+    return min(scores, key=lambda name: scores[name])
+
+
+def _nearest_cure(trip: Situation, last: Car, cars: Sequence[Car], complaints: Sequence[str]) -> Car:
+    """The car most like the last that settles each round's worst complaint, whatever the others will say."""
+
+    def merit(car: Car) -> tuple[float, float]:
+        cured = min(_SETTLED, *(JUDGES[name].find(trip, car).score for name in complaints))
+        change = abs(car.day_rate / last.day_rate - 1) + (car.electric != last.electric)
+        return cured, -change
+
+    return max(cars, key=merit)
+
+
+def introduce(party: Party, car: Car) -> str:
+    """A car's size, and the wishes that it meets."""
+    count = car.needed_for(party.request.travelers)
+    size = f"{car.seats} seats and {car.boot_with(party.aboard(car)):,} L of boot"
+    text = f"It takes {count} of them, each with {size}." if count > 1 else f"It has {size}."
+    return f"{text} You asked for {listed(map(str, party.kept))}." if party.kept else text
+
+
+def compare(trip: Situation, old: Car, new: Car) -> str:
+    """What is gained and lost against the last car, in the figures that the judges go by."""
+    boot = trip.party.boot(new) - trip.party.boot(old)
+    money = trip.figures(new).cost - trip.figures(old).cost
+    changes = [f"has {abs(boot):,} L {'more' if boot > 0 else 'less'} boot"] if abs(boot) >= 30 else []
+    if new.room != old.room:
+        changes.append("is roomier" if new.room > old.room else "is less roomy")
+    if "gravel" in trip.km_on and new.clearance == "high" != old.clearance:
+        changes.append("stands higher for the gravel")
+    if new.electric != old.electric:
+        changes.append("is electric" if new.electric else "needs no charging")
+    elif abs(new.consumption - old.consumption) >= 0.3:
+        changes.append(f"uses {new.consumption:g} {new.unit}/100 km instead of {old.consumption:g}")
+    if money:
+        changes.append(f"costs {euros(abs(money))} {'more' if money > 0 else 'less'} to hire and run")
+    return sentence(f"against the {old.model}, it {listed(changes)}") if changes else ""

@@ -1,0 +1,81 @@
+"""A plan's figures in words, the same on the page, on paper and in a calendar."""
+
+import re
+from collections.abc import Iterator
+from datetime import date, timedelta
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from tripdemo.workflows.trip.exports.links import maps_links
+from tripdemo.workflows.trip.plan import Day, Vehicle
+from tripdemo.workflows.trip.request.fields import TRIP_TYPES
+from tripdemo.workflows.trip.writeup.words import counted, duration, euros, listed
+
+ESTIMATES = "Distances, times and prices are estimates. Check roads and opening times before you go."
+SOURCES = {
+    "guide": "The stops come from a model-written guide, checked against GeoNames.",
+    "gazetteer": "Most stops come from the GeoNames gazetteer and a model-written list of highlights.",
+}
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
+
+
+def plain(text: str) -> str:
+    """Without the control characters that XML and iCalendar cannot hold."""
+    return _UNPRINTABLE.sub(" ", text)
+
+
+def short_date(day: date) -> str:
+    return f"{day:%a} {day.day} {day:%b}"
+
+
+def dates(first: date, days: int) -> str:
+    last = first + timedelta(days - 1)
+    end = f"{last.day} {last:%b %Y}"
+    if first.year != last.year:
+        return f"{first.day} {first:%b %Y} – {end}"
+    if first.month != last.month:
+        return f"{first.day} {first:%b} – {end}"
+    return f"{first.day}–{end}" if days > 1 else end
+
+
+def day_facts(day: Day) -> dict[str, str]:
+    facts = {"rest": "No driving"}
+    if day.legs:
+        facts = {"drive": f"{day.drive_km:,} km · {duration(day.drive_minutes)}"}
+    if day.charge_minutes:
+        facts["charge"] = f"{duration(day.charge_minutes)} charging"
+    if afloat := sum(leg.ferry_minutes for leg in day.legs):
+        facts["ferry"] = f"{duration(afloat)} for the ferry"
+    return facts
+
+
+def car_name(vehicle: Vehicle) -> str:
+    return f"{vehicle.count} × {vehicle.model}" if vehicle.count > 1 else vehicle.model
+
+
+def car_facts(vehicle: Vehicle) -> Iterator[str]:
+    each, electric = " each" if vehicle.count > 1 else "", vehicle.fuel == "electric"
+    yield f"{vehicle.seats} seats{each}"
+    yield f"{vehicle.boot_litres:,} L boot{each}"
+    yield "Automatic" if vehicle.automatic else "Manual"
+    yield f"{vehicle.fuel.capitalize()}, {vehicle.consumption:g} {'kWh' if electric else 'L'}/100 km"
+    yield f"{vehicle.range_km:,} km range" if electric else f"{vehicle.co2} g CO₂/km"
+    if vehicle.drive.lower() in ("awd", "4wd"):
+        yield vehicle.drive.upper()
+
+
+def templates(package: str) -> Environment:
+    """A package's templates, which escape all that they are given and know these phrases."""
+    found = Environment(
+        loader=PackageLoader(package),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    phrases = (car_facts, car_name, counted, dates, day_facts, duration, euros, listed, short_date)
+    found.filters.update({phrase.__name__: phrase for phrase in (*phrases, maps_links)})
+    found.filters["thousands"] = "{:,}".format
+    found.globals.update(ESTIMATES=ESTIMATES, SOURCES=SOURCES, TRIP_TYPES=TRIP_TYPES)
+    return found

@@ -1,0 +1,138 @@
+"""A finished plan: the body of a REST reply, and all that the Plan tab and the exports need."""
+
+import datetime
+
+from tripdemo.flow import Evaluation
+from tripdemo.trace import Record
+from tripdemo.workflows.trip.request.fields import Tier, TripType
+from tripdemo.world.route import Leg, Source, Stop, Terrain
+
+
+class Vehicle(Record):
+    """A car from the fleet, and how many of it. Every figure is for one vehicle."""
+
+    type: str
+    model: str
+    reasoning: str
+    count: int
+    seats: int
+    boot_litres: int
+    """With this party seated: a third row that nobody needs is folded."""
+    fuel: str = ""
+    consumption: float = 0
+    """Litres, or kWh if `fuel` is "electric", for 100 km."""
+    co2: int = 0
+    range_km: int = 0
+    drive: str = ""
+    automatic: bool = False
+
+
+class Day(Record):
+    """`stops` lead from last night's bed to tonight's. On the last day, `overnight_stop` is the drop-off."""
+
+    day: int
+    date: datetime.date
+    title: str
+    description: str
+    overnight_stop: str
+    drive_km: int
+    drive_minutes: int
+    charge_minutes: int = 0
+    """Spent at rapid chargers, on top of the driving."""
+    rest: bool = False
+    stops: tuple[Stop, ...]
+    legs: tuple[Leg, ...] = ()
+
+
+class Costs(Record):
+    """Whole euros for the whole party. `total` is the sum of the six items from `rental` on."""
+
+    vehicle_per_day: int
+    rental: int
+    fuel: int
+    tolls: int
+    accommodation: int
+    food: int
+    activities: int
+    total: int
+
+
+class CostLine(Record):
+    """One of the six items, with its working. `item` is its name in `Costs`."""
+
+    item: str
+    label: str
+    amount: int
+    arithmetic: str
+    source: str
+    as_of: str
+
+
+class Budget(Record):
+    """`limit` is None where there is no ceiling. The three standards are those that were priced."""
+
+    tier: Tier
+    limit: int | None
+    shortfall: int
+    lodging: str
+    meals: str
+    activities: str = ""
+    stepped_down: bool
+
+
+class Summary(Record):
+    """The trip at a glance. Each of the `alternatives` can be typed in as a destination."""
+
+    asked: str
+    reading: str
+    alternatives: tuple[str, ...]
+    source: Source
+    country: str
+    terrain: Terrain
+    round_trip: bool
+    km: int
+    minutes: int
+    travelers: int
+    trip_type: TripType
+
+
+class Heard(Record):
+    """The preferences: what was understood, in the planner's words, and what was not, in the traveller's."""
+
+    understood: tuple[str, ...] = ()
+    not_understood: tuple[str, ...] = ()
+
+
+class TripPlan(Record):
+    """`warnings` need the traveller's attention. `notes` say how the plan was made."""
+
+    vehicle: Vehicle
+    evaluation: Evaluation | None
+    """None only in a comparison that runs without judges."""
+    revisions: int
+    passed: bool
+    route_overview: str
+    itinerary: tuple[Day, ...]
+    costs: Costs
+    warnings: tuple[str, ...]
+    notes: tuple[str, ...]
+    summary: Summary
+    preferences: Heard
+    budget: Budget
+    cost_lines: tuple[CostLine, ...]
+
+
+class DayText(Record):
+    """What the itinerary writer gives for one day. It is `replaced` if rules had to stand in for a model."""
+
+    title: str
+    description: str
+    replaced: bool = False
+
+
+class Bill(Record):
+    """What the cost estimator gives."""
+
+    costs: Costs
+    lines: tuple[CostLine, ...]
+    budget: Budget

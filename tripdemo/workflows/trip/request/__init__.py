@@ -1,0 +1,1 @@
+"""What a traveller asks for: the fields, the wishes and the follow-ups."""

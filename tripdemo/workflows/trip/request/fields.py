@@ -1,0 +1,139 @@
+"""What a traveller asks for. The form, REST and the terminal all go through these validators."""
+
+import re
+from collections.abc import Mapping
+from datetime import date, timedelta
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BeforeValidator, ConfigDict, Field, ValidatorFunctionWrapHandler, field_validator
+
+from tripdemo.settings import EngineName
+from tripdemo.trace import Record
+from tripdemo.workflows.trip.request.typed import read_count, read_date, read_euros, read_number, tidy
+
+T = TypeVar("T")
+TripType = Literal["family", "business", "adventure", "romantic", "roadtrip"]
+Tier = Literal["economy", "moderate", "comfortable", "luxury"]
+Voting = Literal["mean", "weighted", "median", "lowest", "majority"]
+
+TRIP_TYPES: dict[TripType, str] = {
+    "family": "Family Vacation",
+    "business": "Business Travel",
+    "adventure": "Adventure Trip",
+    "romantic": "Romantic Getaway",
+    "roadtrip": "Road Trip",
+}
+BUDGETS: dict[Tier, str] = {
+    "economy": "Economy (€500–€1,000)",
+    "moderate": "Moderate (€1,000–€2,500)",
+    "comfortable": "Comfortable (€2,500–€5,000)",
+    "luxury": "Luxury (€5,000 and up)",
+}
+VOTING: dict[Voting, str] = {
+    "mean": "Mean",
+    "weighted": "Weighted mean",
+    "median": "Median",
+    "lowest": "Lowest score",
+    "majority": "Majority",
+}
+ENGINES: dict[EngineName, str] = {"rules": "Rules", "openai": "OpenAI", "local": "Local"}
+CEILINGS: dict[Tier, int] = {"economy": 1000, "moderate": 2500, "comfortable": 5000}
+MAX_DESTINATION, MAX_PREFERENCES = 200, 2000
+DAYS_OF_NOTICE = 14
+
+# Words that a label adds to its key: "Family Vacation", "road-trip", "Weighted mean".
+_TRIMMINGS = r"vacation|holiday|getaway|travel|trip|budget|score|vote|(?<=weighted)mean"
+
+
+def _bare(text: str) -> str:
+    return re.sub(_TRIMMINGS, "", re.sub(r"\(.*|[\W_]", "", tidy(text).lower()))
+
+
+def _one_of(value: object, labels: Mapping[T, str], otherwise: str = "") -> T:
+    for key in labels:
+        if isinstance(value, str) and _bare(value) == _bare(str(key)):
+            return key
+    raise ValueError(f"Choose one of {', '.join(map(str, labels))}{otherwise}.")
+
+
+def _text(value: object, limit: int) -> str:
+    if not isinstance(value, str):
+        raise ValueError("This must be text.")
+    if len(text := tidy(value)) > limit:
+        raise ValueError(f"This is {len(text):,} characters long; the limit is {limit:,}.")
+    return text
+
+
+def _destination(value: object) -> str:
+    if not (text := _text("" if value is None else value, MAX_DESTINATION)):
+        raise ValueError("Say where to go: a country, a region, a city, or “A to B”.")
+    return text
+
+
+def _preferences(value: object) -> str:
+    lines = value.splitlines() if isinstance(value, str) else value if isinstance(value, list) else [value]
+    texts = (_text(line, MAX_PREFERENCES) for line in lines if line is not None)
+    return _text("; ".join(text for text in texts if text), MAX_PREFERENCES)
+
+
+def _budget(value: object) -> Tier | int:
+    named = isinstance(value, str) and value.strip().lower().startswith(tuple(BUDGETS))
+    return (None if named else read_euros(value)) or _one_of(value, BUDGETS, ", or give an amount in euros")
+
+
+def _switch(value: object) -> bool:
+    said = str(value).strip().lower()
+    if said not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
+        raise ValueError("Give true or false.")
+    return said in ("true", "yes", "on", "1")
+
+
+class TripOptions(Record):
+    """How the car is reviewed. An option that is null or blank has its default."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    engine: Annotated[EngineName | None, BeforeValidator(lambda v: _one_of(v, ENGINES))] = None
+    threshold: Annotated[float, Field(ge=0, le=10), BeforeValidator(lambda v: read_number(v, 0, 10))] = 7.5
+    max_revisions: Annotated[int, Field(ge=0, le=10), BeforeValidator(lambda v: read_count(v, 0, 10))] = 3
+    escalate_above: Annotated[float, Field(ge=0, le=10), BeforeValidator(lambda v: read_number(v, 0, 10))] = 6
+    voting: Annotated[Voting, BeforeValidator(lambda v: _one_of(v, VOTING))] = "mean"
+    terrain_judge: Annotated[bool, BeforeValidator(_switch)] = False
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _blank_is_default(cls, value: object, validate: ValidatorFunctionWrapHandler, info: Any) -> Any:
+        blank = value is None or (isinstance(value, str) and not value.strip())
+        return cls.model_fields[info.field_name].default if blank else validate(value)
+
+
+class TripRequest(Record):
+    """A trip to plan. The budget covers the whole party and the whole trip."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    destination: Annotated[
+        str, Field(min_length=1, max_length=MAX_DESTINATION), BeforeValidator(_destination)
+    ]
+    start_date: Annotated[date | None, BeforeValidator(read_date)] = None
+    days: Annotated[int, Field(ge=1, le=30), BeforeValidator(lambda v: read_count(v, 1, 30))]
+    travelers: Annotated[int, Field(ge=1, le=10), BeforeValidator(lambda v: read_count(v, 1, 10))]
+    trip_type: Annotated[TripType, BeforeValidator(lambda v: _one_of(v, TRIP_TYPES))]
+    budget: Annotated[Tier | Annotated[int, Field(ge=1, le=1_000_000)], BeforeValidator(_budget)]
+    preferences: Annotated[str, Field(max_length=MAX_PREFERENCES), BeforeValidator(_preferences)] = ""
+    options: Annotated[TripOptions, BeforeValidator(lambda v: {} if v is None else v)] = TripOptions()
+
+    @property
+    def tier(self) -> Tier:
+        if isinstance(self.budget, str):
+            return self.budget
+        return next((tier for tier, ceiling in CEILINGS.items() if self.budget < ceiling), "luxury")
+
+    @property
+    def limit(self) -> int | None:
+        """The most that the trip should cost. The luxury tier has no ceiling."""
+        return CEILINGS.get(self.budget) if isinstance(self.budget, str) else self.budget
+
+    @property
+    def first_day(self) -> date:
+        return self.start_date or date.today() + timedelta(DAYS_OF_NOTICE)

@@ -1,0 +1,1 @@
+"""The panel that votes on the car."""

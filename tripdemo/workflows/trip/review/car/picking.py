@@ -1,0 +1,26 @@
+"""A person's own choice of car, for a fork. It meets the same guardrails as an agent's."""
+
+from tripdemo.errors import InvalidRequest
+from tripdemo.workflows.trip.casts.rules import introduce
+from tripdemo.workflows.trip.party import car_of, party_of
+from tripdemo.workflows.trip.plan import Vehicle
+from tripdemo.workflows.trip.request.fields import TripRequest
+from tripdemo.workflows.trip.review.car.guardrails import in_fleet, keeps_wishes, seats_party, suits_budget
+
+
+def cars_for(request: TripRequest) -> list[str]:
+    """The models that `pick_vehicle` accepts, in alphabetical order."""
+    return sorted((car.model for car in party_of(request).cars), key=str.casefold)
+
+
+def pick_vehicle(request: TripRequest, model_name: str) -> Vehicle:
+    """Raises InvalidRequest with the reason of the guardrail that objects."""
+    party = party_of(request)
+    vehicle = party.vehicle(model_name, "")
+    verdict = in_fleet(vehicle)
+    for guardrail in (seats_party, suits_budget, keeps_wishes):
+        if verdict.action == "accept":
+            verdict = guardrail(vehicle, request)
+    if verdict.action != "accept":
+        raise InvalidRequest(verdict.reason, field="vehicle")
+    return party.vehicle(model_name, f"Your own choice. {introduce(party, car_of(vehicle))}")

@@ -1,0 +1,68 @@
+"""The routes that serve a finished plan to take along."""
+
+import asyncio
+import json
+import re
+from typing import Any
+
+from anyascii import anyascii
+from fastapi import APIRouter, Response
+from fastapi.responses import HTMLResponse
+
+from tripdemo.errors import NotFound
+from tripdemo.runs import Runner
+from tripdemo.web.api.rest import download, errors, new_router
+from tripdemo.web.api.runs import TripReply
+from tripdemo.workflows.trip import TripPlan, exports
+
+_ERRORS = errors(404, 422, 503)
+
+
+def routes(runner: Runner) -> APIRouter:
+    router = new_router()
+
+    async def plan_of(run_id: str) -> TripPlan:
+        progress = await runner.load(run_id)
+        ended = progress.trace.ended
+        if progress.imported or progress.heading.workflow != "planTrip":
+            raise NotFound("Only a trip that was planned here has a plan to download.")
+        if ended is None or ended.status != "ok":
+            raise NotFound(f"This run {'ended without a plan' if ended else 'has no plan yet'}.")
+        return TripPlan.model_validate(ended.output)
+
+    @router.get("/runs/{run_id}/plan.html", response_class=Response, responses=_file("text/html"))
+    async def plan_as_page(run_id: str) -> Response:
+        """The plan as a page to print."""
+        return HTMLResponse(await asyncio.to_thread(exports.to_html, await plan_of(run_id)))
+
+    @router.get("/runs/{run_id}/plan.ics", response_class=Response, responses=_file("text/calendar"))
+    async def plan_as_calendar(run_id: str) -> Response:
+        """The plan as a calendar, with an all-day event for each day."""
+        plan = await plan_of(run_id)
+        text = await asyncio.to_thread(exports.to_ics, plan, run_id)
+        return download(text, "text/calendar", _name(plan, "ics"))
+
+    @router.get("/runs/{run_id}/plan.gpx", response_class=Response, responses=_file("application/gpx+xml"))
+    async def plan_as_gpx(run_id: str) -> Response:
+        """The plan as GPX, with a waypoint for each place and a route for each day."""
+        plan = await plan_of(run_id)
+        text = await asyncio.to_thread(exports.to_gpx, plan)
+        return download(text, "application/gpx+xml", _name(plan, "gpx"))
+
+    @router.get("/runs/{run_id}/plan.json", response_model=TripReply, responses=_ERRORS)
+    async def plan_as_json(run_id: str) -> Response:
+        """The plan as `POST /trip/plan` gives it."""
+        plan = await plan_of(run_id)
+        text = json.dumps({"runId": run_id, **plan.model_dump(mode="json")}, indent=2, ensure_ascii=False)
+        return download(text, "application/json", _name(plan, "json"))
+
+    return router
+
+
+def _file(media_type: str) -> dict[int | str, dict[str, Any]]:
+    return {200: {"content": {media_type: {}}}, **_ERRORS}
+
+
+def _name(plan: TripPlan, suffix: str) -> str:
+    words = re.findall(r"[a-z0-9]+", anyascii(plan.summary.reading).lower())[:8]
+    return f"{'-'.join([*words, str(plan.itinerary[0].date)])}.{suffix}"

@@ -1,0 +1,106 @@
+"""The Plan tab. It is built anew at every live update, so each part is cached by what it shows."""
+
+from datetime import date, timedelta
+from functools import lru_cache
+from typing import Any
+
+from markupsafe import Markup
+from pydantic_core import to_json
+
+from tripdemo.trace import Trace
+from tripdemo.views import Panel, score_text
+from tripdemo.workflows.trip.exports.chart import chart_of, colour_of, spot
+from tripdemo.workflows.trip.exports.phrases import templates
+from tripdemo.workflows.trip.party import party_of
+from tripdemo.workflows.trip.plan import Day, TripPlan, Vehicle
+from tripdemo.workflows.trip.request.fields import DAYS_OF_NOTICE, TripRequest
+from tripdemo.workflows.trip.view.draft import Text, draft_of
+from tripdemo.workflows.trip.view.map import route_map
+from tripdemo.workflows.trip.writeup.days import overview
+from tripdemo.world import Route
+
+_TEMPLATES = templates("tripdemo.workflows.trip.view")
+_TEMPLATES.globals.update(colour_of=colour_of, spot=spot, timedelta=timedelta)
+_TEMPLATES.filters["score"] = score_text
+_RUNS = 128  # more than can be going on at once
+
+
+def plan_panel(trace: Trace) -> Panel:
+    """The plan so far. A run that ended early keeps what it had."""
+    started, ended = trace.started, trace.ended
+    if started is None:
+        return Panel("Plan", "")
+    draft, request = draft_of(trace), _request(to_json(started.inputs["request"]))
+    drive = _drive(to_json(draft.route)) if draft.route else None
+    plan = _plan(to_json(ended.output)) if ended and ended.status == "ok" else None
+    asked_on = date.fromtimestamp(started.epoch_ms / 1000)
+    first = plan.itinerary[0].date if plan else request.start_date or asked_on + timedelta(DAYS_OF_NOTICE)
+
+    if drive and plan:
+        cards = [
+            _card(drive, d.day, first, Text(d.title, d.description), d.charge_minutes) for d in plan.itinerary
+        ]
+    elif drive:
+        texts = [*draft.texts, *[Text()] * request.days][: request.days]
+        cards = [_card(drive, number, first, text, 0) for number, text in enumerate(texts, 1)]
+    html = _render(
+        "plan",
+        run_id=started.run_id,
+        ended=ended,
+        request=request,
+        first=first,
+        heard=plan.preferences if plan else party_of(request).heard(drive.route if drive else None),
+        draft=draft,
+        vehicle=Vehicle.model_validate(draft.vehicle) if draft.vehicle else None,
+        drive=drive,
+        cards=cards if drive else [],
+        plan=plan,
+    )
+    return Panel("Plan", str(html), {"map": drive.figure} if drive else {})
+
+
+class _Drive:
+    """All that follows from a route alone."""
+
+    def __init__(self, route: Route) -> None:
+        chart = chart_of(route.days)
+        self.route, self.overview, self.figure = route, overview(route), route_map(chart)
+        self.pins = {spot(pin.stop): pin for pin in chart.pins}
+        self.map = _render("map", route=route, ferry=any(stroke.ferry for stroke in chart.strokes))
+
+
+@lru_cache(_RUNS)
+def _request(json: bytes) -> TripRequest:
+    return TripRequest.model_validate_json(json)
+
+
+@lru_cache(_RUNS)
+def _drive(json: bytes) -> _Drive:
+    return _Drive(Route.model_validate_json(json))
+
+
+@lru_cache(_RUNS // 4)
+def _plan(json: bytes) -> TripPlan:
+    return TripPlan.model_validate_json(json)
+
+
+@lru_cache(_RUNS * 16)
+def _card(drive: _Drive, number: int, first: date, text: Text, charge_minutes: int) -> Markup:
+    driven = drive.route.days[number - 1]
+    day = Day(
+        day=number,
+        date=first + timedelta(number - 1),
+        title=text.title or " to ".join(dict.fromkeys([driven.stops[0].name, driven.overnight])),
+        description=text.description,
+        overnight_stop=driven.overnight,
+        drive_km=driven.km,
+        drive_minutes=driven.minutes,
+        charge_minutes=charge_minutes,
+        stops=driven.stops,
+        legs=driven.legs,
+    )
+    return _render("day", day=day, last=number == len(drive.route.days), pins=drive.pins)
+
+
+def _render(template: str, **values: Any) -> Markup:
+    return Markup(_TEMPLATES.get_template(f"{template}.html").render(values))

@@ -1,0 +1,118 @@
+"""The one place where the agents' outputs are merged into a plan."""
+
+from collections.abc import Iterator
+from datetime import date, timedelta
+
+from tripdemo.flow import Scope
+from tripdemo.workflows.trip.party import car_of
+from tripdemo.workflows.trip.plan import Bill, Day, DayText, Summary, TripPlan
+from tripdemo.workflows.trip.request.typed import spelled
+from tripdemo.workflows.trip.review.car.situation import Situation, situation_of
+from tripdemo.workflows.trip.writeup.costs import concessions
+from tripdemo.workflows.trip.writeup.days import overview
+from tripdemo.workflows.trip.writeup.words import counted, duration, euros, listed, people
+from tripdemo.world.prices.fleet import Car
+
+
+def assemble(scope: Scope) -> TripPlan:
+    request, route, bill, outcome = scope["request"], scope["route"], scope["bill"], scope.get("outcome")
+    trip, car = situation_of(request, route), car_of(scope["vehicle"])
+    warnings = [*_about_money(trip, bill), *_about_wishes(trip), *_about_the_car(trip, car), *route.notes]
+    if outcome and not outcome.passed:
+        score = int(scope["evaluation"].score * 100 + 1e-6) / 100
+        verdict = f"it scored {score:g}, and {request.options.threshold:g} was needed"
+        warnings.insert(0, f"The {car.model} did not pass the review: {verdict}.")
+    return TripPlan(
+        vehicle=scope["vehicle"],
+        evaluation=scope.get("evaluation"),
+        revisions=outcome.revisions if outcome else 0,
+        passed=bool(outcome and outcome.passed),
+        route_overview=overview(route),
+        itinerary=tuple(_days(trip, car, scope["texts"])),
+        costs=bill.costs,
+        warnings=tuple(warnings),
+        notes=tuple(_notes(trip, scope["texts"])),
+        summary=Summary(
+            asked=request.destination,
+            travelers=request.travelers,
+            trip_type=request.trip_type,
+            **{field: value for field, value in route if field in Summary.model_fields},
+        ),
+        preferences=trip.party.heard(route),
+        budget=bill.budget,
+        cost_lines=bill.lines,
+    )
+
+
+def _days(trip: Situation, car: Car, texts: list[DayText]) -> Iterator[Day]:
+    for day, text, charging in zip(trip.route.days, texts, trip.pricing.charge_minutes(car), strict=True):
+        # The writer works while the car is still being chosen, so it cannot know about charging.
+        stop = f" Allow {duration(charging)} on the way for charging." if charging else ""
+        yield Day(
+            day=day.day,
+            date=trip.request.first_day + timedelta(day.day - 1),
+            title=text.title,
+            description=text.description + stop,
+            overnight_stop=day.overnight,
+            drive_km=day.km,
+            drive_minutes=day.minutes,
+            charge_minutes=charging,
+            rest=day.rest,
+            stops=day.stops,
+            legs=day.legs,
+        )
+
+
+def _about_money(trip: Situation, bill: Bill) -> Iterator[str]:
+    budget = bill.budget
+    standard = listed(concessions(budget, nights=trip.request.days > 1))
+    if budget.shortfall:
+        yield (
+            f"The trip costs {euros(bill.costs.total)}: a shortfall of {euros(budget.shortfall)} against the "
+            f"budget of {euros(budget.limit or 0)}, even when it is priced for {standard}."
+        )
+    elif budget.stepped_down:
+        yield f"To stay within {euros(budget.limit or 0)}, the plan steps down to {standard}."
+
+
+def _about_wishes(trip: Situation) -> Iterator[str]:
+    party, request = trip.party, trip.request
+    yield from (unmet.why for unmet in trip.route.unmet)
+    for wish in party.dropped:
+        limits = [f"seats for {people(request.travelers)}", *map(str, party.kept)]
+        limits += ["an economy budget"] if request.tier == "economy" else []
+        yield f"You asked for {wish}, but the fleet has no way to combine that with {listed(limits)}."
+    if unread := party.wishes.not_understood:
+        yield f"Not understood, so not planned for: {listed(f'“{words}”' for words in unread)}."
+    if request.first_day < date.today():
+        yield f"The start date, {spelled(request.first_day)}, is in the past."
+
+
+def _about_the_car(trip: Situation, car: Car) -> Iterator[str]:
+    party, count = trip.party, car.needed_for(trip.request.travelers)
+    if count > 1:
+        yield f"The party travels in {count} vehicles, so it needs {count} drivers."
+    if party.boot(car) < party.luggage:
+        yield (
+            f"There is {party.boot(car):,} L of boot for about {party.luggage:,} L of luggage. "
+            "Pack light, or ask for a roof box or rack."
+        )
+    if car.electric and trip.chargers < 2:
+        few = "Chargers are scarce here" if trip.chargers == 0 else "Chargers are few away from main roads"
+        yield f"{few}. The plan counts on a full battery each morning: check each night's stop."
+    if (gravel := trip.km_on.get("gravel")) and car.clearance == "low":
+        yield f"The {car.model} sits low, and about {gravel:,} km may be on gravel. Drive those slowly."
+    if "dog" in party.cargo:
+        yield "Check that the hire firm and each night's lodging take dogs."
+
+
+def _notes(trip: Situation, texts: list[DayText]) -> Iterator[str]:
+    if trip.request.start_date is None:
+        yield f"No start date was given, so the plan starts on {spelled(trip.request.first_day)}."
+    if replaced := sum(text.replaced for text in texts):
+        yield f"Rules wrote {counted(replaced, 'day')}, where the model's words did not pass the checks."
+    if trip.route.provenance:
+        yield trip.route.provenance
+    yield "Distances and driving times are estimates by terrain, without traffic."
+    yield "Prices are estimates. They leave out flights, parking, extra insurance and any one-way fee."
+    yield "Hire firms promise a category of car, so the model may be a similar one."

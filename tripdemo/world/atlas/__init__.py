@@ -1,0 +1,1 @@
+"""What is where: the gazetteer, the guide and the shape of the land."""

@@ -1,0 +1,1 @@
+"""Reading the names of places, as people type them."""

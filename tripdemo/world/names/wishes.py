@@ -1,0 +1,137 @@
+"""Ties the names in a traveller's wishes to real places near the trip."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tripdemo.world.atlas.areas import Area, catalogue, known_within, place_area, town_weight
+from tripdemo.world.atlas.gazetteer import gazetteer
+from tripdemo.world.atlas.guide import Place, known_places, town_place
+from tripdemo.world.atlas.land import straight_km
+from tripdemo.world.atlas.spelling import fold, words
+from tripdemo.world.names.lookup import not_places, readings
+from tripdemo.world.route import RouteBrief, Unmet, Wish
+
+_NEAR_KM = 300
+_MOST_NAMES = 40
+
+
+def is_place(name: str) -> bool:
+    """Whether this is exactly the name of a region, country, province, sight or town of some size."""
+    key, towns = fold(name), gazetteer()
+    if not key or key in not_places():
+        return False
+    own = (town for town in towns.named(key) if town_weight(town) > 66 or fold(towns.name[town]) == key)
+    return (
+        key in catalogue().by_name
+        or any(town_weight(town) > 42 for town in own)
+        or any(towns.division(number).code for number in towns.divisions_named(key))
+    )
+
+
+def km_between(places: Sequence[Place], others: Sequence[Place]) -> np.typing.NDArray[np.float64]:
+    """From each place to the nearest of the others."""
+    here, there = (np.array([(p.lat, p.lon) for p in each]).reshape(-1, 2) for each in (places, others))
+    return np.asarray(straight_km(here[:, :1], here[:, 1:], *there.T).min(axis=1))
+
+
+def _mentioning(name: str, within: Sequence[Area], anchors: Sequence[Place]) -> Place | None:
+    """A stop whose name or line holds the name: "Etna" is Mount Etna, and "the Uffizi" is in Florence."""
+    phrase = " ".join(words(name)).removeprefix("the ")
+    if len(phrase) < 4 or fold(name) in not_places():
+        return None
+    local = known_within(anchors, _NEAR_KM).union(*(area.known for area in within))
+    nearby = [place for place in known_places() if place in local]
+    for in_name in (True, False):
+        for place in nearby:
+            text = " ".join((place.name, *place.aka)) if in_name else place.note.partition(" ")[2]
+            capitals = words(" ".join(word for word in text.split() if not word.islower()))
+            if f" {phrase} " in f" {' '.join(words(text))} " and phrase.split()[0] in capitals:
+                return place
+    return None
+
+
+def locate(name: str, within: Sequence[Area]) -> Area | None:
+    """What the name means on a trip in these areas: something inside them or close by, if possible."""
+    name = name[:120]
+    anchors = [area.anchor for area in within if area.anchor]
+
+    def remoteness(area: Area) -> float:
+        assert area.anchor
+        inside = any(other.holds_places([area.anchor])[0] for other in within)
+        return 0 if inside else float(km_between([area.anchor], anchors)[0])
+
+    found = readings(name) or readings(name, typos=True)
+    best = max(found, key=lambda area: area.weight - 12 * np.log2(1 + remoteness(area) / 100), default=None)
+    doubtful = best is None or remoteness(best) > _NEAR_KM or best.weight < 45
+    if doubtful and (place := _mentioning(name, within, anchors)):
+        return place_area(f"mention:{place.identity}", place, 70)
+    return best
+
+
+class Wishes:
+    """The brief's names as places. Those that name nothing are in `unmet` from the start."""
+
+    def __init__(self, areas: list[Area], brief: RouteBrief, one_way: bool) -> None:
+        self.areas, self.unmet, self._start_name = areas, list[Unmet](), brief.start_at or ""
+        self.skip = self._found("skip", brief.skip, "so there was nothing to leave out")
+        for name, area in list(self.skip.items()):
+            if any(area.key == own.key or (area.kind == "country" and self._in(area, own)) for own in areas):
+                self.refuse("skip", name, f"{area.name} cannot be skipped: the trip was asked for there.")
+                del self.skip[name]
+        self.must_see = self._places("must_see", brief.must_see, "so it is not on the route")
+        self.proposed = self._places("proposed", brief.proposed, "so a verified stop takes its place")
+        starts = self._places(
+            "start", [brief.start_at] if brief.start_at else [], "so the trip starts elsewhere"
+        )
+        self.start = next((town_place(p.town) if p.sight else p for p in starts.values()), None)
+        if one_way and self.start:
+            if self.start.town == (areas[0].anchor or self.start).town:
+                self.start = None
+            else:
+                self.refuse_start(f"the destination says that it starts in {areas[0].name}")
+
+    @staticmethod
+    def _in(area: Area, other: Area) -> bool:
+        return other.anchor is not None and bool(area.holds_places([other.anchor])[0])
+
+    def _found(self, kind: Wish, names: Sequence[str], so: str) -> dict[str, Area]:
+        found = {name: locate(name, self.areas) for name in names[:_MOST_NAMES]}
+        for name in dict.fromkeys(names):
+            if found.get(name) is None:
+                self.refuse(kind, name, f"“{name[:80]}” was not found in the guide or the gazetteer, {so}.")
+        return {name: area for name, area in found.items() if area}
+
+    def _places(self, kind: Wish, names: Sequence[str], so: str) -> dict[str, Place]:
+        """A wish to see a whole area is met by its best-known stop."""
+        places = {}
+        for name, area in self._found(kind, names, so).items():
+            inside = [] if area.place or kind == "start" else area.known
+            if place := min(inside, key=lambda p: (p.rank, -p.hours), default=area.anchor):
+                places[name] = place
+        return places
+
+    def refuse(self, kind: Wish, name: str, why: str) -> None:
+        self.unmet.append(Unmet(kind=kind, name=name, why=why))
+
+    def refuse_start(self, because: str) -> None:
+        assert self.start
+        self.refuse("start", self._start_name, f"The trip does not start in {self.start.name}: {because}.")
+        self.start = None
+
+    def allows(self, place: Place) -> bool:
+        for area in self.skip.values():
+            if area.place:
+                close = abs(place.lat - area.place.lat) < 0.03 and abs(place.lon - area.place.lon) < 0.04
+                if close or place.identity == area.place.identity:
+                    return False
+            elif area.holds_places([place])[0]:
+                return False
+        return True
+
+    def belongs(self, place: Place, candidates: Sequence[Place]) -> bool:
+        """Whether a place is in the part of the world that the trip covers."""
+        return bool(km_between([place], candidates)[0] < 40)
+
+    def arrives(self, visited: Sequence[Place]) -> bool:
+        return any(area.holds_places(visited).any() for area in self.areas)

@@ -1,0 +1,1 @@
+"""What things cost, and the cars for hire."""

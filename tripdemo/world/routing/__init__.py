@@ -1,0 +1,1 @@
+"""Planning a route, and cutting it into days."""
