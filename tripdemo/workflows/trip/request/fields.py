@@ -89,7 +89,7 @@ def _switch(value: object) -> bool:
 
 
 class TripOptions(Record):
-    """How the car is reviewed. An option that is null or blank has its default."""
+    """How the route and the car are reviewed. An option that is null or blank has its default."""
 
     model_config = ConfigDict(extra="forbid")
 
@@ -99,12 +99,29 @@ class TripOptions(Record):
     escalate_above: Annotated[float, Field(ge=0, le=10), BeforeValidator(lambda v: read_number(v, 0, 10))] = 6
     voting: Annotated[Voting, BeforeValidator(lambda v: _one_of(v, VOTING))] = "mean"
     terrain_judge: Annotated[bool, BeforeValidator(_switch)] = False
+    route_review: Annotated[bool, BeforeValidator(_switch)] = True
+    approve: Annotated[bool, BeforeValidator(_switch)] = False
 
     @field_validator("*", mode="wrap")
     @classmethod
     def _blank_is_default(cls, value: object, validate: ValidatorFunctionWrapHandler, info: Any) -> Any:
         blank = value is None or (isinstance(value, str) and not value.strip())
         return cls.model_fields[info.field_name].default if blank else validate(value)
+
+
+_Name = Annotated[str, Field(max_length=120)]
+
+
+class Keep(Record):
+    """What a follow-up carries over from the plan that it changes, so that the rest of that plan stays."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    stops: Annotated[tuple[_Name, ...], Field(max_length=120)] = ()
+    car: _Name = ""
+    """The first pick, if the wishes still allow it."""
+    accepted: bool = False
+    """The traveller took this car although it failed the review, so it is not revised or refused again."""
 
 
 class TripRequest(Record):
@@ -122,6 +139,7 @@ class TripRequest(Record):
     budget: Annotated[Tier | Annotated[int, Field(ge=1, le=1_000_000)], BeforeValidator(_budget)]
     preferences: Annotated[str, Field(max_length=MAX_PREFERENCES), BeforeValidator(_preferences)] = ""
     options: Annotated[TripOptions, BeforeValidator(lambda v: {} if v is None else v)] = TripOptions()
+    keep: Annotated[Keep | None, Field(exclude_if=lambda keep: keep is None)] = None
 
     @property
     def tier(self) -> Tier:
