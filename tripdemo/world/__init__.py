@@ -3,10 +3,23 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from tripdemo.world.route import TAGS, Destination, Leg, Route, RouteBrief, RouteDay, Stop, Terrain, Unmet
+from tripdemo.world.route import (
+    TAGS,
+    Destination,
+    Leg,
+    Route,
+    RouteBrief,
+    RouteDay,
+    Spot,
+    Stay,
+    Stop,
+    Terrain,
+    Unmet,
+)
 
 if TYPE_CHECKING:
     from tripdemo.world.atlas.backdrop import Outlines, outlines
+    from tripdemo.world.names.finding import find_place
     from tripdemo.world.names.mentions import places_named
     from tripdemo.world.names.resolver import resolve
     from tripdemo.world.names.wishes import is_place
@@ -20,9 +33,12 @@ __all__ = [
     "Route",
     "RouteBrief",
     "RouteDay",
+    "Spot",
+    "Stay",
     "Stop",
     "Terrain",
     "Unmet",
+    "find_place",
     "is_place",
     "outlines",
     "places_named",
@@ -34,6 +50,7 @@ __all__ = [
 # SciPy and Shapely take a while to import, so they wait until a function is first asked for.
 _MODULES = {
     "Outlines": "atlas.backdrop",
+    "find_place": "names.finding",
     "is_place": "names.wishes",
     "outlines": "atlas.backdrop",
     "places_named": "names.mentions",

@@ -8,13 +8,18 @@ from tripdemo.trace import Record
 
 Terrain = Literal["flat", "hills", "coast", "mountain", "desert", "gravel"]
 Source = Literal["guide", "gazetteer"]
-Wish = Literal["skip", "must_see", "start", "interest", "proposed"]
+Wish = Literal[
+    "skip", "must_see", "start", "interest", "proposed", "finish", "drive", "stay", "nights_each", "half_way",
+    "limit", "last_day", "no_night", "road",
+]  # fmt: skip
+Effort = Literal["step_free", "gentle", "any"]
 Tag = Literal[
     "beach", "lake", "mountain", "nature", "wildlife", "hiking", "scenic", "history", "art", "food", "wine",
     "city", "village", "family", "romantic", "adventure", "ski", "spa", "nightlife", "shopping", "desert",
     "waterfall",
 ]  # fmt: skip
 TAGS: tuple[str, ...] = get_args(Tag)
+MOST_DAYS, MOST_DRIVE_MINUTES = 30, 720
 
 
 class Destination(Record):
@@ -29,20 +34,78 @@ class Destination(Record):
     one_way: bool = False
 
 
-class RouteBrief(Record):
-    """The travellers' wishes that shape a route."""
+class Stay(Record):
+    """So many nights in a row in a town, or anywhere within a region."""
 
-    days: int = Field(ge=1, le=30)
+    place: str
+    nights: int = Field(ge=1, le=MOST_DAYS)
+
+
+class RouteBrief(Record):
+    """The wishes that shape a route. Places are names as people type them, and are read near the trip."""
+
+    days: int = Field(ge=1, le=MOST_DAYS)
     month: int | None = Field(default=None, ge=1, le=12)
     max_drive_minutes: int = Field(default=360, ge=0)
     interests: tuple[str, ...] = ()
     avoid: tuple[str, ...] = ()
+    """Tags to see less of. Places to stay away from are in `skip`."""
     skip: tuple[str, ...] = ()
     must_see: tuple[str, ...] = ()
     start_at: str | None = None
     one_base: bool = False
     style: str = "roadtrip"
     proposed: tuple[str, ...] = ()
+    """Stops that a model or a reviser suggests. They rank below must-sees."""
+    finish_at: str | None = None
+    round_trip: bool = False
+    """Come back to the start even from an "A to B" or a linear named drive."""
+    drives: tuple[str, ...] = ()
+    """Named drives to follow, each in its own order."""
+    stays: tuple[Stay, ...] = ()
+    nights_each: int = Field(default=1, ge=1, le=MOST_DAYS)
+    """The fewest nights in a row in each bed."""
+    night_half_way: bool = False
+    max_drive_km: int | None = Field(default=None, ge=0)
+    """A daily limit that holds as well as `max_drive_minutes`."""
+    effort: Effort = "any"
+    no_night_at: tuple[str, ...] = ()
+    last_day_minutes: int | None = Field(default=None, ge=0)
+    """The most driving on the last day, which is then also kept short."""
+    max_day_hours: float | None = Field(default=None, ge=1)
+    """The longest day, driving and visits together. It is otherwise 10 hours, or 9 for a family."""
+    rest_days: int | None = Field(default=None, ge=0)
+    """How many days to keep free. Otherwise a long trip has about one a week."""
+    avoid_roads: tuple[str, ...] = ()
+    """Seasonal roads, by name, to go round even where they are open."""
+    search: int = Field(default=1, ge=1, le=3)
+    """Above 1, more candidates and more tours are tried, which takes longer."""
+    keep: tuple[str, ...] = ()
+    """The stops of an earlier route, in order, to keep as far as the other wishes allow."""
+    keep_nights: tuple[str, ...] = ()
+    """That route's `overnight` for each day, likewise."""
+
+
+class Spot(Record):
+    """A place that a name was found to mean. A stop is at it if `holds` says so."""
+
+    name: str
+    kind: Literal["town", "landmark", "region", "drive"]
+    lat: float
+    lon: float
+    km: float
+    """Its radius. For a drive, how near a stop must be to one of the `waypoints`."""
+    country: str
+    key: str
+    away_km: float = 0
+    """How far it lies outside the destination near which it was looked for."""
+    waypoints: tuple[tuple[str, float, float], ...] = ()
+    """A drive's places in order, as name, latitude and longitude."""
+
+    def holds(self, lat: float, lon: float) -> bool:
+        from tripdemo.world.names.finding import spot_holds
+
+        return spot_holds(self, lat, lon)
 
 
 class Stop(Record):
@@ -59,7 +122,7 @@ class Stop(Record):
 
 
 class Leg(Record):
-    """An estimated drive. `km` and `minutes` are on the road; a ferry's wait and crossing come on top."""
+    """A drive. `km` and `minutes` are on the road; a ferry's wait and crossing come on top."""
 
     start: str
     end: str
@@ -71,7 +134,16 @@ class Leg(Record):
     crossings: int = 1
     """How many ferries, on a leg that has any."""
     path: tuple[tuple[float, float], ...] = ()
-    """A few (lon, lat) points between the ends, to draw the rough course of the road."""
+    """The (lon, lat) points between the ends, which trace the course of the road."""
+    source: Literal["estimate", "router"] = "estimate"
+    uncertain: bool = False
+    """The estimate rests on a road that is presumed and not mapped, so it may be far out."""
+    seasonal_roads: tuple[str, ...] = ()
+    """The passes and park roads on the way that close for part of the year."""
+    crossing_names: tuple[str, ...] = ()
+    """The listed bridges, tunnels and ferries on the way."""
+    countries: tuple[tuple[str, int, int], ...] = ()
+    """Each country on the way, with the km driven there and how many of them are on motorways."""
 
 
 class RouteDay(Record):
@@ -109,4 +181,8 @@ class Route(Record):
     provenance: str = ""
     """Names the stops that the guide did not supply, where it supplied the others."""
     unmet: tuple[Unmet, ...] = ()
+    drives: tuple[str, ...] = ()
+    """The named drives that the route follows, in whole or in part."""
+    router_failure: str = ""
+    """Why some legs are estimates although a router was given. It is also among the notes."""
     days: tuple[RouteDay, ...]

@@ -58,13 +58,13 @@ def locate(name: str, within: Sequence[Area]) -> Area | None:
 
     def remoteness(area: Area) -> float:
         assert area.anchor
-        inside = any(other.holds_places([area.anchor])[0] for other in within)
+        inside = not anchors or any(other.holds_places([area.anchor])[0] for other in within)
         return 0 if inside else float(km_between([area.anchor], anchors)[0])
 
     found = readings(name) or readings(name, typos=True)
     best = max(found, key=lambda area: area.weight - 12 * np.log2(1 + remoteness(area) / 100), default=None)
     doubtful = best is None or remoteness(best) > _NEAR_KM or best.weight < 45
-    if doubtful and (place := _mentioning(name, within, anchors)):
+    if doubtful and anchors and (place := _mentioning(name, within, anchors)):
         return place_area(f"mention:{place.identity}", place, 70)
     return best
 

@@ -184,7 +184,7 @@ def _schedule(
     return Tour(calendar, menu, brief, fixed).plan()
 
 
-def plan_route(destination: Destination, brief: RouteBrief) -> Route:
+def plan_route(destination: Destination, brief: RouteBrief, *, router_url: str | None = None) -> Route:
     """The same route for the same question. Raises InvalidRequest for an "A to B" that cannot be done."""
     wishes = Wishes([area_for(key) for key in destination.keys], brief, destination.one_way)
     draft = _draft(destination, brief, wishes)
