@@ -2,9 +2,11 @@
 
 import datetime
 
-from tripdemo.flow import Evaluation
+from tripdemo.flow import CastVote, Evaluation
 from tripdemo.trace import Record
 from tripdemo.workflows.trip.request.fields import Tier, TripType
+from tripdemo.workflows.trip.request.wishes import WishResult
+from tripdemo.world.prices.currency import Rate
 from tripdemo.world.route import Leg, Source, Stop, Terrain
 
 
@@ -25,6 +27,9 @@ class Vehicle(Record):
     range_km: int = 0
     drive: str = ""
     automatic: bool = False
+    hired: bool = True
+    """False for the travellers' own vehicle, whose figures are those of a typical one."""
+    camper: bool = False
 
 
 class Day(Record):
@@ -103,12 +108,29 @@ class Heard(Record):
     not_understood: tuple[str, ...] = ()
 
 
+class RouteReview(Record):
+    """The route panel's verdict on the route of this plan. A vote's `suggestions` hold its complaints."""
+
+    score: float
+    passed: bool
+    revisions: int
+    votes: tuple[CastVote, ...]
+
+
+class Advice(Record):
+    """What a driver should know about one country on the route. It is model-written."""
+
+    country: str
+    name: str
+    points: tuple[str, ...]
+
+
 class TripPlan(Record):
     """`warnings` need the traveller's attention. `notes` say how the plan was made."""
 
     vehicle: Vehicle
     evaluation: Evaluation | None
-    """None only in a comparison that runs without judges."""
+    """None with the travellers' own vehicle, and in a comparison that runs without judges."""
     revisions: int
     passed: bool
     route_overview: str
@@ -120,6 +142,13 @@ class TripPlan(Record):
     preferences: Heard
     budget: Budget
     cost_lines: tuple[CostLine, ...]
+    wishes: tuple[WishResult, ...] = ()
+    route_review: RouteReview | None = None
+    before_you_go: tuple[Advice, ...] = ()
+    currency: Rate | None = None
+    """The traveller's currency, if it is not the euro. Every amount in a plan is in euros all the same."""
+    miles: bool = False
+    """Whether the page and the exports show miles beside kilometres."""
 
 
 class DayText(Record):

@@ -2,6 +2,7 @@
 
 import logging
 import tomllib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
@@ -9,6 +10,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from tripdemo.world.atlas.gazetteer import gazetteer
+from tripdemo.world.atlas.land import straight_km
 from tripdemo.world.atlas.spelling import fold
 from tripdemo.world.files import DATA, once, read_rows
 from tripdemo.world.route import Tag, Terrain
@@ -121,6 +123,10 @@ _TAG_LETTERS = {
 }  # fmt: skip
 
 
+def read_tags(letters: str) -> tuple[str, ...]:
+    return tuple(_TAG_LETTERS[letter] for letter in letters if letter != "o")
+
+
 def read_highlight(code: str, entry: str, do: str = "") -> Place | None:
     """One row of a file in highlights/, or None if the gazetteer does not bear it out."""
     towns, country = gazetteer(), code[:2]
@@ -136,7 +142,6 @@ def read_highlight(code: str, entry: str, do: str = "") -> Place | None:
             return None
         town = max(named, key=lambda town: towns.renown[town] + 2 * (fold(towns.name[town]) == fold(name)))
         lat, lon = round(float(towns.lat[town]), 4), round(float(towns.lon[town]), 4)
-    tags = tuple(_TAG_LETTERS[letter] for letter in letters if letter != "o")
     rank = 1 if text.startswith("*") else 2
     return Place(
         name,
@@ -147,7 +152,7 @@ def read_highlight(code: str, entry: str, do: str = "") -> Place | None:
         sight=bool(position),
         beds=not position or "o" in letters,
         rank=rank,
-        tags=tags,
+        tags=read_tags(letters),
         note=do,
     )
 
@@ -173,3 +178,18 @@ def _best_known() -> dict[int | str, Place]:
 def as_known(place: Place) -> Place:
     """The guide's own entry for a town, if it has one."""
     return place if place.rank < 4 else _best_known().get(place.identity, place)
+
+
+@once
+def _by_name() -> dict[str, list[Place]]:
+    found: dict[str, list[Place]] = {}
+    for place in sorted(known_places(), key=lambda place: (not place.region, place.rank)):
+        for name in (place.name, *place.aka):
+            found.setdefault(fold(name), []).append(place)
+    return found
+
+
+def listed_at(names: Iterable[str], lat: float, lon: float, km: float) -> Place | None:
+    """The stop or highlight that has one of these names and lies within `km`."""
+    named = (place for name in names for place in _by_name().get(fold(name), ()))
+    return next((place for place in named if straight_km(lat, lon, place.lat, place.lon) <= km), None)

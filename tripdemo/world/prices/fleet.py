@@ -6,14 +6,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
-from typing import Literal
+from typing import Any, Literal, get_args
 
 from anyascii import anyascii
 
 from tripdemo.world.route import Leg, Terrain
 
 Fuel = Literal["petrol", "diesel", "hybrid", "electric"]
-Body = Literal["hatchback", "estate", "saloon", "suv", "mpv", "van", "convertible"]
+Body = Literal["hatchback", "estate", "saloon", "suv", "mpv", "van", "convertible", "camper"]
+_Kind = Literal["car", "abroad", "camper", "own"]
 
 # Estimated use on a loaded trip, as a multiple of the official figure.
 _ROAD_USE: dict[Terrain, float] = {
@@ -45,6 +46,7 @@ class Car:
     boot_folded: int | None = None
     charge_kw: int = 0
     luxury: bool = False
+    hired: bool = True
 
     @property
     def electric(self) -> bool:
@@ -85,14 +87,42 @@ class Car:
 
 
 @cache
-def fleet() -> tuple[Car, ...]:
-    table = tomllib.loads((files("tripdemo.world") / "data/fleet.toml").read_text(encoding="utf-8"))
-    return tuple(Car(**car, day_rate=table["day_rate"][car["category"]]) for car in table["car"])
+def _table() -> dict[str, Any]:
+    return tomllib.loads((files("tripdemo.world") / "data/fleet.toml").read_text(encoding="utf-8"))
+
+
+@cache
+def _cars(kind: _Kind) -> tuple[Car, ...]:
+    rows = _table()[kind]
+    if kind == "own":
+        return tuple(Car(**row, day_rate=0, hired=False) for row in rows)
+    return tuple(Car(**row, day_rate=day_rates()[row["category"]]) for row in rows)
+
+
+@cache
+def fleet(country: str | None = None) -> tuple[Car, ...]:
+    """The cars for hire in a country. Without one, those of Europe."""
+    for market in _table()["market"]:
+        if country in market["countries"].split():
+            return tuple(_by_name()[_key(model)] for model in market["models"])
+    return _cars("car")
+
+
+def campers() -> tuple[Car, ...]:
+    """The campers for hire, smallest first. They go by class, which is the same in every country."""
+    return _cars("camper")
+
+
+def own_vehicle(travelers: int, *, camper: bool = False, electric: bool = False) -> Car:
+    """A typical vehicle that stands for the travellers' own, so that fuel can be priced."""
+    kind = [car for car in _cars("own") if (car.body == "camper") == camper]
+    kind = [car for car in kind if car.electric == electric] or kind
+    return next((car for car in kind if car.seats >= travelers), kind[-1])
 
 
 def day_rates() -> dict[str, int]:
     """By category, before the country and the season."""
-    return {car.category: car.day_rate for car in fleet()}
+    return dict(_table()["day_rate"])
 
 
 def find_car(model: str) -> Car | None:
@@ -102,7 +132,8 @@ def find_car(model: str) -> Car | None:
 
 @cache
 def _by_name() -> dict[str, Car]:
-    return {_key(car.model): car for car in fleet()}
+    kinds: tuple[_Kind, ...] = get_args(_Kind)
+    return {_key(car.model): car for kind in kinds for car in _cars(kind)}
 
 
 def _key(name: str) -> str:

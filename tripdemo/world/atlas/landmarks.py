@@ -1,0 +1,90 @@
+"""Places that travellers name and that are smaller than a guide region: lakes, valleys, parks and coasts."""
+
+import functools
+from dataclasses import dataclass, replace
+
+from tripdemo.world.atlas.gazetteer import gazetteer
+from tripdemo.world.atlas.guide import Place, as_known, listed_at, read_tags, town_place
+from tripdemo.world.atlas.land import straight_km
+from tripdemo.world.atlas.spelling import fold
+from tripdemo.world.files import DATA, once, read_rows
+
+_ON_THE_SPOT_KM = 3
+
+
+@dataclass(frozen=True)
+class Landmark:
+    """`lat` and `lon` are where a driver goes to see it. Any stop within `km` of there is at the landmark."""
+
+    name: str
+    aliases: tuple[str, ...]
+    country: str
+    lat: float
+    lon: float
+    km: float
+    sleep: str
+    """The town to sleep in, or "" where the landmark has lodgings of its own."""
+    tags: tuple[str, ...]
+    do: str
+
+    def holds(self, lat: float, lon: float) -> bool:
+        return bool(straight_km(self.lat, self.lon, lat, lon) <= self.km)
+
+    @functools.cached_property
+    def bed(self) -> Place:
+        town = gazetteer().find(self.sleep, self.lat, self.lon, km=150) if self.sleep else None
+        return self.place if town is None else as_known(town_place(town))
+
+    @functools.cached_property
+    def place(self) -> Place:
+        """The stop that visits it: the guide's own entry if there is one, or the town on the spot."""
+        if listed := listed_at((self.name, *self.aliases), self.lat, self.lon, self.km):
+            return listed
+        towns = gazetteer()
+        spot = Place(
+            self.name,
+            self.lat,
+            self.lon,
+            self.country,
+            towns.nearest_in(self.country, self.lat, self.lon),
+            sight=True,
+            beds=not self.sleep,
+            rank=2,
+            hours=2 if self.km < 5 else 4,
+            tags=self.tags,
+            note=self.do,
+            aka=self.aliases,
+        )
+        town = towns.find(self.sleep or self.name, self.lat, self.lon, km=_ON_THE_SPOT_KM)
+        if town is None:
+            return spot
+        known = as_known(town_place(town))
+        if known.note:
+            return known if self.holds(known.lat, known.lon) else spot
+        return replace(spot, name=self.sleep or self.name, town=town, sight=False, beds=True)
+
+
+def read_landmark(country: str, names: str, circle: str, sleep: str, letters: str, do: str) -> Landmark:
+    name, *aliases = names.split("|")
+    lat, lon, km = map(float, circle.split(","))
+    return Landmark(name, tuple(aliases), country, lat, lon, km, sleep.strip("-"), read_tags(letters), do)
+
+
+@once
+def landmarks() -> tuple[Landmark, ...]:
+    paths = sorted((DATA / "landmarks").glob("*.tsv"))
+    return tuple(read_landmark(*row) for path in paths for row in read_rows(path))
+
+
+@once
+def _by_name() -> dict[str, list[Landmark]]:
+    found: dict[str, list[Landmark]] = {}
+    for landmark in landmarks():
+        for key in {fold(name) for name in (landmark.name, *landmark.aliases)}:
+            found.setdefault(key, []).append(landmark)
+    return found
+
+
+def landmarks_named(name: str) -> list[Landmark]:
+    """Whatever the case, accents and spacing. A few names, such as Blue Lagoon, belong to several."""
+    return _by_name().get(fold(name), [])
