@@ -22,6 +22,17 @@ def score_of(value: Any) -> float | None:
         return None
 
 
+def cut(score: float, places: int = 2) -> float:
+    """For showing a score: cut and not rounded, so that 7.499 never looks as if it had reached 7.5."""
+    factor: int = 10**places
+    return math.floor(score * factor + 1e-6) / factor
+
+
+def vetoes_of(value: Any) -> tuple[str, ...]:
+    """The judges who vetoed, if `value` is a vote's result."""
+    return tuple(field_of(value, "vetoed_by") or ())
+
+
 def suggestions_of(value: Any) -> str:
     advice = field_of(value, "suggestions") or field_of(value, "feedback") or ""
     return joined(advice if isinstance(advice, list | tuple) else [advice])

@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 from pydantic.alias_generators import to_camel
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
-Status = Literal["ok", "failed", "cancelled", "interrupted"]
+Status = Literal["ok", "failed", "cancelled", "interrupted", "waiting"]
 
 
 class Record(BaseModel):
@@ -23,7 +23,7 @@ class Node(Record):
 
     id: str
     name: str
-    kind: str  # agent, sequence, parallel, loop, vote, or a custom planner's own word
+    kind: str  # agent, sequence, parallel, loop, vote, map, route, ask, or a custom planner's own word
     description: str = ""
     actor: str | None = None
     inputs: tuple[str, ...] = ()
@@ -32,6 +32,10 @@ class Node(Record):
     rule: str | None = None  # a loop's exit, a vote's strategy, an adaptive agent's switch
     concurrent: bool = False
     children: tuple["Node", ...] = ()
+    prompt: str | None = None  # the template of a ModelAgent or a ToolAgent, or an Ask's question
+    tools: tuple[str, ...] = ()  # those of a ToolAgent, whose kind is "agent"
+    ways: dict[str, str] = Field(default_factory=dict)  # a route's labels, each with its child's name
+    primary: bool = False  # the loop that is meant when none is named
 
 
 class Usage(Record):
@@ -46,6 +50,33 @@ class Failure(Record):
     code: str
     message: str
     details: dict[str, Any] = {}
+    step: str | None = None  # the name of the step in which it began
+
+
+class Question(Record):
+    """What a waiting run asks of a person."""
+
+    text: str
+    reply_schema: dict[str, Any]  # the JSON Schema of an answer
+    reply_type: str = ""  # the Python type behind that schema
+    step: str  # the name of the Ask
+    span: int  # the "ask" span that waits
+    data: Any = None  # the values that the question is about
+
+
+class ForkPoint(Record):
+    """Where a fork leaves the earlier run, and what it changes there."""
+
+    path: str  # of a step, or of the loop that has `round`
+    node: str
+    round: int | None = None
+    input_hash: str | None = None  # with `nth`, tells apart several runs at one path
+    nth: int = 0
+    replaced: bool = False  # whether `value` takes the place of the step's output or the round's candidate
+    value: Any = None
+    prompt: str | None = None
+    old_prompt: str | None = None  # the message that `prompt` replaces, if the step has no template
+    model: str | None = None
 
 
 class _Event(Record):
@@ -68,6 +99,17 @@ class RunStarted(_Event):
     inputs: dict[str, Any] = {}
     settings: dict[str, Any] = {}
     forked_from: str | None = None
+    fork: ForkPoint | None = None
+    shapes: dict[str, Any] = Field(default_factory=dict)  # the Python types of inputs that are not plain JSON
+
+
+class RunResumed(_Event):
+    """The same run goes on, after any earlier RunEnded. `at` does not count the pause."""
+
+    type: Literal["run_resumed"] = "run_resumed"
+    epoch_ms: float
+    answered: int | None = None  # the span whose question `answer` answers
+    answer: Any = None
 
 
 class RunEnded(_Event):
@@ -75,6 +117,7 @@ class RunEnded(_Event):
     status: Status
     output: Any = None
     error: Failure | None = None
+    question: Question | None = None  # when the status is "waiting"
 
 
 class SpanStarted(_SpanEvent):
@@ -82,10 +125,20 @@ class SpanStarted(_SpanEvent):
     parent: int | None = None
     node: str | None = None  # None for a call made inside a step
     name: str
-    kind: str  # the node's kind, or "chat" or "tool"
+    kind: str  # the node's kind, or "chat", "tool" or "ask"
     actor: str | None = None  # a model's name, "rules" or "code"
     inputs: dict[str, Any] = {}
     reused: bool = False  # taken from the run that this one was forked from
+    path: str | None = None  # a step's node with its rounds and items, as in "all/each[0]/polish#2/editor"
+    item: int | None = None  # of the innermost map, from 0
+    input_hash: str | None = None
+    edited: bool = False  # a fork changed its output, prompt or model
+
+
+class SpanResumed(_SpanEvent):
+    """A span from before a RunResumed runs on, and will end anew."""
+
+    type: Literal["span_resumed"] = "span_resumed"
 
 
 class SpanEnded(_SpanEvent):
@@ -95,6 +148,7 @@ class SpanEnded(_SpanEvent):
     writes: dict[str, Any] = {}  # what a step itself put into the scope
     usage: Usage | None = None
     error: Failure | None = None
+    shape: Any = None  # the Python types of its result, where that is not plain JSON
 
 
 class VoteCast(_SpanEvent):
@@ -104,14 +158,28 @@ class VoteCast(_SpanEvent):
     suggestions: str = ""
     weight: float = 1.0
     scale: tuple[float, float]
+    veto_below: float | None = None  # the judge's floor, if it holds a veto
+
+
+class Abstained(_SpanEvent):
+    """On the vote's span."""
+
+    type: Literal["abstained"] = "abstained"
+    judge: str
+    cause: Literal["failed", "late"]
+    reason: str
 
 
 class VotesTallied(_SpanEvent):
     type: Literal["votes_tallied"] = "votes_tallied"
     strategy: str
     score: float
-    judges: tuple[str, ...]  # in declared order
+    judges: tuple[str, ...]  # those who voted, in declared order
     scale: tuple[float, float]
+    abstained: tuple[str, ...] = ()
+    vetoed_by: tuple[str, ...] = ()
+    quorum: int | None = None
+    candidate: Any = None  # what the innermost loop put to this vote
 
 
 class RoundDecided(_SpanEvent):
@@ -124,6 +192,7 @@ class RoundDecided(_SpanEvent):
     action: Literal["finish", "revise", "fail", "return_best"]
     best_round: int  # so far
     reused: bool = False
+    vetoed_by: tuple[str, ...] = ()
 
 
 class Revised(_SpanEvent):
@@ -150,6 +219,34 @@ class GuardrailDecided(_SpanEvent):
     attempt: int = 1
 
 
+class RouteChosen(_SpanEvent):
+    type: Literal["route_chosen"] = "route_chosen"
+    label: str
+    step: str
+
+
+class Asked(_SpanEvent):
+    """On an "ask" span, whose output will be the answer."""
+
+    type: Literal["asked"] = "asked"
+    question: Question
+
+
+class Remembered(_SpanEvent):
+    """A finished call's result, kept so that a resumed run need not make the call again."""
+
+    type: Literal["remembered"] = "remembered"
+    key: str
+    value: Any = None
+
+
+class EffectMarked(_SpanEvent):
+    """A tool with side effects began, stopped of its own accord, or was refused a second try."""
+
+    type: Literal["effect_marked"] = "effect_marked"
+    state: Literal["began", "stopped", "declined"]
+
+
 class Noted(_SpanEvent):
     type: Literal["noted"] = "noted"
     topic: str  # such as "skill", "facts", "retry" or "fallback"
@@ -162,7 +259,20 @@ class TextStreamed(_SpanEvent):
     text: str  # the next piece of the reply
 
 
-SpanEvent = VoteCast | VotesTallied | RoundDecided | Revised | ModelChosen | GuardrailDecided | Noted
-Event = RunStarted | RunEnded | SpanStarted | SpanEnded | TextStreamed | SpanEvent
+SpanEvent = (
+    VoteCast
+    | Abstained
+    | VotesTallied
+    | RoundDecided
+    | Revised
+    | ModelChosen
+    | GuardrailDecided
+    | RouteChosen
+    | Asked
+    | Noted
+)
+JournalEntry = Remembered | EffectMarked  # for resuming; no view shows them
+InSpan = SpanStarted | SpanResumed | SpanEnded | TextStreamed | SpanEvent | JournalEntry
+Event = RunStarted | RunResumed | RunEnded | InSpan
 
 EVENTS: TypeAdapter[list[Event]] = TypeAdapter(list[Annotated[Event, Field(discriminator="type")]])

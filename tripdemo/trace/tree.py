@@ -5,14 +5,21 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
 from tripdemo.trace.events import (
+    Abstained,
+    EffectMarked,
     Event,
     Failure,
+    JournalEntry,
     ModelChosen,
+    Question,
     Record,
+    Remembered,
     RunEnded,
+    RunResumed,
     RunStarted,
     SpanEnded,
     SpanEvent,
+    SpanResumed,
     SpanStarted,
     Status,
     TextStreamed,
@@ -31,6 +38,7 @@ class Span:
     children: list["Span"] = field(default_factory=list)
     events: list[SpanEvent] = field(default_factory=list)
     streamed: str = ""
+    journal: list[JournalEntry] = field(default_factory=list)
 
     @property
     def id(self) -> int:
@@ -88,10 +96,23 @@ class Trace:
     def __init__(self, events: Iterable[Event] = ()) -> None:
         self.started: RunStarted | None = None
         self.ended: RunEnded | None = None
+        self.resumed: list[RunResumed] = []
         self.spans: dict[int, Span] = {}
         self.roots: list[Span] = []
         self.duration_ms = 0.0
         self.extend(events)
+
+    @property
+    def question(self) -> Question | None:
+        """What the run waits for now, if it does."""
+        return self.ended.question if self.ended else None
+
+    @property
+    def origin_ms(self) -> float | None:
+        """The clock time from which the newest events count their `at`."""
+        if self.resumed:
+            return self.resumed[-1].epoch_ms - self.resumed[-1].at
+        return self.started.epoch_ms if self.started else None
 
     def extend(self, events: Iterable[Event]) -> None:
         for event in events:
@@ -99,7 +120,12 @@ class Trace:
             if isinstance(event, RunStarted):
                 self.started = event
             elif isinstance(event, RunEnded):
-                self._end(event)
+                self.ended = event
+                self._settle(event.status)
+            elif isinstance(event, RunResumed):
+                self.ended = None
+                self.resumed.append(event)
+                self._settle("waiting")
             elif isinstance(event, SpanStarted):
                 parent = None if event.parent is None else self.spans.get(event.parent)
                 self.spans[event.span] = opened = Span(event, parent)
@@ -109,14 +135,19 @@ class Trace:
                     span.ended, span.status = event, event.status
                 elif isinstance(event, TextStreamed):
                     span.streamed += event.text
+                elif isinstance(event, SpanResumed):
+                    _reopen(span)
+                elif isinstance(event, Remembered | EffectMarked):
+                    span.journal.append(event)
                 else:
                     span.events.append(event)
 
-    def _end(self, event: RunEnded) -> None:
-        self.ended = event
+    def _settle(self, status: Status) -> None:
         for span in self.spans.values():
-            if span.ended is None:
-                span.status = "cancelled" if event.status == "cancelled" else "interrupted"
+            if span.status == "running":
+                span.status = "cancelled" if status == "cancelled" else "interrupted"
+            elif span.status == "waiting" and status in ("ok", "cancelled"):
+                span.status = "cancelled"
 
     def walk(self) -> Iterator[Span]:
         for root in self.roots:
@@ -134,6 +165,12 @@ class Trace:
             cost_usd=_known_sum(usage.cost_usd for usage in used),
             duration_ms=self.duration_ms,
         )
+
+
+def _reopen(span: Span) -> None:
+    if span.status == "failed":  # a vote that fell short of its quorum asks its absent judges again
+        span.events = [event for event in span.events if not isinstance(event, Abstained)]
+    span.ended, span.status = None, "running"
 
 
 def _known_sum(values: Iterable[N | None]) -> N | None:

@@ -1,0 +1,43 @@
+"""What a ToolAgent asks of a model. The messages and tools are those of the OpenAI tool-call protocol."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol
+
+from tripdemo.trace.events import Record
+
+
+class ToolSpec(Record):
+    """A tool as the model is told of it. `parameters` is a JSON Schema."""
+
+    name: str
+    description: str
+    parameters: dict[str, Any]
+
+
+class ToolRequest(Record):
+    """A call that the model wants. `arguments` is its own text, which may not be valid JSON."""
+
+    id: str
+    name: str
+    arguments: str
+
+
+class Turn(Record):
+    """One reply: calls to make or, with none, the final text."""
+
+    text: str = ""
+    calls: tuple[ToolRequest, ...] = ()
+
+
+class ToolModel(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    async def act(
+        self,
+        messages: Sequence[Mapping[str, Any]],
+        tools: Sequence[ToolSpec],
+        *,
+        max_tokens: int | None = None,
+    ) -> Turn:
+        """Records its own "chat" spans, and raises ModelFailed when it cannot answer."""
