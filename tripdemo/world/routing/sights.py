@@ -6,9 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from tripdemo.world.atlas import land
+from tripdemo.world.atlas.activities import activities
 from tripdemo.world.atlas.gazetteer import gazetteer
 from tripdemo.world.atlas.guide import Place, town_place
 from tripdemo.world.files import Ints, Mask
+from tripdemo.world.route import Effort
 
 _SCENERY = {
     "beach": "on the coast", "lake": "by a lake", "mountain": "among mountains", "desert": "in the desert",
@@ -91,3 +93,9 @@ def _described(place: Place, scenery: list[str]) -> Place:
         )
     tags = dict.fromkeys([*(place.tags or scenery), *([size] if size != "town" else [])])
     return replace(place, hours=hours, tags=tuple(tags), note=place.note or note)
+
+
+def suited(place: Place, month: int | None, effort: Effort) -> Place:
+    """The place with only what can be done there in that month and with that effort. No hours: nothing."""
+    found = activities(place)
+    return place if not found or any(a.suits(month, effort) for a in found) else replace(place, hours=0)
