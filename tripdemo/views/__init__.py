@@ -3,9 +3,19 @@
 from tripdemo.views.comparison import compare
 from tripdemo.views.explanation import explain
 from tripdemo.views.offline import report
-from tripdemo.views.panel import Panel, plotly_text
+from tripdemo.views.panel import Candidates, Panel, plotly_text
 from tripdemo.views.progress import status
 from tripdemo.views.run import view
 from tripdemo.views.words import score_text
 
-__all__ = ["Panel", "compare", "explain", "plotly_text", "report", "score_text", "status", "view"]
+__all__ = [
+    "Candidates",
+    "Panel",
+    "compare",
+    "explain",
+    "plotly_text",
+    "report",
+    "score_text",
+    "status",
+    "view",
+]

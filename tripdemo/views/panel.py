@@ -2,7 +2,7 @@
 
 import html
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import Any
@@ -14,16 +14,31 @@ from tripdemo.views import words
 
 
 @dataclass(frozen=True)
+class Candidates:
+    """How a workflow shows what one of its loops judges. The functions get candidates in their JSON form.
+
+    `noun` is what a candidate is, such as "car", and `name` gives a few words for one. `revision(before,
+    after)` draws a change, in place of the list of changed fields.
+    """
+
+    noun: str = ""
+    name: Callable[[Any], str] | None = None
+    revision: "Callable[[Any, Any], Panel] | None" = None
+
+
+@dataclass(frozen=True)
 class Panel:
     """A tab. `html` is trusted, so whatever a user or a model wrote must already be escaped in it.
 
     `<div data-figure="KEY">` is filled with the Plotly dict `figures[KEY]`, and a click on
-    `[data-action]` is reported to the host page with its `data-value`.
+    `[data-action]` is reported to the host page with its `data-value`. `candidates`, by a loop's name,
+    serves the other tabs.
     """
 
     label: str
     html: str
     figures: Mapping[str, Any] = field(default_factory=dict)
+    candidates: Mapping[str, Candidates] = field(default_factory=dict)
 
     @cached_property
     def _packed(self) -> dict[str, str]:
