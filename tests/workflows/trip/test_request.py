@@ -88,7 +88,20 @@ def test_an_ambiguous_date_gets_both_readings():
         *[("travelers", v) for v in (0, 11, -1, False, "many")],
         *[
             ("budget", v)
-            for v in (0, -5, "-5", True, float("nan"), float("inf"), 10**9, "$1500", "lots", "", None)
+            for v in (
+                0,
+                -5,
+                "-5",
+                True,
+                float("nan"),
+                float("inf"),
+                10**9,
+                "1500 kr",
+                "500 AED",
+                "lots",
+                "",
+                None,
+            )
         ],
         *[
             ("startDate", v)

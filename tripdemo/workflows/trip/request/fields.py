@@ -9,7 +9,8 @@ from pydantic import BeforeValidator, ConfigDict, Field, ValidatorFunctionWrapHa
 
 from tripdemo.settings import EngineName
 from tripdemo.trace import Record
-from tripdemo.workflows.trip.request.typed import read_count, read_date, read_euros, read_number, tidy
+from tripdemo.workflows.trip.request.field_values import read_count, read_date, read_number, tidy
+from tripdemo.workflows.trip.request.money import Money, read_money
 
 T = TypeVar("T")
 TripType = Literal["family", "business", "adventure", "romantic", "roadtrip"]
@@ -76,9 +77,11 @@ def _preferences(value: object) -> str:
     return _text("; ".join(text for text in texts if text), MAX_PREFERENCES)
 
 
-def _budget(value: object) -> Tier | int:
+def _budget(value: object) -> str | int:
     named = isinstance(value, str) and value.strip().lower().startswith(tuple(BUDGETS))
-    return (None if named else read_euros(value)) or _one_of(value, BUDGETS, ", or give an amount in euros")
+    if not named and (money := read_money(value)):
+        return money.amount if money.code == "EUR" else str(money)
+    return _one_of(value, BUDGETS, ", or give an amount such as €1,500 or £1,200")
 
 
 def _switch(value: object) -> bool:
@@ -118,6 +121,11 @@ class Keep(Record):
     model_config = ConfigDict(extra="forbid")
 
     stops: Annotated[tuple[_Name, ...], Field(max_length=120)] = ()
+    nights: Annotated[tuple[_Name, ...], Field(max_length=30)] = ()
+    added: Annotated[tuple[_Name, ...], Field(max_length=30)] = ()
+    """Stops that were chosen to carry out a line such as "add a beach day"."""
+    standard: tuple[_Name, _Name, _Name] | None = None
+    """The plan's lodging, meals and activities, which are priced again as they were."""
     car: _Name = ""
     """The first pick, if the wishes still allow it."""
     accepted: bool = False
@@ -136,21 +144,27 @@ class TripRequest(Record):
     days: Annotated[int, Field(ge=1, le=30), BeforeValidator(lambda v: read_count(v, 1, 30))]
     travelers: Annotated[int, Field(ge=1, le=10), BeforeValidator(lambda v: read_count(v, 1, 10))]
     trip_type: Annotated[TripType, BeforeValidator(lambda v: _one_of(v, TRIP_TYPES))]
-    budget: Annotated[Tier | Annotated[int, Field(ge=1, le=1_000_000)], BeforeValidator(_budget)]
+    budget: Annotated[Tier | Annotated[int, Field(ge=1, le=1_000_000)] | str, BeforeValidator(_budget)]
+    """A tier, a number of euros, or an amount in another currency, such as "£1,500"."""
     preferences: Annotated[str, Field(max_length=MAX_PREFERENCES), BeforeValidator(_preferences)] = ""
     options: Annotated[TripOptions, BeforeValidator(lambda v: {} if v is None else v)] = TripOptions()
     keep: Annotated[Keep | None, Field(exclude_if=lambda keep: keep is None)] = None
 
     @property
+    def money(self) -> Money | None:
+        """The budget, if it is an amount."""
+        return None if self.budget in BUDGETS else read_money(self.budget)
+
+    @property
     def tier(self) -> Tier:
-        if isinstance(self.budget, str):
-            return self.budget
-        return next((tier for tier, ceiling in CEILINGS.items() if self.budget < ceiling), "luxury")
+        if (money := self.money) is None:
+            return next(tier for tier in BUDGETS if tier == self.budget)
+        return next((tier for tier, ceiling in CEILINGS.items() if money.euros < ceiling), "luxury")
 
     @property
     def limit(self) -> int | None:
-        """The most that the trip should cost. The luxury tier has no ceiling."""
-        return CEILINGS.get(self.budget) if isinstance(self.budget, str) else self.budget
+        """The most that the trip should cost, in euros. The luxury tier has no ceiling."""
+        return money.euros if (money := self.money) else CEILINGS.get(self.tier)
 
     @property
     def first_day(self) -> date:

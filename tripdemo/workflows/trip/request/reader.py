@@ -14,9 +14,14 @@ if TYPE_CHECKING:
     from tripdemo.models import Engine
 
 
-def destination_of(request: TripRequest) -> world.Destination:
+def destination_of(request: TripRequest, wishes: Wishes | None = None) -> world.Destination:
     """Where the trip goes, leaving out any wishes typed after the place. Raises UnknownDestination."""
-    return world.resolve(request.destination)
+    return world.resolve((wishes and wishes.destination) or request.destination)
+
+
+def model_reads_destination(request: TripRequest, engine: Engine) -> bool:
+    """Whether the destination stays unknown until `read_with` has asked a model."""
+    return False
 
 
 @lru_cache(maxsize=128)

@@ -12,9 +12,9 @@ Kind = Literal[
     # Driving: `amount` is minutes or km a day, the number of drivers, or the hour of the flight home.
     # The `name` of a road is "ferry", "gravel", "toll" or "motorway".
     "drive_minutes", "drive_km", "drivers", "flight", "road",
-    # The vehicle: `name` is a key of vocabulary.toml. Beds are "campsite", "hostel" or "hotel".
+    # The vehicle: `name` is a key of terms.toml. Beds are "campsite", "hostel" or "hotel".
     "car", "cargo", "own_car", "camper", "beds",
-    # The party and its tastes: an interest's `name` is one of the guide's tags.
+    # The party and its tastes: an interest's `name` is one of the guide's tags, and its `amount` is days.
     "interest", "children", "step_free", "easy",
     # What the form has a field for. A budget's `name` is its currency.
     "budget", "days", "travelers", "month",
@@ -34,6 +34,8 @@ class Wish(Record):
     wanted: bool = True
     detail: str = ""
     """The word that narrows an interest: "elephants" for wildlife."""
+    relative: bool = False
+    """The amount is added to what there is, as in "one more day". It is negative for "one day less"."""
     replaced_by: str = ""
     """The later clause that overrules this wish, if any."""
 
@@ -55,6 +57,10 @@ class Wishes(Record):
 
     items: tuple[Wish, ...] = ()
     not_understood: tuple[str, ...] = ()
+    doubts: tuple[tuple[str, str], ...] = ()
+    """Clauses of `not_understood`, each with a sentence on what stood in the way."""
+    destination: str = ""
+    """Where a model understood the trip to go, if the rules could not read the destination."""
     currency: str = "EUR"
     miles: bool = False
     limit: int | None = None
