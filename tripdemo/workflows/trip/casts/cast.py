@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple, Protocol
 
 from tripdemo.flow import Attempt, Ballot, Rejection
-from tripdemo.workflows.trip.party import Party
+from tripdemo.workflows.trip.review.car.needs import CarNeeds
+from tripdemo.workflows.trip.request.wishes import Wishes
+from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.plan import DayText
 from tripdemo.workflows.trip.review.car.panel import Panel
 from tripdemo.workflows.trip.review.car.situation import Situation
@@ -29,10 +31,10 @@ class Cast(Protocol):
     def actor(self, role: Role) -> str:
         """A model's name, or "rules"."""
 
-    async def advise(self, party: Party, rejections: Rejections) -> Pick:
+    async def advise(self, needs: CarNeeds, rejections: Rejections) -> Pick:
         """The first pick, before the route is known."""
 
-    async def propose(self, party: Party, destination: Destination) -> tuple[str, ...]:
+    async def propose(self, request: TripRequest, wishes: Wishes, destination: Destination) -> tuple[str, ...]:
         """Names of stops, for the gazetteer to verify. With none, the guide chooses."""
 
     async def judge(self, name: str, trip: Situation, car: Car, rejections: Rejections) -> Ballot: ...
@@ -47,4 +49,4 @@ class Cast(Protocol):
     ) -> Pick:
         """The next car. The last of the `attempts` is the one that has just been turned down."""
 
-    async def write(self, party: Party, route: Route, rejections: Rejections) -> list[DayText]: ...
+    async def write(self, request: TripRequest, wishes: Wishes, route: Route, rejections: Rejections) -> list[DayText]: ...

@@ -9,7 +9,12 @@ from pydantic import BaseModel, Field, create_model
 
 from tripdemo.flow import Attempt, Ballot, ChatModel, Message, Rejection, conversation
 from tripdemo.workflows.trip.casts.cast import Pick, Rejections, Reviser, Role
-from tripdemo.workflows.trip.party import Party
+from tripdemo.workflows.trip.review.car.needs import CarNeeds, party_in_words
+from tripdemo.workflows.trip.review.car.numbers import numbers_for
+from tripdemo.workflows.trip.skill import skill_for
+from tripdemo.workflows.trip.request.wishes import Wishes
+from tripdemo.workflows.trip.request.fields import TripRequest
+from tripdemo.workflows.trip.request.brief import longest_day
 from tripdemo.workflows.trip.plan import DayText, Vehicle
 from tripdemo.workflows.trip.request.typed import spelled, tidy
 from tripdemo.workflows.trip.review.car.judges import JUDGES
@@ -66,26 +71,26 @@ class HostedCast:
     def actor(self, role: Role) -> str:
         return self.enhanced.name if role == "enhanced" else self.base.name
 
-    async def advise(self, party: Party, rejections: Rejections) -> Pick:
-        cars = usual_cars(party)
-        offer = _bullets(f"{_car(party, car)}; from {euros(car.day_rate)} a day" for car in cars)
-        messages = _ask("advisor", party, rejections, cars=offer)
+    async def advise(self, needs: CarNeeds, rejections: Rejections) -> Pick:
+        cars = usual_cars(needs)
+        offer = _bullets(f"{_car(needs, car)}; from {euros(car.day_rate)} a day" for car in cars)
+        messages = _ask("advisor", needs.request, rejections, cars=offer)
         reply = await self.base.fill(messages, car_schema(tuple(cars)), max_tokens=_REPLY_TOKENS)
         return Pick(reply.model, reply.reasoning)
 
-    async def propose(self, party: Party, destination: Destination) -> tuple[str, ...]:
-        count = min(_MOST_STOPS, 2 * party.request.days + 1)
-        limit = duration(party.longest_day)
-        messages = _ask("route", party, (), destination=destination.reading, count=count, longest_day=limit)
+    async def propose(self, request: TripRequest, wishes: Wishes, destination: Destination) -> tuple[str, ...]:
+        count = min(_MOST_STOPS, 2 * request.days + 1)
+        limit = duration(longest_day(request, wishes))
+        messages = _ask("route", request, (), destination=destination.reading, count=count, longest_day=limit)
         reply = await self.base.fill(messages, stops_schema(count), max_tokens=_REPLY_TOKENS)
         names = (tidy(name)[:100] for name in reply.stops)
         return tuple(dict.fromkeys(filter(None, names)))[:count]
 
     async def judge(self, name: str, trip: Situation, car: Car, rejections: Rejections) -> Ballot:
         judge = JUDGES[name]
-        facts = _bullets(f"{label}: {fact}" for label, fact in judge.find(trip, car).facts.items())
-        about = {"judge": name, "assesses": judge.assesses, "car": _car(trip.party, car), "facts": facts}
-        messages = _ask("judge", trip.party, rejections, **about)
+        facts = _bullets(f"{label}: {fact}" for label, fact in numbers_for(name, trip, car).items())
+        about = {"judge": name, "assesses": judge.assesses, "car": _car(trip.needs, car), "facts": facts}
+        messages = _ask("judge", trip.request, rejections, **about)
         reply = await self.base.fill(messages, Score, max_tokens=_REPLY_TOKENS)
         return Ballot(score=reply.score, suggestions=tidy(reply.suggestions))
 
@@ -97,26 +102,26 @@ class HostedCast:
         attempts: Sequence[Attempt],
         rejections: Rejections,
     ) -> Pick:
-        cars = sorted(untried(trip.party, attempts), key=lambda car: trip.figures(car).cost)
+        cars = sorted(untried(trip.needs, attempts), key=lambda car: trip.figures(car).cost)
         left = trip.left_for_car
         money = "" if left is None else f"Left for hire and fuel: {euros(max(0, left))}."
         messages = _ask(
             "reviser",
-            trip.party,
+            trip.request,
             rejections,
             route=f"{overview(trip.route)} Terrain: {', '.join(trip.km_on) or 'town'}.",
-            money=f"The luggage comes to about {trip.party.luggage} L. {money}",
+            money=f"The luggage comes to about {trip.needs.luggage} L. {money}",
             attempts=_bullets(map(_attempt, attempts)),
-            cars=_bullets(f"{_car(trip.party, car)}; {euros(trip.figures(car).cost)}" for car in cars),
+            cars=_bullets(f"{_car(trip.needs, car)}; {euros(trip.figures(car).cost)}" for car in cars),
         )
         model = self.enhanced if reviser == "enhanced" else self.base
         reply = await model.fill(messages, car_schema(tuple(cars)), max_tokens=_REPLY_TOKENS)
         return Pick(reply.model, reply.reasoning)
 
-    async def write(self, party: Party, route: Route, rejections: Rejections) -> list[DayText]:
+    async def write(self, request: TripRequest, wishes: Wishes, route: Route, rejections: Rejections) -> list[DayText]:
         days = "\n".join(_day(day, len(route.days)) for day in route.days)
         count = counted(len(route.days), "day")
-        messages = _ask("writer", party, rejections, destination=route.reading, count=count, days=days)
+        messages = _ask("writer", request, rejections, destination=route.reading, count=count, days=days)
         room = _REPLY_TOKENS + _DAY_TOKENS * len(route.days)
         reply = await self.base.fill(
             messages, itinerary_schema(len(route.days)), max_tokens=room, stream=True
@@ -129,10 +134,10 @@ def _prompt(name: str) -> str:
     return (files(__package__) / f"prompts/{name}.md").read_text(encoding="utf-8").strip()
 
 
-def _ask(prompt: str, party: Party, rejections: Rejections, **values: object) -> list[Message]:
+def _ask(prompt: str, request: TripRequest, rejections: Rejections, **values: object) -> list[Message]:
     return conversation(
-        _prompt(prompt).format(party=_party(party), **values),
-        system=_prompt("system").format(advice=party.skill.consult()),
+        _prompt(prompt).format(party=_party(request), **values),
+        system=_prompt("system").format(advice=skill_for(request.trip_type).consult()),
         rejections=[Rejection(output=_as_answered(r.output), reason=r.reason) for r in rejections],
     )
 
@@ -150,19 +155,16 @@ def _bullets(lines: Iterable[str]) -> str:
     return "\n".join(f"- {line}" for line in lines)
 
 
-def _party(party: Party) -> str:
-    request = party.request
+def _party(request: TripRequest) -> str:
     limit = f"at most {euros(request.limit)} for everything" if request.limit else "with no ceiling"
-    lines = [f"The party: {party}, from {spelled(request.first_day)}.", f"Budget: {request.tier}, {limit}."]
-    if understood := party.heard().understood:
-        lines.append(f"Their wishes: {'; '.join(understood)}.")
+    lines = [f"The party: {party_in_words(request)}, from {spelled(request.first_day)}.", f"Budget: {request.tier}, {limit}."]
     if request.preferences:
         lines.append(f"In their own words, where the later win: “{request.preferences}”")
     return "\n".join(lines)
 
 
-def _car(party: Party, car: Car) -> str:
-    count, boot = car.needed_for(party.request.travelers), car.boot_with(party.aboard(car))
+def _car(needs: CarNeeds, car: Car) -> str:
+    count, boot = car.needed_for(needs.request.travelers), car.boot_with(needs.aboard(car))
     return (
         f"{car.model} ({car.category}{f', {count} of them' if count > 1 else ''}): {car.seats} seats, "
         f"{boot} L boot, room {car.room}/5, {car.fuel} {car.consumption:g} {car.unit}/100 km, "

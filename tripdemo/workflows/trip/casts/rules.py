@@ -4,7 +4,10 @@ from collections.abc import Sequence
 
 from tripdemo.flow import Attempt, Ballot
 from tripdemo.workflows.trip.casts.cast import Pick, Rejections, Reviser, Role
-from tripdemo.workflows.trip.party import Party, car_of
+from tripdemo.workflows.trip.review.car.needs import CarNeeds, car_of, party_in_words
+from tripdemo.workflows.trip.skill import skill_for
+from tripdemo.workflows.trip.request.wishes import Wishes
+from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.plan import DayText
 from tripdemo.workflows.trip.review.car.judges import JUDGES
 from tripdemo.workflows.trip.review.car.panel import Panel, untried, usual_cars
@@ -21,15 +24,16 @@ class RulesCast:
     def actor(self, role: Role) -> str:
         return {"base": "rules (quick fix)", "enhanced": "rules (fleet search)"}.get(role, "rules")
 
-    async def advise(self, party: Party, rejections: Rejections) -> Pick:
-        party.skill.consult()
-        car = usual_cars(party)[0]
-        usual = car.category == party.skill.usual_category(party.request.tier, party.aboard(car))
+    async def advise(self, needs: CarNeeds, rejections: Rejections) -> Pick:
+        skill = skill_for(needs.request.trip_type)
+        skill.consult()
+        car = usual_cars(needs)[0]
+        usual = car.category == skill.usual_category(needs.request.tier, needs.aboard(car))
         choice = "The usual class" if usual else "The nearest to the usual class"
-        budget = f"{'an' if party.request.tier == 'economy' else 'a'} {party.request.tier} budget"
-        return Pick(car.model, f"{choice} for {party} with {budget}. {introduce(party, car)}")
+        budget = f"{'an' if needs.request.tier == 'economy' else 'a'} {needs.request.tier} budget"
+        return Pick(car.model, f"{choice} for {party_in_words(needs.request)} with {budget}. {introduce(needs, car)}")
 
-    async def propose(self, party: Party, destination: Destination) -> tuple[str, ...]:
+    async def propose(self, request: TripRequest, wishes: Wishes, destination: Destination) -> tuple[str, ...]:
         return ()
 
     async def judge(self, name: str, trip: Situation, car: Car, rejections: Rejections) -> Ballot:
@@ -44,32 +48,24 @@ class RulesCast:
         attempts: Sequence[Attempt],
         rejections: Rejections,
     ) -> Pick:
-        last, cars = car_of(attempts[-1].candidate), untried(trip.party, attempts)
+        last, cars = car_of(attempts[-1].candidate), untried(trip.needs, attempts)
         if reviser == "enhanced":
             car = panel.ranked(trip, cars)[0]
             why = f"The best balance of {listed(panel.weights)} among the {len(cars)} cars left to try."
         else:
-            complaints = [_worst_complaint(trip, attempt) for attempt in attempts]
+            complaints = [min(attempt.evaluation.votes, key=lambda vote: vote.score).judge for attempt in attempts]
             car = _nearest_cure(trip, last, cars, complaints)
             why = f"The smallest change that answers the {complaints[-1]} judge's complaint."
         if len(cars) == 1:
             why = "The only car on offer for this party." if car == last else "The only car left to try."
-        elif cars == list(trip.party.cars):
+        elif cars == list(trip.needs.cars):
             why = "Every car on offer has been tried, so this one goes to the vote again."
         return Pick(
-            car.model, " ".join(filter(None, [why, compare(trip, last, car), introduce(trip.party, car)]))
+            car.model, " ".join(filter(None, [why, compare(trip, last, car), introduce(trip.needs, car)]))
         )
 
-    async def write(self, party: Party, route: Route, rejections: Rejections) -> list[DayText]:
-        return describe_days(party, route)
-
-
-def _worst_complaint(trip: Situation, attempt: Attempt) -> str:
-    scores: dict[str, float] = {vote.judge: vote.score for vote in attempt.evaluation.votes}
-    # A car that does not suit the party loses on value too, but only as an echo of the comfort judge.
-    if "comfort" in scores and car_of(attempt.candidate) not in trip.suitable:
-        scores.pop("cost", None)
-    return min(scores, key=lambda name: scores[name])
+    async def write(self, request: TripRequest, wishes: Wishes, route: Route, rejections: Rejections) -> list[DayText]:
+        return describe_days(request, wishes, route)
 
 
 def _nearest_cure(trip: Situation, last: Car, cars: Sequence[Car], complaints: Sequence[str]) -> Car:
@@ -83,17 +79,17 @@ def _nearest_cure(trip: Situation, last: Car, cars: Sequence[Car], complaints: S
     return max(cars, key=merit)
 
 
-def introduce(party: Party, car: Car) -> str:
+def introduce(needs: CarNeeds, car: Car) -> str:
     """A car's size, and the wishes that it meets."""
-    count = car.needed_for(party.request.travelers)
-    size = f"{car.seats} seats and {car.boot_with(party.aboard(car)):,} L of boot"
+    count = car.needed_for(needs.request.travelers)
+    size = f"{car.seats} seats and {car.boot_with(needs.aboard(car)):,} L of boot"
     text = f"It takes {count} of them, each with {size}." if count > 1 else f"It has {size}."
-    return f"{text} You asked for {listed(map(str, party.kept))}." if party.kept else text
+    return f"{text} You asked for {listed(map(str, needs.kept))}." if needs.kept else text
 
 
 def compare(trip: Situation, old: Car, new: Car) -> str:
     """What is gained and lost against the last car, in the figures that the judges go by."""
-    boot = trip.party.boot(new) - trip.party.boot(old)
+    boot = trip.needs.boot(new) - trip.needs.boot(old)
     money = trip.figures(new).cost - trip.figures(old).cost
     changes = [f"has {abs(boot):,} L {'more' if boot > 0 else 'less'} boot"] if abs(boot) >= 30 else []
     if new.room != old.room:

@@ -1,103 +1,46 @@
-"""Checks on every pick of a car and on the days' words, whoever produced them."""
+"""Checks on every pick of a car, whoever made it."""
 
-import re
-
-from tripdemo import world
-from tripdemo.flow import Rejection, Verdict, accept, retry, rewrite
-from tripdemo.workflows.trip.party import car_of, party_of
-from tripdemo.workflows.trip.plan import DayText, Vehicle
+from tripdemo.flow import Verdict, accept, retry
+from tripdemo.workflows.trip.plan import Vehicle
 from tripdemo.workflows.trip.request.fields import TripRequest
-from tripdemo.workflows.trip.writeup.days import describe_days
+from tripdemo.workflows.trip.request.wishes import Wishes
+from tripdemo.workflows.trip.review.car.needs import car_needs, car_of
 from tripdemo.workflows.trip.writeup.words import counted, listed, people
-from tripdemo.world import Route
 from tripdemo.world.prices.fleet import find_car
-
-_FIGURE = re.compile(
-    r"[€$£] ?\d[\d,.]*|\d[\d,.]* ?(?:€|euros?\b|miles?\b)|(?P<km>\d[\d,.]*)[ -]?(?:km|kilomet(?:re|er)s?)\b"
-)
 
 
 def in_fleet(vehicle: Vehicle) -> Verdict:
     return accept() if find_car(vehicle.model) else retry(f"“{vehicle.model[:80]}” is not in the fleet.")
 
 
-def seats_party(vehicle: Vehicle, request: TripRequest) -> Verdict:
-    vehicles = party_of(request).vehicles
+def seats_party(vehicle: Vehicle, request: TripRequest, wishes: Wishes) -> Verdict:
+    vehicles = car_needs(request, wishes).vehicles
     if vehicle.seats * vehicles >= request.travelers:
         return accept()
     need = f"{people(request.travelers)} in {counted(vehicles, 'vehicle')}"
     return retry(f"The {vehicle.model} has {vehicle.seats} seats, too few for {need}.")
 
 
-def suits_budget(vehicle: Vehicle, request: TripRequest) -> Verdict:
-    if request.tier == "economy" and car_of(vehicle).luxury:
+def suits_budget(vehicle: Vehicle, request: TripRequest, wishes: Wishes) -> Verdict:
+    car = car_of(vehicle)
+    if request.tier == "economy" and car.luxury and car not in car_needs(request, wishes).cars:
         return retry(f"The {vehicle.model} is a luxury car, and the budget is economy.")
     return accept()
 
 
-def keeps_wishes(vehicle: Vehicle, request: TripRequest) -> Verdict:
-    if broken := [str(wish) for wish in party_of(request).kept if not wish.met_by(car_of(vehicle))]:
+def keeps_wishes(vehicle: Vehicle, request: TripRequest, wishes: Wishes) -> Verdict:
+    if broken := [str(wish) for wish in car_needs(request, wishes).kept if not wish.met_by(car_of(vehicle))]:
         return retry(f"The travellers asked for {listed(broken)}, which rules out the {vehicle.model}.")
     return accept()
 
 
-ON_VEHICLE = (in_fleet, seats_party, suits_budget, keeps_wishes)
-
-
-def right_days(texts: list[DayText], route: Route) -> Verdict:
-    if len(texts) == len(route.days):
+def on_offer(vehicle: Vehicle, request: TripRequest, wishes: Wishes) -> Verdict:
+    """The fleet also holds other countries' cars, campers, and stand-ins for people's own."""
+    if car_of(vehicle) in car_needs(request, wishes).cars:
         return accept()
-    return retry(f"The trip has {counted(len(route.days), 'day')}, and this has {len(texts)}.")
+    return retry(f"The {vehicle.model} is not among the vehicles on offer for this trip.")
 
 
-def known_places(
-    texts: list[DayText], request: TripRequest, route: Route, rejections: tuple[Rejection, ...]
-) -> Verdict:
-    """A writer who strays gets one more try. After that, rules write those days, and the rest are kept."""
-    plain = describe_days(party_of(request), route)
-    if texts == plain:
-        return accept()
-    stops = [stop for day in route.days for stop in day.stops]
-    given = ". ".join([route.reading, *dict.fromkeys(f"{stop.name}. {stop.note}" for stop in stops)])
-    allowed = world.places_named(given)
-    strays = [
-        {
-            name
-            for name in world.places_named(f"{text.title}. {text.description}") - allowed
-            if name not in given
-        }
-        for text in texts
-    ]
-    if not any(strays):
-        return accept()
-    reason = f"Not on the route: {listed(sorted(set().union(*strays)))}."
-    if not rejections:
-        return retry(f"{reason} Name only each day's own stops.")
-    return _replace(texts, plain, [bool(names) for names in strays], reason)
+ON_VEHICLE = (in_fleet, seats_party, suits_budget, keeps_wishes, on_offer)
 
 
-def true_figures(texts: list[DayText], request: TripRequest, route: Route) -> Verdict:
-    """Distances and prices come from code, and every day needs its words."""
-    plain = describe_days(party_of(request), route)
-    faulty = []
-    for text, own, day in zip(texts, plain, route.days, strict=True):
-        distances = {str(km) for km in (day.km, *(leg.km for leg in day.legs))}
-        figures = _FIGURE.finditer(f"{text.title} {text.description}")
-        invented = any(found["km"] not in distances and found[0] not in own.description for found in figures)
-        faulty.append(invented or not text.title or not text.description)
-    reason = "A day was blank, or had a distance or price that is not in the facts."
-    return _replace(texts, plain, faulty, reason) if any(faulty) else accept()
-
-
-def _replace(texts: list[DayText], plain: list[DayText], faulty: list[bool], reason: str) -> Verdict:
-    mended = [
-        own.model_copy(update={"replaced": True}) if bad else text
-        for text, own, bad in zip(texts, plain, faulty, strict=True)
-    ]
-    days = [str(number) for number, bad in enumerate(faulty, 1) if bad]
-    return rewrite(
-        mended, f"{reason} Rules wrote {'day' if len(days) == 1 else 'days'} {listed(days)} instead."
-    )
-
-
-ON_ITINERARY = (right_days, known_places, true_figures)

@@ -1,4 +1,4 @@
-"""What each judge is told about a car, and the score that rules give it from the same figures.
+"""The score and the remark that rules give a car, from each judge's own matter alone.
 
 A score starts from the best that the fleet offers this party, so a hard request can still pass.
 """
@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from tripdemo.workflows.trip.request.vocabulary import terms
+from tripdemo.workflows.trip.review.car.numbers import CHARGERS, roads_in_words
 from tripdemo.workflows.trip.review.car.situation import Situation
 from tripdemo.workflows.trip.writeup.words import duration, euros, listed, people, sentence
 from tripdemo.world.prices.fleet import Car
@@ -15,11 +16,6 @@ TOP, _FINE = 9.5, 8.5
 # Points off for a car that costs twice as much as it need.
 _THRIFT = {"economy": 10, "moderate": 8, "comfortable": 4, "luxury": 1}
 _ROOM = ("", "cramped", "snug", "of average size", "roomy", "first-class")
-_CHARGERS = ("scarce", "found mainly along the big roads", "easy to find")
-_ROADS = {
-    "flat": "level roads", "hills": "hill roads", "coast": "coast roads", "mountain": "mountain roads",
-    "desert": "desert roads", "gravel": "gravel",
-}  # fmt: skip
 _CURES = {
     "luggage": "a bigger boot", "full": "a spare seat", "room": "a roomier class",
     "gravel": "more ground clearance", "cold": "a closed car", "convoy": "more seats",
@@ -28,9 +24,8 @@ _CURES = {
 
 @dataclass(frozen=True)
 class Finding:
-    """`facts` may be given to a model. `score` and `remark` are the rules' own opinion, and may not."""
+    """The rules' own opinion, which no model is shown."""
 
-    facts: dict[str, str]
     score: float
     remark: str
 
@@ -45,21 +40,15 @@ def _score(points_off: float) -> float:
     return round(max(1.0, min(TOP - points_off, TOP)), 1)
 
 
-def _finding(facts: dict[str, str], score: float, remarks: Iterable[str]) -> Finding:
-    return Finding(
-        {label: sentence(fact) for label, fact in facts.items()}, score, " ".join(map(sentence, remarks))
-    )
-
-
-def _comfort_score(trip: Situation, car: Car) -> float:
-    return _score(trip.figures(car).discomfort - trip.least_discomfort)
+def _finding(score: float, remarks: Iterable[str]) -> Finding:
+    return Finding(score, " ".join(map(sentence, remarks)))
 
 
 def _luggage(trip: Situation, car: Car) -> str:
-    boot, need = trip.party.boot(car), trip.party.luggage
+    boot, need = trip.needs.boot(car), trip.needs.luggage
     load = f"about {need:,} L" + (
-        f", counting {listed(terms('cargo')[key].name for key in trip.party.cargo)}"
-        if trip.party.cargo
+        f", counting {listed(terms('cargo')[key].name for key in trip.wishes.cargo)}"
+        if trip.wishes.cargo
         else ""
     )
     if boot >= need:
@@ -70,7 +59,7 @@ def _luggage(trip: Situation, car: Car) -> str:
 
 
 def comfort(trip: Situation, car: Car) -> Finding:
-    party, off, score = trip.party, trip.figures(car).discomforts, _comfort_score(trip, car)
+    off, score = trip.figures(car).discomforts, _score(trip.figures(car).discomfort - trip.least_discomfort)
     count, heads = car.needed_for(trip.request.travelers), trip.request.travelers
     spare, gravel = car.seats * count - heads, trip.km_on.get("gravel", 0)
     seats = f"{car.seats * count} seats{f' in {count} vehicles' if count > 1 else ''} for {people(heads)}"
@@ -81,21 +70,15 @@ def comfort(trip: Situation, car: Car) -> Finding:
         "room": f"the cabin is {_ROOM[car.room]}, {enough}",
         "gravel": f"{gravel:,} km are on gravel, and its ground clearance is {car.clearance}",
         "cold": "it is a convertible, and frost is likely at this time of year",
-        "convoy": f"it takes {count} vehicles where {party.vehicles} would do",
+        "convoy": f"it takes {count} vehicles where {trip.needs.vehicles} would do",
     }
-    facts = {"Seats": said["full"], "Luggage": said["luggage"], "Room": said["room"]}
-    facts["Ride"] = said["gravel"] if gravel else f"they drive about {duration(trip.minutes_a_day)} a day"
-    facts |= {"Weather": said["cold"]} if off["cold"] else {}
-    facts["Fleet"] = (
-        "no car on offer does much better" if score >= _FINE else "a more comfortable car is on offer"
-    )
     faults = sorted((key for key in off if off[key] > 0.7), key=lambda key: -off[key])[:2]
     remarks = [said[key] for key in faults or ["luggage", "full"]]
     if faults and score < _FINE:
         remarks.append(f"look for {listed(_CURES[key] for key in faults)}")
-    elif sum(off.values()) > 1.5:
-        remarks.append(facts["Fleet"])
-    return _finding(facts, score, remarks)
+    elif sum(off.values()) > 1.5 and score >= _FINE:
+        remarks.append("no car on offer does much better")
+    return _finding(score, remarks)
 
 
 def _against_budget(trip: Situation, car: Car) -> tuple[str, float]:
@@ -118,16 +101,13 @@ def cost(trip: Situation, car: Car) -> Finding:
     own, cheapest = trip.figures(car).cost, trip.figures(trip.cheapest).cost
     budget, off = _against_budget(trip, car)
     off += max(0, own / cheapest - 1) * _THRIFT[trip.request.tier]
-    if car not in trip.suitable:
-        value = "a car that does not suit the party is poor value at any price"
-        off = max(off, TOP - _comfort_score(trip, car) + 2)
-    elif own <= cheapest:
+    if own <= cheapest:
         value = "no suitable car costs less"
     else:
         saving = f"{euros(own - cheapest)} less ({1 - cheapest / own:.0%})"
         value = f"the {trip.cheapest.model} would do the job for {saving}"
     price = f"hire and {'charging' if car.electric else 'fuel'} come to {euros(own)}"
-    return _finding({"Price": price, "Budget": budget, "Value": value}, _score(off), [price, budget, value])
+    return _finding(_score(off), [price, budget, value])
 
 
 def _fuel_off(trip: Situation, car: Car) -> float:
@@ -141,26 +121,17 @@ def _fuel_off(trip: Situation, car: Car) -> float:
 def fuel(trip: Situation, car: Car) -> Finding:
     own, km, (frugal, more) = trip.figures(car), trip.route.km, trip.thirst(car)
     score = _score(_fuel_off(trip, car) - min(_fuel_off(trip, other) for other in trip.suitable))
-    longest = max(day.km for day in trip.route.days)
     rated = f"{car.consumption:g} {car.unit}/100 km"
     use = f"it is rated at {rated}, and {km:,} km cost about {euros(own.fuel_cost)}"
     if more < 0.03:
         rank = f"no suitable {'electric car' if car.electric else 'car with an engine'} is more frugal"
     else:
         rank = f"the {frugal.model} {'uses' if car.electric else 'emits'} {more / (1 + more):.0%} less"
-    reach = f"its range is {car.range_km:,} km, and the longest day is {longest:,} km"
-    facts = {"Consumption": use, "Fleet": rank, "Range": reach}
-    if car.electric:
-        waits = f"charging on the road adds {duration(own.charge_minutes)} in all"
-        charging = waits if own.charge_minutes else "charging overnight is enough"
-        facts["Charging"] = f"{charging}, and chargers here are {_CHARGERS[trip.chargers]}"
-    kilos = car.co2 * km * car.needed_for(trip.request.travelers) / 1000
-    facts["CO2"] = (
-        "it has no exhaust" if car.electric else f"it emits about {kilos:,.0f} kg of CO2 on this trip"
-    )
-    return _finding(
-        facts, score, [facts[key] for key in ("Consumption", "Charging", "Fleet") if key in facts]
-    )
+    if not car.electric:
+        return _finding(score, [use, rank])
+    waits = f"charging on the road adds {duration(own.charge_minutes)} in all"
+    charging = waits if own.charge_minutes else "charging overnight is enough"
+    return _finding(score, [use, f"{charging}, and chargers here are {CHARGERS[trip.chargers]}", rank])
 
 
 def _terrain_off(trip: Situation, car: Car) -> dict[str, float]:
@@ -168,7 +139,7 @@ def _terrain_off(trip: Situation, car: Car) -> dict[str, float]:
     towns = sum(not {"city", "village"}.isdisjoint(stop.tags) for stop in stops) / len(stops)
     narrow = min(1, trip.share("coast") + 0.6 * trip.share("mountain") + 0.5 * towns)
     rough = min(1, 3 * trip.share("gravel") + 0.4 * trip.share("desert"))
-    weak = car.room <= 2 and not car.electric and trip.party.aboard(car) >= 3
+    weak = car.room <= 2 and not car.electric and trip.needs.aboard(car) >= 3
     return {
         "Clearance": rough
         * ({"low": 5, "raised": 2.5, "high": 0}[car.clearance] + 1.5 * (car.drive != "awd")),
@@ -183,8 +154,6 @@ def terrain(trip: Situation, car: Car) -> Finding:
     score = _score(
         sum(off.values()) - min(sum(_terrain_off(trip, other).values()) for other in trip.suitable)
     )
-    by_length = sorted(trip.km_on.items(), key=lambda item: -item[1])
-    roads = listed(f"{km:,} km of {_ROADS[kind]}" for kind, km in by_length) or "next to no driving"
     wheels = {"awd": "four-wheel", "fwd": "front-wheel", "rwd": "rear-wheel"}[car.drive]
     faults = {
         "Clearance": f"{car.clearance} ground clearance with {wheels} drive is a risk on rough roads",
@@ -192,20 +161,15 @@ def terrain(trip: Situation, car: Car) -> Finding:
         "Size": f"at {car.length_m:g} m it is long for narrow roads and town parking",
         "Power": "a small engine will labour uphill with this load",
     }
-    facts = {"Roads": f"the route has {roads}"} | {key: faults[key] for key in off if off[key] > 0.7}
-    if len(facts) == 1:
-        facts["Fit"] = (
-            f"at {car.length_m:g} m, with {wheels} drive and {car.clearance} clearance, it suits them"
-        )
-    facts["Fleet"] = (
-        "no suitable car copes much better" if score >= _FINE else "other suitable cars cope better"
-    )
-    return _finding(facts, score, facts.values())
+    fit = f"at {car.length_m:g} m, with {wheels} drive and {car.clearance} clearance, it suits them"
+    others = "no suitable car copes much better" if score >= _FINE else "other suitable cars cope better"
+    found = [faults[key] for key in off if off[key] > 0.7] or [fit]
+    return _finding(score, [f"the route has {roads_in_words(trip)}", *found, others])
 
 
 JUDGES = {
     "comfort": Judge("seats, room, luggage and ride, for this party, trip type and length", comfort),
-    "cost": Judge("hire and fuel against the budget that is left, and value for money", cost),
+    "cost": Judge("hire and fuel against the budget that is left", cost),
     "fuel": Judge("consumption, range, charging and CO2 on this route", fuel),
     "terrain": Judge("fit for the route's mountains, coast roads, gravel or cities", terrain),
 }

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from tripdemo import flow
 from tripdemo.flow import Attempt, CastVote
 from tripdemo.flow.strategies import Strategy
-from tripdemo.workflows.trip.party import Party
+from tripdemo.workflows.trip.review.car.needs import CarNeeds
+from tripdemo.workflows.trip.skill import skill_for
 from tripdemo.workflows.trip.request.fields import TripRequest, Voting
 from tripdemo.workflows.trip.review.car.judges import JUDGES
 from tripdemo.workflows.trip.review.car.situation import Situation
@@ -50,19 +51,19 @@ def panel_for(request: TripRequest, judges: Sequence[str] | None = None) -> Pane
     return Panel(weights, _STRATEGIES[options.voting])
 
 
-def usual_cars(party: Party) -> list[Car]:
+def usual_cars(needs: CarNeeds) -> list[Car]:
     """The party's cars, those most like the usual class for its head count first."""
-    category = party.skill.usual_category(party.request.tier, party.aboard(party.cars[0]))
+    category = skill_for(needs.request.trip_type).usual_category(needs.request.tier, needs.aboard(needs.cars[0]))
     usual = next(car for car in fleet() if car.category == category)
 
     def unlikeness(car: Car) -> tuple[bool, float]:
         apart = abs(car.day_rate / usual.day_rate - 1) + abs(car.length_m - usual.length_m) / 2
         return car.category != category, apart + 0.2 * (car.body != usual.body) + 0.4 * car.electric
 
-    return sorted(party.cars, key=unlikeness)
+    return sorted(needs.cars, key=unlikeness)
 
 
-def untried(party: Party, attempts: Sequence[Attempt]) -> list[Car]:
+def untried(needs: CarNeeds, attempts: Sequence[Attempt]) -> list[Car]:
     """The party's cars that have not been voted on; all of them, once every one has been."""
     tried = {attempt.candidate.model for attempt in attempts}
-    return [car for car in party.cars if car.model not in tried] or list(party.cars)
+    return [car for car in needs.cars if car.model not in tried] or list(needs.cars)

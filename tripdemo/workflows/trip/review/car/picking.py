@@ -2,25 +2,26 @@
 
 from tripdemo.errors import InvalidRequest
 from tripdemo.workflows.trip.casts.rules import introduce
-from tripdemo.workflows.trip.party import car_of, party_of
+from tripdemo.workflows.trip.review.car.needs import car_needs, car_of
+from tripdemo.workflows.trip.request.reader import read_wishes
 from tripdemo.workflows.trip.plan import Vehicle
 from tripdemo.workflows.trip.request.fields import TripRequest
-from tripdemo.workflows.trip.review.car.guardrails import in_fleet, keeps_wishes, seats_party, suits_budget
+from tripdemo.workflows.trip.review.car.guardrails import in_fleet, keeps_wishes, on_offer, seats_party, suits_budget
 
 
 def cars_for(request: TripRequest) -> list[str]:
     """The models that `pick_vehicle` accepts, in alphabetical order."""
-    return sorted((car.model for car in party_of(request).cars), key=str.casefold)
+    return sorted((car.model for car in car_needs(request, read_wishes(request)).cars), key=str.casefold)
 
 
 def pick_vehicle(request: TripRequest, model_name: str) -> Vehicle:
     """Raises InvalidRequest with the reason of the guardrail that objects."""
-    party = party_of(request)
-    vehicle = party.vehicle(model_name, "")
+    needs = car_needs(request, read_wishes(request))
+    vehicle = needs.vehicle(model_name, "")
     verdict = in_fleet(vehicle)
-    for guardrail in (seats_party, suits_budget, keeps_wishes):
+    for guardrail in (seats_party, suits_budget, keeps_wishes, on_offer):
         if verdict.action == "accept":
-            verdict = guardrail(vehicle, request)
+            verdict = guardrail(vehicle, request, needs.wishes)
     if verdict.action != "accept":
         raise InvalidRequest(verdict.reason, field="vehicle")
-    return party.vehicle(model_name, f"Your own choice. {introduce(party, car_of(vehicle))}")
+    return needs.vehicle(model_name, f"Your own choice. {introduce(needs, car_of(vehicle))}")

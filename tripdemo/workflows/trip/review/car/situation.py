@@ -5,7 +5,8 @@ from datetime import date
 from functools import cached_property, lru_cache
 from statistics import fmean
 
-from tripdemo.workflows.trip.party import Party, party_of
+from tripdemo.workflows.trip.request.wishes import Wishes
+from tripdemo.workflows.trip.review.car.needs import CarNeeds, car_needs
 from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.writeup.costs import Pricing, total
 from tripdemo.world import Route, Terrain
@@ -14,9 +15,14 @@ from tripdemo.world.prices.fleet import Car
 
 # How much room (1 to 5) people expect for their money.
 _ROOM_EXPECTED = {"economy": 1.3, "moderate": 2.3, "comfortable": 3.3, "luxury": 5}
-_ON_GRAVEL = {"low": 5.5, "raised": 2.5, "high": 0}
+_ON_GRAVEL = {"low": 6.5, "raised": 2.5, "high": 0}
 _LONG_DAY = 150
 _TOLERABLE = 1.5
+
+
+def _left_behind(share: float) -> float:
+    """Points off for luggage that stays at home. A tenth can go on laps; more than that rules a car out."""
+    return 1.2 + 50 * min(share, 0.1) + 13 * max(0, share - 0.1)
 
 
 @dataclass(frozen=True)
@@ -37,9 +43,9 @@ class Figures:
 
 
 class Situation:
-    def __init__(self, party: Party, route: Route) -> None:
-        self.party, self.route, self.request = party, route, party.request
-        self.pricing = Pricing(party, route)
+    def __init__(self, needs: CarNeeds, route: Route) -> None:
+        self.needs, self.route, self.request, self.wishes = needs, route, needs.request, needs.wishes
+        self.pricing = Pricing(self.request, self.wishes, route)
         self._figures: dict[str, Figures] = {}
         self.km_on: dict[Terrain, int] = {}
         for leg, _ in self.pricing.legs:
@@ -77,8 +83,8 @@ class Situation:
         return self._figures[car.model]
 
     def _discomforts(self, car: Car) -> dict[str, float]:
-        party, aboard = self.party, self.party.aboard(car)
-        left_behind = 1 - party.boot(car) / party.luggage
+        needs, aboard = self.needs, self.needs.aboard(car)
+        left_behind = 1 - needs.boot(car) / needs.luggage
         expected = _ROOM_EXPECTED[self.request.tier] + 0.6 * (aboard >= 4)
         expected += 0.6 * (self.minutes_a_day > _LONG_DAY) + 0.4 * (self.request.trip_type == "business")
         # On a romantic trip in mild weather, an open top makes up for a small cabin.
@@ -86,23 +92,23 @@ class Situation:
             car.body == "convertible" and self.request.trip_type == "romantic" and not any(self.pricing.cold)
         )
         return {
-            "luggage": 1.2 + 13 * left_behind if left_behind > 0 else 0.8 * (left_behind > -0.1),
+            "luggage": _left_behind(left_behind) if left_behind > 0 else 0.8 * (left_behind > -0.1),
             "room": 1.7 * max(0, min(5, expected) - car.room - 1.5 * open_top),
             "full": 0.8 if aboard == car.seats > 2 else 0,
             "gravel": _ON_GRAVEL[car.clearance] * min(1, 3 * self.share("gravel")),
-            "cold": 4.5 * (car.body == "convertible") * fmean(self.pricing.cold),
-            "convoy": 5 * max(0, car.needed_for(self.request.travelers) - party.vehicles),
+            "cold": 6.5 * (car.body == "convertible") * fmean(self.pricing.cold),
+            "convoy": 5 * max(0, car.needed_for(self.request.travelers) - needs.vehicles),
         }
 
     @cached_property
     def least_discomfort(self) -> float:
-        return min(self.figures(car).discomfort for car in self.party.cars)
+        return min(self.figures(car).discomfort for car in self.needs.cars)
 
     @cached_property
     def suitable(self) -> tuple[Car, ...]:
         """The cars that do the job nearly as well as any. Cost and fuel are judged against these."""
         most = self.least_discomfort + _TOLERABLE
-        return tuple(car for car in self.party.cars if self.figures(car).discomfort <= most)
+        return tuple(car for car in self.needs.cars if self.figures(car).discomfort <= most)
 
     def thirst(self, car: Car) -> tuple[Car, float]:
         """The most frugal suitable car with the same kind of motor, and how much more this one uses."""
@@ -132,10 +138,10 @@ class Situation:
         return None if left is None else left - (cheapest.driving - cheapest.cost)
 
 
-def situation_of(request: TripRequest, route: Route) -> Situation:
-    return _situation(request, route, request.first_day)
+def situation_of(request: TripRequest, wishes: Wishes, route: Route) -> Situation:
+    return _situation(request, wishes, route, request.first_day)
 
 
 @lru_cache(maxsize=128)  # more than can be going on at once
-def _situation(request: TripRequest, route: Route, _first_day: date) -> Situation:
-    return Situation(party_of(request), route)
+def _situation(request: TripRequest, wishes: Wishes, route: Route, _first_day: date) -> Situation:
+    return Situation(car_needs(request, wishes), route)

@@ -1,0 +1,47 @@
+"""The one way from the workflow to the route planner, whose calls take most of a plan's CPU."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+
+from tripdemo import world
+from tripdemo.world import Destination, Route, RouteBrief
+
+# One at a time: routes planned side by side fight over the interpreter, and take twice the CPU.
+_ROUTING = ThreadPoolExecutor(1, "tripdemo-routes")
+
+
+class Proposal(Route):
+    """A route as it is put to the route panel, with what the reviser needs in order to change it."""
+
+    title: str = ""
+    """A line that tells it from the other rounds' routes."""
+    reasoning: str = ""
+    """What the reviser changed, and why."""
+    brief: RouteBrief | None = None
+    """What the planner was asked. A route from a run of format 1 has none."""
+    tried: tuple[str, ...] = ()
+    """Every change that the reviser has tried so far, whether or not it helped."""
+
+
+class Planning:
+    """Plans routes in one destination, and no brief twice."""
+
+    def __init__(self, destination: Destination, router_url: str | None = None) -> None:
+        self.destination, self._router_url = destination, router_url
+        self._planned: dict[RouteBrief, Proposal] = {}
+
+    def now(self, brief: RouteBrief) -> Proposal:
+        """Blocks. Raises InvalidRequest for a drive that cannot be done."""
+        if brief not in self._planned:
+            route = world.plan_route(self.destination, brief, router_url=self._router_url)
+            self._planned[brief] = Proposal(**dict(route), title=_title(route), brief=brief)
+        return self._planned[brief]
+
+    async def route(self, brief: RouteBrief) -> Proposal:
+        return await asyncio.get_running_loop().run_in_executor(_ROUTING, self.now, brief)
+
+
+def _title(route: Route) -> str:
+    beds = list(dict.fromkeys(day.overnight for day in route.days[:-1] or route.days))
+    shown = beds if len(beds) <= 4 else [*beds[:3], f"{len(beds) - 3} more"]
+    return f"{route.km:,} km, by {', '.join(shown)}"
