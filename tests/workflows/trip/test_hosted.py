@@ -90,6 +90,7 @@ async def test_the_whole_span_tree():
 
     assert outline(result.events) == [
         "planTrip",
+        "  wishReader",
         "  research",
         "    vehicleAdvisor",
         "      gpt-4o-mini",

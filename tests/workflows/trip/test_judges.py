@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from tests.support.trips import request, straight_route
 from tripdemo.workflows.trip import BUDGETS, TRIP_TYPES
+from tripdemo.workflows.trip.request.reader import read_wishes
 from tripdemo.workflows.trip.review.car.judges import JUDGES
 from tripdemo.workflows.trip.review.car.panel import panel_for
 from tripdemo.workflows.trip.review.car.situation import situation_of
@@ -13,7 +14,9 @@ from tripdemo.world.prices.fleet import day_rates, find_car
 
 def finding(judge, model, road=None, **fields):
     asked = request(**{"days": 7} | fields)
-    return JUDGES[judge].find(situation_of(asked, straight_route(asked.days, **road or {})), find_car(model))
+    return JUDGES[judge].find(
+        situation_of(asked, read_wishes(asked), straight_route(asked.days, **road or {})), find_car(model)
+    )
 
 
 @pytest.mark.parametrize(
@@ -61,7 +64,7 @@ def test_a_convertible_loses_its_charm_in_a_frost():
 def test_the_cost_judge_does_not_blame_the_car_for_the_beds():
     found = finding("cost", "Renault Trafic Passenger", travelers=7, budget=500, days=20)
     assert found.score >= 9
-    assert "over budget with any suitable car" in found.facts["Budget"]
+    assert "over budget with any suitable car" in found.remark
 
 
 @given(
@@ -71,7 +74,7 @@ def test_the_cost_judge_does_not_blame_the_car_for_the_beds():
 )  # fmt: skip
 def test_some_car_passes_for_every_party(days, travelers, kind, budget, wishes, terrain):
     asked = request(days=days, travelers=travelers, tripType=kind, budget=budget, preferences=wishes)
-    trip = situation_of(asked, straight_route(days, terrain=terrain))
+    trip = situation_of(asked, read_wishes(asked), straight_route(days, terrain=terrain))
     assert max(panel_for(asked).rule_score(trip, car) for car in trip.suitable) >= 7.5
 
 

@@ -9,7 +9,7 @@ from tests.support.trips import ITEMS, plan, request, straight_route
 from tripdemo.errors import InvalidRequest
 from tripdemo.workflows.trip import BUDGETS, TRIP_TYPES
 from tripdemo.workflows.trip.agents import rental_tool
-from tripdemo.workflows.trip.party import party_of
+from tripdemo.workflows.trip.request.reader import read_wishes
 from tripdemo.workflows.trip.writeup.costs import Pricing
 from tripdemo.world.prices.fleet import find_car, fleet
 
@@ -35,7 +35,7 @@ roads = st.fixed_dictionaries(
 
 
 def bill(asked, car=GOLF, **road):
-    return Pricing(party_of(asked), straight_route(asked.days, **road)).bill(car)
+    return Pricing(asked, read_wishes(asked), straight_route(asked.days, **road)).bill(car)
 
 
 def worked_out(arithmetic):

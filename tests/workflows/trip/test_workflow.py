@@ -18,6 +18,7 @@ async def test_the_first_example_is_revised_by_the_enhanced_reviser():
     result = await run(RIVIERA)
     assert outline(result.events) == [
         "planTrip",
+        "  wishReader",
         "  research",
         "    vehicleAdvisor",
         "    routePlanner",

@@ -1,58 +1,48 @@
 """The trip's agents. Each gathers its facts by code, and leaves the choosing and the wording to a cast."""
 
-import asyncio
 from collections.abc import Callable, Coroutine, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import AfterValidator, Field
 
-from tripdemo import world
 from tripdemo.flow import Adaptive, Agent, Attempt, Ballot, Escalation, Tool
 from tripdemo.trace import note
 from tripdemo.workflows.trip.casts.cast import Cast, Pick, Rejections, Reviser
 from tripdemo.workflows.trip.casts.rules import introduce
-from tripdemo.workflows.trip.party import Party, car_of, party_of
 from tripdemo.workflows.trip.plan import Bill, DayText, Vehicle
+from tripdemo.workflows.trip.planning import Planning, Proposal
+from tripdemo.workflows.trip.request.brief import brief_for
 from tripdemo.workflows.trip.request.fields import TripRequest
+from tripdemo.workflows.trip.request.reader import read_with, reader_name
 from tripdemo.workflows.trip.request.typed import tidy
-from tripdemo.workflows.trip.review.car.guardrails import ON_ITINERARY, ON_VEHICLE
+from tripdemo.workflows.trip.request.wishes import Wishes
+from tripdemo.workflows.trip.review.car.guardrails import ON_VEHICLE
 from tripdemo.workflows.trip.review.car.judges import JUDGES
+from tripdemo.workflows.trip.review.car.needs import CarNeeds, car_needs, car_of
+from tripdemo.workflows.trip.review.car.numbers import numbers_for
 from tripdemo.workflows.trip.review.car.panel import Panel
 from tripdemo.workflows.trip.review.car.situation import situation_of
-from tripdemo.world import Destination, Route
+from tripdemo.workflows.trip.review.day_guardrails import ON_ITINERARY
+from tripdemo.world import Route
 from tripdemo.world.prices.fleet import day_rates, find_car
 
-# One at a time: routes planned side by side fight over the interpreter, and take twice the CPU.
-_ROUTING = ThreadPoolExecutor(1, "tripdemo-routes")
+if TYPE_CHECKING:
+    from tripdemo.models import Engine
 
 
-def _vehicle(party: Party, pick: Pick) -> Vehicle:
-    car = find_car(pick.model)
-    return party.vehicle(tidy(pick.model), tidy(pick.reasoning) or (introduce(party, car) if car else ""))
+def wish_reader(request: TripRequest, engine: "Engine") -> Agent:
+    async def read(request: TripRequest) -> Wishes:
+        return await read_with(request, engine)
+
+    description = "Reads what the travellers wrote into typed wishes, for every later step."
+    actor = reader_name(request, engine)
+    return Agent("wishReader", read, output="wishes", actor=actor, description=description)
 
 
-def vehicle_advisor(cast: Cast) -> Agent:
-    async def advise(request: TripRequest, rejections: Rejections) -> Vehicle:
-        return _vehicle(party_of(request), await cast.advise(party_of(request), rejections))
-
-    return Agent(
-        "vehicleAdvisor",
-        advise,
-        output="vehicle",
-        actor=cast.actor("advisor"),
-        guardrails=ON_VEHICLE,
-        description="Makes the first pick from the party, trip type and budget, without knowing the route.",
-    )
-
-
-def route_planner(cast: Cast, destination: Destination) -> Agent:
-    async def plan(request: TripRequest) -> Route:
-        party = party_of(request)
-        proposed = await cast.propose(party, destination)
-        route = await asyncio.get_running_loop().run_in_executor(
-            _ROUTING, lambda: world.plan_route(destination, party.brief(proposed))
-        )
+def route_planner(cast: Cast, planning: Planning) -> Agent:
+    async def plan(request: TripRequest, wishes: Wishes) -> Proposal:
+        proposed = () if request.keep else await cast.propose(request, wishes, planning.destination)
+        route = await planning.route(brief_for(request, wishes, proposed))
         if proposed:
             visited = dict.fromkeys(stop.name for day in route.days for stop in day.stops if stop.visit)
             text = "The gazetteer checked the proposed stops; code ordered them and filled the gaps."
@@ -60,17 +50,51 @@ def route_planner(cast: Cast, destination: Destination) -> Agent:
         for unmet in route.unmet:
             if unmet.kind == "proposed":
                 note("fallback", unmet.why)
+        if route.router_failure:
+            note("fallback", route.router_failure)
         return route
 
     description = "Chooses the stops and works out the legs."
     return Agent("routePlanner", plan, output="route", actor=cast.actor("route"), description=description)
 
 
-def judge(cast: Cast, name: str) -> Agent:
-    async def vote(request: TripRequest, route: Route, vehicle: Vehicle, rejections: Rejections) -> Ballot:
-        trip, car = situation_of(request, route), car_of(vehicle)
-        facts = JUDGES[name].find(trip, car).facts
-        note("facts", " ".join(facts.values()), facts)
+def _vehicle(needs: CarNeeds, pick: Pick) -> Vehicle:
+    car = find_car(pick.model)
+    return needs.vehicle(tidy(pick.model), tidy(pick.reasoning) or (introduce(needs, car) if car else ""))
+
+
+def _settled(needs: CarNeeds) -> Pick | None:
+    """The car, where there is nothing to choose."""
+    keep = needs.request.keep
+    if needs.wishes.own_car:
+        return Pick(needs.cars[0].model, "You bring your own, so nothing is hired. Its figures are typical.")
+    if keep and (car := find_car(keep.car)) and car in needs.cars:
+        return Pick(car.model, f"Kept from the plan that you changed. {introduce(needs, car)}")
+    return None
+
+
+def vehicle_advisor(cast: Cast, expected: CarNeeds) -> Agent:
+    async def advise(request: TripRequest, wishes: Wishes, rejections: Rejections) -> Vehicle:
+        needs = car_needs(request, wishes)
+        return _vehicle(needs, _settled(needs) or await cast.advise(needs, rejections))
+
+    return Agent(
+        "vehicleAdvisor",
+        advise,
+        output="vehicle",
+        actor="rules" if _settled(expected) else cast.actor("advisor"),
+        guardrails=ON_VEHICLE,
+        description="Makes the first pick from the party, trip type and budget, without knowing the route.",
+    )
+
+
+def vehicle_judge(cast: Cast, name: str) -> Agent:
+    async def vote(
+        request: TripRequest, wishes: Wishes, route: Route, vehicle: Vehicle, rejections: Rejections
+    ) -> Ballot:
+        trip, car = situation_of(request, wishes, route), car_of(vehicle)
+        facts = numbers_for(name, trip, car)
+        note("facts", " ".join(f"{label}: {fact}" for label, fact in facts.items()), facts)
         return await cast.judge(name, trip, car, rejections)
 
     return Agent(name, vote, actor=cast.actor("judge"), description=f"Scores {JUDGES[name].assesses}.")
@@ -79,10 +103,14 @@ def judge(cast: Cast, name: str) -> Agent:
 def vehicle_reviser(cast: Cast, panel: Panel, escalation: Escalation) -> Agent:
     def revising(reviser: Reviser) -> Callable[..., Coroutine[Any, Any, Vehicle]]:
         async def revise(
-            request: TripRequest, route: Route, attempts: Sequence[Attempt], rejections: Rejections
+            request: TripRequest,
+            wishes: Wishes,
+            route: Route,
+            attempts: Sequence[Attempt],
+            rejections: Rejections,
         ) -> Vehicle:
-            trip = situation_of(request, route)
-            return _vehicle(trip.party, await cast.revise(reviser, trip, panel, attempts, rejections))
+            trip = situation_of(request, wishes, route)
+            return _vehicle(trip.needs, await cast.revise(reviser, trip, panel, attempts, rejections))
 
         return revise
 
@@ -97,8 +125,10 @@ def vehicle_reviser(cast: Cast, panel: Panel, escalation: Escalation) -> Agent:
 
 
 def itinerary_writer(cast: Cast) -> Agent:
-    async def write(request: TripRequest, route: Route, rejections: Rejections) -> list[DayText]:
-        return await cast.write(party_of(request), route, rejections)
+    async def write(
+        request: TripRequest, wishes: Wishes, route: Route, rejections: Rejections
+    ) -> list[DayText]:
+        return await cast.write(request, wishes, route, rejections)
 
     return Agent(
         "itineraryWriter",
@@ -128,9 +158,10 @@ def rental_tool(day_rate: Callable[[str], int]) -> Tool:
 
 
 def cost_estimator() -> Agent:
-    async def estimate(request: TripRequest, route: Route, vehicle: Vehicle) -> Bill:
-        pricing = situation_of(request, route).pricing
-        quote = await rental_tool(pricing.day_rate).call({"category": vehicle.type, "days": request.days})
+    async def estimate(request: TripRequest, wishes: Wishes, route: Route, vehicle: Vehicle) -> Bill:
+        pricing = situation_of(request, wishes, route).pricing
+        hire = {"category": vehicle.type, "days": request.days}
+        quote = await rental_tool(pricing.day_rate).call(hire) if vehicle.hired else 0
         return pricing.bill(car_of(vehicle), quote)
 
     description = "Prices the trip, and steps beds and meals down until it fits the budget."

@@ -3,7 +3,7 @@ import pytest
 from tests.support.trips import assert_sound, request, run
 from tripdemo.models import Engines
 from tripdemo.settings import Settings
-from tripdemo.trace.events import Noted, RoundDecided
+from tripdemo.trace.events import RoundDecided
 from tripdemo.workflows.trip.measuring.quality import measure
 
 
@@ -21,6 +21,3 @@ async def test_the_real_models_turn_down_a_crammed_car_and_make_a_sound_plan():
     quality = measure(asked, result.scope["route"], result.output)
     assert not quality.faults and quality.score >= 7
     assert not next(event for event in result.events if isinstance(event, RoundDecided)).passed
-    notes = [event for event in result.events if isinstance(event, Noted)]
-    assert any(note.topic == "sentence" for note in notes)
-    assert not any("not calibrated" in note.text for note in notes)

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple, Protocol
 
 from tripdemo.flow import Attempt, Ballot, Rejection
-from tripdemo.workflows.trip.review.car.needs import CarNeeds
-from tripdemo.workflows.trip.request.wishes import Wishes
-from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.plan import DayText
+from tripdemo.workflows.trip.request.fields import TripRequest
+from tripdemo.workflows.trip.request.wishes import Wishes
+from tripdemo.workflows.trip.review.car.needs import CarNeeds
 from tripdemo.workflows.trip.review.car.panel import Panel
 from tripdemo.workflows.trip.review.car.situation import Situation
 from tripdemo.world import Destination, Route
@@ -34,7 +34,9 @@ class Cast(Protocol):
     async def advise(self, needs: CarNeeds, rejections: Rejections) -> Pick:
         """The first pick, before the route is known."""
 
-    async def propose(self, request: TripRequest, wishes: Wishes, destination: Destination) -> tuple[str, ...]:
+    async def propose(
+        self, request: TripRequest, wishes: Wishes, destination: Destination
+    ) -> tuple[str, ...]:
         """Names of stops, for the gazetteer to verify. With none, the guide chooses."""
 
     async def judge(self, name: str, trip: Situation, car: Car, rejections: Rejections) -> Ballot: ...
@@ -49,4 +51,6 @@ class Cast(Protocol):
     ) -> Pick:
         """The next car. The last of the `attempts` is the one that has just been turned down."""
 
-    async def write(self, request: TripRequest, wishes: Wishes, route: Route, rejections: Rejections) -> list[DayText]: ...
+    async def write(
+        self, request: TripRequest, wishes: Wishes, route: Route, rejections: Rejections
+    ) -> list[DayText]: ...

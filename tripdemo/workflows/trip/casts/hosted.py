@@ -9,17 +9,17 @@ from pydantic import BaseModel, Field, create_model
 
 from tripdemo.flow import Attempt, Ballot, ChatModel, Message, Rejection, conversation
 from tripdemo.workflows.trip.casts.cast import Pick, Rejections, Reviser, Role
+from tripdemo.workflows.trip.plan import DayText, Vehicle
+from tripdemo.workflows.trip.request.brief import longest_day
+from tripdemo.workflows.trip.request.fields import TripRequest
+from tripdemo.workflows.trip.request.typed import spelled, tidy
+from tripdemo.workflows.trip.request.wishes import Wishes
+from tripdemo.workflows.trip.review.car.judges import JUDGES
 from tripdemo.workflows.trip.review.car.needs import CarNeeds, party_in_words
 from tripdemo.workflows.trip.review.car.numbers import numbers_for
-from tripdemo.workflows.trip.skill import skill_for
-from tripdemo.workflows.trip.request.wishes import Wishes
-from tripdemo.workflows.trip.request.fields import TripRequest
-from tripdemo.workflows.trip.request.brief import longest_day
-from tripdemo.workflows.trip.plan import DayText, Vehicle
-from tripdemo.workflows.trip.request.typed import spelled, tidy
-from tripdemo.workflows.trip.review.car.judges import JUDGES
 from tripdemo.workflows.trip.review.car.panel import Panel, untried, usual_cars
 from tripdemo.workflows.trip.review.car.situation import Situation
+from tripdemo.workflows.trip.skill import skill_for
 from tripdemo.workflows.trip.writeup.days import overview
 from tripdemo.workflows.trip.writeup.words import counted, duration, euros
 from tripdemo.world import Destination, Route, RouteDay
@@ -78,7 +78,9 @@ class HostedCast:
         reply = await self.base.fill(messages, car_schema(tuple(cars)), max_tokens=_REPLY_TOKENS)
         return Pick(reply.model, reply.reasoning)
 
-    async def propose(self, request: TripRequest, wishes: Wishes, destination: Destination) -> tuple[str, ...]:
+    async def propose(
+        self, request: TripRequest, wishes: Wishes, destination: Destination
+    ) -> tuple[str, ...]:
         count = min(_MOST_STOPS, 2 * request.days + 1)
         limit = duration(longest_day(request, wishes))
         messages = _ask("route", request, (), destination=destination.reading, count=count, longest_day=limit)
@@ -118,7 +120,9 @@ class HostedCast:
         reply = await model.fill(messages, car_schema(tuple(cars)), max_tokens=_REPLY_TOKENS)
         return Pick(reply.model, reply.reasoning)
 
-    async def write(self, request: TripRequest, wishes: Wishes, route: Route, rejections: Rejections) -> list[DayText]:
+    async def write(
+        self, request: TripRequest, wishes: Wishes, route: Route, rejections: Rejections
+    ) -> list[DayText]:
         days = "\n".join(_day(day, len(route.days)) for day in route.days)
         count = counted(len(route.days), "day")
         messages = _ask("writer", request, rejections, destination=route.reading, count=count, days=days)
@@ -157,7 +161,10 @@ def _bullets(lines: Iterable[str]) -> str:
 
 def _party(request: TripRequest) -> str:
     limit = f"at most {euros(request.limit)} for everything" if request.limit else "with no ceiling"
-    lines = [f"The party: {party_in_words(request)}, from {spelled(request.first_day)}.", f"Budget: {request.tier}, {limit}."]
+    lines = [
+        f"The party: {party_in_words(request)}, from {spelled(request.first_day)}.",
+        f"Budget: {request.tier}, {limit}.",
+    ]
     if request.preferences:
         lines.append(f"In their own words, where the later win: “{request.preferences}”")
     return "\n".join(lines)

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 from tripdemo.flow import Attempt, Ballot
 from tripdemo.workflows.trip.casts.cast import Pick, Rejections, Reviser, Role
-from tripdemo.workflows.trip.review.car.needs import CarNeeds, car_of, party_in_words
-from tripdemo.workflows.trip.skill import skill_for
-from tripdemo.workflows.trip.request.wishes import Wishes
-from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.plan import DayText
+from tripdemo.workflows.trip.request.fields import TripRequest
+from tripdemo.workflows.trip.request.wishes import Wishes
 from tripdemo.workflows.trip.review.car.judges import JUDGES
+from tripdemo.workflows.trip.review.car.needs import CarNeeds, car_of, party_in_words
 from tripdemo.workflows.trip.review.car.panel import Panel, untried, usual_cars
 from tripdemo.workflows.trip.review.car.situation import Situation
+from tripdemo.workflows.trip.skill import skill_for
 from tripdemo.workflows.trip.writeup.days import describe_days
 from tripdemo.workflows.trip.writeup.words import euros, listed, sentence
 from tripdemo.world import Destination, Route
@@ -31,9 +31,13 @@ class RulesCast:
         usual = car.category == skill.usual_category(needs.request.tier, needs.aboard(car))
         choice = "The usual class" if usual else "The nearest to the usual class"
         budget = f"{'an' if needs.request.tier == 'economy' else 'a'} {needs.request.tier} budget"
-        return Pick(car.model, f"{choice} for {party_in_words(needs.request)} with {budget}. {introduce(needs, car)}")
+        return Pick(
+            car.model, f"{choice} for {party_in_words(needs.request)} with {budget}. {introduce(needs, car)}"
+        )
 
-    async def propose(self, request: TripRequest, wishes: Wishes, destination: Destination) -> tuple[str, ...]:
+    async def propose(
+        self, request: TripRequest, wishes: Wishes, destination: Destination
+    ) -> tuple[str, ...]:
         return ()
 
     async def judge(self, name: str, trip: Situation, car: Car, rejections: Rejections) -> Ballot:
@@ -53,7 +57,9 @@ class RulesCast:
             car = panel.ranked(trip, cars)[0]
             why = f"The best balance of {listed(panel.weights)} among the {len(cars)} cars left to try."
         else:
-            complaints = [min(attempt.evaluation.votes, key=lambda vote: vote.score).judge for attempt in attempts]
+            complaints = [
+                min(attempt.evaluation.votes, key=lambda vote: vote.score).judge for attempt in attempts
+            ]
             car = _nearest_cure(trip, last, cars, complaints)
             why = f"The smallest change that answers the {complaints[-1]} judge's complaint."
         if len(cars) == 1:
@@ -64,7 +70,9 @@ class RulesCast:
             car.model, " ".join(filter(None, [why, compare(trip, last, car), introduce(trip.needs, car)]))
         )
 
-    async def write(self, request: TripRequest, wishes: Wishes, route: Route, rejections: Rejections) -> list[DayText]:
+    async def write(
+        self, request: TripRequest, wishes: Wishes, route: Route, rejections: Rejections
+    ) -> list[DayText]:
         return describe_days(request, wishes, route)
 
 

@@ -23,7 +23,11 @@ def right_days(texts: list[DayText], route: Route) -> Verdict:
 
 
 def known_places(
-    texts: list[DayText], request: TripRequest, wishes: Wishes, route: Route, rejections: tuple[Rejection, ...]
+    texts: list[DayText],
+    request: TripRequest,
+    wishes: Wishes,
+    route: Route,
+    rejections: tuple[Rejection, ...],
 ) -> Verdict:
     """A writer who strays gets one more try. After that, rules write those days, and the rest are kept."""
     plain = describe_days(request, wishes, route)

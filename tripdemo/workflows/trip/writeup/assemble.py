@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from datetime import date, timedelta
 
 from tripdemo.flow import Scope
-from tripdemo.workflows.trip.party import car_of
-from tripdemo.workflows.trip.plan import Bill, Day, DayText, Summary, TripPlan
+from tripdemo.workflows.trip.plan import Bill, Day, DayText, Heard, Summary, TripPlan
 from tripdemo.workflows.trip.request.typed import spelled
+from tripdemo.workflows.trip.review.car.needs import car_of
 from tripdemo.workflows.trip.review.car.situation import Situation, situation_of
 from tripdemo.workflows.trip.writeup.costs import concessions
 from tripdemo.workflows.trip.writeup.days import overview
@@ -16,7 +16,7 @@ from tripdemo.world.prices.fleet import Car
 
 def assemble(scope: Scope) -> TripPlan:
     request, route, bill, outcome = scope["request"], scope["route"], scope["bill"], scope.get("outcome")
-    trip, car = situation_of(request, route), car_of(scope["vehicle"])
+    trip, car = situation_of(request, scope["wishes"], route), car_of(scope["vehicle"])
     warnings = [*_about_money(trip, bill), *_about_wishes(trip), *_about_the_car(trip, car), *route.notes]
     if outcome and not outcome.passed:
         score = int(scope["evaluation"].score * 100 + 1e-6) / 100
@@ -38,7 +38,7 @@ def assemble(scope: Scope) -> TripPlan:
             trip_type=request.trip_type,
             **{field: value for field, value in route if field in Summary.model_fields},
         ),
-        preferences=trip.party.heard(route),
+        preferences=Heard(),
         budget=bill.budget,
         cost_lines=bill.lines,
     )
@@ -76,25 +76,25 @@ def _about_money(trip: Situation, bill: Bill) -> Iterator[str]:
 
 
 def _about_wishes(trip: Situation) -> Iterator[str]:
-    party, request = trip.party, trip.request
+    needs, request = trip.needs, trip.request
     yield from (unmet.why for unmet in trip.route.unmet)
-    for wish in party.dropped:
-        limits = [f"seats for {people(request.travelers)}", *map(str, party.kept)]
+    for wish in needs.dropped:
+        limits = [f"seats for {people(request.travelers)}", *map(str, needs.kept)]
         limits += ["an economy budget"] if request.tier == "economy" else []
         yield f"You asked for {wish}, but the fleet has no way to combine that with {listed(limits)}."
-    if unread := party.wishes.not_understood:
+    if unread := trip.wishes.not_understood:
         yield f"Not understood, so not planned for: {listed(f'“{words}”' for words in unread)}."
     if request.first_day < date.today():
         yield f"The start date, {spelled(request.first_day)}, is in the past."
 
 
 def _about_the_car(trip: Situation, car: Car) -> Iterator[str]:
-    party, count = trip.party, car.needed_for(trip.request.travelers)
+    needs, count = trip.needs, car.needed_for(trip.request.travelers)
     if count > 1:
         yield f"The party travels in {count} vehicles, so it needs {count} drivers."
-    if party.boot(car) < party.luggage:
+    if needs.boot(car) < needs.luggage:
         yield (
-            f"There is {party.boot(car):,} L of boot for about {party.luggage:,} L of luggage. "
+            f"There is {needs.boot(car):,} L of boot for about {needs.luggage:,} L of luggage. "
             "Pack light, or ask for a roof box or rack."
         )
     if car.electric and trip.chargers < 2:
@@ -102,7 +102,7 @@ def _about_the_car(trip: Situation, car: Car) -> Iterator[str]:
         yield f"{few}. The plan counts on a full battery each morning: check each night's stop."
     if (gravel := trip.km_on.get("gravel")) and car.clearance == "low":
         yield f"The {car.model} sits low, and about {gravel:,} km may be on gravel. Drive those slowly."
-    if "dog" in party.cargo:
+    if "dog" in trip.wishes.cargo:
         yield "Check that the hire firm and each night's lodging take dogs."
 
 

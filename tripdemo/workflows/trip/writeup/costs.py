@@ -8,8 +8,10 @@ from functools import cached_property
 from math import ceil
 from statistics import fmean, mode
 
-from tripdemo.workflows.trip.party import Party
 from tripdemo.workflows.trip.plan import Bill, Budget, CostLine, Costs
+from tripdemo.workflows.trip.request.fields import TripRequest
+from tripdemo.workflows.trip.request.wishes import Wishes
+from tripdemo.workflows.trip.skill import skill_for
 from tripdemo.workflows.trip.writeup.words import counted, euros, listed, people
 from tripdemo.world import Leg, Route, Terrain
 from tripdemo.world.prices import costs
@@ -64,8 +66,8 @@ def total(lines: Iterable[CostLine]) -> int:
 class Pricing:
     """One party on one route. Prices are averaged over the days, or the kilometres, spent in each country."""
 
-    def __init__(self, party: Party, route: Route) -> None:
-        self._party, self._request, self._route = party, party.request, route
+    def __init__(self, request: TripRequest, wishes: Wishes, route: Route) -> None:
+        self._request, self._wishes, self._route = request, wishes, route
         self._months = [(self._request.first_day + timedelta(n)).month for n in range(len(route.days))]
         self._beds = [day.stops[-1] for day in route.days]
         self._pickup = route.days[0].stops[0]
@@ -79,7 +81,7 @@ class Pricing:
 
     @cached_property
     def _seasons(self) -> list[costs.Season]:
-        skiing = "skis" in self._party.cargo
+        skiing = "skis" in self._wishes.cargo
         return [
             "high" if skiing and cold else mode(costs.season_at(bed, month) for bed in self._beds)
             for month, cold in zip(self._months, self.cold, strict=True)
@@ -98,7 +100,7 @@ class Pricing:
 
     def day_rate(self, category: str) -> int:
         season = fmean(map(costs.season_factor, self._seasons))
-        return round(day_rates()[category] * costs.hire_level(self._pickup.country) * season)
+        return round(day_rates().get(category, 0) * costs.hire_level(self._pickup.country) * season)
 
     def charge_minutes(self, car: Car) -> list[int]:
         days = zip(self._route.days, self.cold, strict=True)
@@ -179,7 +181,7 @@ class Pricing:
             working,
             f"{bed.name}, {local}, {self._season}",
         )
-        outings = outing.price * level * self._party.skill.activities
+        outings = outing.price * level * skill_for(request.trip_type).activities
         return [
             beds,
             self._by_the_day("food", round(meal.price * level), f"{meal.name}, {local}"),
@@ -187,7 +189,7 @@ class Pricing:
         ]
 
     def _by_the_day(self, item: str, price: int, basis: str) -> CostLine:
-        days, children = self._request.days, self._party.children
+        days, children = self._request.days, min(self._wishes.children, self._request.travelers - 1)
         adults, reduced = self._request.travelers - children, round(price * _CHILD_SHARE)
         heads = f"{people(adults)} × {euros(price)}"
         if children:

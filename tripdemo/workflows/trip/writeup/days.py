@@ -2,8 +2,10 @@
 
 from collections import Counter
 
-from tripdemo.workflows.trip.party import Party
 from tripdemo.workflows.trip.plan import DayText
+from tripdemo.workflows.trip.request.fields import TripRequest
+from tripdemo.workflows.trip.request.wishes import Wishes
+from tripdemo.workflows.trip.review.car.needs import car_needs
 from tripdemo.workflows.trip.writeup.words import counted, duration, listed
 from tripdemo.world import Leg, Route, RouteDay, Stop
 
@@ -32,22 +34,22 @@ _ANYWHERE = (
 _LONG_LEG = 150
 
 
-def describe_days(party: Party, route: Route) -> list[DayText]:
-    writer = _Writer(party, route)
+def describe_days(request: TripRequest, wishes: Wishes, route: Route) -> list[DayText]:
+    writer = _Writer(request, wishes, route)
     return [writer.describe(day) for day in route.days]
 
 
 class _Writer:
     """Remembers what it has said, so that a second day in a place does not repeat the first."""
 
-    def __init__(self, party: Party, route: Route) -> None:
-        self._party, self._route = party, route
+    def __init__(self, request: TripRequest, wishes: Wishes, route: Route) -> None:
+        self._request, self._wishes, self._route = request, wishes, route
         self._seen: set[str] = set()
         self._free_days: Counter[str] = Counter()
 
     def describe(self, day: RouteDay) -> DayText:
         here, first, last = day.stops[0], day.day == 1, day.day == len(self._route.days)
-        car = "the cars" if self._party.vehicles > 1 else "the car"
+        car = "the cars" if car_needs(self._request, self._wishes).vehicles > 1 else "the car"
         title = self._title(day)
         parts = [f"Pick up {car} in {here.name}."] if first else []
         parts.append(self._before_driving(day))
@@ -74,7 +76,7 @@ class _Writer:
         start, end = day.stops[0].name, day.stops[-1].name
         if not day.legs:
             fresh = day.stops[0].visit and start not in self._seen
-            if self._party.request.trip_type == "business" and not fresh:
+            if self._request.trip_type == "business" and not fresh:
                 return f"Working day in {start}"
             return (
                 f"A day in {start}" if fresh else f"Rest day in {start}" if day.rest else f"More of {start}"
@@ -108,13 +110,11 @@ class _Writer:
         return stop.note or f"Allow about {counted(max(1, round(stop.hours)), 'hour')} to look round."
 
     def _free_day(self, stop: Stop) -> str:
-        if self._party.request.trip_type == "business":
+        if self._request.trip_type == "business":
             return f"The day is free for work in {stop.name}, with no driving planned."
-        liked = self._party.wishes.wanted("interest")
+        liked = self._wishes.wanted("interest")
         tags = [
-            tag
-            for tag in stop.tags
-            if tag in _AT_LEISURE and tag not in self._party.wishes.refused("interest")
+            tag for tag in stop.tags if tag in _AT_LEISURE and tag not in self._wishes.refused("interest")
         ]
         ideas = [*(_AT_LEISURE[tag] for tag in sorted(tags, key=lambda tag: tag not in liked)), *_ANYWHERE]
         self._free_days[stop.name] += 1

@@ -42,5 +42,3 @@ def on_offer(vehicle: Vehicle, request: TripRequest, wishes: Wishes) -> Verdict:
 
 
 ON_VEHICLE = (in_fleet, seats_party, suits_budget, keeps_wishes, on_offer)
-
-

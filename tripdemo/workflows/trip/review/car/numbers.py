@@ -42,7 +42,7 @@ def _comfort(trip: Situation, car: Car) -> dict[str, str]:
         "Luggage": f"About {needs.luggage:,} L.",
         "Boot": f"{needs.boot(car):,} L. On offer: {_span(map(needs.boot, needs.cars))} L.",
         "Room": f"{car.room} of 5. On offer: {_span(other.room for other in needs.cars)}.",
-        "Driving": f"{duration(trip.minutes_a_day)} a day, with {trip.km_on.get('gravel', 0):,} km of gravel.",
+        "Driving": f"{duration(trip.minutes_a_day)} a day. Gravel: {trip.km_on.get('gravel', 0):,} km.",
         "Days with frost likely": f"{sum(trip.pricing.cold)} of {len(trip.route.days)}.",
     }
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from tripdemo import flow
 from tripdemo.flow import Attempt, CastVote
 from tripdemo.flow.strategies import Strategy
-from tripdemo.workflows.trip.review.car.needs import CarNeeds
-from tripdemo.workflows.trip.skill import skill_for
 from tripdemo.workflows.trip.request.fields import TripRequest, Voting
 from tripdemo.workflows.trip.review.car.judges import JUDGES
+from tripdemo.workflows.trip.review.car.needs import CarNeeds
 from tripdemo.workflows.trip.review.car.situation import Situation
+from tripdemo.workflows.trip.skill import skill_for
 from tripdemo.world.prices.fleet import Car, fleet
 
 _STRATEGIES: dict[Voting, Strategy] = {
@@ -53,7 +53,9 @@ def panel_for(request: TripRequest, judges: Sequence[str] | None = None) -> Pane
 
 def usual_cars(needs: CarNeeds) -> list[Car]:
     """The party's cars, those most like the usual class for its head count first."""
-    category = skill_for(needs.request.trip_type).usual_category(needs.request.tier, needs.aboard(needs.cars[0]))
+    category = skill_for(needs.request.trip_type).usual_category(
+        needs.request.tier, needs.aboard(needs.cars[0])
+    )
     usual = next(car for car in fleet() if car.category == category)
 
     def unlikeness(car: Car) -> tuple[bool, float]:

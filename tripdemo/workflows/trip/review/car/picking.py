@@ -2,11 +2,17 @@
 
 from tripdemo.errors import InvalidRequest
 from tripdemo.workflows.trip.casts.rules import introduce
-from tripdemo.workflows.trip.review.car.needs import car_needs, car_of
-from tripdemo.workflows.trip.request.reader import read_wishes
 from tripdemo.workflows.trip.plan import Vehicle
 from tripdemo.workflows.trip.request.fields import TripRequest
-from tripdemo.workflows.trip.review.car.guardrails import in_fleet, keeps_wishes, on_offer, seats_party, suits_budget
+from tripdemo.workflows.trip.request.reader import read_wishes
+from tripdemo.workflows.trip.review.car.guardrails import (
+    in_fleet,
+    keeps_wishes,
+    on_offer,
+    seats_party,
+    suits_budget,
+)
+from tripdemo.workflows.trip.review.car.needs import car_needs, car_of
 
 
 def cars_for(request: TripRequest) -> list[str]:
