@@ -86,7 +86,7 @@ async def test_an_electric_car_gets_its_charging_time():
 
 
 async def test_a_wish_that_suits_the_road_badly_is_kept_with_a_warning():
-    made = await plan(destination="Namibia", days=10, tripType="adventure", preferences="a convertible")
+    made = await plan(destination="Namibia", days=10, tripType="adventure", preferences="a hatchback")
     assert all(any(words in warning for warning in made.warnings) for words in ("sits low", "Pack light"))
 
 
