@@ -2,18 +2,33 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, Literal, TypeVar
 
 from pydantic import (
+    BaseModel,
     BeforeValidator,
     ConfigDict,
+    ValidationError,
     ValidationInfo,
     ValidatorFunctionWrapHandler,
     field_validator,
 )
 
+from tripdemo.errors import InvalidRequest
 from tripdemo.trace import Record
+
+M = TypeVar("M", bound=BaseModel)
+
+Voting = Literal["mean", "weighted", "median", "lowest", "majority"]
+VOTING: dict[Voting, str] = {
+    "mean": "Mean",
+    "weighted": "Weighted mean",
+    "median": "Median",
+    "lowest": "Lowest score",
+    "majority": "Majority",
+}
 
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\ufeff\ud800-\udfff]")
 
@@ -61,3 +76,26 @@ class Form(Record):
         field = cls.model_fields[info.field_name or ""]
         blank = value is None or (isinstance(value, str) and not value.strip())
         return field.default if blank and not field.is_required() else read(value)
+
+
+def read_request(model: type[M], fields: object) -> M:
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        raise invalid(error.errors()) from None
+
+
+def invalid(errors: Iterable[Mapping[str, Any]]) -> InvalidRequest:
+    """Pydantic's errors as one, with a sentence for each field and none of the input repeated."""
+    fields: dict[str, str] = {}
+    for error in errors:
+        path = [str(part)[:60] for part in error["loc"] if part != "body"]
+        if error["type"] == "json_invalid":
+            path, sentence = [], "This is not valid JSON."
+        elif error["type"] == "extra_forbidden":
+            sentence = "There is no such field."
+        else:
+            sentence = error["msg"].removeprefix("Value error, ").rstrip(".") + "."
+        fields.setdefault(".".join(path) or "body", sentence)
+    message = " ".join(f"{field}: {sentence}" for field, sentence in list(fields.items())[:10])
+    return InvalidRequest(message, field=next(iter(fields)), fields=fields)

@@ -1,4 +1,4 @@
-"""Everything that a host can set, read from the environment. docs/engines.md explains each setting."""
+"""Everything that a host can set, read from the environment. docs/settings.md explains each setting."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -71,6 +71,9 @@ class Settings(BaseSettings):
     decision_model: str = "tev1:4b"
     decision_key: SecretStr | None = None
 
+    router_url: str | None = None
+    otlp_token: SecretStr | None = None
+
     home: Path = Field(default_factory=lambda: user_data_path("tripdemo"))
     database_url: SecretStr | None = None
     retention_days: float = Field(default=30, ge=0)
@@ -94,7 +97,7 @@ class Settings(BaseSettings):
         key = clean_key(value.get_secret_value()) if value else ""
         return SecretStr(key) if key else None
 
-    @field_validator("openai_base_url", "enhanced_url")
+    @field_validator("openai_base_url", "enhanced_url", "router_url")
     @classmethod
     def _address(cls, value: str | None) -> str | None:
         if not value or not value.strip():

@@ -7,8 +7,9 @@ from tripdemo.flow import Fork
 from tripdemo.models import Engines
 from tripdemo.trace import Trace
 from tripdemo.trace.events import RunEnded
-from tripdemo.views.writing import code_panel, story_panel
 from tripdemo.workflows import codegen, story
+from tripdemo.workflows.codegen.view import code_panel
+from tripdemo.workflows.story.view import story_panel
 
 TOPIC = story.StoryRequest(topic="<script>A ferry</script>")
 

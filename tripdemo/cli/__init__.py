@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from tripdemo import workflows
 from tripdemo.cli.trace import trace
-from tripdemo.cli.writing import code, story
 from tripdemo.errors import TripdemoError
 from tripdemo.workflows.desk.measuring.command import eval_gate
 from tripdemo.workflows.trip.command import plan
@@ -34,13 +34,9 @@ def serve(
     web.serve(host=host, port=port, share=share or None)
 
 
-app.command()(plan)
-app.command()(story)
-app.command()(code)
-app.command()(trace)
 evals = typer.Typer()
-evals.callback(invoke_without_command=True)(eval_trips)
-evals.command("gate")(eval_gate)
+workflows.add_commands(app, evals)
+app.command()(trace)
 app.add_typer(evals, name="eval")
 
 

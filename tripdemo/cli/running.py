@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+import sys
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any
 
@@ -16,6 +17,9 @@ JsonFlag = Annotated[bool, typer.Option("--json", help="Print the REST body, and
 EngineOption = Annotated[
     str | None, typer.Option(help="rules, openai or local; by default as the settings say.")
 ]
+ModelEngineOption = Annotated[
+    str | None, typer.Option(help="openai or local; by default as the settings say.")
+]
 
 out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True)
@@ -26,10 +30,20 @@ def plain(text: object, style: str = "") -> Text:
     return Text(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", str(text)), style)
 
 
+def text_of(words: list[str]) -> str:
+    return sys.stdin.buffer.read().decode(errors="replace") if words == ["-"] else " ".join(words)
+
+
+def verdict(body: dict[str, Any], passed: str, not_passed: str) -> None:
+    err.print(plain(f"\n{passed}", "green") if body["passed"] else plain(f"\n{not_passed}", "yellow"))
+    for line in (*body.get("warnings", ()), f"Run {body['runId']}"):
+        err.print(plain(line, "dim"))
+
+
 def run(
     workflow: str, fields: Mapping[str, Any], as_json: bool, show: Callable[[dict[str, Any]], None]
 ) -> None:
-    """Run one of the catalog's workflows. `show` prints its REST body for people."""
+    """Run one of the app's workflows. `show` prints its REST body for people."""
     body = asyncio.run(_run(workflow, fields))
     if as_json:
         print(json.dumps(body, indent=2))
@@ -40,12 +54,11 @@ def run(
 async def _run(workflow: str, fields: Mapping[str, Any]) -> dict[str, Any]:
     from tripdemo import views
     from tripdemo.runs import Runner, Visitor
-    from tripdemo.runs.catalog import read_request
     from tripdemo.runs.runner import body_of
     from tripdemo.settings import load_settings
 
-    request = read_request(workflow, fields)
     runner = Runner(load_settings())
+    request = runner.read(workflow, fields)
     try:
         with err.status("Starting…") as status:
             started = await runner.start(workflow, request, Visitor())

@@ -3,37 +3,33 @@
 from functools import cache
 from pathlib import Path
 
-from tripdemo.runs.catalog import KINDS, read_request
-from tripdemo.runs.run import Progress
+from tripdemo.runs.entry import Entry
+from tripdemo.runs.run import Progress, opening
 from tripdemo.store.runs import Heading
 from tripdemo.trace.events import EVENTS, RunStarted
 
 LABEL = "A recording of a real run on the local models, with its true times."
 
 
+def recordings(entry: Entry) -> dict[Path, Heading]:
+    found = {}
+    for path, started in _beginnings(entry.folder):
+        fields = entry.fields_of(started)
+        title = opening(entry.title(entry.request.model_validate(fields) if entry.request else fields))
+        found[path] = Heading(started.run_id, None, entry.name, title, started.epoch_ms / 1000, LABEL, "ok")
+    return found
+
+
 @cache
-def _index() -> dict[str, tuple[Heading, Path]]:
-    index = {}
-    for path in sorted(Path(__file__).parents[1].glob("workflows/*/recorded/*.jsonl")):
+def _beginnings(folder: Path | None) -> list[tuple[Path, RunStarted]]:
+    found = []
+    for path in sorted(folder.glob("recorded/*.jsonl")) if folder else ():
         with path.open("rb") as lines:
-            started = RunStarted.model_validate_json(next(lines))
-        title = KINDS[started.workflow].title(read_request(started.workflow, started.inputs["request"]))
-        created = started.epoch_ms / 1000
-        index[started.run_id] = (
-            Heading(started.run_id, None, started.workflow, title, created, LABEL, "ok"),
-            path,
-        )
-    return index
+            found.append((path, RunStarted.model_validate_json(next(lines))))
+    return found
 
 
-def recordings(workflow: str) -> list[Heading]:
-    return [heading for heading, _ in _index().values() if heading.workflow == workflow]
-
-
-def recording(run_id: str) -> Progress | None:
-    if run_id not in _index():
-        return None
-    heading, path = _index()[run_id]
+def play(path: Path, heading: Heading) -> Progress:
     progress = Progress(heading, done=True)
     progress.extend(EVENTS.validate_json(b"[" + b",".join(path.read_bytes().splitlines()) + b"]"))
     return progress

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tripdemo.errors import TripdemoError
+from tripdemo.runs.entry import Entry
 from tripdemo.store.runs import Heading
 from tripdemo.trace import Event, Trace
 
@@ -14,6 +15,12 @@ from tripdemo.trace import Event, Trace
 _GATHER_SECONDS = 0.02
 
 IMPORTED = "Imported from a file."
+
+
+def opening(text: str) -> str:
+    """As much of a text as makes a title."""
+    line = " ".join(text.split())
+    return line if len(line) <= 80 else f"{line[:79]}…"
 
 
 @dataclass
@@ -27,6 +34,7 @@ class Progress:
     error: TripdemoError | None = None  # of a run that could not begin
     saved: bool = True
     done: bool = False
+    entry: Entry | None = None  # if this is a run of one of the app's workflows
 
     def extend(self, events: list[Event]) -> None:
         self.events += events
@@ -36,6 +44,10 @@ class Progress:
     def imported(self) -> bool:
         """Its values are whatever a file said, so no workflow's own code may rely on their shape."""
         return self.heading.label == IMPORTED
+
+    @property
+    def forkable(self) -> bool:
+        return bool(self.entry and self.entry.build and self.trace.started)
 
     @property
     def now_ms(self) -> float | None:

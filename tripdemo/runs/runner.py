@@ -4,26 +4,29 @@ import asyncio
 import logging
 import time
 from collections import OrderedDict
-from collections.abc import AsyncGenerator, Mapping
+from collections.abc import AsyncGenerator, Iterable, Mapping
 from contextlib import aclosing, nullcontext, suppress
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
-from tripdemo.errors import InvalidRequest, TooLarge, TripdemoError
+from tripdemo import workflows
+from tripdemo.errors import InvalidRequest, NotFound, TooLarge, TripdemoError
+from tripdemo.fields import read_request
 from tripdemo.flow import Fork, Workflow
 from tripdemo.flow.workflow import new_run_id
 from tripdemo.models import Engine, Engines
-from tripdemo.runs.catalog import KINDS, kind_of, read_request
+from tripdemo.runs.entry import Entry
 from tripdemo.runs.history import History, stored
 from tripdemo.runs.limits import Limits, Visitor
-from tripdemo.runs.recordings import recording
-from tripdemo.runs.run import Progress, Run
+from tripdemo.runs.recordings import play, recordings
+from tripdemo.runs.run import Progress, Run, opening
 from tripdemo.settings import Settings
 from tripdemo.store import Database, StoreUnavailable, counters
 from tripdemo.store.runs import Heading
 from tripdemo.trace import Listener
 from tripdemo.trace.events import RoundDecided
 from tripdemo.trace.recorder import jsonable
-from tripdemo.workflows.desk import tables as desk
 
 NOT_SAVED = "This run could not be saved, so its link will not last."
 MAX_TRACES = 200
@@ -33,7 +36,10 @@ log = logging.getLogger(__name__)
 
 
 class Runner:
-    def __init__(self, settings: Settings) -> None:
+    """Runs the workflows in `entries`, which are the app's own by default."""
+
+    def __init__(self, settings: Settings, entries: Iterable[Entry] | None = None) -> None:
+        self.entries = {entry.name: entry for entry in entries or workflows.entries()}
         self.settings = settings
         self.engines = Engines(settings)
         self.database = Database(settings)
@@ -42,8 +48,16 @@ class Runner:
         self._live: dict[str, Run] = {}
         self._unsaved: OrderedDict[str, Run] = OrderedDict()
 
+    def read(self, workflow: str, fields: Mapping[str, Any]) -> Any:
+        """A workflow's request, from its JSON form."""
+        entry = self.entries.get(workflow)
+        if entry is None or entry.request is None:
+            names = ", ".join(name for name, known in self.entries.items() if known.request)
+            raise NotFound(f"There is no such workflow. Choose from: {names}.")
+        return read_request(entry.request, fields)
+
     async def start(self, workflow: str, request: Any, visitor: Visitor) -> Run:
-        """Start one of the catalog's workflows. It goes on to its end whether or not anyone watches."""
+        """Start one of the app's workflows. It goes on to its end whether or not anyone watches."""
         return await self._start(workflow, request, visitor, None)
 
     async def fork(
@@ -56,12 +70,12 @@ class Runner:
     ) -> Run:
         """Run again from `round`. With no round, carry on from a failed loop with its best attempt."""
         earlier = await self.load(run_id)
-        started, kind = earlier.trace.started, kind_of(earlier)
-        if started is None or kind is None:
+        started, kind = earlier.trace.started, earlier.entry
+        if started is None or kind is None or not earlier.forkable:
             raise InvalidRequest("Only a run of one of this app's own workflows can be forked.")
         fields = started.inputs["request"]
         engine = {"engine": started.settings.get("engine")}
-        request = read_request(
+        request = self.read(
             started.workflow, fields | {"options": fields.get("options", {}) | engine | dict(options or {})}
         )
         if round is None:
@@ -78,8 +92,8 @@ class Runner:
     async def _start(self, name: str, request: Any, visitor: Visitor, fork: Fork | None, **how: Any) -> Run:
         engine = self.engines.get(request.options.engine, api_key=visitor.api_key)
         await self.limits.count_run(visitor, uses_model=engine.base is not None)
-        workflow = await asyncio.to_thread(KINDS[name].build, request, engine, **how)
-        title = KINDS[name].title(request)
+        workflow = await asyncio.to_thread(self.entries[name].build, request, engine, **how)
+        title = opening(self.entries[name].title(request))
         return await self._launch(workflow, {"request": request}, visitor, engine, title, fork)
 
     async def launch(
@@ -143,12 +157,23 @@ class Runner:
 
     async def follow(self, run_id: str) -> AsyncGenerator[Progress, None]:
         """A run at each change, from what it has now to its end."""
-        if recorded := recording(run_id):
-            yield recorded
+        if run_id in self._recordings:
+            yield self._named(play(*self._recordings[run_id]))
             return
         run = self._live.get(run_id) or self._unsaved.get(run_id)
         async for progress in run.follow() if run else self.history.follow(run_id):
-            yield progress
+            yield self._named(progress)
+
+    @cached_property
+    def _recordings(self) -> dict[str, tuple[Path, Heading]]:
+        found = (pair for entry in self.entries.values() for pair in recordings(entry).items())
+        return {heading.id: (path, heading) for path, heading in found}
+
+    def _named(self, progress: Progress) -> Progress:
+        entry, started = self.entries.get(progress.heading.workflow), progress.trace.started
+        ours = entry and not progress.imported and (started is None or entry.owns(started))
+        progress.entry = entry if ours else None
+        return progress
 
     async def load(self, run_id: str) -> Progress:
         """A run as far as it has come."""
@@ -180,7 +205,8 @@ class Runner:
         with suppress(StoreUnavailable):
             await stored(self.history.store.purge, patience=60)
             await stored(counters.purge, self.database)
-            await stored(desk.purge, self.database, self.settings.retention_days, patience=60)
+            for entry in self.entries.values():
+                await stored(entry.tidy_up, self, patience=60)
 
     async def close(self) -> None:
         """Stop every run, and save how it ended."""

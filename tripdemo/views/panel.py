@@ -4,13 +4,13 @@ import html
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from pydantic_core import to_json
 
 from tripdemo.views import words
+from tripdemo.views.templating import renderer
 
 
 @dataclass(frozen=True)
@@ -62,21 +62,4 @@ def _plain(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
-@cache
-def _templates() -> Environment:
-    templates = Environment(
-        loader=PackageLoader("tripdemo.views"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        auto_reload=False,
-    )
-    templates.filters.update(
-        score=words.score_text, duration=words.duration, money=words.money, number=words.number
-    )
-    return templates
-
-
-def render(template: str, **values: Any) -> str:
-    return _templates().get_template(template).render(values)
+render = renderer("tripdemo.views")

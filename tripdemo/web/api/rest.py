@@ -12,7 +12,9 @@ from pydantic import ConfigDict
 from starlette.exceptions import HTTPException
 
 from tripdemo.errors import InvalidRequest, TripdemoError
-from tripdemo.runs.catalog import invalid
+from tripdemo.fields import invalid
+from tripdemo.runs import Run
+from tripdemo.runs.runner import body_of
 from tripdemo.trace import Record
 
 log = logging.getLogger(__name__)
@@ -70,6 +72,11 @@ class _Route(APIRoute):
 
 def new_router() -> APIRouter:
     return APIRouter(route_class=_Route)
+
+
+async def reply(run: Run) -> Response:
+    """The run's result, once it has one."""
+    return JSONResponse(await body_of(run))
 
 
 def download(content: str, media_type: str, filename: str) -> Response:

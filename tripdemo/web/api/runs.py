@@ -1,31 +1,21 @@
-"""The REST routes for trips and for runs."""
+"""The REST routes for the runs of any workflow."""
 
 import asyncio
 import json
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Body, Request, Response
-from fastapi.responses import JSONResponse
+from fastapi import APIRouter, Response
 from pydantic import Field
 
 from tripdemo import views
 from tripdemo.errors import NotFound
 from tripdemo.runs import Progress, Runner
-from tripdemo.runs.runner import body_of
 from tripdemo.trace import Event, Record
 from tripdemo.trace.events import Status
-from tripdemo.web.api.rest import RUN_ERRORS, download, errors, new_router
-from tripdemo.web.server.visitors import visitor_of
+from tripdemo.web.api.rest import download, errors, new_router
 from tripdemo.web.widgets.panels import panel_of
-from tripdemo.workflows import trip
 
 _READ_ERRORS = errors(404, 422, 503)
-_EXAMPLE = {"destination": "Tuscany", "days": 5, "travelers": 4, "tripType": "family", "budget": "moderate"}
-_TripBody = Annotated[trip.TripRequest, Body(examples=[_EXAMPLE])]
-
-
-class TripReply(trip.TripPlan):
-    run_id: str
 
 
 class RunReply(Record):
@@ -47,11 +37,6 @@ def routes(runner: Runner) -> APIRouter:
     async def healthz() -> dict[str, str]:
         """Answers as long as the app serves, with or without its database and models."""
         return {"status": "ok"}
-
-    @router.post("/trip/plan", response_model=TripReply, responses=RUN_ERRORS)
-    async def plan_trip(body: _TripBody, request: Request) -> Response:
-        """Plan a trip, and answer when the run is over."""
-        return JSONResponse(await body_of(await runner.start("planTrip", body, visitor_of(request))))
 
     @router.get("/runs/{run_id}", response_model=RunReply, responses=_READ_ERRORS)
     async def read_run(run_id: str) -> Response:

@@ -1,24 +1,23 @@
 """The page: a tab for each workflow, and the links that open a run in the right one."""
 
 from collections.abc import AsyncIterator, Mapping
+from pathlib import Path
 from typing import Any, Protocol
 
 import gradio as gr
+from markupsafe import Markup
 
 from tripdemo.errors import TripdemoError
 from tripdemo.runs import Runner
-from tripdemo.runs.catalog import kind_of
 from tripdemo.web.page.history_tab import HistoryTab
 from tripdemo.web.widgets.engine_picker import EnginePicker
 from tripdemo.web.widgets.fragments import QUIET, action_of, fragment, render
 from tripdemo.web.widgets.pane import STREAM, RunPane
 from tripdemo.web.widgets.problems import problem
-from tripdemo.workflows.codegen.tab import CodeTab
-from tripdemo.workflows.desk.runs import is_desk_run
-from tripdemo.workflows.desk.tab import DeskTab, offer_booking
-from tripdemo.workflows.story.tab import StoryTab
-from tripdemo.workflows.trip.tab import TripTab
+from tripdemo.web.widgets.tab import FormTab
 
+LOGO = Path(__file__).parents[1] / "static" / "icon.svg"
+_ABOUT = "A team of agents plans your road trip. Watch them vote, revise and call in a stronger model."
 # Only the box under the cursor is copied, or a copy could come back and undo the typing since.
 _COPY_IF_TYPING = (
     "(key) => Array(%d).fill(document.activeElement.value === key ? key : { __type__: 'update' })"
@@ -26,8 +25,9 @@ _COPY_IF_TYPING = (
 
 
 class WorkflowTab(Protocol):
-    workflow: str
-    picker: EnginePicker
+    """It may also have `join(page, tab, panes)`, to listen to the page and to the other workflows' panes."""
+
+    picker: EnginePicker | None
     pane: RunPane
     recordings: gr.HTML
     form: list[Any]
@@ -37,19 +37,25 @@ class WorkflowTab(Protocol):
 
 
 def build_page(runner: Runner) -> gr.Blocks:
-    page = gr.Blocks(title="tripdemo", analytics_enabled=False, fill_width=True, delete_cache=(600, 600))
+    first, *others = runner.entries.values()
+    title, about = ("tripdemo", _ABOUT) if others else (first.label, first.about)
+    page = gr.Blocks(title=title, analytics_enabled=False, fill_width=True, delete_cache=(600, 600))
     with page:
-        fragment(render("header"))
+        fragment(render("header", title=title, about=about, logo=Markup(LOGO.read_text(encoding="utf-8"))))
         trouble = fragment()
         workflows: dict[str, WorkflowTab] = {}
+        sections: dict[str, gr.Tab] = {}
         with gr.Tabs(elem_classes="sections") as tabs:
-            for label, make in (("Trip", TripTab), ("Story", StoryTab), ("Code", CodeTab), ("Desk", DeskTab)):
-                with gr.Tab(label, id=make.workflow):
-                    workflows[make.workflow] = make(runner)
+            for name, entry in runner.entries.items():
+                with gr.Tab(entry.label, id=name) as sections[name]:
+                    own = entry.part("tab")
+                    workflows[name] = (own.Tab if own else FormTab)(runner, entry)
             with gr.Tab("Runs", id="runs") as runs_tab:
                 history = HistoryTab(runner, runs_tab)
-        offer_booking(runner, workflows[TripTab.workflow].pane)
-        _share_key([tab.picker.key for tab in workflows.values()])
+        for name, tab in workflows.items():
+            if join := getattr(tab, "join", None):
+                join(page, sections[name], [other.pane for other in workflows.values() if other is not tab])
+        _share_key([tab.picker.key for tab in workflows.values() if tab.picker])
         _open_links(runner, page, tabs, trouble, workflows, history)
     return page
 
@@ -75,12 +81,12 @@ def _open_links(
         except TripdemoError as error:
             yield {trouble: problem(error)}
             return
-        ours = not progress.events or kind_of(progress) or is_desk_run(progress)
-        tab = workflows.get(progress.heading.workflow) if ours else None
+        entry = progress.entry
+        tab = workflows[entry.name] if entry else None
         pane, started = tab.pane if tab else history.pane, progress.trace.started
-        opened = {tabs: gr.Tabs(selected=tab.workflow if tab else "runs"), trouble: ""}
-        if tab and started and progress.heading.label is None:
-            opened |= tab.fill(started.inputs["request"])
+        opened = {tabs: gr.Tabs(selected=entry.name if entry else "runs"), trouble: ""}
+        if entry and tab and started and progress.heading.label is None:
+            opened |= tab.fill(entry.fields_of(started))
         yield opened | await pane.settle(run_id)
         view = gr.skip()
         async for view in pane.stream(request, run_id):

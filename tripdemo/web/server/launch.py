@@ -21,14 +21,12 @@ from starlette.routing import BaseRoute, Route
 from tripdemo import __version__
 from tripdemo.runs import Runner
 from tripdemo.settings import load_settings
-from tripdemo.web import viewer, writing_routes
+from tripdemo.web import viewer
 from tripdemo.web.api import runs as routes
 from tripdemo.web.page.page import build_page
 from tripdemo.web.page.theme import THEME
 from tripdemo.web.server.body_guard import BodyGuard
 from tripdemo.web.server.visitors import VisitorCookie
-from tripdemo.workflows.desk import routes as desk_routes
-from tripdemo.workflows.trip import routes as trip_downloads
 
 _STATIC = Path(__file__).parents[1] / "static"
 _GRADIO_DEFAULTS = {
@@ -69,11 +67,12 @@ def launch(**options: Any) -> Server:
     page = build_page(runner)
     _spare_gradio_work(page)
     middleware = [Middleware(BodyGuard), Middleware(VisitorCookie, always_https=on_space)]
+    folders = [entry.folder for entry in runner.entries.values()]
     page.launch(
         theme=THEME,
         css_paths=[
             *sorted(_STATIC.glob("*.css")),
-            *sorted(_STATIC.parents[1].glob("workflows/*/static/page.css")),
+            *(path for folder in folders if folder for path in folder.glob("static/page.css")),
         ],
         js=(_STATIC / "page.js").read_text(encoding="utf-8"),
         favicon_path=_STATIC / "icon.svg",
@@ -105,11 +104,10 @@ def _spare_gradio_work(page: gr.Blocks) -> None:
 
 
 def _routes(runner: Runner) -> list[BaseRoute]:
+    parts = [entry.part("routes") for entry in runner.entries.values()]
     api = [
         *routes.routes(runner).routes,
-        *writing_routes.routes(runner).routes,
-        *desk_routes.routes(runner).routes,
-        *trip_downloads.routes(runner).routes,
+        *(route for part in parts if part for route in part.routes(runner).routes),
     ]
 
     @cache

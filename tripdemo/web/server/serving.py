@@ -59,10 +59,9 @@ def _start(**options: Any) -> Server:
 
 async def _prepare(runner: Runner) -> None:
     """Load in the background what the first run would otherwise wait for, then keep the store tidy."""
-    from tripdemo import world
-
     await asyncio.sleep(_HEAD_START_SECONDS)
-    await asyncio.to_thread(lambda: world.warm_up())  # even looking the function up imports SciPy
+    for entry in runner.entries.values():
+        await asyncio.to_thread(entry.warm_up)
     await runner.tidy_up()
     if runner.settings.default_engine != "rules":
         await asyncio.to_thread(runner.engines.warm_up)

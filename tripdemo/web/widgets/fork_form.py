@@ -4,13 +4,12 @@ from typing import Any
 
 import gradio as gr
 
+from tripdemo.fields import VOTING
 from tripdemo.runs import Progress, Run, Runner, Visitor
-from tripdemo.runs.catalog import kind_of
 from tripdemo.settings import EngineName
 from tripdemo.trace.events import RoundDecided
 from tripdemo.web.widgets.engine_picker import LABELS
 from tripdemo.web.widgets.fragments import action_of, choices
-from tripdemo.workflows.trip import VOTING
 
 _SAME = ("Unchanged", "")
 # An escalation score at either end of the scale is how a request pins the reviser to one model.
@@ -48,12 +47,17 @@ class ForkForm:
 
     def fit(self, progress: Progress | None) -> dict[Any, Any]:
         """Offer this run's rounds, and the options that its workflow has."""
-        kind = kind_of(progress) if progress and progress.done else None
-        if progress is None or kind is None or (started := progress.trace.started) is None:
+        kind = progress.entry if progress and progress.done and progress.forkable else None
+        if (
+            progress is None
+            or kind is None
+            or kind.request is None
+            or (started := progress.trace.started) is None
+        ):
             return {self._box: gr.Accordion(visible=False)}
         rounds = [str(event.round) for event in progress.events if isinstance(event, RoundDecided)]
-        request = kind.request.model_validate(started.inputs["request"])
-        known = request.model_dump(by_alias=True)["options"]
+        request = kind.request.model_validate(kind.fields_of(started))
+        known = request.model_dump(by_alias=True)["options"] if kind.has_engine else {}
         picks = [_SAME, *kind.choices(request)] if kind.choices else []
         return {
             self._box: gr.Accordion(visible=bool(rounds)),

@@ -5,25 +5,17 @@ from pathlib import Path
 from typing import Any
 
 import gradio as gr
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from tripdemo.runs.entry import Entry
 from tripdemo.runs.recordings import recordings
+from tripdemo.views.templating import renderer
 
 _HERE = Path(__file__).parents[1]
-_templates = Environment(
-    loader=FileSystemLoader(_HERE / "templates"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    auto_reload=False,
-)
+render = renderer("tripdemo.web")
 _SCRIPT = (_HERE / "static" / "fragment.js").read_text(encoding="utf-8")
 
 # For every listener: the page's handlers are no public API, and it draws its own progress.
 QUIET: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden"}
-
-
-def render(template: str, **values: Any) -> str:
-    return _templates.get_template(f"{template}.html").render(**values)
 
 
 def fragment(html: str = "", name: str | None = None) -> gr.HTML:
@@ -37,8 +29,8 @@ def action_of(event: gr.EventData) -> tuple[str, str]:
     return str(data.get("action") or ""), str(data.get("value") or "")
 
 
-def recordings_of(workflow: str) -> gr.HTML:
-    offers = [(f"▶ {heading.title}", "open", heading.id) for heading in recordings(workflow)]
+def recordings_of(entry: Entry) -> gr.HTML:
+    offers = [(f"▶ {heading.title}", "open", heading.id) for heading in recordings(entry).values()]
     heading = "Recordings of real runs on the local models"
     return fragment(render("offers", heading=heading, offers=offers) if offers else "")
 

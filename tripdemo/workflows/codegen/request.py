@@ -20,7 +20,11 @@ class CodeOptions(Form):
 class CodeRequest(Form):
     """`input` is the task, in plain words."""
 
-    input: Annotated[str, Field(min_length=1, max_length=MAX_TASK), text_up_to(MAX_TASK)]
+    input: Annotated[str, Field(min_length=1, max_length=MAX_TASK), text_up_to(MAX_TASK)] = Field(
+        title="Task",
+        description="A model writes Python, code checks that it parses, and a model reviews it.",
+        examples=["Write a function that reverses the words of a sentence."],
+    )
     options: CodeOptions = CodeOptions()
 
 

@@ -2,17 +2,17 @@
 
 import html
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import gradio as gr
-from gradio.context import Context
 
 from tripdemo import views
 from tripdemo.errors import TripdemoError
 from tripdemo.flow import ToolCall
 from tripdemo.gate.policy import Way
 from tripdemo.runs import Run, Runner, Visitor
+from tripdemo.runs.entry import Entry
 from tripdemo.trace import Trace
 from tripdemo.web.server.visitors import visitor_of
 from tripdemo.web.widgets.engine_picker import EnginePicker
@@ -22,7 +22,7 @@ from tripdemo.web.widgets.problems import problem
 from tripdemo.workflows.desk.mentions import euros
 from tripdemo.workflows.desk.runs import DeskRuns, at_desk, is_desk_run
 from tripdemo.workflows.desk.view import chat_html, ledger_html
-from tripdemo.workflows.desk.workflow import WORKFLOW, ChatTurn, DeskWorkflows
+from tripdemo.workflows.desk.workflow import ChatTurn, DeskWorkflows
 
 _TURNS_KEPT = 20
 _EXAMPLES = {
@@ -37,13 +37,9 @@ _ONLY_FOR_REFUNDS = "(tool) => ({__type__: 'update', interactive: tool === 'issu
 _WAYS = [("Narrow", "narrow"), ("Split", "split"), ("Broad", "broad")]
 
 
-class DeskTab:
-    workflow = WORKFLOW
-
-    def __init__(self, runner: Runner) -> None:
+class Tab:
+    def __init__(self, runner: Runner, entry: Entry) -> None:
         self._runner, self._runs = runner, DeskRuns(runner)
-        tab: Any = Context.block
-        page: Any = Context.root_block
         with gr.Row(elem_classes="workbench"):
             with gr.Column(elem_classes="form"):
                 self._chat = fragment(chat_html([]))
@@ -64,7 +60,7 @@ class DeskTab:
                     way = gr.Radio(_WAYS, value=self._runs.settings.way, label="Way", info=about)
                     with gr.Row(elem_classes="controls"):
                         assess, run = gr.Button("Assess", min_width=90), gr.Button("Run", min_width=90)
-                self.recordings = recordings_of(self.workflow)
+                self.recordings = recordings_of(entry)
             with gr.Column(elem_classes="stage"):
                 self.pane = RunPane(runner, controls, self.picker.key, empty=self._before_any_run())
                 with self.pane.below:
@@ -80,8 +76,13 @@ class DeskTab:
         for finished in (ran, said):
             finished.then(self._show_ledger, None, self._ledger, **AT_ONCE)
         self._ledger.click(self._act, None, self._ledger, **AT_ONCE)
+
+    def join(self, page: gr.Blocks, tab: gr.Tab, panes: Sequence[RunPane]) -> None:
+        """Called once the whole page is there. `panes` are those of the other workflows."""
         tab.select(self._show_ledger, None, self._ledger, **AT_ONCE)
         page.load(self._show_ledger_for_link, None, self._ledger, **AT_ONCE)
+        for pane in panes:
+            offer_booking(self._runner, pane)
 
     def _before_any_run(self) -> dict[str, Any]:
         workflow = DeskWorkflows(self._runs.desk(Visitor()), None, self._runs.settings).execution()

@@ -1,16 +1,15 @@
 """What a story is asked for with, and what comes back."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import Field, field_validator
 
-from tripdemo.fields import ANY_CASE, Form, number_up_to, text_up_to
+from tripdemo.fields import ANY_CASE, Form, Voting, number_up_to, text_up_to
 from tripdemo.settings import EngineName
 from tripdemo.trace import Record
 
 MAX_TOPIC, MAX_CRITICS, MAX_NAME, MAX_BRIEF = 1000, 6, 30, 300
 
-Voting = Literal["mean", "weighted", "median", "lowest", "majority"]
 ZeroToTen = Annotated[float, Field(ge=0, le=10), number_up_to(10)]
 
 
@@ -60,7 +59,10 @@ class StoryOptions(Form):
 class StoryRequest(Form):
     """What the story should be about."""
 
-    topic: Annotated[str, Field(min_length=1, max_length=MAX_TOPIC), text_up_to(MAX_TOPIC)]
+    topic: Annotated[str, Field(min_length=1, max_length=MAX_TOPIC), text_up_to(MAX_TOPIC)] = Field(
+        description="A writer drafts, critics vote, and an editor rewrites until they are content.",
+        examples=["A robot who learns to bake bread"],
+    )
     options: StoryOptions = StoryOptions()
 
 

@@ -2,21 +2,20 @@
 
 import re
 from collections.abc import Mapping
-from types import MappingProxyType
 from typing import Any
 
 import gradio as gr
 
 from tripdemo.errors import InvalidRequest, TripdemoError
+from tripdemo.fields import VOTING
 from tripdemo.runs import Runner
-from tripdemo.runs.catalog import read_request
+from tripdemo.runs.entry import Entry
 from tripdemo.web.widgets.fragments import choices, fragment
 from tripdemo.web.widgets.pane import AT_ONCE
 from tripdemo.web.widgets.problems import problem
-from tripdemo.web.writing_tab import WritingTab
+from tripdemo.web.widgets.tab import FormTab
 from tripdemo.workflows import story
 from tripdemo.workflows.story.critics_form import CriticsForm
-from tripdemo.workflows.trip import VOTING
 
 _DEFAULTS = story.StoryOptions()
 # A text box's `input` event misses pasting and deleting. Its `change` event also fires when a run fills in
@@ -24,24 +23,10 @@ _DEFAULTS = story.StoryOptions()
 _IF_TYPING = "(shown, ...values) => [document.activeElement.closest('.critic') ? '' : shown, ...values]"
 
 
-class StoryTab(WritingTab):
-    workflow, field, button = "writeStory", "topic", "Write Story"
-    examples = MappingProxyType(
-        {
-            "A robot baker": "A robot who learns to bake bread",
-            "The last lighthouse": "The last lighthouse keeper gets a letter from the sea",
-            "A wrong turn": "Two strangers share a rental car and take a wrong turn",
-        }
-    )
-    small_models = (
-        "The local models write a few fluent sentences of English, often with no real ending, and a run "
-        "takes minutes. Their scores are their own but rough, and their edits often make a story no better. "
-        "Expect the loop at work, not a good story."
-    )
-
-    def __init__(self, runner: Runner) -> None:
-        super().__init__(runner)
-        inputs = [self.pane.run_id, self.picker.engine, *self._options]
+class Tab(FormTab):
+    def __init__(self, runner: Runner, entry: Entry) -> None:
+        super().__init__(runner, entry)
+        inputs = [self.pane.run_id, *self._options]
         outputs = [self.pane.viewer, self._mistake]
         settings = [field.input for field in (*self._numbers.values(), self._voting)]
         gr.on(settings, self._show_edit, inputs, outputs, trigger_mode="always_last", **AT_ONCE)
@@ -52,23 +37,16 @@ class StoryTab(WritingTab):
         for resized in self._critics.resizes:
             resized.then(self._show_edit, inputs, outputs, **AT_ONCE)
         # A start that is refused leaves the pane with the default critics, and an engine has its own models.
-        for listen in (self._ended.then, self.picker.engine.change):
+        for listen in (self._ended.then, self._options[0].change):
             listen(self._refresh_idle_pane, inputs, outputs, **AT_ONCE)
         self.form += self._critics.layout
 
     def fill(self, request: Mapping[str, Any]) -> dict[Any, Any]:
-        options = request["options"]
+        if (options := request.get("options")) is None:
+            return super().fill(request)
         values = {field: options[name] for name, field in self._numbers.items()}
         values[self._voting] = options["voting"] or ""
         return super().fill(request) | values | self._critics.fill(options["critics"])
-
-    def _text_field(self) -> gr.Textbox:
-        return gr.Textbox(
-            label="Topic",
-            info="A writer drafts, critics vote, and an editor rewrites until they are content.",
-            placeholder="A robot who learns to bake bread",
-            max_lines=8,
-        )
 
     def _option_fields(self) -> list[Any]:
         with gr.Accordion("Critics and voting", open=False) as self._box:
@@ -85,12 +63,12 @@ class StoryTab(WritingTab):
             self._mistake = fragment()
         return [*self._numbers.values(), self._voting, self._critics.count, *self._critics.fields]
 
-    def _request(self, text: str, engine: str | None, *options: Any) -> Any:
-        threshold, escalate_above, voting, *critics = options
+    def _request(self, fields: Mapping[str, Any], *options: Any) -> Any:
+        engine, threshold, escalate_above, voting, *critics = options
         chosen = {"engine": engine, "threshold": threshold, "escalateAbove": escalate_above, "voting": voting}
-        fields = {"topic": text, "options": chosen | {"critics": self._critics.read(*critics)}}
+        fields = {**fields, "options": chosen | {"critics": self._critics.read(*critics)}}
         try:
-            return read_request(self.workflow, fields)
+            return self._runner.read(self._entry.name, fields)
         except InvalidRequest as error:
             # The form numbers its critics from 1.
             error.details["fields"] = {

@@ -2,11 +2,12 @@
 
 from tripdemo import flow
 from tripdemo.errors import ModelRequired
+from tripdemo.fields import Voting
 from tripdemo.flow import Adaptive, Loop, Scope, Sequence, Vote, Workflow, score_above, score_at_least
 from tripdemo.flow.strategies import Strategy
 from tripdemo.models import Engine
 from tripdemo.workflows.story.agents import Cast, is_changed
-from tripdemo.workflows.story.request import Story, StoryRequest, Voting
+from tripdemo.workflows.story.request import Story, StoryRequest
 
 MAX_EDITS = 4
 _STRATEGIES: dict[Voting, Strategy] = {

@@ -7,6 +7,12 @@ from rich.padding import Padding
 from rich.table import Table
 
 from tripdemo.cli.running import EngineOption, JsonFlag, out, plain, run
+from tripdemo.workflows.trip.measuring.command import eval_trips
+
+
+def add_commands(app: typer.Typer, evals: typer.Typer) -> None:
+    app.command()(plan)
+    evals.callback(invoke_without_command=True)(eval_trips)
 
 
 def plan(

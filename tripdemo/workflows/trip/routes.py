@@ -1,21 +1,27 @@
-"""The routes that serve a finished plan to take along."""
+"""The routes that plan a trip, and that serve a finished plan to take along."""
 
 import asyncio
 import json
 import re
-from typing import Any
+from typing import Annotated, Any
 
 from anyascii import anyascii
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Body, Request, Response
 from fastapi.responses import HTMLResponse
 
 from tripdemo.errors import NotFound
 from tripdemo.runs import Runner
-from tripdemo.web.api.rest import download, errors, new_router
-from tripdemo.web.api.runs import TripReply
-from tripdemo.workflows.trip import TripPlan, exports
+from tripdemo.web.api.rest import RUN_ERRORS, download, errors, new_router, reply
+from tripdemo.web.server.visitors import visitor_of
+from tripdemo.workflows.trip import TripPlan, TripRequest, exports
 
 _ERRORS = errors(404, 422, 503)
+_EXAMPLE = {"destination": "Tuscany", "days": 5, "travelers": 4, "tripType": "family", "budget": "moderate"}
+_TripBody = Annotated[TripRequest, Body(examples=[_EXAMPLE])]
+
+
+class TripReply(TripPlan):
+    run_id: str
 
 
 def routes(runner: Runner) -> APIRouter:
@@ -29,6 +35,11 @@ def routes(runner: Runner) -> APIRouter:
         if ended is None or ended.status != "ok":
             raise NotFound(f"This run {'ended without a plan' if ended else 'has no plan yet'}.")
         return TripPlan.model_validate(ended.output)
+
+    @router.post("/trip/plan", response_model=TripReply, responses=RUN_ERRORS)
+    async def plan_trip(body: _TripBody, request: Request) -> Response:
+        """Plan a trip, and answer when the run is over."""
+        return await reply(await runner.start("planTrip", body, visitor_of(request)))
 
     @router.get("/runs/{run_id}/plan.html", response_class=Response, responses=_file("text/html"))
     async def plan_as_page(run_id: str) -> Response:

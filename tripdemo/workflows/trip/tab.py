@@ -7,7 +7,7 @@ import gradio as gr
 
 from tripdemo.errors import InvalidRequest, ModelRequired, RateLimited, TripdemoError
 from tripdemo.runs import Run, Runner
-from tripdemo.runs.catalog import read_request
+from tripdemo.runs.entry import Entry
 from tripdemo.trace.recorder import jsonable
 from tripdemo.web.widgets.engine_picker import EnginePicker
 from tripdemo.web.widgets.fragments import QUIET, action_of, choices, fragment, recordings_of, render
@@ -18,11 +18,9 @@ from tripdemo.workflows import trip
 _DEFAULTS = trip.TripOptions()
 
 
-class TripTab:
-    workflow = "planTrip"
-
-    def __init__(self, runner: Runner) -> None:
-        self._runner = runner
+class Tab:
+    def __init__(self, runner: Runner, entry: Entry) -> None:
+        self._runner, self.workflow = runner, entry.name
         with gr.Row(elem_classes="workbench"):
             with gr.Column(elem_classes="form"):
                 self._fields = _trip_fields()
@@ -30,7 +28,7 @@ class TripTab:
                 with gr.Accordion("Options", open=False):
                     self._options = {"engine": self.picker.engine, **_option_fields()}
                 controls = Controls("Generate Trip Plan")
-                self.recordings = recordings_of(self.workflow)
+                self.recordings = recordings_of(entry)
             with gr.Column(elem_classes="stage"):
                 examples = [(label, "example", label) for label in trip.EXAMPLES]
                 self._examples = fragment(render("offers", heading="", offers=examples))
@@ -88,7 +86,9 @@ class TripTab:
         typed = dict(zip(self.form, values, strict=True)) | self.fill(chosen)
         fields = {name: typed[field] for name, field in self._fields.items()}
         fields["options"] = {name: typed[field] for name, field in self._options.items()}
-        return await self._runner.start(self.workflow, read_request(self.workflow, fields), click.visitor)
+        return await self._runner.start(
+            self.workflow, self._runner.read(self.workflow, fields), click.visitor
+        )
 
     async def _plan_again(self, click: Click, line: str, engine: str | None) -> Run:
         started = (await self._runner.load(click.shown)).trace.started if click.shown else None

@@ -2,16 +2,14 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from functools import cache
 from typing import Any
-
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from tripdemo.flow import ToolCall
 from tripdemo.gate import GateSettings, Review
 from tripdemo.trace import Trace
 from tripdemo.trace.events import Noted
-from tripdemo.views import Panel, score_text
+from tripdemo.views import Panel
+from tripdemo.views.templating import add_filters, renderer
 from tripdemo.workflows.desk.desk import QueuedReview
 from tripdemo.workflows.desk.mentions import euros
 from tripdemo.workflows.desk.policies import Order
@@ -87,20 +85,5 @@ def _signature(call: ToolCall) -> str:
     return f"{call.tool_name}({', '.join(arguments)})"
 
 
-@cache
-def _templates() -> Environment:
-    templates = Environment(
-        loader=PackageLoader("tripdemo.workflows.desk.view"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        auto_reload=False,
-    )
-    templates.filters.update(euros=euros, score=score_text, signature=_signature)
-    templates.globals.update(outcomes=_OUTCOMES)
-    return templates
-
-
-def _render(template: str, **values: Any) -> str:
-    return _templates().get_template(f"{template}.html").render(values)
+add_filters(cents=euros, signature=_signature)
+_render = renderer("tripdemo.workflows.desk.view", outcomes=_OUTCOMES)

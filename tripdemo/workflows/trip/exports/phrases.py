@@ -1,11 +1,11 @@
 """A plan's figures in words, the same on the page, on paper and in a calendar."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import date, timedelta
+from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
+from tripdemo.views.templating import add_filters, renderer
 from tripdemo.workflows.trip.exports.links import maps_links
 from tripdemo.workflows.trip.plan import Day, Vehicle
 from tripdemo.workflows.trip.request.fields import TRIP_TYPES
@@ -64,18 +64,10 @@ def car_facts(vehicle: Vehicle) -> Iterator[str]:
         yield vehicle.drive.upper()
 
 
-def templates(package: str) -> Environment:
-    """A package's templates, which escape all that they are given and know these phrases."""
-    found = Environment(
-        loader=PackageLoader(package),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        auto_reload=False,
-    )
-    phrases = (car_facts, car_name, counted, dates, day_facts, duration, euros, listed, short_date)
-    found.filters.update({phrase.__name__: phrase for phrase in (*phrases, maps_links)})
-    found.filters["thousands"] = "{:,}".format
-    found.globals.update(ESTIMATES=ESTIMATES, SOURCES=SOURCES, TRIP_TYPES=TRIP_TYPES)
-    return found
+_PHRASES = (car_facts, car_name, counted, dates, day_facts, euros, listed, maps_links, short_date)
+add_filters(hours=duration, thousands="{:,}".format, **{phrase.__name__: phrase for phrase in _PHRASES})
+
+
+def templates(package: str, **constants: Any) -> Callable[..., str]:
+    """Renders a package's templates, which know these phrases."""
+    return renderer(package, ESTIMATES=ESTIMATES, SOURCES=SOURCES, TRIP_TYPES=TRIP_TYPES, **constants)

@@ -18,7 +18,7 @@ from tripdemo.workflows.trip.exports.chart import (
 from tripdemo.workflows.trip.exports.phrases import templates
 from tripdemo.workflows.trip.plan import TripPlan
 
-_TEMPLATES = templates("tripdemo.workflows.trip.exports")
+_render = templates("tripdemo.workflows.trip.exports")
 _WIDTH, _HEIGHTS, _PADDING = 720, (340, 560), 48
 _RADIUS, _LETTER, _LINE = 9, 6.6, 13
 _SIDES = ((1, 0), (-1, 0), (0, -1), (0, 1), (1, -1), (1, 1), (-1, -1), (-1, 1))
@@ -102,7 +102,8 @@ class _Sheet:
 
 def to_html(plan: TripPlan) -> str:
     chart = chart_of(plan.itinerary)
-    return _TEMPLATES.get_template("printable.html").render(
+    return _render(
+        "printable",
         plan=plan,
         chart=chart,
         sheet=_Sheet(chart),

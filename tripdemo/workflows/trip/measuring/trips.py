@@ -9,9 +9,9 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from tripdemo.errors import InvalidRequest, TripdemoError
+from tripdemo.fields import invalid
 from tripdemo.flow import Escalation
 from tripdemo.models import Engine
-from tripdemo.runs.catalog import invalid
 from tripdemo.trace import Event, Record, Trace
 from tripdemo.trace.events import ModelChosen, Noted, RoundDecided
 from tripdemo.workflows.trip import TripRequest, build

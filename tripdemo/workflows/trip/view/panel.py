@@ -8,7 +8,7 @@ from markupsafe import Markup
 from pydantic_core import to_json
 
 from tripdemo.trace import Trace
-from tripdemo.views import Panel, score_text
+from tripdemo.views import Panel
 from tripdemo.workflows.trip.exports.chart import chart_of, colour_of, spot
 from tripdemo.workflows.trip.exports.phrases import templates
 from tripdemo.workflows.trip.party import party_of
@@ -19,9 +19,7 @@ from tripdemo.workflows.trip.view.map import route_map
 from tripdemo.workflows.trip.writeup.days import overview
 from tripdemo.world import Route
 
-_TEMPLATES = templates("tripdemo.workflows.trip.view")
-_TEMPLATES.globals.update(colour_of=colour_of, spot=spot, timedelta=timedelta)
-_TEMPLATES.filters["score"] = score_text
+_html = templates("tripdemo.workflows.trip.view", colour_of=colour_of, spot=spot, timedelta=timedelta)
 _RUNS = 128  # more than can be going on at once
 
 
@@ -103,4 +101,4 @@ def _card(drive: _Drive, number: int, first: date, text: Text, charge_minutes: i
 
 
 def _render(template: str, **values: Any) -> Markup:
-    return Markup(_TEMPLATES.get_template(f"{template}.html").render(values))
+    return Markup(_html(template, **values))

@@ -1,0 +1,15 @@
+"""The booking desk, as the app knows it."""
+
+from tripdemo.runs.entry import Entry
+from tripdemo.workflows.desk import tables
+from tripdemo.workflows.desk.view import decision_panel
+from tripdemo.workflows.desk.workflow import WORKFLOW
+
+ENTRY = Entry(
+    name=WORKFLOW,
+    label="Desk",
+    package=__package__,
+    panel=decision_panel,
+    owns=lambda started: "gate" in started.settings,
+    tidy_up=lambda runner: tables.purge(runner.database, runner.settings.retention_days),
+)
