@@ -41,6 +41,9 @@ class Settings(BaseSettings):
     openai_api_key: SecretStr | None = Field(default=None, validation_alias="OPENAI_API_KEY")
     openai_base_url: str | None = Field(default=None, validation_alias="OPENAI_BASE_URL")
     otlp_endpoint: str | None = Field(default=None, validation_alias="OTEL_EXPORTER_OTLP_ENDPOINT")
+    otlp_traces_endpoint: str | None = Field(
+        default=None, validation_alias="OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"
+    )
     space_host: str | None = Field(default=None, validation_alias="SPACE_HOST")
 
     engine: EngineName | None = None
@@ -52,6 +55,7 @@ class Settings(BaseSettings):
     enhanced_temperature: float = Field(default=0.3, ge=0, le=2)
     base_timeout: float = Field(default=120, gt=0)
     enhanced_timeout: float = Field(default=120, gt=0)
+    reasoning_effort: str | None = None
     enhanced_url: str | None = None
     enhanced_key: SecretStr | None = None
     prices: dict[str, Price] = {}

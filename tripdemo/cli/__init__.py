@@ -8,9 +8,6 @@ import typer
 from tripdemo import workflows
 from tripdemo.cli.trace import trace
 from tripdemo.errors import TripdemoError
-from tripdemo.workflows.desk.measuring.command import eval_gate
-from tripdemo.workflows.trip.command import plan
-from tripdemo.workflows.trip.measuring.command import eval_trips
 
 app = typer.Typer(
     help="Plan a road trip with a team of agents, and watch them work.",

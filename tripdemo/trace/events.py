@@ -37,6 +37,9 @@ class Node(Record):
     ways: dict[str, str] = Field(default_factory=dict)  # a route's labels, each with its child's name
     primary: bool = False  # the loop that is meant when none is named
 
+    def __hash__(self) -> int:
+        return hash((self.id, self.children))
+
 
 class Usage(Record):
     """What a model call used. None is unknown, which is not zero."""

@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from tripdemo.errors import InvalidRequest, TooLarge, TripdemoError
 
 MAX_BODY_BYTES = 64 * 1024
-_UPLOADS = "/gradio_api/upload"  # streamed to disk by Gradio, under a limit of its own
+_OWN_LIMITS = ("/gradio_api/upload", "/v1/traces")
 
 
 class BodyGuard:
@@ -19,7 +19,7 @@ class BodyGuard:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or scope["method"] in ("GET", "HEAD") or _route(scope) == _UPLOADS:
+        if scope["type"] != "http" or scope["method"] in ("GET", "HEAD") or _route(scope) in _OWN_LIMITS:
             await self._app(scope, receive, send)
             return
         try:
