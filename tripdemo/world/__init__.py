@@ -19,10 +19,10 @@ from tripdemo.world.route import (
 
 if TYPE_CHECKING:
     from tripdemo.world.atlas.backdrop import Outlines, outlines
-    from tripdemo.world.names.finding import find_place
-    from tripdemo.world.names.mentions import places_named
-    from tripdemo.world.names.resolver import resolve
-    from tripdemo.world.names.wishes import is_place
+    from tripdemo.world.names.spots import find_place
+    from tripdemo.world.names.in_prose import places_named
+    from tripdemo.world.names.destination import resolve
+    from tripdemo.world.names.near_trip import is_place
     from tripdemo.world.routing.planner import plan_route, warm_up
 
 __all__ = [
@@ -50,12 +50,12 @@ __all__ = [
 # SciPy and Shapely take a while to import, so they wait until a function is first asked for.
 _MODULES = {
     "Outlines": "atlas.backdrop",
-    "find_place": "names.finding",
-    "is_place": "names.wishes",
+    "find_place": "names.spots",
+    "is_place": "names.near_trip",
     "outlines": "atlas.backdrop",
-    "places_named": "names.mentions",
+    "places_named": "names.in_prose",
     "plan_route": "routing.planner",
-    "resolve": "names.resolver",
+    "resolve": "names.destination",
     "warm_up": "routing.planner",
 }
 

@@ -80,6 +80,8 @@ class RouteBrief(Record):
     """Seasonal roads, by name, to go round even where they are open."""
     search: int = Field(default=1, ge=1, le=3)
     """Above 1, more candidates and more tours are tried, which takes longer."""
+    from_home: bool = False
+    """The trip starts where the party lives, so there is nothing to see there."""
     keep: tuple[str, ...] = ()
     """The stops of an earlier route, in order, to keep as far as the other wishes allow."""
     keep_nights: tuple[str, ...] = ()
@@ -103,7 +105,7 @@ class Spot(Record):
     """A drive's places in order, as name, latitude and longitude."""
 
     def holds(self, lat: float, lon: float) -> bool:
-        from tripdemo.world.names.finding import spot_holds
+        from tripdemo.world.names.spots import spot_holds
 
         return spot_holds(self, lat, lon)
 

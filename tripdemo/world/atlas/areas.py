@@ -10,9 +10,11 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
+from tripdemo.world.atlas.drives import Drive, drives
 from tripdemo.world.atlas.gazetteer import countries, gazetteer
 from tripdemo.world.atlas.guide import Place, Region, guide, known_places, town_place
 from tripdemo.world.atlas.land import KM_A_DEGREE, piece_at, straight_km
+from tripdemo.world.atlas.landmarks import Landmark, landmarks
 from tripdemo.world.atlas.spelling import fold
 from tripdemo.world.files import DATA, Floats, Ints, Mask, once, read_rows, read_shapes
 from tripdemo.world.routing.roads import roads
@@ -51,6 +53,8 @@ class Area:
     piece: int | None = None
     region: Region | None = None
     place: Place | None = None
+    landmark: Landmark | None = None
+    drive: Drive | None = None
 
     def holds(self, lat: Floats, lon: Floats, town: Ints | slice) -> Mask:
         """Whether points lie inside. Countries and provinces are told by each point's town."""
@@ -96,6 +100,8 @@ class Area:
         """The one place that stands for the area; None if nobody lives there or near."""
         if self.place:
             return self.place
+        if self.drive:
+            return self.drive.places[0]
         if self.region:
             stops = stops_of(self)
             return next((stop for stop in stops if stop.name == self.region.pickup), stops[0])
@@ -230,6 +236,13 @@ def _named_areas() -> Iterator[tuple[Area, Sequence[str]]]:
         if not extent.startswith("="):
             yield _written_area(names.partition("|")[0], extent), names.split("|")
     yield from _features()
+    for drive in drives():
+        points = [(point.lon, point.lat) for point in drive.waypoints]
+        verge = shapely.LineString(points + points[:1] * drive.loop).buffer(0.25, quad_segs=2)
+        yield Area(f"drive:{drive.name}", drive.name, "land", 103, shape=verge, drive=drive), drive.aliases
+    for mark in landmarks():
+        key = f"landmark:{mark.country} {mark.name}"
+        yield Area(key, mark.name, "place", 70, place=mark.place, landmark=mark), mark.aliases
     for place in known_places():
         size = 0 if place.sight else town_weight(place.town)
         weight = max(
@@ -276,6 +289,7 @@ def _scenery(area: Area, kind: str) -> BaseGeometry:
 
 def _part(area: Area, part: str) -> Area:
     """The share of an area that is in one country, has one kind of scenery, or lies towards one side."""
+    area = replace(area, drive=None)
     key, kind = f"{area.key}|{part}", "land" if area.kind == "region" else area.kind
     if part in SCENERY:
         name = f"{part.capitalize()} of {area.name}"
@@ -313,7 +327,7 @@ def area_for(key: str) -> Area:
         return _part(area_for(whole), part)
     kind, _, number = key.partition(":")
     if area := catalogue().by_key.get(key):
-        return place_area(key, area.place, area.weight) if area.place else replace(area)
+        return replace(area, shape=circle(area.place.lat, area.place.lon, 25) if area.place else area.shape)
     if kind == "town":
         return place_area(key, town_place(int(number)), town_weight(int(number)))
     if kind == "division":

@@ -12,8 +12,14 @@ from tripdemo.world.atlas.areas import COMPASS, Area, area_for, catalogue, stops
 from tripdemo.world.atlas.gazetteer import countries, gazetteer
 from tripdemo.world.atlas.spelling import fold, words
 from tripdemo.world.files import DATA, once, read_rows
+from tripdemo.world.names.airports import towns_served, without_airport
 
 _COMPASS = re.compile(r"(north|south|central|)(?:ern)? ?(east|west|)(?:ern)?(?: coast| part)?(?: of)? (.+)")
+_FOREIGN_COMPASS = re.compile(
+    r"(?:(?P<north>norte|nord(?:en)?|noord)|(?P<south>sur|sud(?:en)?|sul|zuid)|(?P<east>este?|ost(?:en)?|oost)"
+    r"|(?P<west>oeste|ouest|ovest|west(?:en)?)|(?P<central>centro|mittel))"
+    r"(?: de la | d[eiao] | del | du | von | de l| dell| d| ?)(?P<whole>.{4,})"
+)
 _WIDE = "region|province|state|county|prefecture|department|canton|district|islands?|isle|peninsula|coast"
 _GENERIC = re.compile(
     rf"(?:(?:the )?(?P<before>{_WIDE}|co|city|greater)(?: of)? )?(?P<name>.+?)"
@@ -68,7 +74,8 @@ def _exact(key: str) -> Scored:
         found[f"town:{town}"] = town_weight(town) - _otherness(fold(towns.name[town]), key)
     for area in catalogue().by_name.get(key, ()):
         # An alias in some other language does not outrank a well-known place's own name.
-        alias = 0 if area.region or fold(area.name) == key else 24 if area.kind == "country" else 12
+        own = area.region or area.drive or area.landmark or fold(area.name) == key
+        alias = 0 if own else 24 if area.kind == "country" else 12
         found[area.key] = max(found.get(area.key, 0), area.weight - alias)
     for number in towns.divisions_named(key)[:40]:
         area = area_for(f"division:{number}")
@@ -131,6 +138,8 @@ def _parts(name: str, typos: bool) -> Scored:
     asked = []
     if (match := _COMPASS.fullmatch(text)) and (side := "-".join(filter(None, match.group(1, 2)))) in COMPASS:
         asked.append((match[3], side))
+    elif match := _FOREIGN_COMPASS.fullmatch(text):
+        asked.append((match["whole"], next(name for name, said in match.groupdict().items() if said)))
     for kind, said in _SCENERY.items():
         match = re.fullmatch(rf"(?:{said}) (?:of |in )?(.+)|(.+) (?:{said})", text)
         if match and not asked and (match[1] or kind != "islands"):  # "Orkney islands" are all of Orkney
@@ -220,10 +229,20 @@ def _ranked(found: Scored) -> list[Area]:
     return [area for area in areas if area.anchor]
 
 
+def _airport(text: str) -> list[Area]:
+    if fold(text) in not_places():
+        return []
+    named = [area for area in readings(bare) if area.place] if (bare := without_airport(text)) else []
+    served = _ranked({f"town:{town}": town_weight(town) for town in towns_served(text)})
+    return named + served if named and named[0].weight >= _FAMOUS else served + named
+
+
 @functools.lru_cache(maxsize=256)
 def readings(text: str, *, typos: bool = False) -> list[Area]:
     """The areas that one name can mean, likeliest first."""
     if found := _ranked(_plain(text, typos)):
+        return found
+    if found := _airport(text):
         return found
     for name, rest in _qualified(text):
         containers = [_containers(part, typos) for part in rest]
@@ -238,16 +257,23 @@ def readings(text: str, *, typos: bool = False) -> list[Area]:
 
 
 def near_matches(text: str) -> Iterable[Area]:
-    """Real places whose names look like the text, or like its first part."""
-    first = text.partition(",")[0]
-    key = fold(first)
-    found = {k: w + 300 for k, w in _exact(key).items()}
-    close = process.extract(key, well_known(), scorer=fuzz.ratio, score_cutoff=66, limit=25) if key else []
-    for choice, likeness, _ in close:
-        named = {k: w for k, w in _exact(choice).items() if likeness > 80 or fold(area_for(k).name) == choice}
-        found = {k: w + 3 * likeness - 100 for k, w in named.items() if w >= 60} | found
+    """Places that the text very likely means: its first part, a near spelling, or a country that it names."""
+    key = fold(text.partition(",")[0])
+    if not key or key in not_places():
+        return []
+    found = {k: w + 200 for k, w in _exact(key).items() if fold(area_for(k).name) == key or w >= _FAMOUS}
+    if len(key) > 4:
+        most = min(3, len(key) // 3)
+        for choice, edits, _ in process.extract(key, well_known(), scorer=OSA.distance, score_cutoff=most):
+            # A long way from the name, only somewhere that everyone has heard of is a likely story.
+            least = 70 + 18 * max(0.0, 8 * edits / len(key) - 1.3)
+            for k, weight in _exact(choice).items():
+                if choice[0] == key[0] and weight >= least and fold(area_for(k).name) == choice:
+                    found.setdefault(k, weight + 200 - 30 * edits)
     for word in words(text)[:6]:
-        found = {
-            k: w + 230 for k, w in _exact(fold(_adjectives().get(word, word))).items() if w >= 80
-        } | found
-    return _ranked(found)[:8]
+        name = fold(_adjectives().get(word, word))
+        for k, weight in _exact(name).items() if len(name) > 4 and name not in not_places() else ():
+            if k.startswith("country") or (weight >= 90 and fold(area_for(k).name) == name):
+                found.setdefault(k, weight)
+    best = max(found.values(), default=0)
+    return _ranked({k: weight for k, weight in found.items() if weight > best - 20})[:3]

@@ -13,7 +13,7 @@ from tripdemo.world.atlas.guide import Place, Region, town_place
 from tripdemo.world.atlas.land import NO_LAND, Box, straight_km
 from tripdemo.world.files import Floats, Ints, Mask
 from tripdemo.world.names.lookup import readings
-from tripdemo.world.names.wishes import km_between
+from tripdemo.world.names.near_trip import km_between
 from tripdemo.world.route import RouteBrief
 from tripdemo.world.routing.network import pieces_of
 from tripdemo.world.routing.roads import roads, rules

@@ -35,11 +35,12 @@ def km_between(places: Sequence[Place], others: Sequence[Place]) -> np.typing.ND
     return np.asarray(straight_km(here[:, :1], here[:, 1:], *there.T).min(axis=1))
 
 
-def _mentioning(name: str, within: Sequence[Area], anchors: Sequence[Place]) -> Place | None:
+def _mentioning(name: str, within: Sequence[Area]) -> Place | None:
     """A stop whose name or line holds the name: "Etna" is Mount Etna, and "the Uffizi" is in Florence."""
     phrase = " ".join(words(name)).removeprefix("the ")
     if len(phrase) < 4 or fold(name) in not_places():
         return None
+    anchors = [area.anchor for area in within if area.anchor]
     local = known_within(anchors, _NEAR_KM).union(*(area.known for area in within))
     nearby = [place for place in known_places() if place in local]
     for in_name in (True, False):
@@ -51,20 +52,45 @@ def _mentioning(name: str, within: Sequence[Area], anchors: Sequence[Place]) -> 
     return None
 
 
+def remoteness(area: Area, within: Sequence[Area]) -> float:
+    """How many km an area lies from the nearest of these."""
+    assert area.anchor
+    own = area.drive.places if area.drive else [area.anchor]
+    if not within or any(other.holds_places(own).any() for other in within):
+        return 0
+    marks = [place for other in within for place in (other.anchor, *other.known) if place]
+    return float(km_between(own, marks).min())
+
+
+def radius_km(area: Area) -> float:
+    """How near to a town, sight or landmark a stop must be to count as being there."""
+    if area.landmark:
+        return area.landmark.km
+    people = 0 if not area.place or area.place.sight else gazetteer().population[area.place.town]
+    return 8.0 if people > 500_000 else 5.0 if people > 100_000 else 3.0
+
+
 def locate(name: str, within: Sequence[Area]) -> Area | None:
     """What the name means on a trip in these areas: something inside them or close by, if possible."""
     name = name[:120]
-    anchors = [area.anchor for area in within if area.anchor]
-
-    def remoteness(area: Area) -> float:
-        assert area.anchor
-        inside = not anchors or any(other.holds_places([area.anchor])[0] for other in within)
-        return 0 if inside else float(km_between([area.anchor], anchors)[0])
-
     found = readings(name) or readings(name, typos=True)
-    best = max(found, key=lambda area: area.weight - 12 * np.log2(1 + remoteness(area) / 100), default=None)
-    doubtful = best is None or remoteness(best) > _NEAR_KM or best.weight < 45
-    if doubtful and anchors and (place := _mentioning(name, within, anchors)):
+    # The guide files "Lake Como" under the Italian Lakes, but a wish for it is a wish for the lake.
+    parts = [area for area in found if not area.region and area.anchor]
+    found = [
+        area
+        for area in found
+        if not area.region
+        or fold(area.name) == fold(name)
+        or not any(part.weight >= 58 and remoteness(part, [area]) < 30 for part in parts)
+    ]
+
+    def likelihood(area: Area) -> float:
+        exact = 45 * bool(area.drive) + 40 * bool(area.landmark)
+        return float(area.weight + exact - 12 * np.log2(1 + remoteness(area, within) / 40))
+
+    best = max(found, key=likelihood, default=None)
+    doubtful = best is None or remoteness(best, within) > _NEAR_KM or best.weight < 45
+    if doubtful and within and (place := _mentioning(name, within)):
         return place_area(f"mention:{place.identity}", place, 70)
     return best
 

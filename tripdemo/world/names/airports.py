@@ -1,0 +1,56 @@
+"""Reads an airport, by its code or its name, as the town that it serves."""
+
+import re
+from typing import NamedTuple
+
+import airportsdata
+
+from tripdemo.world.atlas.gazetteer import gazetteer
+from tripdemo.world.atlas.land import straight_km
+from tripdemo.world.atlas.spelling import fold, words
+from tripdemo.world.files import once
+
+_AIRPORT = re.compile(r"\b(?:international|intl|airport|aeropuerto|aeroporto|aeroport|flughafen)\b")
+_SERVES_KM = 70
+
+
+class _Airport(NamedTuple):
+    name: str
+    city: str
+    lat: float
+    lon: float
+
+
+@once
+def _airports() -> dict[str, _Airport]:
+    return {
+        code: _Airport(f" {' '.join(words(row['name']))} ", row["city"], row["lat"], row["lon"])
+        for code, row in airportsdata.load("IATA").items()
+    }
+
+
+def _town(airport: _Airport) -> int:
+    towns = gazetteer()
+    for town in towns.named(fold(airport.city.partition("/")[0])):
+        if straight_km(airport.lat, airport.lon, towns.lat[town], towns.lon[town]) < _SERVES_KM:
+            return town
+    return int(towns.nearest(airport.lat, airport.lon)[0])
+
+
+def without_airport(name: str) -> str | None:
+    """ "Dublin" for "Dublin Airport"; None where the name does not say that it is an airport."""
+    bare, count = _AIRPORT.subn(" ", " ".join(words(name)))
+    return " ".join(bare.split()) if count else None
+
+
+def towns_served(name: str) -> list[int]:
+    """For "LAX", "Heathrow" or "Keflavik airport". A bare word counts only for a large city's airport."""
+    said, towns = without_airport(name), gazetteer()
+    text = " ".join(words(name)) if said is None else said
+    if len(text) == 3 and (said or name.isupper()):
+        return [_town(airport)] if (airport := _airports().get(text.upper())) else []
+    if len(text) < 5:
+        return []
+    named = [airport for airport in _airports().values() if f" {text} " in airport.name]
+    found = [_town(airport) for airport in named] if len(named) < 4 else []
+    return [town for town in found if said or towns.population[town] > 1_000_000]
