@@ -19,10 +19,10 @@ from tripdemo.world.route import (
 
 if TYPE_CHECKING:
     from tripdemo.world.atlas.backdrop import Outlines, outlines
-    from tripdemo.world.names.spots import find_place
-    from tripdemo.world.names.in_prose import places_named
     from tripdemo.world.names.destination import resolve
+    from tripdemo.world.names.in_prose import places_named
     from tripdemo.world.names.near_trip import is_place
+    from tripdemo.world.names.spots import find_place
     from tripdemo.world.routing.planner import plan_route, warm_up
 
 __all__ = [

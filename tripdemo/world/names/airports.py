@@ -44,11 +44,12 @@ def without_airport(name: str) -> str | None:
 
 
 def towns_served(name: str) -> list[int]:
-    """For "LAX", "Heathrow" or "Keflavik airport". A bare word counts only for a large city's airport."""
+    """For "Paris CDG", "Heathrow" or "Keflavik airport". A bare word counts only for a large city's airport."""
     said, towns = without_airport(name), gazetteer()
     text = " ".join(words(name)) if said is None else said
-    if len(text) == 3 and (said or name.isupper()):
-        return [_town(airport)] if (airport := _airports().get(text.upper())) else []
+    first, _, code = text.rpartition(" ")
+    if len(code) == 3 and (said or code.upper() in name) and (airport := _airports().get(code.upper())):
+        return [_town(airport)] if fold(first) in ("", fold(airport.city)) else []
     if len(text) < 5:
         return []
     named = [airport for airport in _airports().values() if f" {text} " in airport.name]

@@ -240,9 +240,10 @@ def _airport(text: str) -> list[Area]:
 @functools.lru_cache(maxsize=256)
 def readings(text: str, *, typos: bool = False) -> list[Area]:
     """The areas that one name can mean, likeliest first."""
-    if found := _ranked(_plain(text, typos)):
-        return found
-    if found := _airport(text):
+    found = _ranked(_plain(text, typos))
+    if not found or found[0].weight < (90 if text.isupper() else _FAMOUS):
+        found = list(dict.fromkeys(found + _airport(text)))
+    if found:
         return found
     for name, rest in _qualified(text):
         containers = [_containers(part, typos) for part in rest]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tripdemo.world.atlas.areas import Area, catalogue, known_within, place_area, town_weight
+from tripdemo.world.atlas.areas import Area, catalogue, known_within, place_area, stops_of, town_weight
 from tripdemo.world.atlas.gazetteer import gazetteer
 from tripdemo.world.atlas.guide import Place, known_places, town_place
 from tripdemo.world.atlas.land import straight_km
@@ -62,6 +62,12 @@ def remoteness(area: Area, within: Sequence[Area]) -> float:
     return float(km_between(own, marks).min())
 
 
+def _overlap(part: Area, region: Area) -> bool:
+    return part.weight >= 58 and bool(
+        part.holds_places(stops_of(region)).any() or remoteness(part, [region]) < 30
+    )
+
+
 def radius_km(area: Area) -> float:
     """How near to a town, sight or landmark a stop must be to count as being there."""
     if area.landmark:
@@ -79,9 +85,7 @@ def locate(name: str, within: Sequence[Area]) -> Area | None:
     found = [
         area
         for area in found
-        if not area.region
-        or fold(area.name) == fold(name)
-        or not any(part.weight >= 58 and remoteness(part, [area]) < 30 for part in parts)
+        if not area.region or fold(area.name) == fold(name) or not any(_overlap(part, area) for part in parts)
     ]
 
     def likelihood(area: Area) -> float:
@@ -92,6 +96,10 @@ def locate(name: str, within: Sequence[Area]) -> Area | None:
     doubtful = best is None or remoteness(best, within) > _NEAR_KM or best.weight < 45
     if doubtful and within and (place := _mentioning(name, within)):
         return place_area(f"mention:{place.identity}", place, 70)
+    if best and best.region and fold(best.name) != fold(name):
+        bare = f" {' '.join(words(name)).removesuffix(' national park')} "
+        if stop := next((s for s in stops_of(best) if bare in f" {' '.join(words(s.name))} "), None):
+            return place_area(f"mention:{stop.identity}", stop, 70)
     return best
 
 

@@ -13,14 +13,14 @@ from tripdemo.world.atlas.areas import Area, area_for
 from tripdemo.world.atlas.backdrop import outlines
 from tripdemo.world.atlas.guide import Place, as_known, town_place
 from tripdemo.world.atlas.land import KM_A_DEGREE, Box
-from tripdemo.world.names.lookup import well_known
-from tripdemo.world.names.in_prose import places_named
 from tripdemo.world.names.destination import resolve
+from tripdemo.world.names.in_prose import places_named
+from tripdemo.world.names.lookup import well_known
 from tripdemo.world.names.near_trip import Wishes, km_between
 from tripdemo.world.route import Destination, Route, RouteBrief
+from tripdemo.world.routing.candidates import Pool, along_road, around_area, meeting_places, pick_up_near
 from tripdemo.world.routing.days import Calendar, Call, Day
 from tripdemo.world.routing.network import Network
-from tripdemo.world.routing.candidates import Pool, along_road, around_area, meeting_places, pick_up_near
 from tripdemo.world.routing.report import Draft, duration, write_route
 from tripdemo.world.routing.sights import described
 from tripdemo.world.routing.tour import Menu, Tour, day_hours, day_trips

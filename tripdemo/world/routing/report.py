@@ -15,9 +15,9 @@ from tripdemo.world.atlas.land import straight_km
 from tripdemo.world.atlas.spelling import fold
 from tripdemo.world.names.near_trip import Wishes, km_between
 from tripdemo.world.route import Destination, Route, RouteBrief, RouteDay, Stop, Terrain, Unmet
+from tripdemo.world.routing.candidates import Pool
 from tripdemo.world.routing.days import Day
 from tripdemo.world.routing.network import Network
-from tripdemo.world.routing.candidates import Pool
 from tripdemo.world.routing.roads import rules
 
 _TAKES_THE = re.compile(
