@@ -44,7 +44,7 @@ def without_airport(name: str) -> str | None:
 
 
 def towns_served(name: str) -> list[int]:
-    """For "Paris CDG", "Heathrow" or "Keflavik airport". A bare word counts only for a large city's airport."""
+    """For "Paris CDG", "Heathrow" or "Keflavik airport". A bare word counts only for a large city."""
     said, towns = without_airport(name), gazetteer()
     text = " ".join(words(name)) if said is None else said
     first, _, code = text.rpartition(" ")
