@@ -49,8 +49,8 @@ class Settings(BaseSettings):
     engine: EngineName | None = None
     engines: Annotated[tuple[EngineName, ...], NoDecode] = Field(("rules", "openai", "local"), min_length=1)
 
-    base_model: str = "gpt-4o-mini"
-    enhanced_model: str = "gpt-4o"
+    base_model: str = "gpt-6-luna"
+    enhanced_model: str = "gpt-6.1-terra"
     base_temperature: float = Field(default=0.3, ge=0, le=2)
     enhanced_temperature: float = Field(default=0.3, ge=0, le=2)
     base_timeout: float = Field(default=120, gt=0)
@@ -61,7 +61,7 @@ class Settings(BaseSettings):
     prices: dict[str, Price] = {}
 
     local_base_model: str = "HuggingFaceTB/SmolLM2-360M-Instruct"
-    local_enhanced_model: str = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+    local_enhanced_model: str = "HuggingFaceTB/SmolLM3-3B"
     local_advisor: LocalTier = "base"
     local_judge: LocalTier = "enhanced"
     local_writer: LocalTier = "base"

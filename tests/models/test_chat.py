@@ -241,7 +241,7 @@ async def test_streaming_ends_well_whatever_the_server_makes_of_it(serve, watch,
 async def test_content_in_parts_and_a_lone_surrogate_are_text(serve):
     parts = [{"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": "Hi \ud83d"}]
     _, model = serve(Raw(200, {"choices": [{"message": {"content": parts}}]}))
-    assert await model.write(ASK) == "Hi ?"
+    assert await model.write(ASK) == "Hi \ufffd"
 
 
 def test_the_scripted_servers_answers_fit_pydantics_own_schemas():

@@ -125,3 +125,10 @@ async def test_a_calibration_applies_only_to_the_model_that_it_was_fitted_for(fi
     question = YesNo("Is it urgent?", calibration={fitted_for: (2, 0)})
     with ChatServer(lambda body: Reply("Yes", probabilities={"Yes": 0.75, "No": 0.25})) as server:
         assert (await chat_model(server).decide(STATE, {"q": question}))["q"].yes == pytest.approx(yes)
+
+
+async def test_ollamas_key_is_not_sent_to_another_host(monkeypatch):
+    monkeypatch.setenv("OLLAMA_API_KEY", "for-ollama-only")
+    with SystemOne(lambda body: ANSWERS) as server:
+        await DecisionServer(server.url.removeprefix("http://"), "m").decide(STATE, QUESTIONS)
+    assert "for-ollama-only" not in str(server.requests[0][1])

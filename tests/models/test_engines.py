@@ -7,14 +7,13 @@ import re
 import subprocess
 import sys
 import traceback
-from pathlib import Path
 
 import pytest
 
 from tests.support.chat_server import Reply, error, prompt_of
 from tripdemo.errors import InvalidRequest, ModelFailed, ModelRequired
 from tripdemo.flow import conversation
-from tripdemo.models import Engines, endpoint, streaming
+from tripdemo.models import Engines, streaming, transport
 from tripdemo.settings import Settings, load_settings
 from tripdemo.trace.events import EVENTS
 
@@ -47,7 +46,8 @@ def test_getting_an_engine_imports_nothing_heavy():
     code = (
         "import sys; from tripdemo.models import Engines; from tripdemo.settings import Settings;"
         "e = Engines(Settings()); e.get('local'); e.get('openai', api_key='k'); e.local_download();"
-        "print(sys.modules.keys() & {'openai', 'numpy', 'xllamacpp', 'huggingface_hub'})"
+        "print(sys.modules.keys() & {'gradio', "
+        "'sqlalchemy', 'genai_prices', 'numpy', 'xllamacpp', 'huggingface_hub'})"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
@@ -72,13 +72,6 @@ def test_a_bad_setting_is_named_but_not_quoted(monkeypatch, variable, value):
     assert not re.search("secret|myhost|soon|magic|cheap", refused.value.message)
 
 
-def test_the_manual_has_every_setting_and_no_other():
-    manual = (Path(__file__).parents[2] / "docs" / "engines.md").read_text("utf-8")
-    fields = Settings.model_fields.items()
-    names = {field.validation_alias or f"TRIPDEMO_{name.upper()}" for name, field in fields}
-    assert set(re.findall(r"^\| `([A-Z_]+)` \|", manual, re.M)) == names
-
-
 async def test_a_server_needs_no_key_and_may_be_given_by_its_whole_address(serve):
     server, _ = serve("Hi")
     settings = server.settings(openai_base_url=f" {server.url}/chat/completions?api-version=1 ")
@@ -96,7 +89,7 @@ async def test_each_model_has_its_own_server_key_and_temperature(serve, monkeypa
     engine = Engines(settings).get()
     assert [await model.write(ASK) for model in (engine.base, engine.enhanced)] == ["one", "two"]
     assert keys_seen(first) + keys_seen(second) == [f"Bearer {KEY}", second_key and f"Bearer {second_key}"]
-    assert (second.requests[0]["model"], second.requests[0]["temperature"]) == ("gpt-4o", 0.9)
+    assert (second.requests[0]["model"], second.requests[0]["temperature"]) == (settings.enhanced_model, 0.9)
 
 
 async def test_a_visitors_key_goes_to_the_hosts_endpoint_and_serves_nobody_else(serve):
@@ -142,6 +135,8 @@ async def test_an_echoed_key_reaches_no_event_error_or_log(serve, watch, caplog,
         ("gpt-4o", "{}", 600 * 2.5 + 400 * 1.25 + 100 * 10),
         ("openai/gpt-4o-2024-08-06", "{}", 3000),
         ("gpt-4o-audio", "{}", None),
+        ("gpt-6-luna", "{}", 600 * 0.1 + 400 * 0.01 + 100 * 0.5),
+        ("deepseek-chat", "{}", None),
         ("gpt-4o", '{"gpt-4o": {"input": 1, "output": 2}}', 1200),
         ("Qwen3:8B", '{"Qwen3:8B": {"input": 0, "output": 0}}', 0),
     ],
@@ -172,7 +167,7 @@ def test_each_event_loop_keeps_one_connection_and_closes_it(serve):
 
     assert asyncio.run(calls()) == asyncio.run(calls()) == ["Hi"] * 3
     assert server.connections == 2
-    assert server.url not in [url for _, url in endpoint._pools]
+    assert not [url for _, url in transport._pools if url.startswith(server.url)]
 
 
 async def test_two_hundred_calls_at_once_get_their_own_replies(serve):

@@ -109,13 +109,13 @@ async def test_one_invalid_schema_does_not_cost_the_others_theirs(serve):
         "Maximum context length is 512. You requested 910 (10 in the messages, 900 in the completion).",
     ],
 )
-async def test_a_limit_that_does_not_fit_the_context_is_lifted_for_that_call(serve, words):
+async def test_a_limit_that_does_not_fit_the_context_is_lowered_for_that_call(serve, words):
     refusal = error(400, words)
     server, model = serve(
         lambda b: refusal if b.get("max_tokens", b.get("max_completion_tokens")) == 900 else "Hi"
     )
     assert [await model.write(ASK, max_tokens=limit) for limit in (900, 9)] == ["Hi", "Hi"]
-    assert server.requests[-1]["max_tokens"] == 9
+    assert [body["max_tokens"] for body in server.requests] == [900, 450, 9]
 
 
 async def test_one_models_quirk_is_not_anothers_and_outlasts_the_run(serve):

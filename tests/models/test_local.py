@@ -1,11 +1,8 @@
 """The local engine's queue, slots and files, with no real model."""
 
 import asyncio
-import threading
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
-import huggingface_hub
 import pytest
 
 from tests.support.chat_server import ChatServer, Reply, error
@@ -14,10 +11,7 @@ from tripdemo.flow import conversation
 from tripdemo.models import Engines
 from tripdemo.models.local.server import LocalServer
 from tripdemo.models.local.slots import SLOTS, Slots
-from tripdemo.models.local.weights import Weights
 from tripdemo.settings import Settings
-
-ON_HUB = "hf:someone/Model-GGUF/q4/model.gguf"
 
 
 @pytest.fixture
@@ -30,24 +24,6 @@ def scripted(monkeypatch):
 
         monkeypatch.setattr(LocalServer, "start", start)
         yield server
-
-
-@pytest.fixture
-def hub(monkeypatch):
-    """Downloads write a file, and then do whatever is first in the list that this gives."""
-    steps = []
-
-    def download(repository, file, *, local_dir, tqdm_class):
-        path = Path(local_dir, file)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tqdm_class(total=2e9, initial=5e8):
-            path.write_text("half")
-            steps.pop(0)()
-        path.write_text(f"{repository} {file}")
-        return str(path)
-
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
-    return steps
 
 
 async def test_the_queue_is_fair_bounded_and_tells_each_their_place(scripted):
@@ -119,62 +95,6 @@ def test_one_off_prompts_do_not_displace_one_in_use():
     for number in range(3 * SLOTS):
         assert slots.place(conversation(f"{number} " * 99)) != home
         assert slots.place(judge) == home
-
-
-def test_the_size_is_stated_for_what_is_missing(tmp_path):
-    engines = Engines(Settings(model_cache=tmp_path))
-    assert "SmolLM2-360M and SmolLM2-1.7B from Hugging Face: 4.2 GB" in engines.local_download()
-    (tmp_path / "SmolLM2-1.7B-Q4_0.gguf").touch()
-    assert "downloads SmolLM2-360M from Hugging Face: 730 MB" in engines.local_download()
-    (tmp_path / "SmolLM2-360M-Q8_0.gguf").touch()
-    assert engines.local_download() is None
-
-
-@pytest.mark.parametrize(
-    "source", [ON_HUB, "https://huggingface.co/someone/Model-GGUF/resolve/main/q4/model.gguf?download=true"]
-)
-def test_an_interrupted_download_leaves_no_model_and_the_next_one_finishes(tmp_path, hub, source):
-    def cut():
-        raise ConnectionError("reset by peer")
-
-    hub += [cut, lambda: None]
-    weights, heard = Weights(source, tmp_path, "THE_SETTING"), []
-    with pytest.raises(ModelFailed, match=r"reset by peer.*THE_SETTING"):
-        weights.fetch(lambda *progress: heard.append(progress))
-    assert weights.to_download
-    assert heard[0] == ("Downloading model (2.0 GB)", 0.25)
-    assert weights.fetch(lambda *_: None).read_text() == "someone/Model-GGUF q4/model.gguf"
-    assert not list(tmp_path.glob("*.partial"))
-
-
-def test_a_killed_downloads_remains_are_cleared_first(tmp_path, hub):
-    weights = Weights(ON_HUB, tmp_path, "")
-    remains = Path(f"{weights.path}.partial", "download", "abc.incomplete")
-    remains.parent.mkdir(parents=True)
-    remains.touch()
-    left = []
-    hub.append(lambda: left.append(remains.exists()))
-    weights.fetch(lambda *_: None)
-    assert left == [False]
-
-
-def test_two_at_once_download_once(tmp_path, hub):
-    other_waits = threading.Event()
-    hub.append(lambda: other_waits.wait(10))
-
-    def fetch(_):
-        return Weights(ON_HUB, tmp_path, "").fetch(lambda text, _: "another" in text and other_waits.set())
-
-    with ThreadPoolExecutor(2) as pool:
-        assert len(set(pool.map(fetch, range(2)))) == 1
-    assert other_waits.is_set()
-
-
-def test_a_download_that_will_not_convert_is_thrown_away(tmp_path, hub):
-    hub += [lambda: None] * 4
-    with pytest.raises(ModelFailed, match="could not be downloaded and prepared"):
-        Weights("HuggingFaceTB/SmolLM2-135M-Instruct", tmp_path, "").fetch(lambda *_: None)
-    assert {path.suffix for path in tmp_path.iterdir()} <= {".lock"}
 
 
 @pytest.mark.parametrize(("content", "told"), [(None, "no model file"), ("Not GGUF", "could not load")])

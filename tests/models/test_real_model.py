@@ -63,9 +63,9 @@ async def it_knows_things_obeys_and_keeps_quiet(engine, watch, capfd):
 async def alternating_prompts_are_read_once(engine, monkeypatch):
     read = []
 
-    def counted(usage, price):
+    def counted(usage, *rest):
         read.append(usage["prompt_tokens"] - usage["prompt_tokens_details"]["cached_tokens"])
-        return prices.usage_of(usage, price)
+        return prices.usage_of(usage, *rest)
 
     monkeypatch.setattr(chat, "usage_of", counted)
     for car in ("a van", "a coupe"):

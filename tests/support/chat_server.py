@@ -9,6 +9,7 @@ a `Raw` response, or None for a valid answer to the request's schema. The server
 
 import asyncio
 import inspect
+import itertools
 import json
 import math
 import threading
@@ -18,6 +19,7 @@ from typing import Any
 from tripdemo.settings import Settings
 
 USAGE = {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 120}
+_CALL_IDS = itertools.count(1)
 
 
 @dataclass
@@ -47,6 +49,40 @@ def error(status, message, *, headers=None, **fields):
     return Raw(status, {"error": {"message": message, **fields}}, headers or {})
 
 
+def calling(*calls, text="", **more):
+    """A reply that calls tools. Each is a name and its arguments: a dict, or text that is sent as it is."""
+    wire = [
+        {
+            "id": f"call_{next(_CALL_IDS)}",
+            "type": "function",
+            "function": {"name": name, "arguments": given if isinstance(given, str) else json.dumps(given)},
+        }
+        for name, given in calls
+    ]
+    return Reply(text, finish="tool_calls", message={"tool_calls": wire}, **more)
+
+
+def results_of(body):
+    """What the tools answered to the model's last calls."""
+    last = itertools.takewhile(lambda message: message["role"] == "tool", reversed(body["messages"]))
+    return [message["content"] for message in last][::-1]
+
+
+def _breach(body):
+    """As real servers do, refuse a conversation whose tool calls and results do not pair up."""
+    waiting = set()
+    for message in body.get("messages", ()):
+        if message["role"] == "tool":
+            if message.get("tool_call_id") not in waiting or not isinstance(message["content"], str):
+                return error(400, "A message with role 'tool' must be text that answers an earlier call.")
+            waiting.remove(message["tool_call_id"])
+        elif waiting:
+            break
+        else:
+            waiting = {call["id"] for call in message.get("tool_calls") or ()}
+    return error(400, f"These tool calls have no result: {sorted(waiting)}") if waiting else None
+
+
 def in_turn(*replies):
     """A handler that gives these replies in order, and then the last one again."""
     left = list(replies)
@@ -58,7 +94,7 @@ def schema_of(body):
 
 
 def prompt_of(body):
-    return "\n".join(message["content"] for message in body["messages"])
+    return "\n".join(message.get("content") or "" for message in body["messages"])
 
 
 def valid_answer(schema, root=None, **fields):
@@ -104,7 +140,8 @@ class ChatServer:
         self._errors = []
 
     def settings(self, **more):
-        return Settings(**{"openai_base_url": self.url, "openai_api_key": None, **more})
+        models = {"base_model": "gpt-4o-mini", "enhanced_model": "gpt-4o"}
+        return Settings(**{"openai_base_url": self.url, "openai_api_key": None, **models, **more})
 
     def __enter__(self):
         listening = threading.Event()
@@ -161,7 +198,7 @@ class ChatServer:
             raise ConnectionResetError
 
     async def _answer(self, body, reader, writer):
-        reply = self.handler(body)
+        reply = _breach(body) or self.handler(body)
         reply = await reply if inspect.isawaitable(reply) else reply
         reply = reply if isinstance(reply, Reply | Raw) else Reply(reply)
         await self._wait(reply.delay, reader)

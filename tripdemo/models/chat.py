@@ -1,9 +1,9 @@
-"""A chat model on an OpenAI-compatible server: text, valid records and probabilities."""
+"""A chat model on an OpenAI-compatible server: text, valid records, probabilities and tool calls."""
 
 import asyncio
 import random
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
@@ -11,16 +11,19 @@ from pydantic import BaseModel
 
 from tripdemo.errors import ModelFailed
 from tripdemo.flow.model import Message, Reply
+from tripdemo.flow.tool_model import ToolSpec, Turn
 from tripdemo.models import replies
-from tripdemo.models.completion import Completion
+from tripdemo.models.budget import BUDGET, DEFAULT_LIMIT, Charge, charged, most_tokens
+from tripdemo.models.completion import MOST_CHARACTERS, Completion
 from tripdemo.models.endpoint import Endpoint
 from tripdemo.models.faults import ADVICE, ATTEMPTS, Fault
 from tripdemo.models.prices import count, usage_of
 from tripdemo.models.quirks import Quirks
 from tripdemo.models.schema import response_format
 from tripdemo.models.streaming import Streamer
+from tripdemo.models.token_limit import TokenLimit
 from tripdemo.settings import Price
-from tripdemo.trace import note, span
+from tripdemo.trace import Usage, note, span
 
 T = TypeVar("T")
 
@@ -36,7 +39,11 @@ _EMBEDDED_ODDS = {"logprobs": True, "top_logprobs": 100, "temperature": 0.0}, 0.
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """A `flow.ChatModel`. Each request is one "chat" span; a ModelFailed has a `reason` in its details."""
+    """A `flow.ChatModel` that can also call tools.
+
+    Each request is one "chat" span, and a ModelFailed has a `reason` in its details. Without a `price`,
+    costs are estimated from the model's name.
+    """
 
     name: str
     endpoint: Endpoint
@@ -48,6 +55,7 @@ class Model:
     grammar: str | None = None
     partial: bool = False
     quirks: Quirks = field(default_factory=Quirks)
+    reasoning_effort: str | None = None
 
     def using(
         self,
@@ -97,7 +105,7 @@ class Model:
         """From a server without logprobs, the option that the model names gets 1, and a note says so."""
         if not options or len({replies.plain(option) for option in options}) < len(options):
             raise ValueError("choose needs options that differ in more than case, spacing and punctuation.")
-        if "logprobs" not in self.quirks.refused and not self.quirks.thinks:
+        if "logprobs" not in self.quirks.refused and not self.quirks.room:
             odds, least_mass = _EMBEDDED_ODDS if self.endpoint.embedded else _HOSTED_ODDS
             first = await self._ask(
                 self._request(messages, 1, False) | odds, lambda reply: reply, partial=True
@@ -114,10 +122,27 @@ class Model:
         chosen = await self._ask(wanted | {"temperature": 0.0}, lambda r: replies.option_in(r, options))
         return {option: float(option == chosen) for option in options}
 
-    def _request(self, messages: Sequence[Message], max_tokens: int | None, stream: bool) -> dict[str, Any]:
+    async def act(
+        self,
+        messages: Sequence[Mapping[str, Any]],
+        tools: Sequence[ToolSpec],
+        *,
+        max_tokens: int | None = None,
+    ) -> Turn:
+        """The tools that the model wants to call or, when it wants none, its answer."""
+        wanted = self._request(messages, max_tokens, False)
+        if tools:
+            wanted["tools"] = [{"type": "function", "function": tool.model_dump()} for tool in tools]
+        return await self._ask(wanted, replies.turn_in)
+
+    def _request(
+        self, messages: Sequence[Mapping[str, Any]], max_tokens: int | None, stream: bool
+    ) -> dict[str, Any]:
         wanted: dict[str, Any] = {"messages": list(messages), "temperature": self.temperature}
         if max_tokens is not None:
             wanted["max_tokens"] = max_tokens
+        if self.reasoning_effort:
+            wanted["reasoning_effort"] = self.reasoning_effort
         if self.stop:
             wanted["stop"] = list(self.stop)
         if stream:
@@ -130,12 +155,14 @@ class Model:
         """Adapt, retry and repair, each a bounded number of times, until `read` accepts a reply."""
         failures: Counter[str] = Counter()
         refused_now: set[str] = set()
+        budget = None if self.endpoint.embedded or self.endpoint.visitors else BUDGET.get()
+        limit = TokenLimit(wanted.get("max_tokens", DEFAULT_LIMIT if budget else None), self.quirks)
         while True:
-            reply, had_room = Completion(), self.quirks.thinks
-            body = self.quirks.shape(wanted, refused_now)
+            reply, body = Completion(), self.quirks.shape(wanted, limit.tokens, refused_now)
             try:
-                async with self.endpoint.turn():
+                async with self.endpoint.turn(), charged(budget, body, limit.tokens or 0) as charge:
                     with span("chat", self.name, actor=self.name, inputs=body) as call:
+                        fault = None
                         try:
                             await self._receive(wanted, body, reply, partial)
                             return read(reply)
@@ -144,25 +171,28 @@ class Model:
                         except Fault as raised:
                             fault = raised
                         finally:
-                            call.output = self.endpoint.hide_key(reply.content or reply.reasoning) or None
-                            call.usage = usage_of(reply.usage, self.price)
+                            call.output = self._shown(reply)
+                            call.usage = usage_of(reply.usage, self.name, self.endpoint.url, self.price)
+                            charge.used = _used(charge, call.usage, reply, fault)
+                            limit.was_enough(call.usage.output_tokens)
                         # Raised out here so that its context does not hold the server's unfiltered words.
                         failure = self._failure(fault)
                         raise failure
             except ModelFailed as error:
                 if "reason" not in error.details:  # a local model that would not start
                     raise
-            if not self.endpoint.embedded and (adapted := self.quirks.learn(fault, body, refused_now)):
+            assert fault
+            adapted = limit.move(fault, thought=_thought(reply))
+            if not adapted and not self.endpoint.embedded:
+                adapted = self.quirks.learn(fault, body, refused_now)
+            if adapted:
                 note("retry", adapted)
-                continue
-            if fault.kind == "token_limit" and "max_tokens" in wanted and not had_room and _thought(reply):
-                self.quirks.thinks = True
-                note("retry", f"{self.name} spent its tokens on reasoning, so it is given more.")
                 continue
             failures[fault.kind] += 1
             if fault.kind == "invalid_reply" and failures[fault.kind] < REPLIES:
-                note("retry", f"{self.name} is asked to repair its reply. {fault.said}")
-                wanted = wanted | {"messages": [*wanted["messages"], *_repair(reply, fault.said)]}
+                said = self.endpoint.quote(fault.said) if reply.finish is None else fault.said
+                note("retry", f"{self.name} is asked to repair its reply. {said}")
+                wanted = wanted | {"messages": [*wanted["messages"], *_repair(reply, said)]}
                 continue
             tries = failures.total() - failures["invalid_reply"]
             wait = (
@@ -188,6 +218,8 @@ class Model:
         except TimeoutError:
             raise Fault("timeout") from None
         reply.content, reply.reasoning = map(self.endpoint.hide_key, (reply.content, reply.reasoning))
+        for call in reply.calls:
+            call.update({part: self.endpoint.hide_key(text) for part, text in call.items()})
         if "stop" not in body:
             for stop in self.stop:
                 reply.content = reply.content.partition(stop)[0]
@@ -200,6 +232,15 @@ class Model:
             raise Fault("token_limit")
         if "stream" in wanted:
             streamer.show(replies.answer_in(reply))
+
+    def _shown(self, reply: Completion) -> Any:
+        text = self.endpoint.hide_key(reply.content or reply.reasoning)
+        if len(reply.text) > MOST_CHARACTERS:
+            return f"{text[:2000]}…"
+        if reply.calls:
+            calls = [{part: self.endpoint.hide_key(said) for part, said in c.items()} for c in reply.calls]
+            return {"content": text, "tool_calls": calls}
+        return text or None
 
     def _failure(self, fault: Fault) -> ModelFailed:
         endpoint, said = self.endpoint, self.endpoint.quote(fault.said)
@@ -215,6 +256,14 @@ class Model:
         )
         quoted = f" It said: {said}" if said and fault.kind != "invalid_reply" else ""
         return ModelFailed(advice + quoted, reason=fault.kind, model=self.name)
+
+
+def _used(charge: Charge, usage: Usage, reply: Completion, fault: Fault | None) -> int:
+    if usage.input_tokens is not None:
+        return usage.input_tokens + (usage.output_tokens or 0)
+    if fault and (fault.turned_away or (fault.kind == "connection" and not reply.text)):
+        return 0
+    return min(charge.used, charge.prompt + most_tokens(reply.text)) if reply.finish else charge.used
 
 
 def _has_every_field(reply: Completion, schema: type[BaseModel]) -> bool:

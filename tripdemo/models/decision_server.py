@@ -1,18 +1,39 @@
 """A decision model behind `POST /v1/systemone`, as Ollama and TypeSafe serve it."""
 
 import asyncio
-import functools
-import ssl
+import os
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field
 
 from tripdemo.errors import ModelFailed
+from tripdemo.models import transport
 from tripdemo.models.decisions import ROUNDING, Answer, Choice, Question, State, YesNo, answer_to
+from tripdemo.models.faults import Fault
 from tripdemo.trace import Usage, span
 
-if TYPE_CHECKING:
-    import httpx
-    from ollama._types import SystemOneAnswer, SystemOneResponse
+
+class _Yes(BaseModel):
+    type: Literal["noul"]
+    noul: float
+
+
+class _Chosen(BaseModel):
+    type: Literal["choice"]
+    choice: str
+    probabilities: dict[str, float]
+
+
+class _Scored(BaseModel):
+    type: Literal["score"]
+    score: float
+    probabilities: dict[str, float]
+
+
+class _Reply(BaseModel):
+    answers: dict[str, Annotated[_Yes | _Chosen | _Scored, Field(discriminator="type")]]
+    usage: Usage = Usage()
 
 
 class DecisionServer:
@@ -20,7 +41,9 @@ class DecisionServer:
 
     def __init__(self, url: str, model: str, *, key: str | None = None, timeout: float = 60) -> None:
         self.name = model
-        self._host = url.rstrip("/").removesuffix("/systemone").removesuffix("/v1")
+        self._url = _address(url)
+        if not key and self._url.startswith("https://ollama.com/"):
+            key = os.environ.get("OLLAMA_API_KEY")
         self._headers = {"authorization": f"Bearer {key}"} if key else {}
         self._timeout = timeout
 
@@ -32,48 +55,33 @@ class DecisionServer:
             call.usage = Usage(input_tokens=reply.usage.input_tokens, output_tokens=reply.usage.output_tokens)
             return {name: _read(name, each, reply.answers.get(name)) for name, each in questions.items()}
 
-    async def _post(self, state: State, questions: Mapping[str, Any]) -> "SystemOneResponse":
-        import httpx
-        import ollama
-
-        # What the server or the client says is left out of each message, because it may repeat the key.
+    async def _post(self, state: State, questions: Mapping[str, Any]) -> _Reply:
+        body = {"model": self.name, "state": dict(state), "questions": questions}
+        # What the server says is left out of each message, because it may repeat the key.
         try:
-            client = ollama.AsyncClient(
-                self._host,
-                headers=self._headers,
-                timeout=self._timeout,
-                follow_redirects=False,
-                verify=_tls(),
-                event_hooks={"response": [_read_strictly]},
-            )
-            async with asyncio.timeout(self._timeout), client:
-                return await client.systemone(self.name, dict(state), questions)
-        except ollama.ResponseError as error:
+            async with asyncio.timeout(self._timeout), transport.post(self._url, body, self._headers) as sent:
+                if sent.is_success:  # read strictly, or `"noul": true` would be a probability of 1
+                    return _Reply.model_validate_json(await transport.whole(sent), strict=True)
             advice = {401: " Check TRIPDEMO_DECISION_KEY.", 404: " Check TRIPDEMO_DECISION_MODEL."}
-            problem = f"answered with status {error.status_code}.{advice.get(error.status_code, '')}"
-        except (TimeoutError, httpx.TimeoutException):
+            problem = f"answered with status {sent.status_code}.{advice.get(sent.status_code, '')}"
+        except TimeoutError:
             problem = f"did not answer in {self._timeout:g} s."
-        except (OSError, httpx.HTTPError, httpx.InvalidURL):
+        except Fault as fault:
             problem = "cannot be reached. Check TRIPDEMO_DECISION_URL."
-        except (ValueError, TypeError, AttributeError):
+            if fault.kind == "too_long":
+                problem = "sent more than the cap on a reply's size, which is 1 MB."
+        except ValueError:
             problem = "sent something other than a set of answers."
         raise ModelFailed(f"The decision server {problem}")
 
 
-async def _read_strictly(response: "httpx.Response") -> None:
-    """Left to itself, the client takes `"noul": true` for a probability of 1."""
-    from ollama._types import SystemOneResponse
-
-    if response.is_success:
-        SystemOneResponse.model_validate_json(await response.aread(), strict=True)
-
-
-@functools.cache
-def _tls() -> ssl.SSLContext:
-    """Loading the certificates is most of the cost of a new client."""
-    import httpx
-
-    return httpx.create_ssl_context()
+def _address(url: str) -> str:
+    """A bare host means what it does to Ollama: plain HTTP, on its port."""
+    url = url.strip().rstrip("/").removesuffix("/systemone").removesuffix("/v1")
+    if "://" not in url:
+        host, slash, path = url.partition("/")
+        url = f"http://{host}{'' if ':' in host.rpartition(']')[2] else ':11434'}{slash}{path}"
+    return f"{url}/v1/systemone"
 
 
 def _on_the_wire(question: Question) -> dict[str, Any]:
@@ -84,7 +92,7 @@ def _on_the_wire(question: Question) -> dict[str, Any]:
     return {"type": "score", "instructions": question.instructions, "criteria": list(question.levels)}
 
 
-def _read(name: str, question: Question, given: "SystemOneAnswer | None") -> Answer:
+def _read(name: str, question: Question, given: _Yes | _Chosen | _Scored | None) -> Answer:
     if given is None or given.type != _on_the_wire(question)["type"]:
         raise ModelFailed(f"The decision server gave no answer of the right type to {name!r}.")
     if given.type == "noul":

@@ -5,12 +5,16 @@ from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 
 from tripdemo.errors import InvalidRequest, ModelRequired
+from tripdemo.models import transport
 from tripdemo.models.chat import Model
-from tripdemo.models.endpoint import OPENAI_URL, Endpoint, warm_up
+from tripdemo.models.endpoint import OPENAI_URL, Endpoint
 from tripdemo.models.local.runtime import Runtime
 from tripdemo.models.local.weights import Progress
-from tripdemo.models.prices import price_of
+from tripdemo.models.prices import estimate, price_of
 from tripdemo.settings import EngineName, Settings, clean_key
+
+# These reason unless told not to, and then take no temperature, logprobs or tools.
+_DEFAULTS = {Settings.model_fields[tier].default for tier in ("base_model", "enhanced_model")}
 
 
 @dataclass(frozen=True)
@@ -58,9 +62,10 @@ class Engines:
         if api_key and api_key.strip():
             return self._with_visitors_key(api_key)
         if not (settings.openai_api_key or settings.openai_base_url):
+            others = " or ".join(other for other in settings.engines if other != "openai")
             raise ModelRequired(
                 "The openai engine needs a key. Paste one, or set OPENAI_API_KEY (or OPENAI_BASE_URL for a "
-                "server of your own), or choose another engine."
+                f"server of your own){f', or choose the engine {others}' if others else ''}."
             )
         return Engine("openai", *self._hosted)
 
@@ -70,7 +75,8 @@ class Engines:
 
     def warm_up(self) -> None:
         """Do the slow imports now, so that the first call need not. It blocks: call it in a thread."""
-        warm_up()
+        transport.tls()
+        estimate(self._settings.base_model, 0, 0)
 
     def close(self) -> None:
         """Stop the local models. They also stop with this process, and start again when called."""
@@ -110,7 +116,8 @@ def _hosted_pair(settings: Settings) -> tuple[Model, Model]:
 
     def model(tier: str, name: str, endpoint: Endpoint, temperature: float, timeout: float) -> Model:
         price = price_of(name, settings.prices)
-        return Model(name, endpoint, temperature, timeout, price, setting=f"TRIPDEMO_{tier}")
+        effort = settings.reasoning_effort or ("none" if name.rpartition("/")[2] in _DEFAULTS else None)
+        return Model(name, endpoint, temperature, timeout, price, f"TRIPDEMO_{tier}", reasoning_effort=effort)
 
     return (
         model("BASE", settings.base_model, first, settings.base_temperature, settings.base_timeout),

@@ -12,8 +12,15 @@ ATTEMPTS = {"rate_limit": 3, "server": 3, "connection": 3, "malformed": 2, "time
 ADVICE = {
     "key": "{server} did not accept the API key. Check {key}.",
     "forbidden": "{server} does not allow this request for {model}. Check what {key} may use.",
-    "quota": "The account at {server} has no credit left. Add some, or choose another engine.",
-    "unknown_model": "{server} does not know the model {model}. Install it there, or set {tier}_MODEL.",
+    "quota": "The account at {server} has no credit left. Add some, or use another key.",
+    "retired": "{server} has retired the model {model}. Set {tier}_MODEL to a current one.",
+    "unknown_model": "{server} does not know the model {model}, or has retired it. Install it there, or set "
+    "{tier}_MODEL to a current one.",
+    "no_tools": "{server} does not let {model} call tools. Set {tier}_MODEL to a model that can.",
+    "too_large": "{server} finds the request too large for {model}. Shorten the input, or raise the "
+    "account's limits.",
+    "too_long": "The reply of {model} was cut off at the cap on a reply's size, which is 200,000 characters "
+    "of text or 1 MB of JSON. Try again, or look at what {server} is sending.",
     "not_found": "{server} has no chat API at that address. Check {url}, which usually ends in /v1.",
     "context": "The prompt is too long for {model}. Shorten the input, or give the model a larger context.",
     "rate_limit": "{server} is limiting requests for {model}. Wait a little and try again.",
@@ -29,6 +36,13 @@ ADVICE = {
 }
 
 _TOLD_BY_WORDS = {
+    "token_limit": r"output limit was reached|max.(completion.|output.)?tokens (was |were )?reached",
+    "invalid_reply": r"json_validate_failed|tool_use_failed",
+    "retired": r"decommissioned|\bmodel\W+(\S+ )?(has been|was|is|has) "
+    r"(deprecated|retired|shut down|discontinued|no longer (available|supported))",
+    "too_large": r"request too large",
+    "no_tools": r"not support (tool|function)|support tool use|tool choice requires|tools param requires"
+    r"|(tool|function).call\w*\W+(is |are )?not (supported|enabled)",
     "quota": r"insufficient.(quota|credits|balance)|credit balance",
     "filtered": r"content.filter|content.(management.)?policy|flagged",
     "context": r"context.(length|size|window)|prompt is too long",
@@ -36,7 +50,15 @@ _TOLD_BY_WORDS = {
     "unknown_model": r"model.?not.?found|deploymentnotfound|(unknown|invalid|no such|not a valid) model"
     r"|model\b.{0,120}(not found|does not exist)|no endpoints found for",
 }
-_TOLD_BY_STATUS = {401: "key", 402: "quota", 403: "forbidden", 404: "not_found", 405: "not_found"}
+_TOLD_BY_STATUS = {
+    401: "key",
+    402: "quota",
+    403: "forbidden",
+    404: "not_found",
+    405: "not_found",
+    410: "retired",
+    413: "too_large",
+}
 
 
 class Fault(Exception):
@@ -48,6 +70,7 @@ class Fault(Exception):
         self.said = said
         self.param = param
         self.wait = wait
+        self.turned_away = False  # before the model ran, so that nothing is owed
 
 
 def fault_from(status: int, body: Any, headers: Mapping[str, str] | None = None) -> Fault:
@@ -62,9 +85,13 @@ def fault_from(status: int, body: Any, headers: Mapping[str, str] | None = None)
     if status == 200 and re.fullmatch(r"[45]\d\d", code):
         status = int(code)
     kind = _kind(status, f"{code} {fields.get('type')} {said[:4000]}".lower())
+    if kind == "invalid_reply" and _kind(status, str(fields.get("failed_generation"))[:80]) == "token_limit":
+        kind = "token_limit"
     if said.lstrip().startswith("<"):  # a proxy's error page
         said = f"HTTP {status}"
-    return Fault(kind, said, param=str(fields.get("param") or ""), wait=_retry_after(headers or {}))
+    fault = Fault(kind, said, param=str(fields.get("param") or ""), wait=_retry_after(headers or {}))
+    fault.turned_away = status != 200 and kind not in ("token_limit", "invalid_reply")
+    return fault
 
 
 def _kind(status: int, words: str) -> str:

@@ -1,46 +1,98 @@
-"""What a call cost, from the dated table beside this file and the host's own prices."""
+"""What a call cost: at the host's own prices, or else as the `genai-prices` package estimates it."""
 
 import re
-import tomllib
 from collections.abc import Mapping
-from functools import cache
-from importlib.resources import files
-from typing import Any
+from contextlib import suppress
+from datetime import datetime
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
 
 from tripdemo.settings import Price
 from tripdemo.trace import Usage
 
+if TYPE_CHECKING:
+    from genai_prices.types import PriceCalculation
+
 FREE = Price(input=0, output=0)
 
 
-@cache
-def _table() -> dict[str, Price]:
-    listed = tomllib.loads(files("tripdemo.models").joinpath("prices.toml").read_text("utf-8"))
-    return {name: Price(**price) for name, price in listed["models"].items()}
-
-
 def price_of(model: str, overrides: Mapping[str, Price]) -> Price | None:
-    """A router's `openai/` prefix and a snapshot's date are tried without, too."""
-    bare = model.removeprefix("openai/")
+    """The host's price. The name is also tried without a router's prefix and a snapshot's date."""
+    bare = model.rpartition("/")[2]
     names = (model, bare, re.sub(r"-\d{4}-\d\d-\d\d$", "", bare))
-    return next((table[name] for table in (overrides, _table()) for name in names if name in table), None)
+    return next((overrides[name] for name in names if name in overrides), None)
+
+
+def estimate(
+    model: str,
+    input_tokens: int,
+    output_tokens: int,
+    *,
+    cache_read: int = 0,
+    cache_write: int = 0,
+    provider: str | None = None,
+    url: str | None = None,
+    when: datetime | None = None,
+    overrides: Mapping[str, Price] | None = None,
+) -> float | None:
+    """US dollars, or None if no price is known. The cached tokens are a part of `input_tokens`."""
+    cache_read = min(cache_read, input_tokens)
+    if price := price_of(model, overrides or {}):
+        cached = price.input if price.cached_input is None else price.cached_input
+        fresh = input_tokens - cache_read
+        return (fresh * price.input + cache_read * cached + output_tokens * price.output) / 1e6
+    if (listed := _listed(model, provider, url)) is None:
+        return None
+    import genai_prices
+
+    used = genai_prices.Usage(
+        input_tokens=input_tokens,
+        output_tokens=output_tokens,
+        cache_read_tokens=cache_read,
+        cache_write_tokens=min(cache_write, input_tokens - cache_read),
+    )
+    return float(listed.model.calc_price(used, listed.provider, genai_request_timestamp=when).total_price)
+
+
+@lru_cache(maxsize=512)
+def _listed(model: str, provider: str | None, url: str | None) -> "PriceCalculation | None":
+    from genai_prices import Usage, calc_price
+
+    # At an unlisted address, an open model such as DeepSeek's is probably on the host's own machine, and
+    # its maker's price would be wrong. OpenAI's can only be resold.
+    sellers: list[dict[str, Any]] = (
+        [{"provider_api_url": url}, {"provider_id": "openai"}] if url else [{"provider_id": provider}, {}]
+    )
+    if provider in ("ollama", "vllm", "llama.cpp"):
+        return None
+    for seller in sellers:
+        for name in (model, model.rpartition("/")[2]):
+            with suppress(LookupError):
+                return calc_price(Usage(), name, **seller)
+    return None
 
 
 def count(usage: Any, *path: str) -> int | None:
     for key in path:
         usage = usage.get(key) if isinstance(usage, dict) else None
-    return usage if type(usage) is int and usage >= 0 else None
+    return usage if type(usage) is int and 0 <= usage < 10**9 else None
 
 
-def usage_of(reported: Any, price: Price | None) -> Usage:
+def usage_of(reported: Any, model: str, url: str, price: Price | None) -> Usage:
     read, written = count(reported, "prompt_tokens"), count(reported, "completion_tokens")
-    if (
-        not read and not written
-    ):  # no call uses nothing: zeros are a server's way to say that it did not count
+    if read is not None and (total := count(reported, "total_tokens") or 0) > read + (written or 0):
+        written = total - read  # some servers count a model's thinking in the total alone
+    if not read and not written:  # zeros are a server's way to say that it did not count
         read = written = None
     cost = 0.0 if price == FREE else None
-    if price and read is not None and written is not None:
-        cached = min(read, count(reported, "prompt_tokens_details", "cached_tokens") or 0)
-        cached_rate = price.input if price.cached_input is None else price.cached_input
-        cost = ((read - cached) * price.input + cached * cached_rate + written * price.output) / 1e6
+    if cost is None and read is not None and written is not None:
+        cost = estimate(
+            model,
+            read,
+            written,
+            cache_read=count(reported, "prompt_tokens_details", "cached_tokens") or 0,
+            cache_write=count(reported, "prompt_tokens_details", "cache_write_tokens") or 0,
+            url=url,
+            overrides={model: price} if price else None,
+        )
     return Usage(input_tokens=read, output_tokens=written, cost_usd=cost)

@@ -2,12 +2,10 @@
 
 import json
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tripdemo.models.faults import Fault
-
-ROOM_TO_THINK = 8192
 
 # In the order of blame: a complaint about `stream_options` also says "stream".
 _NAMED_BY = {
@@ -21,10 +19,13 @@ _NAMED_BY = {
     "grammar": r"\bgrammar\b",
     "stop": r"['\"`]stop['\"`]|\bstop (is|seq|param)|(parameter|argument|supplied)s?:? stop\b|^stop\b",
     "stream": r"\bstream(ing)?\b",
+    "reasoning_effort": r"reasoning|thinking",
 }
 _A_COMPLAINT = r"support|not allowed|not permitted|unrecogni[sz]ed|unknown (param|field)|not implemented"
-_LIMITS = {"max_tokens", "max_completion_tokens"}
-_LIMIT_TOO_HIGH = r"max_\w*tokens.*too large|\d+ in the (completion|output)|\d+ output tokens"
+_NO_SYSTEM_ROLE = (
+    r"system.{0,20}(role|message|prompt|instruction)|role.{0,60}system|developer instruction"
+    r"|roles must alternate|only user and assistant roles"
+)
 _OF_THIS_REQUEST = r"invalid schema|too large|failed to parse|conversion failed"
 
 
@@ -33,20 +34,24 @@ class Quirks:
     """Learnt from what the server says, never from the model's name."""
 
     refused: set[str] = field(default_factory=set)
-    thinks: bool = False  # its reasoning counts against the token limit
+    room: int = 0  # tokens added to each limit, because the model's reasoning counts against it
+    least_tokens: int = 0
+    effort: str | None = None  # the reasoning effort without which it refuses tools, logprobs or temperature
     ignores_schema: bool = False
     most_logprobs: int | None = None
 
     def copy(self) -> "Quirks":
-        return Quirks(set(self.refused), self.thinks, self.ignores_schema, self.most_logprobs)
+        return replace(self, refused=set(self.refused))
 
-    def shape(self, wanted: dict[str, Any], refused_now: set[str]) -> dict[str, Any]:
+    def shape(self, wanted: dict[str, Any], limit: int | None, refused_now: set[str]) -> dict[str, Any]:
         """The request to send in place of `wanted`."""
         body, refused = dict(wanted), self.refused | refused_now
-        if "max_tokens" in body:
-            body["max_tokens"] += ROOM_TO_THINK * self.thinks
-            if "max_tokens" in refused:
-                body["max_completion_tokens"] = body["max_tokens"]
+        if limit is not None:
+            body["max_completion_tokens" if "max_tokens" in refused else "max_tokens"] = limit
+        if self.effort:
+            body.setdefault("reasoning_effort", self.effort)
+        if "system" in refused:
+            body["messages"] = _without_system(body["messages"])
         if "top_logprobs" in body and self.most_logprobs:
             body["top_logprobs"] = min(body["top_logprobs"], self.most_logprobs)
         if "response_format" in body and (self.ignores_schema or "json_schema" in refused):
@@ -67,10 +72,18 @@ class Quirks:
         """If the fault blames a part of the request, do without it from now on, and say so."""
         words = f"{fault.param} {fault.said[:4000]}".strip().lower()
         complaint = fault.kind in ("server", "not_found") and re.search(_A_COMPLAINT, words)
-        if fault.kind == "context" and sent.keys() & _LIMITS and re.search(_LIMIT_TOO_HIGH, words):
-            refused_now |= _LIMITS
-            return "The token limit does not fit the model's context, so the call is made without it."
-        if fault.kind not in ("rejected", "forbidden") and not complaint:
+        if fault.kind not in ("rejected", "forbidden", "server", "not_found", "no_tools"):
+            return None
+        if any(one["role"] == "system" for one in sent["messages"]) and re.search(_NO_SYSTEM_ROLE, words):
+            self.refused.add("system")
+            return "The server takes no system message, so its text opens the first user message."
+        if fault.kind in ("server", "not_found") and not complaint:
+            return None
+        untried = "reasoning_effort" not in {*sent, *self.refused, *refused_now}
+        if untried and re.search(r"reasoning.effort", words):
+            self.effort = "none"
+            return "The server takes this request only with reasoning turned off, so it is turned off."
+        if fault.kind == "no_tools":
             return None
         if "top_logprobs" in sent and (most := _most_logprobs(words)) and most < sent["top_logprobs"]:
             self.most_logprobs = most
@@ -79,14 +92,28 @@ class Quirks:
         for clue in (fault.param.lower(), words):
             for part, pattern in _NAMED_BY.items():
                 if part in parts and re.search(pattern, clue):
+                    if part.startswith("max_") and re.search(r"\d", words) and not _of_the_parameter(words):
+                        return None  # its value is at fault, and no call should go without a limit for that
                     (refused_now if re.search(_OF_THIS_REQUEST, words) else self.refused).add(part)
                     return f"The server does not take {part} for this model, so the call is made without it."
         return None
 
 
+def _of_the_parameter(words: str) -> bool:
+    return bool(re.search(rf"{_A_COMPLAINT}|extra|unexpected|deprecated|instead", words))
+
+
 def _most_logprobs(words: str) -> int | None:
     limit = re.search(r"logprobs.*?(?:or equal to|at most|<=|between 0 and|max allowed:?) ?(\d+)", words)
     return int(limit[1]) if limit else None
+
+
+def _without_system(messages: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    told = [message["content"] for message in messages if message["role"] == "system"]
+    rest = [message for message in messages if message["role"] != "system"]
+    if told and rest and rest[0]["role"] == "user":
+        told.append(rest.pop(0)["content"])
+    return [{"role": "user", "content": "\n\n".join(told)}, *rest] if told else rest
 
 
 def _with_schema(messages: list[dict[str, str]], schema: dict[str, Any]) -> list[dict[str, str]]:

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import secrets
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from tripdemo.flow.model import Reply
+from tripdemo.flow.tool_model import ToolRequest, Turn
 from tripdemo.models.completion import Completion
 
 _THINKING = re.compile(r"\s*<think(?:ing)?>")
@@ -51,6 +53,17 @@ def text_in(reply: Completion) -> str:
     if text := answer_in(reply):
         return text
     raise Unusable("The reply was empty.")
+
+
+def turn_in(reply: Completion) -> Turn:
+    """A call's result goes back under its id, so a call that has none of its own is given one."""
+    if not reply.calls:
+        return Turn(text=text_in(reply))
+    calls: dict[str, ToolRequest] = {}
+    for call in reply.calls:
+        own = call["id"] if call["id"] and call["id"] not in calls else secrets.token_hex(5)[:9]
+        calls[own] = ToolRequest(id=own, name=call["name"], arguments=call["arguments"].strip() or "{}")
+    return Turn(text=after_thinking(reply.content).strip(), calls=tuple(calls.values()))
 
 
 def record_in(reply: Completion, schema: type[Reply]) -> Reply:

@@ -1,4 +1,4 @@
-"""SmolLM2's safetensors as a quantised GGUF file, one tensor at a time and without torch."""
+"""A model's safetensors as a quantised GGUF file, one tensor at a time and without torch."""
 
 import json
 from collections.abc import Callable
@@ -11,23 +11,31 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors import safe_open
 
-SOURCES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
+# By the configuration's `model_type`, which is also llama.cpp's name for the architecture.
+_PRE_TOKENIZERS = {"llama": "smollm", "smollm3": "smaug-bpe", "granite": "refact"}
 _ROWS_AT_ONCE = 1024
 
 Kind = gguf.GGMLQuantizationType
 
 
 def convert(folder: Path, target: Path, quantisation: str, on_progress: Callable[[float], object]) -> None:
-    config, tokenizer, special = (json.loads((folder / name).read_bytes()) for name in SOURCES[:3])
-    weights = folder / SOURCES[3]
-    writer = gguf.GGUFWriter(target, "llama")
+    config, tokenizer, special = (
+        json.loads((folder / f"{name}.json").read_bytes())
+        for name in ("config", "tokenizer", "tokenizer_config")
+    )
+    if "chat_template" not in special:
+        special["chat_template"] = (folder / "chat_template.jinja").read_text("utf-8")
+    writer = gguf.GGUFWriter(target, config["model_type"])
     writer.add_file_type(gguf.LlamaFileType[f"MOSTLY_{quantisation}"])
     _describe_model(writer, config)
     _describe_tokenizer(writer, config, tokenizer, special)
 
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    with safe_open(weights, "numpy") as tensors:
-        shapes = {name: tensors.get_slice(name).get_shape() for name in tensors.keys()}  # noqa: SIM118
+    shapes, shards = {}, {}
+    for shard in sorted(folder.glob("*.safetensors")):
+        with safe_open(shard, "numpy") as tensors:
+            for name in tensors.keys():  # noqa: SIM118
+                shapes[name], shards[name] = tensors.get_slice(name).get_shape(), shard
     kinds = {name: _kind(name, shape, getattr(Kind, quantisation)) for name, shape in shapes.items()}
     for name, shape in shapes.items():
         size = int(np.prod(gguf.quant_shape_to_byte_shape(shape, kinds[name])))
@@ -38,7 +46,7 @@ def convert(folder: Path, target: Path, quantisation: str, on_progress: Callable
         writer.write_kv_data_to_file()
         writer.write_ti_data_to_file()
         for done, name in enumerate(shapes, 1):
-            writer.write_tensor_data(_quantised(_read(weights, name, config), kinds[name]))
+            writer.write_tensor_data(_quantised(_read(shards[name], name, config), kinds[name]))
             on_progress(done / len(shapes))
     finally:
         writer.close()
@@ -81,6 +89,11 @@ def _describe_model(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
     writer.add_rope_freq_base(config["rope_theta"])
     writer.add_rope_dimension_count(config["hidden_size"] // config["num_attention_heads"])
+    if config["model_type"] == "granite":
+        writer.add_attention_scale(config["attention_multiplier"])
+        writer.add_embedding_scale(config["embedding_multiplier"])
+        writer.add_residual_scale(config["residual_multiplier"])
+        writer.add_logit_scale(config["logits_scaling"])
 
 
 def _describe_tokenizer(
@@ -90,7 +103,7 @@ def _describe_tokenizer(
     control = {added["content"] for added in tokenizer["added_tokens"] if added["special"]}
     tokens = sorted(ids, key=ids.__getitem__)
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre(_PRE_TOKENIZERS[config["model_type"]])
     writer.add_token_list(tokens)
     writer.add_token_types(
         [gguf.TokenType.CONTROL if t in control else gguf.TokenType.NORMAL for t in tokens]

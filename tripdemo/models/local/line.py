@@ -21,10 +21,7 @@ class Line:
         ticket = (asyncio.get_running_loop(), moved)
         with self._lock:
             if self._most_waiting is not None and len(self._tickets) > self._most_waiting:
-                raise RateLimited(
-                    "The local models are busy and their queue is full. Try again in a minute, or choose "
-                    "another engine."
-                )
+                raise RateLimited("The local models are busy and their queue is full. Try again in a minute.")
             self._tickets.append(ticket)
         try:
             told = 0

@@ -49,7 +49,12 @@ class LocalServer(Endpoint):
             yield
 
     async def send(self, body: dict[str, Any], reply: Completion, on_text: Callable[[], None]) -> None:
-        placed = {"max_tokens": _LONGEST_REPLY, **body, "id_slot": self._slots.place(body["messages"])}
+        placed = {
+            "max_tokens": _LONGEST_REPLY,
+            **body,
+            "id_slot": self._slots.place(body["messages"]),
+            "chat_template_kwargs": {"enable_thinking": False},  # on a CPU, thinking takes minutes
+        }
         await super().send(placed, reply, on_text)
 
     async def start(self, on_progress: Progress) -> None:

@@ -26,7 +26,7 @@ class Slots:
         self._by_age = [_Slot(number) for number in range(SLOTS)]
 
     def place(self, messages: Sequence[Message]) -> int:
-        parts = [f"{message['role']}\n{message['content']}\n" for message in messages]
+        parts = [f"{message['role']}\n{message.get('content')}\n" for message in messages]
         text = "".join(parts)
         shared = {slot.number: len(commonprefix([slot.text, text])) for slot in self._by_age}  # noqa: RUF071
         alike = [slot for slot in self._by_age if slot.text and shared[slot.number] >= slot.fixed]
