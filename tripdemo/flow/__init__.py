@@ -2,22 +2,28 @@
 
 from tripdemo.flow.adaptive import Adaptive, Escalation, score_above
 from tripdemo.flow.agent import Agent
+from tripdemo.flow.ask import Ask
 from tripdemo.flow.evaluations import BooleanEvaluation, NumericEvaluation
 from tripdemo.flow.evaluator_optimizer import EvaluatorOptimizer, Optimized
 from tripdemo.flow.fork import Fork
 from tripdemo.flow.guardrails import Rejection, Verdict, accept, annotate, retry, rewrite
 from tripdemo.flow.loop import Attempt, ExitRule, Loop, Outcome, score_at_least
+from tripdemo.flow.map import Map
 from tripdemo.flow.model import ChatModel, Message, ModelAgent, conversation
 from tripdemo.flow.planner import Parallel, Planner, Sequence, Stage
+from tripdemo.flow.route import Route
 from tripdemo.flow.step import Scope, Step
 from tripdemo.flow.strategies import CastVote, lowest, majority, mean, median, weighted_mean
-from tripdemo.flow.tools import Tool, ToolBlocked, ToolCall, ToolGuardrail
+from tripdemo.flow.tool_agent import ToolAgent, ToolUse
+from tripdemo.flow.tool_model import ToolModel
+from tripdemo.flow.tools import Tool, ToolBlocked, ToolCall, ToolDeclined, ToolGuardrail
 from tripdemo.flow.vote import Ballot, Evaluation, Vote
 from tripdemo.flow.workflow import Result, Workflow
 
 __all__ = [
     "Adaptive",
     "Agent",
+    "Ask",
     "Attempt",
     "Ballot",
     "BooleanEvaluation",
@@ -29,6 +35,7 @@ __all__ = [
     "ExitRule",
     "Fork",
     "Loop",
+    "Map",
     "Message",
     "ModelAgent",
     "NumericEvaluation",
@@ -38,14 +45,19 @@ __all__ = [
     "Planner",
     "Rejection",
     "Result",
+    "Route",
     "Scope",
     "Sequence",
     "Stage",
     "Step",
     "Tool",
+    "ToolAgent",
     "ToolBlocked",
     "ToolCall",
+    "ToolDeclined",
     "ToolGuardrail",
+    "ToolModel",
+    "ToolUse",
     "Verdict",
     "Vote",
     "Workflow",

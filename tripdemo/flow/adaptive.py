@@ -1,7 +1,7 @@
 """Adaptive model selection: one agent, played by a base or an enhanced worker according to the last score."""
 
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -11,7 +11,7 @@ from tripdemo.flow.guardrails import Guardrail
 from tripdemo.flow.scores import score_of
 from tripdemo.flow.step import Scope
 from tripdemo.trace.events import ModelChosen
-from tripdemo.trace.recorder import emit
+from tripdemo.trace.recorder import current, emit
 
 
 @dataclass(frozen=True)
@@ -60,9 +60,13 @@ class Adaptive(Agent):
             description=description,
         )
         self._workers = {"base": base, "enhanced": enhanced}
+        self._optional += base._optional + enhanced._optional
         self._when = when
         self._evaluation = evaluation
         self.rule = f"enhanced when the score is {when.label}"
+
+    def _parameters(self) -> Iterator[inspect.Parameter]:
+        return (parameter for worker in self._workers.values() for parameter in worker._parameters())
 
     def _tier(self, scope: Scope) -> Literal["base", "enhanced"]:
         score = score_of(scope[self._evaluation])
@@ -86,7 +90,7 @@ class Adaptive(Agent):
         self, tier: Literal["base", "enhanced"], scope: Scope, reason: str, *, fallback: bool = False
     ) -> Any:
         worker, threshold = self._workers[tier], self._when.threshold
-        emit(
-            ModelChosen(tier=tier, actor=worker.actor, reason=reason, threshold=threshold, fallback=fallback)
-        )
+        edit = current().step.edit
+        actor = edit.model if edit and edit.model else worker.actor
+        emit(ModelChosen(tier=tier, actor=actor, reason=reason, threshold=threshold, fallback=fallback))
         return await self._guardrails.guard(self.name, worker._work, scope)

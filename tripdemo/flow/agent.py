@@ -1,28 +1,31 @@
 """An agent: one piece of work, with named inputs and one output key."""
 
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from pydantic import TypeAdapter
 
-from tripdemo.flow.calling import call, inputs_of, pick
-from tripdemo.flow.fork import recorded_run
+from tripdemo.flow.calling import call, inputs_of, parameters_of, pick
 from tripdemo.flow.guardrails import REJECTIONS, Guardrail, Guardrails
+from tripdemo.flow.journal import Visit
 from tripdemo.flow.step import Check, Scope, Step
 from tripdemo.trace.events import Node
-from tripdemo.trace.recorder import emit, span
+from tripdemo.trace.shapes import from_json
 
 
 class Agent(Step):
     """Calls `function` with the scope's values that its parameters name, and stores what it returns.
 
-    `output` is the key for the result, by default the agent's name. `actor` says who does the work.
-    A fork rebuilds a recorded result as `returns`, by default the function's return annotation.
+    A parameter with a default gets the scope's value if there is one. `output` is the key for the result,
+    by default the agent's name. `actor` says who does the work. A value that a fork puts in place of the
+    result must fit `returns`, by default the function's return annotation.
     """
 
     kind = "agent"
     rule: str | None = None
+    _prompt: str | None = None
+    _tool_names: tuple[str, ...] = ()
 
     def __init__(
         self,
@@ -38,11 +41,13 @@ class Agent(Step):
     ) -> None:
         self._function = function
         self._returns = returns
-        self._arguments = inputs_of(function) if inputs is None else tuple(inputs)
+        required, optional = inputs_of(function) if inputs is None else (tuple(inputs), ())
+        self._arguments = required + optional
         self._guardrails = Guardrails(guardrails)
         self._key = output or name
         self.actor = actor
-        reads = dict.fromkeys(self._arguments + self._guardrails.inputs)
+        self._optional = tuple(key for key in optional + self._guardrails.optional if key != REJECTIONS)
+        reads = dict.fromkeys(required + self._guardrails.inputs)
         super().__init__(name, tuple(key for key in reads if key != REJECTIONS), self._key, description)
 
     def check(self, available: frozenset[str]) -> frozenset[str]:
@@ -60,27 +65,37 @@ class Agent(Step):
             output=self.output,
             guardrails=self._guardrails.names,
             rule=self.rule,
+            prompt=self._prompt,
+            tools=self._tool_names,
         )
 
     def restore(self, value: Any) -> Any:
-        returns = self._returns or inspect.signature(self._function, eval_str=True).return_annotation
-        return value if returns is inspect.Signature.empty else TypeAdapter(returns).validate_python(value)
+        returns = self._result_type()
+        return value if returns is Any else from_json(TypeAdapter(returns), value)
 
     async def execute(self, scope: Scope, check: Check | None = None) -> Scope:
-        node, parent = self._here()
-        earlier = recorded_run(node, parent.rounds)
-        actor = earlier.actor if earlier else self._actor_for(scope)
-        inputs = pick(scope, self.inputs)
-        with span(self.kind, self.name, node=node, actor=actor, inputs=inputs, reused=bool(earlier)) as run:
-            if earlier:
-                for event in earlier.decisions:
-                    emit(event.model_copy())
-                run.writes[self._key] = self.restore(earlier.output)
-            else:
-                run.writes[self._key] = await self._work({REJECTIONS: (), **scope})
+        values = self._values(scope)
+        with Visit(self.kind, self.name, values, actor=self._actor_for(scope), restore=self.restore) as run:
+            run.writes[self._key] = await run.result(lambda: self._work({REJECTIONS: (), **scope}))
             if check:
                 check(run.writes)
         return run.writes
+
+    def _values(self, scope: Scope) -> dict[str, Any]:
+        return self._read(scope) | pick(scope, self._optional) if self._optional else self._read(scope)
+
+    def _result_type(self) -> Any:
+        try:
+            returns = self._returns or inspect.signature(self._function, eval_str=True).return_annotation
+        except (NameError, ValueError):  # an annotation that cannot be looked up, or a built-in
+            return Any
+        return Any if returns is inspect.Signature.empty else returns
+
+    def _parameters(self) -> Iterator[inspect.Parameter]:
+        try:
+            return (p for p in parameters_of(self._function) if p.name in self._arguments)
+        except ValueError:
+            return iter(())
 
     def _actor_for(self, scope: Scope) -> str:
         return self.actor

@@ -3,16 +3,23 @@
 import asyncio
 import inspect
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from functools import partial
 from typing import Any
 
 from tripdemo.flow.step import Scope
+
+# Not the event loop's own pool, whose handful of threads would cap a Map and make a quick judge late.
+_threads = ThreadPoolExecutor(256, thread_name_prefix="tripdemo-step")
 
 
 async def call(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     """A plain function runs in a thread, so that it holds up neither its siblings nor other runs."""
     if inspect.iscoroutinefunction(function):
         return await function(*args, **kwargs)
-    result = await asyncio.to_thread(function, *args, **kwargs)
+    work = partial(copy_context().run, function, *args, **kwargs)
+    result = await asyncio.get_running_loop().run_in_executor(_threads, work)
     return await result if inspect.isawaitable(result) else result
 
 
@@ -20,12 +27,25 @@ def name_of(function: Callable[..., Any]) -> str:
     return str(getattr(function, "__name__", type(function).__name__))
 
 
-def inputs_of(function: Callable[..., Any], *, skip: int = 0) -> tuple[str, ...]:
-    """The names of the parameters that have no default, after the first `skip`."""
-    parameters = list(inspect.signature(function).parameters.values())[skip:]
+def parameters_of(function: Callable[..., Any], *, skip: int = 0) -> list[inspect.Parameter]:
+    """Those that can be given by name, after the first `skip`, but none that a `partial` has fixed."""
+    try:
+        signature = inspect.signature(function, eval_str=True)
+    except (NameError, AttributeError, SyntaxError, TypeError):
+        signature = inspect.signature(function)
     named = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
-    return tuple(p.name for p in parameters if p.kind in named and p.default is p.empty)
+    fixed = function.keywords if isinstance(function, partial) else {}
+    return [p for p in list(signature.parameters.values())[skip:] if p.kind in named and p.name not in fixed]
+
+
+def inputs_of(function: Callable[..., Any], *, skip: int = 0) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The names of the parameters that have no default, and of those that have one."""
+    parameters = parameters_of(function, skip=skip)
+    return (
+        tuple(p.name for p in parameters if p.default is p.empty),
+        tuple(p.name for p in parameters if p.default is not p.empty),
+    )
 
 
 def pick(scope: Scope, keys: tuple[str, ...]) -> dict[str, Any]:
-    return {key: scope[key] for key in keys}
+    return {key: scope[key] for key in keys if key in scope}

@@ -11,6 +11,7 @@ from typing_extensions import TypeVar
 
 from tripdemo.errors import WiringError
 from tripdemo.flow.agent import Agent
+from tripdemo.flow.ask import Ask
 from tripdemo.flow.calling import call, name_of
 from tripdemo.flow.evaluations import PASSED
 from tripdemo.flow.loop import ExitRule, Loop
@@ -226,7 +227,7 @@ class _Function(Agent):
 
 def _as_step(role: str, worker: object) -> Step:
     reads, writes = _ROLES[role]
-    if isinstance(worker, Agent):
+    if isinstance(worker, Agent | Ask):
         agent = copy.copy(worker)
         agent.output = agent._key = writes
         return agent

@@ -1,108 +1,204 @@
-"""Running again from a round of an earlier run, with what came before it reused."""
+"""Running again from a point of an earlier run, with what came before it reused."""
 
+import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
-from dataclasses import dataclass
 from typing import Any
 
-from tripdemo.errors import InvalidRequest
-from tripdemo.trace.events import Event, Revised, RoundDecided, SpanEvent, VoteCast
-from tripdemo.trace.recorder import current, jsonable
+from tripdemo.errors import InvalidRequest, WiringError
+from tripdemo.flow.past import Past, is_spoilt, lineage, path_of
+from tripdemo.flow.templates import fields_of
+from tripdemo.trace.events import Event, ForkPoint, Node, RoundDecided
+from tripdemo.trace.shapes import jsonable
 from tripdemo.trace.tree import Span, Trace
 
-
-@dataclass(frozen=True)
-class RecordedRun:
-    actor: str | None
-    output: Any
-    decisions: list[SpanEvent]
+NOT_GIVEN: Any = object()
 
 
 class Fork:
-    """Where to take up an earlier run: at the vote of `round` in its first loop.
+    """Where to take up an earlier run, and what to change there.
 
-    Agents in earlier rounds, and those that did not wait for the loop, give their recorded output and
-    are not called. `candidate` replaces the one that this round would have judged.
+    `Fork(events, 2)` starts at the vote of round 2 in `loop`, by default the primary or else the first
+    one, and `candidate` replaces what that round would have judged. `Fork(events, step="editor")` starts
+    at a step, with its `output` replaced or its `prompt` or `model` changed. A loop or a step is given by
+    its name, its path or the number of its span.
+
+    A step that came before this point, or stood beside it, gives its recorded output if its inputs are
+    still the same. Everything else runs.
     """
 
-    def __init__(self, events: Iterable[Event], round: int, *, candidate: Any = None) -> None:
-        trace = Trace(events)
-        loop = next((span for span in trace.walk() if span.started.kind == "loop"), None)
-        if trace.started is None or loop is None:
+    def __init__(
+        self,
+        events: Iterable[Event],
+        round: int | None = None,
+        *,
+        candidate: Any = None,
+        loop: str | int | None = None,
+        step: str | int | None = None,
+        output: Any = NOT_GIVEN,
+        prompt: str | None = None,
+        model: Any = None,
+    ) -> None:
+        self._past = Past(events)
+        trace = self._past.trace
+        if trace.started is None:
+            raise InvalidRequest("These events are not those of a run.", field="round")
+        self.run_id, self.round, self._model = trace.started.run_id, round, model
+        self._nodes = {node.id: node for node in _nodes(trace.started.topology)}
+        if step is None:
+            if output is not NOT_GIVEN or prompt is not None or model is not None:
+                raise InvalidRequest("Say which step gets the new output, prompt or model.", field="step")
+            self._target = self._loop(loop)
+            self.point = self._at_round(round or 0, candidate)
+        else:
+            if candidate is not None or loop is not None:
+                raise InvalidRequest("Fork from a loop's round or from a step, not from both.", field="step")
+            self._target = self._find(step, round)
+            self.point = self._at_step(output, prompt)
+        self._line = lineage(self._target)
+
+    @classmethod
+    def _again(cls, point: ForkPoint, events: Iterable[Event]) -> "Fork":
+        """The fork that a run began with, for resuming that run."""
+        events = list(events)
+        spans = [span for span in _runs_at(Trace(events), point.path) if _fits(span, point)]
+        if len(spans) <= point.nth:
+            raise InvalidRequest("`origin` is not the run that this one was forked from.", field="origin")
+        span = spans[point.nth].id
+        fork = cls(events, point.round, loop=span) if point.round else cls(events, step=span)
+        fork.point = point
+        return fork
+
+    def _loop(self, which: str | int | None) -> Span:
+        if which is not None:
+            found = self._find(which, None)
+            if found.started.kind != "loop":
+                raise InvalidRequest(f"{found.name} is not a loop.", field="loop")
+            return found
+        loops = [span for span in self._past.trace.walk() if span.started.kind == "loop"]
+        if not loops:
             raise InvalidRequest("This run has no loop to fork from.", field="round")
-        decided = [event for event in loop.events if isinstance(event, RoundDecided)]
+        return next((span for span in loops if (node := self._node(span)) and node.primary), loops[0])
+
+    def _find(self, which: str | int, round: int | None) -> Span:
+        trace = self._past.trace
+        if isinstance(which, int) and which in trace.spans:
+            found = [span for span in reversed(lineage(trace.spans[which])) if span.started.node]
+        else:
+            found = [
+                span
+                for span in trace.walk()
+                if span.started.node
+                and not is_spoilt(span)
+                and which in (span.name, span.started.node, path_of(span))
+                and round in (None, span.started.round)
+            ]
+        if not found:
+            where = "" if round is None else f" in round {round}"
+            raise InvalidRequest(f"No step {which!r} ran{where} in this run.", field="step")
+        if len(nodes := dict.fromkeys(span.started.node for span in found)) > 1 and isinstance(which, str):
+            paths = ", ".join(map(str, nodes))
+            raise InvalidRequest(
+                f"More than one step is named {which!r}. Give one of: {paths}.", field="step"
+            )
+        return found[0]
+
+    def _node(self, span: Span) -> Node | None:
+        return self._nodes.get(span.started.node or "")
+
+    def _here(self, **changes: Any) -> ForkPoint:
+        target = self._target
+        point = ForkPoint(path=path_of(target) or "", node=target.started.node or "", **changes)
+        twins = _runs_at(self._past.trace, point.path)
+        if len(twins) < 2 or target not in twins:
+            return point
+        point = point.model_copy(update={"input_hash": target.started.input_hash})
+        alike = [span for span in twins if _fits(span, point)]
+        return point.model_copy(update={"nth": alike.index(target)})
+
+    def _at_round(self, round: int, candidate: Any) -> ForkPoint:
+        decided = [event for event in self._target.events if isinstance(event, RoundDecided)]
         # One past the last round is where a run that was stopped, or hit its limit, can be taken up.
-        last = len(decided) + (not decided or decided[-1].action != "finish")
+        last = (decided[-1].round or 0) + (decided[-1].action != "finish") if decided else 1
         if not 1 <= round <= last:
             raise InvalidRequest(f"This run can be forked from rounds 1 to {last}.", field="round")
-        self.run_id, self.round = trace.started.run_id, round
-        self._loop = loop.started.node
-        self._recorded = {
-            (span.started.node, _rounds(span)): span
-            for span in trace.walk()
-            if span.started.kind == "agent" and span.status == "ok" and self._precedes(span, loop)
-        }
-        self._picks = {
-            event.round: event.after
-            for event in loop.events
-            if isinstance(event, Revised) and event.picked and (event.round or 0) <= round
-        }
-        if candidate is not None:
-            self._picks[round] = jsonable(candidate)
+        return self._here(round=round, replaced=candidate is not None, value=jsonable(candidate))
 
-    def _precedes(self, span: Span, loop: Span) -> bool:
-        ancestors = _lineage(span)
-        if loop in ancestors:
-            return _rounds(span)[0] < self.round
-        if span.ended and span.ended.seq < loop.started.seq:
+    def _at_step(self, output: Any, prompt: str | None) -> ForkPoint:
+        name, node = self._target.name, self._node(self._target)
+        if output is not NOT_GIVEN:
+            if prompt is not None or self._model is not None:
+                raise InvalidRequest("A step whose output is replaced asks no model.", field="output")
+            if node is None or node.output is None:
+                raise InvalidRequest(f"{name} has no single output to replace.", field="output")
+            return self._here(replaced=True, value=jsonable(output))
+        old = prompt_of(self._past.trace, self._target)
+        if old is None and (prompt is not None or self._model is not None):
+            field = "model" if prompt is None else "prompt"
+            raise InvalidRequest(f"{name} asked no model, so it has no {field} to change.", field=field)
+        templated = node is not None and node.prompt is not None
+        if prompt is not None and not prompt.strip():
+            raise InvalidRequest("The new prompt is empty.", field="prompt")
+        if prompt is not None and templated:
+            try:
+                fields_of(name, prompt)
+            except WiringError as error:
+                raise InvalidRequest(str(error), field="prompt") from None
+        return self._here(
+            prompt=prompt,
+            old_prompt=None if templated or prompt is None else old,
+            model=self._model.name if self._model is not None else None,
+        )
+
+    def _reusable(self) -> Iterator[Span]:
+        for span in self._past.trace.walk():
+            if span.started.node and not is_spoilt(span) and (span in self._line or self._precedes(span)):
+                yield span
+
+    def _precedes(self, span: Span) -> bool:
+        line, target = lineage(span), self._target
+        if target in line:
+            below = line[line.index(target) + 1]
+            return (below.started.round or 0) < self.point.round if self.point.round else self.point.replaced
+        shared = next((s for s in reversed(line) if s in self._line), None)
+        if shared is None or ((node := self._node(shared)) and node.concurrent):
             return True
-        # A step that ran later is independent of the loop only if it stands in a branch beside it.
-        shared = next(ancestor for ancestor in reversed(ancestors) if ancestor in _lineage(loop))
-        return shared.started.kind in ("parallel", "vote")
+        # In a planner of someone's own, a branch that began before this one ended cannot depend on it.
+        ours, theirs = (each[each.index(shared) + 1] for each in (self._line, line))
+        return ours.ended is None or theirs.started.seq < ours.ended.seq
 
 
-def _lineage(span: Span) -> list[Span]:
-    return [*_lineage(span.parent), span] if span.parent else [span]
-
-
-def _rounds(span: Span) -> tuple[int, ...]:
-    return tuple(s.started.round or 0 for s in _lineage(span) if s.parent and s.parent.started.kind == "loop")
-
-
-_active: ContextVar[Fork | None] = ContextVar("tripdemo_fork", default=None)
-
-
-@contextmanager
-def forking(fork: Fork | None) -> Iterator[None]:
-    token = _active.set(fork)
-    try:
-        yield
-    finally:
-        _active.reset(token)
-
-
-def recorded_run(node: str, rounds: tuple[int, ...]) -> RecordedRun | None:
-    fork = _active.get()
-    span = fork._recorded.get((node, rounds)) if fork else None
-    if span is None:
+def prompt_of(trace: Trace, span: Span) -> str | None:
+    """What a fork may change: a step's template, or else the last message of its first call to a model."""
+    if span.started.kind != "agent" or trace.started is None:
         return None
-    # The vote casts a reused judge's ballot again, with the weights that hold now.
-    return RecordedRun(span.actor, span.output, [e for e in span.events if not isinstance(e, VoteCast)])
+    node = next((node for node in _nodes(trace.started.topology) if node.id == span.started.node), None)
+    if node and node.prompt is not None:
+        return node.prompt
+    for call in span.walk():
+        messages = call.started.inputs.get("messages") if call.started.kind == "chat" else None
+        last = messages[-1] if isinstance(messages, list) and messages else None
+        if isinstance(last, dict) and isinstance(text := last.get("content"), str):
+            return text
+    return None
 
 
-def _fork_of_this_loop() -> Fork | None:
-    fork = _active.get()
-    return fork if fork and fork._loop == current().node else None
+def round_in(point: ForkPoint, loop: str) -> int:
+    """The round of the loop at this path in which the fork lies, or 0 if it lies outside that loop."""
+    if point.path == loop:
+        return point.round or 0
+    inside = re.match(re.escape(loop) + r"#(\d+)/", point.path)
+    return int(inside[1]) if inside else 0
 
 
-def is_history() -> bool:
-    """Whether the running round lies before the fork, where the loop went on whatever the rule says now."""
-    fork = _fork_of_this_loop()
-    return fork is not None and current().rounds[-1] < fork.round
+def _nodes(node: Node) -> Iterator[Node]:
+    yield node
+    for child in node.children:
+        yield from _nodes(child)
 
 
-def picked_candidates() -> list[Any]:
-    """What a person picked for the running round, as JSON: one candidate or none."""
-    fork = _fork_of_this_loop()
-    return [pick for round, pick in fork._picks.items() if round == current().rounds[-1]] if fork else []
+def _runs_at(trace: Trace, path: str) -> list[Span]:
+    return [span for span in trace.spans.values() if path_of(span) == path and not is_spoilt(span)]
+
+
+def _fits(span: Span, point: ForkPoint) -> bool:
+    return point.input_hash in (None, span.started.input_hash)

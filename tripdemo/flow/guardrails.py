@@ -56,9 +56,11 @@ def retry(reason: str) -> Verdict:
 
 class Guardrails:
     def __init__(self, guardrails: Iterable[Guardrail]) -> None:
-        self._checks = [(guardrail, inputs_of(guardrail, skip=1)) for guardrail in guardrails]
+        named = [(guardrail, *inputs_of(guardrail, skip=1)) for guardrail in guardrails]
+        self._checks = [(guardrail, required + optional) for guardrail, required, optional in named]
         self.names = tuple(name_of(guardrail) for guardrail, _ in self._checks)
-        self.inputs = tuple(key for _, keys in self._checks for key in keys)
+        self.inputs = tuple(key for _, required, _ in named for key in required)
+        self.optional = tuple(key for _, _, optional in named for key in optional)
 
     async def guard(self, agent: str, produce: Callable[[Scope], Awaitable[Any]], scope: Scope) -> Any:
         """The first output of `produce` that every guardrail lets through."""

@@ -9,12 +9,15 @@ from typing import Any, Literal
 
 from tripdemo.errors import QualityNotMet, WiringError
 from tripdemo.flow.calling import name_of
-from tripdemo.flow.fork import is_history, picked_candidates
+from tripdemo.flow.fork import round_in
+from tripdemo.flow.journal import Visit, replacement
+from tripdemo.flow.past import is_same
 from tripdemo.flow.planner import Planner, Stage
-from tripdemo.flow.scores import score_of, suggestions_of
+from tripdemo.flow.scores import cut, score_of, suggestions_of, vetoes_of
 from tripdemo.flow.step import Scope, Step
-from tripdemo.trace.events import Record, Revised, RoundDecided
-from tripdemo.trace.recorder import emit, in_round, jsonable
+from tripdemo.trace.events import ForkPoint, Node, Record, Revised, RoundDecided
+from tripdemo.trace.recorder import current, emit, in_round
+from tripdemo.trace.shapes import jsonable, shape_of
 
 ATTEMPTS_KEY = "attempts"
 
@@ -32,7 +35,7 @@ def score_at_least(threshold: float) -> ExitRule:
     def holds(evaluation: Any) -> bool:
         score = score_of(evaluation)
         # A custom strategy's float arithmetic may land a hair under a score that it truly reached.
-        return score is not None and score >= threshold - 1e-9
+        return score is not None and score >= threshold - 1e-9 and not vetoes_of(evaluation)
 
     return ExitRule(f"score ≥ {threshold:g}", holds, threshold)
 
@@ -59,6 +62,9 @@ class Loop(Planner):
     The exit is checked straight after each judgement, so the evaluation left in the scope always belongs
     to the candidate beside it. After `max_revisions`, the loop raises QualityNotMet (`at_limit="fail"`)
     or leaves the best scored candidate (`"best"`). It writes an `Outcome` under the key `outcome`.
+
+    A vetoed candidate never passes. `gives_up` sees the attempts after each round that did not pass, and
+    may end the loop as its limit would. Of a workflow's loops, the `primary` one is meant when none is named.
     """
 
     kind = "loop"
@@ -73,6 +79,8 @@ class Loop(Planner):
         max_revisions: int = 3,
         at_limit: Literal["fail", "best"] = "fail",
         outcome: str = "outcome",
+        gives_up: Callable[[tuple[Attempt, ...]], bool] | None = None,
+        primary: bool = False,
         description: str = "",
     ) -> None:
         super().__init__(name, judge, reviser, description=description)
@@ -86,6 +94,7 @@ class Loop(Planner):
         if inspect.iscoroutinefunction(self._until.holds):
             raise WiringError(f"{name}: `until` must be a plain function. Slow work belongs in the judge.")
         self._max_revisions, self._at_limit = max_revisions, at_limit
+        self._gives_up, self._primary = gives_up, primary
         self.inputs = (reviser.output,)
         limit = "fail" if at_limit == "fail" else "keep the best"
         self.rule = f"until {self._until.label}; after {_revisions(max_revisions)}, {limit}"
@@ -97,37 +106,60 @@ class Loop(Planner):
         # The reviser may never run, so later steps cannot count on anything else that it writes.
         return judged | {self._candidate, self._outcome}
 
+    def describe(self, parent: str | None) -> Node:
+        return super().describe(parent).model_copy(update={"primary": self._primary})
+
     async def plan(self, stage: Stage) -> None:
         attempts: list[Attempt] = []
         scopes: list[Scope] = []
+        run: Visit = current().step
         for number in itertools.count(1):
-            with in_round(number):
-                for picked in picked_candidates():
-                    before = stage.scope[self._candidate]
-                    stage.write(self._candidate, self._reviser.restore(picked))
-                    emit(Revised(before=jsonable(before), after=picked, picked=True))
+            with in_round(number) as this_round:
+                if not run.journal.blank:
+                    self._take_pick(stage, run, number)
+                this_round.candidate = stage.scope[self._candidate]
                 await stage.run(self._judge)
                 candidate, evaluation = stage.scope[self._candidate], stage.scope[self._evaluation]
                 attempts.append(Attempt(round=number, candidate=candidate, evaluation=evaluation))
                 scopes.append(dict(stage.scope))
-                decision = self._decide(attempts)
+                decision = self._decide(attempts, _is_history(run, number, candidate))
                 emit(decision)
                 if decision.action != "revise":
                     break
                 await stage.run(self._reviser, given={ATTEMPTS_KEY: tuple(attempts)})
                 emit(Revised(before=decision.candidate, after=jsonable(stage.scope[self._candidate])))
         if decision.action == "fail":
-            raise self._not_met(attempts[decision.best_round - 1])
+            raise self._not_met(attempts[decision.best_round - 1], len(attempts) - 1)
         for key, value in scopes[decision.best_round - 1].items():
             if stage.scope[key] is not value:
                 stage.write(key, value)
         outcome = Outcome(passed=decision.passed, revisions=len(attempts) - 1, round=decision.best_round)
         stage.write(self._outcome, outcome)
 
-    def _decide(self, attempts: list[Attempt]) -> RoundDecided:
-        last, reused = attempts[-1], is_history()
-        passed = bool(self._until.holds(last.evaluation))
-        at_limit = last.round > self._max_revisions
+    def _take_pick(self, stage: Stage, run: Visit, number: int) -> None:
+        """Put in the candidate that a person picked for this round, in this fork or in one before it."""
+        point, before = run.journal.point, stage.scope[self._candidate]
+        if point and run.is_target and point.round == number and point.replaced:
+            picked = replacement(point, self._reviser.restore, like=shape_of(before))
+        else:
+            events = (run.before.events if run.before else []) + (run.forked.events if run.forked else [])
+            picks = [e for e in events if isinstance(e, Revised) and e.picked and e.round == number]
+            lies_in = round_in(point, run.path) if point else 0
+            inside = point is not None and run.is_target and not point.round and not point.replaced
+            if not picks or inside or 0 < lies_in < number or not is_same(picks[0].before, before):
+                return
+            old = ForkPoint(path="", node="", round=number, value=picks[0].after)
+            picked = replacement(old, self._reviser.restore, like=shape_of(before))
+        stage.write(self._candidate, picked)
+        emit(Revised(before=jsonable(before), after=jsonable(picked), picked=True))
+
+    def _decide(self, attempts: list[Attempt], reused: bool) -> RoundDecided:
+        last = attempts[-1]
+        vetoes = vetoes_of(last.evaluation)
+        passed = bool(self._until.holds(last.evaluation)) and not vetoes
+        at_limit = last.round > self._max_revisions or bool(
+            not passed and not reused and self._gives_up and self._gives_up(tuple(attempts))
+        )
         action: Literal["finish", "revise", "fail", "return_best"] = "revise"
         if passed and (at_limit or not reused):
             action = "finish"
@@ -142,21 +174,37 @@ class Loop(Planner):
             action=action,
             best_round=last.round if action == "finish" else max(attempts, key=_merit).round,
             reused=reused,
+            vetoed_by=vetoes,
         )
 
-    def _not_met(self, best: Attempt) -> QualityNotMet:
+    def _not_met(self, best: Attempt, revisions: int) -> QualityNotMet:
         score = score_of(best.evaluation)
         return QualityNotMet(
-            f"No {self._candidate} reached {self._until.label} after {_revisions(self._max_revisions)}."
-            + ("" if score is None else f" The best scored {math.floor(score * 100 + 1e-6) / 100:g}."),
+            f"No {self._candidate} reached {self._until.label} after {_revisions(revisions)}."
+            + ("" if score is None else f" The best scored {cut(score):g}.")
+            + (
+                f" It was vetoed by {' and '.join(vetoes)}." if (vetoes := vetoes_of(best.evaluation)) else ""
+            ),
             bestAttempt={"round": best.round, self._candidate: best.candidate, "evaluation": best.evaluation},
         )
 
 
-def _merit(attempt: Attempt) -> tuple[float, int]:
+def _is_history(run: Visit, number: int, candidate: Any) -> bool:
+    """Whether this round lies before a fork, where the loop went on whatever its rule says now."""
+    point = run.journal.point
+    if point is None or number >= round_in(point, run.path):
+        return False
+    for span in (run.before, run.forked):
+        for event in span.events if span else ():
+            if isinstance(event, RoundDecided) and event.round == number:
+                return event.reused if span is run.before else is_same(event.candidate, candidate)
+    return run.journal.fork is None or run.forked is not None
+
+
+def _merit(attempt: Attempt) -> tuple[bool, float, int]:
     """Among equals the later attempt wins, as it has had the benefit of more advice."""
     score = score_of(attempt.evaluation)
-    return (-math.inf if score is None else score, attempt.round)
+    return (not vetoes_of(attempt.evaluation), -math.inf if score is None else score, attempt.round)
 
 
 def _revisions(count: int) -> str:

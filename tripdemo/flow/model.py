@@ -1,17 +1,18 @@
 """What the kit asks of a language model, and the agent that is only a prompt."""
 
 import json
-import re
 from collections.abc import Iterable, Sequence
-from string import Formatter
 from typing import Any, Literal, Protocol, TypedDict, TypeVar
 
 from pydantic import BaseModel
 
-from tripdemo.errors import WiringError
 from tripdemo.flow.agent import Agent
+from tripdemo.flow.calling import pick
 from tripdemo.flow.guardrails import REJECTIONS, Guardrail, Rejection
-from tripdemo.trace.recorder import jsonable
+from tripdemo.flow.journal import edited, once
+from tripdemo.flow.step import Scope
+from tripdemo.flow.templates import fields_of, filled_again
+from tripdemo.trace.recorder import current, jsonable
 
 Reply = TypeVar("Reply", bound=BaseModel)
 
@@ -51,29 +52,29 @@ def conversation(prompt: str, *, system: str = "", rejections: Iterable[Rejectio
     messages: list[Message] = [{"role": "system", "content": system}] if system else []
     messages.append({"role": "user", "content": prompt})
     for rejection in rejections:
-        messages.append({"role": "assistant", "content": _as_text(rejection.output)})
+        messages.append({"role": "assistant", "content": as_text(rejection.output)})
         messages.append({"role": "user", "content": f"That was rejected: {rejection.reason} Answer again."})
     return messages
 
 
-def _as_text(value: Any) -> str:
+def as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(jsonable(value), ensure_ascii=False)
 
 
-def _fields(agent: str, prompt: str) -> list[str]:
-    try:
-        parts = Formatter().parse(prompt)
-        keys = [re.split(r"[.\[]", field)[0] for _, field, _, _ in parts if field is not None]
-        if all(key.isidentifier() for key in keys):
-            return keys
-    except ValueError:
-        pass
-    raise WiringError(
-        f"The prompt of {agent} has a brace that names no input. Write {{{{ or }}}} for a brace."
-    )
+class Prompted(Agent):
+    """An agent whose work begins with a template, which a fork may change."""
+
+    _prompt: str
+
+    def _filled(self, scope: Scope) -> str:
+        edit = current().step.edit if current().step else None
+        if edit is None or edit.prompt in (None, self._prompt) or edit.old_prompt is not None:
+            return self._prompt.format_map(scope)
+        values = pick(scope, tuple(fields_of(self.name, edit.prompt)))
+        return filled_again(self.name, edit.prompt, self._prompt, values)
 
 
-class ModelAgent(Agent):
+class ModelAgent(Prompted):
     """Fills `prompt` from the scope and asks `model`. Its inputs are the prompt's `{fields}`.
 
     A field may reach into a value, as `{evaluation.suggestions}` does. The reply is text, or a `reply`.
@@ -92,19 +93,26 @@ class ModelAgent(Agent):
         guardrails: Iterable[Guardrail] = (),
         description: str = "",
     ) -> None:
-        async def ask(**values: Any) -> Any:
-            messages = conversation(prompt.format(**values), system=system, rejections=values[REJECTIONS])
-            if reply is None:
-                return await model.write(messages, max_tokens=max_tokens)
-            return await model.fill(messages, reply, max_tokens=max_tokens)
-
         super().__init__(
             name,
-            ask,
+            self._produce,
             output=output,
-            inputs=dict.fromkeys([*_fields(name, prompt), REJECTIONS]),
+            inputs=fields_of(name, prompt),
             actor=model.name,
             guardrails=guardrails,
             returns=reply or str,
             description=description,
         )
+        self._model, self._prompt, self._reply = model, prompt, reply
+        self._system, self._max_tokens = system, max_tokens
+
+    async def _produce(self, scope: Scope) -> Any:
+        asked = conversation(self._filled(scope), system=self._system, rejections=scope[REJECTIONS])
+        model, messages = edited(self._model, asked)
+
+        async def ask() -> Any:
+            if self._reply is None:
+                return await model.write(messages, max_tokens=self._max_tokens)
+            return await model.fill(messages, self._reply, max_tokens=self._max_tokens)
+
+        return await once([model.name, messages], ask)

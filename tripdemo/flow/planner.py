@@ -3,14 +3,50 @@
 import asyncio
 from abc import abstractmethod
 from collections import Counter
+from collections.abc import Coroutine, Iterable, Iterator
+from inspect import Parameter
 from types import MappingProxyType
-from typing import Any
+from typing import Any, TypeVar
 
 from tripdemo.errors import WiringError
-from tripdemo.flow.calling import pick
+from tripdemo.flow.journal import Visit, replacement
 from tripdemo.flow.step import Check, Scope, Step
 from tripdemo.trace.events import Node
-from tripdemo.trace.recorder import span
+from tripdemo.trace.recorder import Waiting
+
+T = TypeVar("T")
+
+
+async def together(work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
+    """Run at once, with results in order. A failure cancels the rest; a question lets them finish."""
+    tasks = [asyncio.create_task(each) for each in work]
+    try:
+        return await asyncio.gather(*tasks)
+    except BaseException as error:
+        await _wind_up(tasks, error)
+        raise
+
+
+async def _wind_up(tasks: list[asyncio.Task[Any]], error: BaseException | None) -> None:
+    """No task outlives the step that began it."""
+    running = {task for task in tasks if not task.done()}
+    try:
+        while isinstance(error, Waiting):
+            for task in tasks:
+                if (
+                    task.done()
+                    and not task.cancelled()
+                    and isinstance(failure := task.exception(), Exception)
+                ):
+                    raise failure from failure.__cause__
+            if not running:
+                break
+            _, running = await asyncio.wait(running, return_when=asyncio.FIRST_EXCEPTION)
+    finally:
+        for task in running:
+            task.cancel()
+        if running:
+            await asyncio.gather(*running, return_exceptions=True)
 
 
 class Stage:
@@ -20,6 +56,7 @@ class Stage:
         self._values = dict(scope)
         self._own = own
         self._written: dict[str, Any] = {}
+        self._branches: set[asyncio.Task[Any] | None] | None = set()  # None once the plan is over
         self.scope: Scope = MappingProxyType(self._values)
 
     async def run(self, *steps: Step, given: Scope | None = None) -> None:
@@ -28,20 +65,26 @@ class Stage:
         The steps also see the values in `given`.
         """
         if len(steps) == 1:
-            results = [await self.branch(steps[0], given=given)]
+            self._merge(await self.branch(steps[0], given=given))
         else:
-            try:
-                async with asyncio.TaskGroup() as group:
-                    tasks = [group.create_task(self.branch(step, given=given)) for step in steps]
-            except ExceptionGroup as errors:
-                raise errors.exceptions[0] from errors.exceptions[0].__cause__
-            results = [task.result() for task in tasks]
-        for written in results:
-            self._merge(written)
+            for written in await together(self.branch(step, given=given) for step in steps):
+                self._merge(written)
 
     async def branch(self, step: Step, *, given: Scope | None = None, check: Check | None = None) -> Scope:
-        """Run a step and return what it wrote, leaving the scope as it is. `check` may fail the step."""
-        return await step.execute({**self._values, **(given or {})}, check)
+        """Run a step and return what it wrote, leaving the scope as it is. `check` may fail the step.
+
+        A branch that is still running when `plan` returns or fails is cancelled.
+        """
+        branches, task = self._branches, asyncio.current_task()
+        if branches is None:
+            raise asyncio.CancelledError
+        branches.add(task)
+        try:
+            if given and isinstance(step, Planner):
+                return await step.execute(_Given(self._values, given), check)
+            return await step.execute({**self._values, **(given or {})}, check)
+        finally:
+            branches.discard(task)
 
     def write(self, key: str, value: Any) -> None:
         self._own[key] = value
@@ -51,17 +94,33 @@ class Stage:
         self._values.update(written)
         self._written.update(written)
 
+    async def _close(self, error: BaseException | None) -> None:
+        branches, self._branches = self._branches, None
+        if branches:
+            await _wind_up([task for task in branches if task], error)
+
+
+class _Given(dict[str, Any]):
+    """A scope that knows what was given to this branch alone, which tells it from its siblings."""
+
+    def __init__(self, values: Scope, given: Scope) -> None:
+        super().__init__({**values, **given})
+        self.given = {key: value for key, value in given.items() if key not in ("rejections", "attempts")}
+
 
 class Planner(Step):
     """Decides which of its steps run, and when. Subclass it and write `plan` for a pattern of your own.
 
     Declare the keys that `plan` itself reads as `inputs`, and the one that it writes as `output`.
-    Set `concurrent` when the steps stand side by side and cannot read each other's outputs.
+    Set `concurrent` when the steps stand side by side and cannot read each other's outputs, and `chooses`
+    when only one of them runs, so that later steps may count only on what all of them write.
     """
 
     kind = "planner"
     concurrent = False
+    chooses = False
     rule: str | None = None
+    _writes_only_its_output = False
 
     def __init__(
         self,
@@ -78,7 +137,7 @@ class Planner(Step):
             raise WiringError(f"{name}: {strays[0]!r} is not a step. Wrap a function in Agent(name, ...).")
         if twins := [twin for twin, count in Counter(step.name for step in steps).items() if count > 1]:
             raise WiringError(f"{name} has more than one step named {twins[0]!r}.")
-        self.steps = steps
+        self.steps, self._declared = steps, output
         if output is None and not self.concurrent:
             self.output = steps[-1].output
 
@@ -88,6 +147,9 @@ class Planner(Step):
 
     def check(self, available: frozenset[str]) -> frozenset[str]:
         self._require(self.inputs, available)
+        if self.chooses:
+            common = frozenset.intersection(*(step.check(available) for step in self.steps))
+            return common | {self._declared} if self._declared else common
         written: frozenset[str] = frozenset()
         for step in self.steps:
             written |= step.check(available if self.concurrent else available | written)
@@ -112,13 +174,25 @@ class Planner(Step):
         return writers[-1].restore(value) if writers else value
 
     async def execute(self, scope: Scope, check: Check | None = None) -> Scope:
-        node, _ = self._here()
-        with span(self.kind, self.name, node=node, inputs=pick(scope, self.inputs)) as run:
+        given = scope.given if isinstance(scope, _Given) else {}
+        with Visit(self.kind, self.name, self._read(scope), given=given) as run:
             stage = Stage(scope, run.writes)
-            await self.plan(stage)
+            edit = run.edit if run.edit and run.edit.replaced else None
+            try:
+                if not (edit and self._writes_only_its_output):
+                    await self.plan(stage)
+            except BaseException as error:
+                await stage._close(error)
+                raise
+            await stage._close(None)
+            if edit and self.output:
+                stage.write(self.output, replacement(edit, self.restore))
             if check:
                 check(stage._written)
         return stage._written
+
+    def _parameters(self) -> Iterator[Parameter]:
+        return (parameter for step in self.steps for parameter in step._parameters())
 
 
 class Sequence(Planner):

@@ -1,12 +1,12 @@
 """What agents and planners have in common: a name, what they read and write, and a span for each run."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from inspect import Parameter
 from typing import Any
 
 from tripdemo.errors import WiringError
 from tripdemo.trace.events import Node
-from tripdemo.trace.recorder import OpenSpan, current
 
 Scope = Mapping[str, Any]
 Check = Callable[[Scope], None]
@@ -44,9 +44,25 @@ class Step(ABC):
     def _node_id(self, parent: str | None) -> str:
         return f"{parent}/{self.name}" if parent else self.name
 
-    def _here(self) -> tuple[str, OpenSpan]:
-        parent = current()
-        return self._node_id(parent.node), parent
+    def _parameters(self) -> Iterator[Parameter]:
+        """What the functions in this step say of the values that they read."""
+        return iter(())
+
+    def _walk(self, parent: str | None = None) -> Iterator[tuple[str, "Step"]]:
+        """This step and all below it, each with the id of its node."""
+        node = self._node_id(parent)
+        yield node, self
+        for step in getattr(self, "steps", ()):
+            yield from step._walk(node)
+
+    def _read(self, scope: Scope) -> dict[str, Any]:
+        try:
+            return {key: scope[key] for key in self.inputs}
+        except KeyError as missing:
+            raise WiringError(
+                f"{self.name} reads {missing}, but no step that ran before it wrote that. A planner that "
+                "runs only some of its steps should set `chooses = True`, or be a Route."
+            ) from None
 
     def _require(self, keys: tuple[str, ...], available: frozenset[str]) -> None:
         if missing := [key for key in keys if key not in available]:

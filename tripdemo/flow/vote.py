@@ -10,12 +10,14 @@ from pydantic import Field
 from tripdemo.errors import InvalidVote, WiringError
 from tripdemo.flow.calling import name_of
 from tripdemo.flow.guardrails import ATTEMPTS, REJECTIONS, Rejection
-from tripdemo.flow.planner import Planner, Stage
+from tripdemo.flow.journal import Late
+from tripdemo.flow.past import abstention, is_spoilt
+from tripdemo.flow.planner import Planner, Stage, together
 from tripdemo.flow.scores import joined, score_of, suggestions_of
 from tripdemo.flow.step import Scope, Step
-from tripdemo.flow.strategies import CastVote, Strategy, mean
-from tripdemo.trace.events import GuardrailDecided, Record, VoteCast, VotesTallied
-from tripdemo.trace.recorder import emit
+from tripdemo.flow.strategies import CastVote, Strategy, mean, weighted_mean
+from tripdemo.trace.events import Abstained, GuardrailDecided, Record, VoteCast, VotesTallied
+from tripdemo.trace.recorder import current, emit, failure_of, jsonable
 
 
 class Ballot(Record):
@@ -31,11 +33,15 @@ class Evaluation(Record):
     score: float
     suggestions: str
     votes: tuple[CastVote, ...]
+    vetoed_by: tuple[str, ...] = Field(default=(), exclude_if=lambda names: not names)
+    abstained: tuple[str, ...] = Field(default=(), exclude_if=lambda names: not names)
 
 
-class _Spoilt(InvalidVote):
+class Spoilt(InvalidVote):
+    """An answer that its planner cannot use, and asks for again."""
+
     def __init__(self, rejection: Rejection) -> None:
-        super().__init__(rejection.reason)
+        super().__init__(rejection.reason, spoilt=rejection.output)
         self.rejection = rejection
 
 
@@ -44,10 +50,15 @@ class Vote(Planner):
 
     A judge whose score is not a number on `scale` is asked again, three times in all. Then the vote
     fails, but only once the other judges have finished, so that their votes are in the trace.
+
+    With a `quorum`, a judge that fails or takes over `timeout` seconds abstains, and the vote stands if
+    that many voted. `veto` gives judges a floor: scored below it, the candidate fails whatever the panel's
+    score. A judge with a veto cannot abstain, or its silence would pass for consent.
     """
 
     kind = "vote"
     concurrent = True
+    _writes_only_its_output = True
 
     def __init__(
         self,
@@ -56,13 +67,29 @@ class Vote(Planner):
         strategy: Strategy = mean,
         scale: tuple[float, float] = (0, 10),
         weights: Mapping[str, float] | None = None,
+        quorum: int | None = None,
+        timeout: float | None = None,
+        veto: Mapping[str, float] | None = None,
         output: str = "evaluation",
         description: str = "",
     ) -> None:
         super().__init__(name, *judges, output=output, description=description)
         self._key, self._strategy, self._scale = output, strategy, scale
         self._weights = dict.fromkeys((judge.name for judge in judges), 1.0) | dict(weights or {})
-        self.rule = name_of(strategy).replace("_", " ")
+        self._quorum, self._timeout, self._veto = quorum, timeout, dict(veto or {})
+        self._method = name_of(strategy).replace("_", " ")
+        terms = [f"quorum {quorum}"] * bool(quorum) + [f"within {timeout or 0:g} s"] * bool(timeout)
+        self.rule = "; ".join(
+            [self._method, *terms, *(f"{j} vetoes below {v:g}" for j, v in self._veto.items())]
+        )
+        if quorum is not None and not (isinstance(quorum, int) and 1 <= quorum <= len(judges)):
+            raise WiringError(f"{name}: the quorum is a whole number from 1 to {len(judges)}.")
+        if timeout is not None and not timeout > 0:
+            raise WiringError(f"{name}: the timeout is a number of seconds above 0.")
+        if strangers := set(self._veto) - {judge.name for judge in judges}:
+            raise WiringError(f"{name} has a veto for {min(strangers)!r}, which is not one of its judges.")
+        if not all(scale[0] <= floor <= scale[1] for floor in self._veto.values()):
+            raise WiringError(f"{name}: a veto's floor must lie on the scale, {scale[0]:g} to {scale[1]:g}.")
         if strangers := set(self._weights) - {judge.name for judge in judges}:
             raise WiringError(f"{name} has a weight for {min(strangers)!r}, which is not one of its judges.")
         if not all(0 <= w < math.inf for w in self._weights.values()) or not any(self._weights.values()):
@@ -78,23 +105,64 @@ class Vote(Planner):
         return Evaluation.model_validate(value)
 
     async def plan(self, stage: Stage) -> None:
-        asked = (self._ask(stage, judge) for judge in self.steps)
-        votes: list[CastVote] = []
-        for answer in await asyncio.gather(*asked, return_exceptions=True):
-            if isinstance(answer, BaseException):
+        absent: dict[str, str] = {}
+        answers = await together(self._hear(stage, judge, absent) for judge in self.steps)
+        for answer in answers:
+            if isinstance(answer, InvalidVote):
                 raise answer
-            votes.append(answer)
-        score = score_of(self._strategy(votes))
+        votes = tuple(answer for answer in answers if isinstance(answer, CastVote))
+        if self._strategy is weighted_mean and not any(vote.weight for vote in votes):
+            raise InvalidVote(f"Only judges without weight voted in {self.name}.")
+        score = score_of(self._strategy(list(votes)))
         if score is None:
             raise TypeError(f"The strategy of {self.name} must return a finite number.")
-        judges = tuple(vote.judge for vote in votes)
-        emit(VotesTallied(strategy=self.rule or "", score=score, judges=judges, scale=self._scale))
+        abstained = tuple(judge.name for judge in self.steps if judge.name in absent)
+        vetoed_by = tuple(vote.judge for vote in votes if vote.score < self._veto.get(vote.judge, -math.inf))
+        verdict: dict[str, Any] = {"score": score, "abstained": abstained, "vetoed_by": vetoed_by}
+        emit(
+            VotesTallied(
+                strategy=self._method,
+                judges=tuple(vote.judge for vote in votes),
+                scale=self._scale,
+                quorum=self._quorum,
+                candidate=jsonable(current().candidate),
+                **verdict,
+            )
+        )
         suggestions = joined(vote.suggestions for vote in votes)
-        stage.write(self._key, Evaluation(score=score, suggestions=suggestions, votes=tuple(votes)))
+        stage.write(self._key, Evaluation(suggestions=suggestions, votes=votes, **verdict))
+
+    async def _hear(self, stage: Stage, judge: Step, absent: dict[str, str]) -> CastVote | InvalidVote | None:
+        if self._quorum is None and self._timeout is None:
+            try:
+                return await self._ask(stage, judge)
+            except InvalidVote as error:
+                return error
+        try:
+            async with asyncio.timeout(self._timeout) as limit:
+                return await self._ask(stage, judge)
+        except WiringError:
+            raise
+        except Exception as error:
+            late = limit.expired() or isinstance(error, Late)
+            allowed = f"within {self._timeout:g} s" if self._timeout else "in time"
+            reason = absent[judge.name] = (
+                f"It gave no answer {allowed}." if late else failure_of(error).message
+            )
+            emit(Abstained(judge=judge.name, cause="late" if late else "failed", reason=reason))
+            needed = self._quorum or len(self.steps)
+            if judge.name in self._veto:
+                raise InvalidVote(
+                    f"{judge.name} holds a veto in {self.name}, and did not vote. {reason}"
+                ) from error
+            if len(self.steps) - len(absent) < needed:
+                reasons = " ".join(f"{name}: {why}" for name, why in absent.items())
+                raise InvalidVote(f"{self.name} fell short of its quorum of {needed}. {reasons}") from error
+            return None
 
     async def _ask(self, stage: Stage, judge: Step) -> CastVote:
         counted: list[CastVote] = []
-        rejections: list[Rejection] = []
+        rejections = rejections_so_far(judge.name)
 
         def count(written: Scope) -> None:
             counted.append(self._count(judge.name, written.get(judge.output or ""), len(rejections) + 1))
@@ -103,7 +171,7 @@ class Vote(Planner):
             try:
                 await stage.branch(judge, given={REJECTIONS: tuple(rejections)}, check=count)
                 return counted[0]
-            except _Spoilt as spoilt:
+            except Spoilt as spoilt:
                 rejections.append(spoilt.rejection)
         raise InvalidVote(f"{judge.name} gave no valid score in {ATTEMPTS} attempts. {rejections[-1].reason}")
 
@@ -113,7 +181,33 @@ class Vote(Planner):
             reason = f"The score must be a number from {low:g} to {high:g}."
             action = "block" if attempt == ATTEMPTS else "retry"
             emit(GuardrailDecided(guardrail="valid_score", action=action, reason=reason, attempt=attempt))
-            raise _Spoilt(Rejection(output=ballot, reason=reason))
+            raise Spoilt(Rejection(output=ballot, reason=reason))
         advice, weight = suggestions_of(ballot), self._weights[judge]
-        emit(VoteCast(judge=judge, score=score, suggestions=advice, weight=weight, scale=self._scale))
+        floor = self._veto.get(judge)
+        emit(
+            VoteCast(
+                judge=judge,
+                score=score,
+                suggestions=advice,
+                weight=weight,
+                scale=self._scale,
+                veto_below=floor,
+            )
+        )
         return CastVote(judge=judge, score=score, suggestions=advice, weight=weight)
+
+
+def rejections_so_far(judge: str) -> list[Rejection]:
+    """A resumed vote goes on counting a judge's attempts, unless it failed for the lack of more."""
+    run = current().step
+    if run.before is None:
+        return []
+    errors = [span.error for span in run.before.children if span.name == judge and is_spoilt(span)]
+    left = len(errors) % ATTEMPTS
+    if (
+        errors
+        and not left
+        and (run.silent or abstention(next(s for s in run.before.children if s.name == judge)))
+    ):
+        left = ATTEMPTS
+    return [Rejection(output=e.details["spoilt"], reason=e.message) for e in errors[len(errors) - left :]]

@@ -47,6 +47,7 @@ class Usage(Record):
     input_tokens: int | None = None
     output_tokens: int | None = None
     cost_usd: float | None = None
+    estimated: bool = False  # the cost comes from a price list, not from the provider
 
 
 class Failure(Record):

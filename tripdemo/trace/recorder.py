@@ -1,24 +1,24 @@
 """Emitting events from wherever a run's code happens to be. Outside a run, nothing is recorded."""
 
-import asyncio
 import itertools
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
-from typing import Any
-
-from pydantic_core import to_jsonable_python
+from typing import Any, Self
 
 from tripdemo.errors import TripdemoError
 from tripdemo.trace.events import (
     Event,
     Failure,
+    InSpan,
     Noted,
+    Question,
     RunEnded,
+    RunResumed,
     RunStarted,
     SpanEnded,
     SpanEvent,
@@ -27,46 +27,64 @@ from tripdemo.trace.events import (
     TextStreamed,
     Usage,
 )
+from tripdemo.trace.shapes import jsonable as jsonable
 
 Listener = Callable[[Event], object]
+
+BEGAN_IN = "_tripdemo_step"
 
 log = logging.getLogger(__name__)
 
 
-def jsonable(value: Any) -> Any:
-    """A JSON copy of `value`, so that later changes to it cannot reach an event."""
-    try:
-        return to_jsonable_python(value, by_alias=True, inf_nan_mode="strings", fallback=repr)
-    except ValueError:  # a cycle, or bytes that are not text
-        return repr(value)
+class Waiting(BaseException):
+    """Unwinds a run that needs a person's answer. It is no failure, so `except Exception` lets it by."""
+
+    def __init__(self, question: Question) -> None:
+        super().__init__(question.text)
+        self.question = question
 
 
 def failure_of(error: BaseException) -> Failure:
+    step = vars(error).get(BEGAN_IN)
     if isinstance(error, TripdemoError):
-        return Failure(code=error.code, message=error.message, details=jsonable(error.details))
-    return Failure(code=TripdemoError.code, message=f"{type(error).__name__}: {error}")
+        return Failure(code=error.code, message=error.message, details=jsonable(error.details), step=step)
+    return Failure(code=TripdemoError.code, message=f"{type(error).__name__}: {error}", step=step)
+
+
+def status_of(error: BaseException | None) -> Status:
+    if error is None:
+        return "ok"
+    if isinstance(error, Waiting):
+        return "waiting"
+    return "failed" if isinstance(error, Exception) else "cancelled"
 
 
 class Recorder:
-    """Numbers, times and keeps one run's events. Listeners are called in order, from any thread."""
+    """Numbers, times and keeps one run's events. Listeners are called in order, from any thread.
 
-    def __init__(self, listeners: Iterable[Listener] = ()) -> None:
-        self.events: list[Event] = []
-        self.span_ids = itertools.count(1)
+    The events of a resumed run go on from the `earlier` ones.
+    """
+
+    def __init__(self, listeners: Iterable[Listener] = (), earlier: Sequence[Event] = ()) -> None:
+        self.events: list[Event] = list(earlier)
+        self.ended = False
+        last_span = max((event.span for event in earlier if isinstance(event, SpanStarted)), default=0)
+        self.span_ids = itertools.count(last_span + 1)
+        self._numbers = itertools.count(earlier[-1].seq + 1 if earlier else 0)
         self._listeners = tuple(listeners)
-        self._began = time.perf_counter()
+        self._began = time.perf_counter() - max((event.at for event in earlier), default=0) / 1000
         self._lock = threading.RLock()
-        self._ended = False
 
-    def add(self, event: Event, **place: Any) -> None:
+    def add(self, event: Event) -> None:
         """Takes an event that nobody else holds, and stamps it: a copy would cost a fifth of a run's CPU."""
         with self._lock:
-            if self._ended:  # a plain function's thread can outlive the run that was cancelled
+            if self.ended:  # a plain function's thread can outlive the run that was cancelled
                 return
-            at = round((time.perf_counter() - self._began) * 1000, 3)
-            vars(event).update(seq=len(self.events), at=at, **place)
+            fields = event.__dict__
+            fields["seq"] = next(self._numbers)
+            fields["at"] = int((time.perf_counter() - self._began) * 1e6) / 1000
             self.events.append(event)
-            self._ended = isinstance(event, RunEnded)
+            self.ended = event.type == "run_ended"
             for listener in self._listeners:
                 try:
                     listener(event)
@@ -74,61 +92,90 @@ class Recorder:
                     log.exception("A listener failed; the run goes on")
 
 
-@dataclass(slots=True)
+def gist(event: Event) -> tuple[Any, ...]:
+    """What makes two events of one span the same statement."""
+    keys = ("type", "round", "judge", "picked", "action", "attempt", "guardrail", "tier", "text", "label")
+    return tuple(map(vars(event).get, keys))
+
+
 class OpenSpan:
     """The span that is running. Set `output`, `writes` and `usage` before it ends."""
 
     recorder: Recorder | None = None
     id: int | None = None
     node: str | None = None
+    path = ""
     rounds: tuple[int, ...] = ()  # one for each enclosing loop, outermost first
+    item: int | None = None
+    step: Any = None  # the kit's own record of the step that is running
+    candidate: Any = None  # what the innermost loop is judging
     output: Any = None
-    writes: dict[str, Any] = field(default_factory=dict)
     usage: Usage | None = None
+    shape: Any = None
+    opening: InSpan | None = None
+    silent = False  # it ended before the run was resumed, so it has nothing to add
+    said: Counter[tuple[Any, ...]] | None = None  # before the run was resumed
 
-    def add(self, event: SpanStarted | SpanEnded | TextStreamed | SpanEvent) -> None:
-        if self.recorder is not None:
-            self.recorder.add(event, span=self.id or 0, round=self.rounds[-1] if self.rounds else None)
+    def __init__(self, parent: "OpenSpan | None" = None) -> None:
+        self.writes: dict[str, Any] = {}
+        if parent is not None:
+            self.recorder, self.node, self.path = parent.recorder, parent.node, parent.path
+            self.rounds, self.item, self.step = parent.rounds, parent.item, parent.step
+            self.candidate = parent.candidate
+
+    def add(self, event: InSpan) -> None:
+        if self.recorder is None or self.silent:
+            return
+        fields = event.__dict__
+        fields["span"], fields["round"] = self.id or 0, self.rounds[-1] if self.rounds else None
+        if self.said and self.said[key := gist(event)] > 0:
+            self.said[key] -= 1
+        else:
+            self.recorder.add(event)
+
+    def __enter__(self) -> Self:
+        if self.opening:
+            self.add(self.opening)
+        self._token = _current.set(self)
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        _current.reset(self._token)
+        if self.opening:
+            self.add(
+                SpanEnded(
+                    status=status_of(error),
+                    output=jsonable(self.output),
+                    writes=each_jsonable(self.writes),
+                    usage=self.usage,
+                    error=failure_of(error) if isinstance(error, Exception) else None,
+                    shape=self.shape,
+                )
+            )
 
 
-_current: ContextVar[OpenSpan | None] = ContextVar("tripdemo_span", default=None)
-
-
-def current() -> OpenSpan:
-    return _current.get() or OpenSpan()
+_OUTSIDE = OpenSpan()
+_current: ContextVar[OpenSpan] = ContextVar("tripdemo_span", default=_OUTSIDE)
+current = _current.get
 
 
 @contextmanager
-def _entered(opened: OpenSpan, end: Callable[[Status, Failure | None], None]) -> Iterator[OpenSpan]:
-    token = _current.set(opened)
-    try:
-        yield opened
-    except (asyncio.CancelledError, KeyboardInterrupt):
-        end("cancelled", None)
-        raise
-    except Exception as error:
-        end("failed", failure_of(error))
-        raise
-    else:
-        end("ok", None)
-    finally:
-        _current.reset(token)
-
-
-@contextmanager
-def recording(recorder: Recorder, started: RunStarted) -> Iterator[OpenSpan]:
-    """Record a whole run, from its first event to its last."""
-    opened = OpenSpan(recorder)
-
-    def end(status: Status, error: Failure | None) -> None:
-        recorder.add(RunEnded(status=status, output=jsonable(opened.output), error=error))
-
+def recording(recorder: Recorder, started: RunStarted | RunResumed) -> Iterator[OpenSpan]:
+    """Record a run from its start, or from where it is resumed, to its end."""
+    run = OpenSpan()
+    run.recorder = recorder
     recorder.add(started)
-    with _entered(opened, end):
-        yield opened
+    try:
+        with run:
+            yield run
+    except BaseException as error:
+        failure = failure_of(error) if isinstance(error, Exception) else None
+        question = error.question if isinstance(error, Waiting) else None
+        recorder.add(RunEnded(status=status_of(error), error=failure, question=question))
+        raise
+    recorder.add(RunEnded(status="ok", output=jsonable(run.output)))
 
 
-@contextmanager
 def span(
     kind: str,
     name: str,
@@ -137,41 +184,49 @@ def span(
     inputs: Mapping[str, Any] | None = None,
     node: str | None = None,
     reused: bool = False,
-) -> Iterator[OpenSpan]:
-    """Record the block as a child of the running span."""
+) -> OpenSpan:
+    """Record a `with` block as a child of the running span."""
     parent = current()
-    if parent.recorder is None:
-        yield OpenSpan()
-        return
-    opened = OpenSpan(parent.recorder, next(parent.recorder.span_ids), node or parent.node, parent.rounds)
-
-    def end(status: Status, error: Failure | None) -> None:
-        output, writes = jsonable(opened.output), _each_jsonable(opened.writes)
-        opened.add(SpanEnded(status=status, output=output, writes=writes, usage=opened.usage, error=error))
-
-    given = _each_jsonable(inputs or {})
-    opened.add(
-        SpanStarted(
-            parent=parent.id, node=node, name=name, kind=kind, actor=actor, inputs=given, reused=reused
+    opened = OpenSpan(parent)
+    if parent.recorder is not None:
+        opened.id, opened.node = next(parent.recorder.span_ids), node or parent.node
+        opened.opening = SpanStarted(
+            parent=parent.id,
+            node=node,
+            name=name,
+            kind=kind,
+            actor=actor,
+            inputs=each_jsonable(inputs or {}),
+            reused=reused,
+            item=parent.item,
         )
-    )
-    with _entered(opened, end):
-        yield opened
+    return opened
 
 
-def _each_jsonable(values: Mapping[str, Any]) -> dict[str, Any]:
+def each_jsonable(values: Mapping[str, Any]) -> dict[str, Any]:
     return {key: jsonable(value) for key, value in values.items()}
 
 
-@contextmanager
-def in_round(number: int) -> Iterator[None]:
-    """Tag the block's events and spans with a round of the running loop."""
+def within(suffix: str = "") -> OpenSpan:
+    """A part of the running span, for a `with` block. The paths of its steps carry `suffix`."""
     outer = current()
-    token = _current.set(OpenSpan(outer.recorder, outer.id, outer.node, (*outer.rounds, number)))
-    try:
-        yield
-    finally:
-        _current.reset(token)
+    part = OpenSpan(outer)
+    part.id, part.path, part.silent, part.said = outer.id, outer.path + suffix, outer.silent, outer.said
+    return part
+
+
+def in_round(number: int) -> OpenSpan:
+    """Tag a block's events and spans with a round of the running loop."""
+    part = within(f"#{number}")
+    part.rounds += (number,)
+    return part
+
+
+def in_item(index: int) -> OpenSpan:
+    """Tag a block's spans with an item of the running map."""
+    part = within(f"[{index}]")
+    part.item = index
+    return part
 
 
 def emit(event: SpanEvent | TextStreamed) -> None:

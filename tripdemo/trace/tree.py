@@ -88,6 +88,7 @@ class Totals(Record):
     output_tokens: int | None
     cost_usd: float | None
     duration_ms: float
+    cost_estimated: bool = False
 
 
 class Trace:
@@ -164,6 +165,7 @@ class Trace:
             output_tokens=_known_sum(usage.output_tokens for usage in used),
             cost_usd=_known_sum(usage.cost_usd for usage in used),
             duration_ms=self.duration_ms,
+            cost_estimated=any(usage.estimated for usage in used),
         )
 
 

@@ -1,0 +1,178 @@
+"""An agent whose model calls tools, turn after turn, until it has an answer."""
+
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Literal
+
+from tripdemo.errors import InvalidRequest, ModelFailed, NotFound, WiringError
+from tripdemo.flow.calling import call
+from tripdemo.flow.guardrails import REJECTIONS, Guardrail
+from tripdemo.flow.journal import edited, once
+from tripdemo.flow.model import Prompted, as_text, conversation
+from tripdemo.flow.planner import together
+from tripdemo.flow.step import Scope
+from tripdemo.flow.templates import fields_of
+from tripdemo.flow.tool_model import ToolModel, ToolRequest, ToolSpec, Turn
+from tripdemo.flow.tools import Tool, ToolBlocked, ToolDeclined
+from tripdemo.trace.events import Record
+from tripdemo.trace.recorder import note, within
+
+
+class ToolUse(Record):
+    """What became of a call that the model asked for. `reason` says why it has no `result`."""
+
+    name: str
+    arguments: dict[str, Any]
+    outcome: Literal["ok", "invalid", "blocked", "declined"]
+    result: Any = None
+    reason: str = ""
+    verdict: Any = None  # of the guardrail that stopped or held it
+
+
+class ToolAgent(Prompted):
+    """Fills `prompt` from the scope, and lets `model` call `tools` until it replies in text.
+
+    The calls of one turn run at once. The model is told of a call with bad arguments, one that a guardrail
+    or a person stopped, and one whose tool raised InvalidRequest or NotFound. Any other error fails the
+    step, as does a model that still wants tools after `max_turns` replies.
+
+    Guardrails are shown `user_request`, a template for the user's own words, by default the prompt.
+    `history` is the key of earlier messages. `finish` sees every `ToolUse` so far after each turn's calls,
+    and anything but None that it returns is the output.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        model: ToolModel,
+        prompt: str,
+        *,
+        tools: Iterable[Tool | Callable[..., Any]],
+        max_turns: int = 8,
+        output: str | None = None,
+        system: str = "",
+        user_request: str | None = None,
+        history: str | None = None,
+        finish: Callable[[list[ToolUse]], Any] | None = None,
+        max_tokens: int | None = None,
+        guardrails: Iterable[Guardrail] = (),
+        description: str = "",
+    ) -> None:
+        reads = [*fields_of(name, prompt), *fields_of(name, user_request or ""), *filter(None, [history])]
+        super().__init__(
+            name,
+            self._produce,
+            output=output,
+            inputs=reads,
+            actor=model.name,
+            guardrails=guardrails,
+            returns=Any if finish else str,
+            description=description,
+        )
+        given = [tool if isinstance(tool, Tool) else Tool(tool) for tool in tools]
+        self._tools = {tool.name: tool for tool in given}
+        if not given or len(self._tools) < len(given):
+            raise WiringError(f"{name} needs at least one tool, and no two with the same name.")
+        if not isinstance(max_turns, int) or max_turns < 1:
+            raise WiringError(f"{name}: max_turns is a whole number, 1 or more.")
+        self._specs = [
+            ToolSpec(
+                name=tool.name, description=tool.description, parameters=tool.parameters.model_json_schema()
+            )
+            for tool in given
+        ]
+        self._model, self._prompt, self._system, self._max_tokens = model, prompt, system, max_tokens
+        self._user_request, self._history, self._finish = user_request or prompt, history, finish
+        self._max_turns, self._tool_names = max_turns, tuple(self._tools)
+        self.rule = f"at most {max_turns} turn{'' if max_turns == 1 else 's'}"
+
+    async def _produce(self, scope: Scope) -> Any:
+        messages: list[Mapping[str, Any]] = [{"role": "system", "content": self._system}] * bool(self._system)
+        messages += scope[self._history] if self._history else ()
+        messages += conversation(self._filled(scope), rejections=scope[REJECTIONS])
+        words, uses = self._user_request.format_map(scope), list[ToolUse]()
+        for number in range(1, self._max_turns + 1):
+            place = f"@{len(scope[REJECTIONS])}.{number}"
+            turn = await self._turn(place, messages)
+            if not turn.calls:
+                return turn.text
+            if number == self._max_turns and self._finish is None:
+                break  # no call is made whose result nobody would read
+            calls = (self._use(f"{place}.{n}", request, words) for n, request in enumerate(turn.calls))
+            outcomes = await together(calls)
+            for outcome in outcomes:
+                if isinstance(outcome, Exception):
+                    raise outcome
+            done = [use for use in outcomes if isinstance(use, ToolUse)]
+            uses += done
+            if self._finish and (ending := await call(self._finish, list(uses))) is not None:
+                return ending
+            messages += _exchange(turn, done)
+        raise ModelFailed(
+            f"{self.name} still wanted tools after {self._max_turns} turns.", reason="turn_limit"
+        )
+
+    async def _turn(self, place: str, so_far: Sequence[Mapping[str, Any]]) -> Turn:
+        model, messages = edited(self._model, list(so_far))
+        turn: Turn = await once(place, lambda: model.act(messages, self._specs, max_tokens=self._max_tokens))
+        return turn
+
+    async def _use(self, place: str, request: ToolRequest, words: str) -> ToolUse | Exception:
+        """An error is returned, so that the turn's other calls are not cut off halfway through an effect."""
+        try:
+            with within(place):
+                return await once(place, lambda: self._try(request, words))
+        except Exception as error:
+            return error
+
+    async def _try(self, request: ToolRequest, words: str) -> ToolUse:
+        arguments: dict[str, Any] = {}
+
+        def use(outcome: Any, **more: Any) -> ToolUse:
+            return ToolUse(name=request.name, arguments=arguments, outcome=outcome, **more)
+
+        try:
+            tool, arguments = self._understood(request)
+        except ValueError as error:
+            note("retry", f"{self.name} is told that its call was not valid. {error}", request)
+            return use("invalid", reason=str(error))
+        try:
+            return use("ok", result=await tool.call(arguments, user_request=words, ask=True))
+        except (InvalidRequest, NotFound) as error:
+            return use("invalid", reason=error.message)
+        except ToolBlocked as error:
+            return use("blocked", reason=error.message, verdict=error.verdict)
+        except ToolDeclined as error:
+            return use("declined", reason=error.message, verdict=error.details.get("verdict"))
+
+    def _understood(self, request: ToolRequest) -> tuple[Tool, dict[str, Any]]:
+        if request.name not in self._tools:
+            raise ValueError(f"There is no tool {request.name!r}. The tools are: {', '.join(self._tools)}.")
+        try:
+            arguments = json.loads(request.arguments.strip() or "{}")
+        except (ValueError, RecursionError):
+            arguments = None
+        if not isinstance(arguments, dict):
+            raise ValueError(f"The arguments of {request.name} must be one JSON object.")
+        return self._tools[request.name], arguments
+
+
+def _exchange(turn: Turn, uses: Sequence[ToolUse]) -> list[Mapping[str, Any]]:
+    calls = [
+        # Some servers refuse a conversation that holds arguments which are not JSON.
+        {
+            "id": asked.id,
+            "type": "function",
+            "function": {"name": asked.name, "arguments": as_text(use.arguments)},
+        }
+        for asked, use in zip(turn.calls, uses, strict=True)
+    ]
+    replies = [
+        {
+            "role": "tool",
+            "tool_call_id": asked.id,
+            "content": as_text(use.result) if use.outcome == "ok" else f"Error: {use.reason}",
+        }
+        for asked, use in zip(turn.calls, uses, strict=True)
+    ]
+    return [{"role": "assistant", "content": turn.text or None, "tool_calls": calls}, *replies]
