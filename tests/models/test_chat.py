@@ -45,7 +45,7 @@ async def test_a_call_is_one_span_with_its_exact_request_reply_and_cost(serve, w
     assert (call.started.kind, call.actor, call.output) == ("chat", "gpt-4o-mini", " Ciao. ")
     assert server.requests == [{"model": "gpt-4o-mini", **call.started.inputs}]
     assert call.started.inputs == {"messages": ASK, "temperature": 0.3, "max_tokens": 9}
-    assert call.usage == Usage(input_tokens=100, output_tokens=20, cost_usd=27e-6)
+    assert call.usage == Usage(input_tokens=100, output_tokens=20, cost_usd=27e-6, estimated=True)
 
 
 async def test_using_changes_the_decoding_of_a_copy_only(serve):

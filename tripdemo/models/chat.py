@@ -4,12 +4,13 @@ import asyncio
 import random
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
 from tripdemo.errors import ModelFailed
+from tripdemo.flow.journal import edited, keep, recall
 from tripdemo.flow.model import Message, Reply
 from tripdemo.flow.tool_model import ToolSpec, Turn
 from tripdemo.models import replies
@@ -77,6 +78,9 @@ class Model:
     async def write(
         self, messages: Sequence[Message], *, max_tokens: int | None = None, stream: bool = False
     ) -> str:
+        model, messages = self._in_a_fork(messages)
+        if model is not self:
+            return await model.write(messages, max_tokens=max_tokens, stream=stream)
         wanted = self._request(messages, max_tokens, stream)
         if self.grammar:
             wanted["grammar"] = self.grammar
@@ -90,6 +94,10 @@ class Model:
         max_tokens: int | None = None,
         stream: bool = False,
     ) -> Reply:
+        model, messages = self._in_a_fork(messages)
+        if model is not self:
+            return await model.fill(messages, schema, max_tokens=max_tokens, stream=stream)
+
         def read(reply: Completion) -> Reply:
             try:
                 return replies.record_in(reply, schema)
@@ -105,10 +113,15 @@ class Model:
         """From a server without logprobs, the option that the model names gets 1, and a note says so."""
         if not options or len({replies.plain(option) for option in options}) < len(options):
             raise ValueError("choose needs options that differ in more than case, spacing and punctuation.")
+        model, messages = self._in_a_fork(messages)
+        if model is not self:
+            return await model.choose(messages, options)
         if "logprobs" not in self.quirks.refused and not self.quirks.room:
             odds, least_mass = _EMBEDDED_ODDS if self.endpoint.embedded else _HOSTED_ODDS
             first = await self._ask(
-                self._request(messages, 1, False) | odds, lambda reply: reply, partial=True
+                self._request(messages, 1, False) | odds,
+                lambda reply: replies.only(reply, options),
+                partial=True,
             )
             mass = replies.mass_of(first.first_token or (), options)
             if (total := sum(mass.values())) > least_mass:
@@ -130,10 +143,23 @@ class Model:
         max_tokens: int | None = None,
     ) -> Turn:
         """The tools that the model wants to call or, when it wants none, its answer."""
+        model, messages = self._in_a_fork(messages)
+        if model is not self:
+            return await model.act(messages, tools, max_tokens=max_tokens)
         wanted = self._request(messages, max_tokens, False)
         if tools:
             wanted["tools"] = [{"type": "function", "function": tool.model_dump()} for tool in tools]
         return await self._ask(wanted, replies.turn_in)
+
+    def _in_a_fork(self, messages: Sequence[T]) -> tuple["Model", Sequence[T]]:
+        """A fork may give the running step another prompt or model. That model decodes as this one would."""
+        model, messages = edited(self, messages)
+        if not isinstance(model, Model):
+            return model, messages
+        if (model.name, model.endpoint) == (self.name, self.endpoint):
+            return self, messages
+        grammar = self.grammar if model.endpoint.embedded else None
+        return replace(model, stop=self.stop, partial=self.partial, grammar=grammar), messages
 
     def _request(
         self, messages: Sequence[Mapping[str, Any]], max_tokens: int | None, stream: bool
@@ -153,6 +179,9 @@ class Model:
         self, wanted: dict[str, Any], read: Callable[[Completion], T], *, partial: bool = False
     ) -> T:
         """Adapt, retry and repair, each a bounded number of times, until `read` accepts a reply."""
+        request = [self.name, wanted]
+        if kept := recall(request):  # a resumed step does not pay for the same call again
+            return read(Completion(**kept.value))
         failures: Counter[str] = Counter()
         refused_now: set[str] = set()
         budget = None if self.endpoint.embedded or self.endpoint.visitors else BUDGET.get()
@@ -165,7 +194,9 @@ class Model:
                         fault = None
                         try:
                             await self._receive(wanted, body, reply, partial)
-                            return read(reply)
+                            answer = read(reply)
+                            keep(request, {k: v for k, v in asdict(reply).items() if v and k != "usage"})
+                            return answer
                         except replies.Unusable as problem:
                             fault = Fault("invalid_reply", str(problem))
                         except Fault as raised:

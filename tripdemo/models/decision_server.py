@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, Field
 
 from tripdemo.errors import ModelFailed
+from tripdemo.flow.journal import once
 from tripdemo.models import transport
 from tripdemo.models.decisions import ROUNDING, Answer, Choice, Question, State, YesNo, answer_to
 from tripdemo.models.faults import Fault
@@ -48,6 +49,9 @@ class DecisionServer:
         self._timeout = timeout
 
     async def decide(self, state: State, questions: Mapping[str, Question]) -> dict[str, Answer]:
+        return await once([self.name, state, list(questions)], lambda: self._decide(state, questions))
+
+    async def _decide(self, state: State, questions: Mapping[str, Question]) -> dict[str, Answer]:
         asked = {name: _on_the_wire(question) for name, question in questions.items()}
         with span("chat", self.name, actor=self.name, inputs={"state": state, "questions": asked}) as call:
             reply = await self._post(state, asked)

@@ -95,4 +95,5 @@ def usage_of(reported: Any, model: str, url: str, price: Price | None) -> Usage:
             url=url,
             overrides={model: price} if price else None,
         )
-    return Usage(input_tokens=read, output_tokens=written, cost_usd=cost)
+    guessed = cost is not None and price is None
+    return Usage(input_tokens=read, output_tokens=written, cost_usd=cost, estimated=guessed)

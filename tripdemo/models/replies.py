@@ -136,6 +136,14 @@ def mass_of(first_token: Sequence[tuple[str, float]], options: Sequence[str]) ->
     return mass
 
 
+def only(reply: Completion, options: Sequence[str]) -> Completion:
+    """Drop the first token's values that count for no option, but for the likeliest: a run stores them."""
+    if reply.first_token:
+        first, *rest = reply.first_token
+        reply.first_token = [first, *(rival for rival in rest if any(mass_of([rival], options).values()))]
+    return reply
+
+
 def option_in(reply: Completion, options: Sequence[str]) -> str:
     """The option that the reply is, or the only one that it names."""
     text = answer_in(reply)
