@@ -1,0 +1,117 @@
+"""Turns a complaint into constraints for the planner."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from tripdemo.workflows.trip.review.route.complaints import Complaint
+from tripdemo.workflows.trip.review.route.journey import Journey, known_near
+from tripdemo.workflows.trip.writeup.words import duration
+from tripdemo.world import RouteBrief
+
+_LONGER_DAYS, _LONGEST_UNASKED = 90, 480  # minutes
+_WORTH_A_DETOUR_KM = 120
+
+
+class Change(NamedTuple):
+    """`words` follow "Asked the planner to", and tell one change from another."""
+
+    words: str
+    fields: dict[str, Any]
+    """Fields of the brief. A tuple is added to what is there, and any other value takes its place."""
+
+    def on(self, brief: RouteBrief) -> RouteBrief:
+        fields = {
+            name: tuple(dict.fromkeys(getattr(brief, name) + value)) if isinstance(value, tuple) else value
+            for name, value in self.fields.items()
+        }
+        return brief.model_copy(update=fields)
+
+
+WIDER = Change("try more stops and more orders", {"search": 2})
+_NO_FREE_DAYS = Change("keep no day free", {"rest_days": 0})
+
+
+def leave_out(place: str) -> Change:
+    return Change(f"leave out {place}", {"skip": (place,)})
+
+
+def take_in(place: str) -> Change:
+    return Change(f"take in {place}", {"proposed": (place,)})
+
+
+def may_go(journey: Journey, place: str) -> bool:
+    """Whether a place is a stop that nobody asked for."""
+    stops = (stop for day in journey.route.days for stop in day.stops if stop.name == place)
+    return any(not journey.asked_for(stop) for stop in stops)
+
+
+def changes_for(complaint: Complaint, journey: Journey, brief: RouteBrief) -> list[Change]:
+    """What might mend it, the likeliest first. None of them goes against a wish."""
+    return [change for change in _changes(complaint, journey, brief) if change.on(brief) != brief]
+
+
+def _changes(complaint: Complaint, journey: Journey, brief: RouteBrief) -> Iterator[Change]:
+    place = complaint.place
+    without = [leave_out(place)] if may_go(journey, place) else []
+    no_night = Change(f"spend no night in {place}", {"no_night_at": (place,)})
+    match complaint.kind:
+        case "wish":
+            yield from _for_a_wish(complaint, journey, brief)
+        case "closed_road":
+            yield Change(f"go round {place}", {"avoid_roads": (place,)})
+            stops = journey.route.days[complaint.day - 1].stops
+            yield from (leave_out(s.name) for s in stops if s.visit and may_go(journey, s.name))
+        case "shut" | "two_climbs" | "unsuited":
+            yield from without
+        case "shut_bed":
+            yield no_night
+        case "dark" | "long_day":
+            hours = max(4, min(int(2 * complaint.amount) / 2, (brief.max_day_hours or 24) - 0.5))
+            yield Change(f"keep each day to {hours:g} hours", {"max_day_hours": hours})
+            yield from without
+        case "empty":
+            yield from [_NO_FREE_DAYS, *_longer_days(journey, brief), WIDER]
+        case "restless" | "needless_move":
+            if complaint.kind == "needless_move":
+                yield no_night
+            if not journey.wishes.of("stay_each"):
+                nights = brief.nights_each + 1
+                yield Change(f"stay {nights} nights or more in each bed", {"nights_each": nights})
+        case "last_day":
+            minutes = int(complaint.amount)
+            yield Change(f"drive at most {duration(minutes)} on the last day", {"last_day_minutes": minutes})
+        case "dull_night":
+            better = take_in(complaint.about)
+            yield Change(f"{no_night.words}, and {better.words}", no_night.fields | better.fields)
+        case "missed":
+            yield take_in(place)
+        case "backtrack" | "same_road":
+            yield WIDER
+
+
+def _longer_days(journey: Journey, brief: RouteBrief) -> Iterator[Change]:
+    """The limit may rise only where it is a default, and not with children."""
+    wishes, minutes = journey.wishes, brief.max_drive_minutes + _LONGER_DAYS
+    if not (journey.family or wishes.of("drive_minutes") or wishes.of("drive_km") or minutes > _LONGEST_UNASKED):
+        yield Change(f"allow {duration(minutes)} of driving a day", {"max_drive_minutes": minutes})
+
+
+def _for_a_wish(complaint: Complaint, journey: Journey, brief: RouteBrief) -> Iterator[Change]:
+    wish = complaint.wish
+    if wish is None:
+        return
+    if wish.kind in ("step_free", "easy") or (not wish.wanted and wish.kind in ("place", "interest", "road")):
+        if may_go(journey, complaint.place):
+            yield leave_out(complaint.place)
+    elif wish.kind == "interest":
+        near = (p for _, stop in journey.visits for p in known_near(stop.lat, stop.lon, _WORTH_A_DETOUR_KM))
+        serving = {p.name: p for p in near if wish.name in p.tags and wish.detail.rstrip("s") in p.note.lower()}
+        ranked = sorted(serving.values(), key=lambda place: journey.nearest(place)[2])
+        yield from (take_in(place.name) for place in ranked[:2] if not journey.refused(place))
+    elif wish.kind == "flight":
+        minutes = journey.route.days[-1].minutes // 2
+        yield Change(f"drive at most {duration(minutes)} on the last day", {"last_day_minutes": minutes})
+    elif wish.kind in ("place", "drive", "stay", "start", "finish"):
+        yield from _longer_days(journey, brief)
+    else:
+        yield WIDER

@@ -1,0 +1,110 @@
+"""The highlights judge: whether the route sees what people come for, and wastes no road on the way."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from tripdemo.workflows.trip.review.route.complaints import CLEAR, SERIOUS, SLIGHT, Complaint
+from tripdemo.workflows.trip.review.route.journey import Journey, Line, entry_for, km_apart, lines_of
+from tripdemo.world.atlas.activities import activities
+from tripdemo.world.atlas.areas import area_for
+from tripdemo.world.atlas.drives import drive_named
+from tripdemo.world.atlas.guide import Place
+from tripdemo.world.atlas.land import KM_A_DEGREE, piece_at
+
+_SEEN_KM, _WITHIN_REACH_KM = 8, 60
+_MOST_MISSED = 3
+_WASTED_KM, _CELL_KM = 100, 4
+
+
+def highlights(journey: Journey) -> Iterator[Complaint]:
+    if journey.request.trip_type == "business":
+        return
+    yield from _missed_on_a_drive(journey) if journey.route.drives else _missed_in_the_area(journey)
+    yield from _backtracking(journey)
+    yield from _same_road(journey)
+
+
+def _could_be_seen(journey: Journey, place: Place, day: int) -> bool:
+    month, things = journey.date_of(day).month, activities(place)
+    suits = not things or any(thing.suits(month, journey.effort) for thing in things)
+    return suits and (not place.open or month in place.open) and not journey.refused(place)
+
+
+def _missed_on_a_drive(journey: Journey) -> Iterator[Complaint]:
+    for drive in filter(None, map(drive_named, journey.route.drives)):
+        essential = (p for p, way in zip(drive.places, drive.waypoints, strict=True) if way.essential)
+        points = SERIOUS if len(journey.route.days) >= drive.days else SLIGHT
+        for place in essential:
+            day, stop, km = journey.nearest(place)
+            if km > _SEEN_KM and _could_be_seen(journey, place, day):
+                text = f"{drive.name} is known for it, and the nearest stop is {stop.name}, {km:.0f} km away."
+                yield Complaint("missed", day, place.name, text, points)
+
+
+def _missed_in_the_area(journey: Journey) -> Iterator[Complaint]:
+    """No trip sees everything. It is a fault to pass near a famous place and spend the time on a plain one."""
+    spare = sum(
+        stop.hours
+        for _, stop in journey.visits
+        if ((entry := entry_for(stop)) is None or entry.rank >= 3)
+        and not journey.asked_for(stop)
+        and set(stop.tags).isdisjoint(journey.wishes.wanted("interest"))
+    )
+    known = (place for key in journey.destination.keys for place in area_for(key).known)
+    famous = {place.name: place for place in known if place.rank == 1}
+    near = sorted(((place, *journey.nearest(place)) for place in famous.values()), key=lambda one: one[3])
+    missed = 0
+    for place, day, stop, km in near:
+        if not _SEEN_KM < km <= _WITHIN_REACH_KM or not _could_be_seen(journey, place, day):
+            continue
+        ashore = len(set(piece_at(np.array([place.lat, stop.lat]), np.array([place.lon, stop.lon])))) == 1
+        needed = (place.hours or 3) + 2 * km / 50
+        if ashore and needed <= spare and missed < _MOST_MISSED:
+            spare, missed = spare - needed, missed + 1
+            text = f"it is among the best known here and {km:.0f} km from {stop.name}, yet lesser stops get the time."
+            yield Complaint("missed", day, place.name, text, SERIOUS if missed == 1 and km < 30 else CLEAR)
+
+
+def _backtracking(journey: Journey) -> Iterator[Complaint]:
+    """A bed that would save much road at another point of the trip."""
+    days = journey.route.days
+    chain = [days[0].stops[0], *(bed.stop for bed in journey.beds), days[-1].stops[-1]]
+    savings = []
+    for at, bed in enumerate(journey.beds, 1):
+        rest = chain[:at] + chain[at + 1 :]
+        detours = [km_apart(a, bed.stop) + km_apart(bed.stop, b) - km_apart(a, b) for a, b in pairwise(rest)]
+        if sum(other.name == bed.stop.name for other in chain) == 1:
+            savings.append((detours[at - 1] - min(detours), bed))
+    saved, bed = max(savings, key=lambda saving: saving[0], default=(0, None))
+    if bed and saved > max(_WASTED_KM, 0.1 * journey.route.km) and not journey.route.drives:
+        text = f"the route doubles back for it. In another order it would be some {round(saved, -1):.0f} km shorter."
+        yield Complaint("backtrack", bed.day, bed.stop.name, text, CLEAR)
+
+
+def _cells(line: Line) -> set[tuple[int, int]]:
+    """The squares of a coarse grid that a line passes through."""
+    lon, lat = np.array(line).T
+    along = np.append(0, np.hypot(np.diff(lon) * np.cos(np.radians(lat[0])), np.diff(lat)).cumsum())
+    steps = np.linspace(0, along[-1], 2 + int(along[-1] * KM_A_DEGREE))
+    lon, lat = np.interp(steps, along, lon), np.interp(steps, along, lat)
+    x, y = lon * np.cos(np.radians(lat.round())) * KM_A_DEGREE / _CELL_KM, lat * KM_A_DEGREE / _CELL_KM
+    return set(zip(x.astype(int).tolist(), y.astype(int).tolist(), strict=True))
+
+
+def _same_road(journey: Journey) -> Iterator[Complaint]:
+    """A day trip from a base comes back the way it went, so only the days that move on are counted."""
+    driven: set[tuple[int, int]] = set()
+    again = []
+    for day in journey.route.days:
+        if day.stops[0].name != day.overnight:
+            for leg, line in lines_of(day):
+                cells = _cells(line)
+                again.append((leg.km * len(cells & driven) / len(cells), day.day, leg.end))
+                driven |= cells
+    twice = sum(km for km, _, _ in again)
+    if twice > max(2 * _WASTED_KM, 0.3 * journey.route.km):
+        _, number, place = max(again)
+        text = f"the way here has been driven before, as have {round(twice, -1):,.0f} km of the trip in all."
+        yield Complaint("same_road", number, place, text, CLEAR)

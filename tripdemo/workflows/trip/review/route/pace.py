@@ -1,0 +1,115 @@
+"""The pace judge: whether people could keep to these days and beds, and would want to."""
+
+from collections.abc import Iterator
+from itertools import groupby, pairwise
+
+from tripdemo.workflows.trip.review.route.complaints import CLEAR, SERIOUS, SLIGHT, Complaint
+from tripdemo.workflows.trip.review.route.journey import Journey, entry_for, km_apart, known_near
+from tripdemo.workflows.trip.writeup.words import duration
+from tripdemo.world.atlas.guide import Place
+
+
+_FULL_DAY, _FULL_FAMILY_DAY, _BREAKS = 10.5, 9.5, 2  # hours
+_NIGHT_FERRY = 7 * 60
+_BEFORE_A_FLIGHT, _BEFORE_GOING_HOME = 180, 300
+_NEXT_DOOR_KM, _GATEWAY_KM, _BETTER_BED_KM = 30, 15, 35
+
+
+def pace(journey: Journey) -> Iterator[Complaint]:
+    for look in (_long_days, _two_climbs, _empty_days, _restless, _needless_moves, _last_day, _dull_nights):
+        yield from look(journey)
+
+
+def _mostly_driving(journey: Journey) -> bool:
+    """On a long one-way haul, the distance sets the beds and the last day."""
+    route = journey.route
+    return not route.round_trip and route.minutes / len(route.days) > 170
+
+
+def _long_days(journey: Journey) -> Iterator[Complaint]:
+    full = _FULL_FAMILY_DAY if journey.family else _FULL_DAY
+    for day in journey.route.days:
+        afloat = sum(leg.ferry_minutes for leg in day.legs if leg.ferry_minutes < _NIGHT_FERRY)
+        travel, visits = (day.minutes + afloat) / 60, sum(stop.hours for stop in day.stops if stop.visit)
+        # How long they drive is theirs to say. Sightseeing on top of it is what makes a day too long.
+        if (over := travel + visits - max(full, travel + _BREAKS)) > 0:
+            text = f"{travel:.1f} hours on the way and {visits:g} of visits do not fit in one day."
+            yield Complaint("long_day", day.day, day.overnight, text, SERIOUS if over > 1 else CLEAR, amount=full - 1)
+
+
+def _two_climbs(journey: Journey) -> Iterator[Complaint]:
+    for day, visits in groupby(journey.visits, key=lambda visit: visit[0]):
+        hikes = [
+            stop
+            for _, stop in visits
+            if stop.hours >= 3 and {thing.effort for thing in journey.to_do(day, stop)} == {"hike"}
+        ]
+        if len(hikes) > 1:
+            text = f"this is the day's second long walk, after {hikes[0].name}."
+            points = CLEAR if journey.request.trip_type == "adventure" else SERIOUS
+            yield Complaint("two_climbs", day, hikes[1].name, text, points)
+
+
+def _empty_days(journey: Journey) -> Iterator[Complaint]:
+    wishes, days = journey.wishes, journey.route.days
+    if journey.request.trip_type == "business" or any(map(wishes.of, ("one_base", "stay", "stay_each"))):
+        return
+    empty = [day for day in days if not day.legs and not day.stops[0].visit]
+    welcome = 1 + len(days) // (4 if journey.family else 5)
+    if len(empty) > welcome:
+        text = f"nothing is planned, as on {len(empty)} of the {len(days)} days."
+        points = SERIOUS if len(empty) > welcome + 1 else CLEAR
+        yield Complaint("empty", empty[welcome].day, empty[welcome].overnight, text, points)
+
+
+def _restless(journey: Journey) -> Iterator[Complaint]:
+    if not journey.family or _mostly_driving(journey) or journey.wishes.camper:
+        return
+    small = journey.wishes.small_children
+    for single, run in groupby(journey.beds, key=lambda bed: bed.nights == 1):
+        beds = list(run)
+        if single and len(beds) >= (3 if small else 4):
+            text = f"a new bed {len(beds)} nights running is hard on {'small ' * small}children."
+            points = SERIOUS if small or len(beds) > 4 else CLEAR
+            yield Complaint("restless", beds[-1].day, beds[-1].stop.name, text, points)
+
+
+def _needless_moves(journey: Journey) -> Iterator[Complaint]:
+    if journey.wishes.camper:
+        return
+    for left, bed in pairwise(journey.beds):
+        day, km = journey.route.days[bed.day - 1], km_apart(left.stop, bed.stop)
+        near = km < _NEXT_DOOR_KM and day.minutes < 90 and not any(leg.ferry for leg in day.legs)
+        if near and min(left.nights, bed.nights) == 1 and not journey.asked_for(bed.stop):
+            text = f"they pack and change beds to move {km:.0f} km from {left.stop.name}."
+            yield Complaint("needless_move", bed.day, bed.stop.name, text, CLEAR)
+
+
+def _last_day(journey: Journey) -> Iterator[Complaint]:
+    last, flight = journey.route.days[-1], bool(journey.wishes.of("flight"))
+    if last.day < 3 or (not flight and (journey.wishes.own_car or _mostly_driving(journey))):
+        return
+    most = _BEFORE_A_FLIGHT if flight else _BEFORE_GOING_HOME
+    minutes = last.minutes + sum(leg.ferry_minutes for leg in last.legs)
+    if minutes > most:
+        before = "the flight home" if flight else "handing back the car"
+        text = f"{duration(minutes)} on the way leaves no slack before {before}."
+        yield Complaint("last_day", last.day, last.overnight, text, SERIOUS if flight else CLEAR, amount=most - 30)
+
+
+def _dull_nights(journey: Journey) -> Iterator[Complaint]:
+    """A plain town is no fault where it is the gateway to a sight, or where there is no better one."""
+    for bed in journey.beds:
+        stop, month = bed.stop, journey.date_of(bed.day).month
+        serves = any(km_apart(stop, seen) < _GATEWAY_KM for _, seen in journey.visits)
+        if serves or entry_for(stop) or journey.asked_for(stop):
+            continue
+        better = (p for p in known_near(stop.lat, stop.lon, _BETTER_BED_KM) if _has_beds(p, month))
+        if town := next((p for p in better if p.country == stop.country and not journey.refused(p)), None):
+            text = f"there is no reason to stay here, with {town.name} {km_apart(stop, town):.0f} km away."
+            points = SLIGHT if _mostly_driving(journey) else CLEAR if bed.nights == 1 else SERIOUS
+            yield Complaint("dull_night", bed.day, stop.name, text, points, about=town.name)
+
+
+def _has_beds(place: Place, month: int) -> bool:
+    return place.beds and (not place.open or month in place.open)
