@@ -24,21 +24,21 @@ class Proposal(Route):
 
 
 class Planning:
-    """Plans routes in one destination, and no brief twice."""
+    """Plans the routes of one workflow, and none of them twice."""
 
-    def __init__(self, destination: Destination, router_url: str | None = None) -> None:
-        self.destination, self._router_url = destination, router_url
-        self._planned: dict[RouteBrief, Proposal] = {}
+    def __init__(self, router_url: str | None = None) -> None:
+        self._router_url = router_url
+        self._planned: dict[tuple[Destination, RouteBrief], Proposal] = {}
 
-    def now(self, brief: RouteBrief) -> Proposal:
+    def now(self, destination: Destination, brief: RouteBrief) -> Proposal:
         """Blocks. Raises InvalidRequest for a drive that cannot be done."""
-        if brief not in self._planned:
-            route = world.plan_route(self.destination, brief, router_url=self._router_url)
-            self._planned[brief] = Proposal(**dict(route), title=_title(route), brief=brief)
-        return self._planned[brief]
+        if (destination, brief) not in self._planned:
+            route = world.plan_route(destination, brief, router_url=self._router_url)
+            self._planned[destination, brief] = Proposal(**dict(route), title=_title(route), brief=brief)
+        return self._planned[destination, brief]
 
-    async def route(self, brief: RouteBrief) -> Proposal:
-        return await asyncio.get_running_loop().run_in_executor(_ROUTING, self.now, brief)
+    async def route(self, destination: Destination, brief: RouteBrief) -> Proposal:
+        return await asyncio.get_running_loop().run_in_executor(_ROUTING, self.now, destination, brief)
 
 
 def _title(route: Route) -> str:

@@ -1,18 +1,45 @@
-"""The finished plan: the write-up, with each wish checked against it."""
+"""The finished plan: the write-up, with the route panel's verdict and each wish checked against it."""
 
-from tripdemo.flow import Scope
-from tripdemo.workflows.trip.plan import Heard, TripPlan
+from tripdemo.flow import Evaluation, Outcome, Scope, score_at_least
+from tripdemo.workflows.trip.plan import Heard, RouteReview, TripPlan
+from tripdemo.workflows.trip.review.route.complaints import read_back
 from tripdemo.workflows.trip.review.wishes import check_plan
 from tripdemo.workflows.trip.writeup.assemble import assemble
 
+_FAULTS_AT_THE_TOP = 3
+
 
 def finished_plan(scope: Scope) -> TripPlan:
-    plan = assemble(scope)
+    plan = assemble({**scope, "outcome": _car_outcome(scope)})
     if not plan.vehicle.hired:
         plan = plan.model_copy(update={"passed": True})
+    if "route_outcome" in scope:
+        plan = _with_route_review(plan, scope["route_evaluation"], scope["route_outcome"])
     wishes = check_plan(scope["request"], scope["wishes"], scope["route"], plan)
     heard = Heard(
         understood=tuple(dict.fromkeys(w.understood_as for w in wishes if w.status != "not_understood")),
         not_understood=tuple(dict.fromkeys(w.said for w in wishes if w.status == "not_understood")),
     )
     return plan.model_copy(update={"wishes": wishes, "preferences": heard})
+
+
+def _car_outcome(scope: Scope) -> Outcome | None:
+    """A car that was picked after a traveller's note has a vote of its own."""
+    outcome: Outcome | None = scope.get("outcome")
+    asked: Outcome | None = scope.get("approval_outcome")
+    if outcome is None or asked is None or not asked.revisions:
+        return outcome
+    passed = score_at_least(scope["request"].options.threshold).holds(scope["evaluation"])
+    return outcome.model_copy(update={"passed": passed, "revisions": outcome.revisions + asked.revisions})
+
+
+def _with_route_review(plan: TripPlan, evaluation: Evaluation, outcome: Outcome) -> TripPlan:
+    review = RouteReview(
+        score=evaluation.score, passed=outcome.passed, revisions=outcome.revisions, votes=evaluation.votes
+    )
+    worst_first = sorted(evaluation.votes, key=lambda vote: vote.score)
+    faults = [str(fault) for vote in worst_first for fault in read_back(vote.suggestions)][
+        :_FAULTS_AT_THE_TOP
+    ]
+    failed = () if outcome.passed else (" ".join(["The route did not pass its review.", *faults]),)
+    return plan.model_copy(update={"route_review": review, "warnings": (*failed, *plan.warnings)})

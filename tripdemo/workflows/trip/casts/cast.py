@@ -10,11 +10,25 @@ from tripdemo.workflows.trip.request.wishes import Wishes
 from tripdemo.workflows.trip.review.car.needs import CarNeeds
 from tripdemo.workflows.trip.review.car.panel import Panel
 from tripdemo.workflows.trip.review.car.situation import Situation
+from tripdemo.workflows.trip.review.route.changes import Change
+from tripdemo.workflows.trip.review.route.complaints import Complaint
+from tripdemo.workflows.trip.review.route.journey import Journey
 from tripdemo.world import Destination, Route
 from tripdemo.world.prices.fleet import Car
 
 Reviser = Literal["base", "enhanced"]
-Role = Literal["advisor", "route", "judge", "writer", "base", "enhanced"]
+Role = Literal[
+    "advisor",
+    "route",
+    "judge",
+    "writer",
+    "base",
+    "enhanced",
+    "suitability",
+    "route_base",
+    "route_enhanced",
+    "note",
+]
 Rejections = Sequence[Rejection]
 
 
@@ -29,7 +43,7 @@ class Cast(Protocol):
     """`rejections` are this agent's earlier answers that a guardrail sent back, with the reasons."""
 
     def actor(self, role: Role) -> str:
-        """A model's name, or "rules"."""
+        """A model's name, or "rules". No one judges suitability where that is "rules"."""
 
     async def advise(self, needs: CarNeeds, rejections: Rejections) -> Pick:
         """The first pick, before the route is known."""
@@ -38,6 +52,14 @@ class Cast(Protocol):
         self, request: TripRequest, wishes: Wishes, destination: Destination
     ) -> tuple[str, ...]:
         """Names of stops, for the gazetteer to verify. With none, the guide chooses."""
+
+    async def unsuited(self, journey: Journey) -> list[Complaint]:
+        """The stops that do not suit this party, for reasons that no table holds."""
+
+    async def change_route(
+        self, reviser: Reviser, journey: Journey, complaints: Sequence[Complaint]
+    ) -> list[Change]:
+        """Changes to try beside those that rules derive from the complaints."""
 
     async def judge(self, name: str, trip: Situation, car: Car, rejections: Rejections) -> Ballot: ...
 
@@ -50,6 +72,11 @@ class Cast(Protocol):
         rejections: Rejections,
     ) -> Pick:
         """The next car. The last of the `attempts` is the one that has just been turned down."""
+
+    async def reconsider(
+        self, trip: Situation, panel: Panel, attempts: Sequence[Attempt], rejections: Rejections
+    ) -> Pick:
+        """The next car. Each of the `attempts` is one that the traveller rejected, with their `Approval`."""
 
     async def write(
         self, request: TripRequest, wishes: Wishes, route: Route, rejections: Rejections

@@ -7,25 +7,31 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, create_model
 
+from tripdemo import world
 from tripdemo.flow import Attempt, Ballot, ChatModel, Message, Rejection, conversation
+from tripdemo.trace import note
 from tripdemo.workflows.trip.casts.cast import Pick, Rejections, Reviser, Role
 from tripdemo.workflows.trip.plan import DayText, Vehicle
 from tripdemo.workflows.trip.request.brief import longest_day
+from tripdemo.workflows.trip.request.field_values import spelled, tidy
 from tripdemo.workflows.trip.request.fields import TripRequest
-from tripdemo.workflows.trip.request.typed import spelled, tidy
 from tripdemo.workflows.trip.request.wishes import Wishes
 from tripdemo.workflows.trip.review.car.judges import JUDGES
 from tripdemo.workflows.trip.review.car.needs import CarNeeds, party_in_words
 from tripdemo.workflows.trip.review.car.numbers import numbers_for
 from tripdemo.workflows.trip.review.car.panel import Panel, untried, usual_cars
 from tripdemo.workflows.trip.review.car.situation import Situation
+from tripdemo.workflows.trip.review.route.changes import Change, leave_out, may_go, take_in
+from tripdemo.workflows.trip.review.route.complaints import Complaint
+from tripdemo.workflows.trip.review.route.journey import Journey
+from tripdemo.workflows.trip.review.route.suitability import outings, unsuited
 from tripdemo.workflows.trip.skill import skill_for
 from tripdemo.workflows.trip.writeup.days import overview
-from tripdemo.workflows.trip.writeup.words import counted, duration, euros
+from tripdemo.workflows.trip.writeup.words import counted, duration, euros, listed
 from tripdemo.world import Destination, Route, RouteDay
 from tripdemo.world.prices.fleet import Car
 
-_MOST_STOPS = 30
+_MOST_STOPS, _MOST_CHANGES = 30, 3
 # Several times what an answer needs, so that they stop only a model that rambles.
 _REPLY_TOKENS, _DAY_TOKENS = 1000, 300
 
@@ -43,6 +49,21 @@ class Score(BaseModel):
 class Words(BaseModel):
     title: str
     description: str
+
+
+class Misfit(BaseModel):
+    day: int
+    place: str
+    why: str
+
+
+class Misfits(BaseModel):
+    misfits: list[Misfit]
+
+
+class RouteChange(BaseModel):
+    leave_out: list[str]
+    take_in: list[str]
 
 
 @cache
@@ -63,13 +84,13 @@ def car_schema(cars: tuple[Car, ...]) -> type[Any]:
 
 
 class HostedCast:
-    """Only the enhanced reviser uses the enhanced model."""
+    """Only the enhanced revisers use the enhanced model."""
 
     def __init__(self, base: ChatModel, enhanced: ChatModel) -> None:
         self.base, self.enhanced = base, enhanced
 
     def actor(self, role: Role) -> str:
-        return self.enhanced.name if role == "enhanced" else self.base.name
+        return self.enhanced.name if role in ("enhanced", "route_enhanced") else self.base.name
 
     async def advise(self, needs: CarNeeds, rejections: Rejections) -> Pick:
         cars = usual_cars(needs)
@@ -88,6 +109,44 @@ class HostedCast:
         names = (tidy(name)[:100] for name in reply.stops)
         return tuple(dict.fromkeys(filter(None, names)))[:count]
 
+    async def unsuited(self, journey: Journey) -> list[Complaint]:
+        planned = {outing.place.casefold(): outing for outing in outings(journey)}
+        if not planned:
+            return []
+        stops = _bullets(f"Day {o.day} ({o.month}), {o.place}: {o.there}" for o in planned.values())
+        messages = _ask("suitability", journey.request, (), stops=stops)
+        found = {}
+        for misfit in (await self.base.fill(messages, Misfits, max_tokens=_REPLY_TOKENS)).misfits:
+            if outing := planned.get(tidy(misfit.place).casefold()):
+                found[outing] = unsuited(outing, tidy(misfit.why)[:300])
+            else:
+                note(
+                    "fallback",
+                    f"“{misfit.place[:80]}” is not one of the stops, so that complaint is dropped.",
+                )
+        return list(found.values())
+
+    async def change_route(
+        self, reviser: Reviser, journey: Journey, complaints: Sequence[Complaint]
+    ) -> list[Change]:
+        days = "\n".join(_day(day, len(journey.route.days)) for day in journey.route.days)
+        about = {
+            "destination": journey.route.reading,
+            "days": days,
+            "complaints": _bullets(map(str, complaints)),
+        }
+        messages = _ask("route_reviser", journey.request, (), most=_MOST_CHANGES, **about)
+        model = self.enhanced if reviser == "enhanced" else self.base
+        reply = await model.fill(messages, RouteChange, max_tokens=_REPLY_TOKENS)
+        going = [name for name in map(tidy, reply.leave_out) if may_go(journey, name)]
+        spots = (
+            world.find_place(tidy(name)[:100], journey.destination) for name in reply.take_in[:_MOST_CHANGES]
+        )
+        changes = [*map(leave_out, going[:_MOST_CHANGES]), *(take_in(spot.name) for spot in spots if spot)]
+        kept = listed(change.words for change in changes) or "nothing"
+        note("change", f"Of what {model.name} proposed, this passed the checks: {kept}.", reply.model_dump())
+        return changes
+
     async def judge(self, name: str, trip: Situation, car: Car, rejections: Rejections) -> Ballot:
         judge = JUDGES[name]
         facts = _bullets(f"{label}: {fact}" for label, fact in numbers_for(name, trip, car).items())
@@ -104,6 +163,25 @@ class HostedCast:
         attempts: Sequence[Attempt],
         rejections: Rejections,
     ) -> Pick:
+        model = self.enhanced if reviser == "enhanced" else self.base
+        return await self._another(model, trip, attempts, _bullets(map(_attempt, attempts)), rejections)
+
+    async def reconsider(
+        self, trip: Situation, panel: Panel, attempts: Sequence[Attempt], rejections: Rejections
+    ) -> Pick:
+        said = (
+            f"{one.candidate.model}, rejected by the travellers: “{one.evaluation.note}”" for one in attempts
+        )
+        return await self._another(self.base, trip, attempts, _bullets(said), rejections)
+
+    async def _another(
+        self,
+        model: ChatModel,
+        trip: Situation,
+        attempts: Sequence[Attempt],
+        tried: str,
+        rejections: Rejections,
+    ) -> Pick:
         cars = sorted(untried(trip.needs, attempts), key=lambda car: trip.figures(car).cost)
         left = trip.left_for_car
         money = "" if left is None else f"Left for hire and fuel: {euros(max(0, left))}."
@@ -113,10 +191,9 @@ class HostedCast:
             rejections,
             route=f"{overview(trip.route)} Terrain: {', '.join(trip.km_on) or 'town'}.",
             money=f"The luggage comes to about {trip.needs.luggage} L. {money}",
-            attempts=_bullets(map(_attempt, attempts)),
+            attempts=tried,
             cars=_bullets(f"{_car(trip.needs, car)}; {euros(trip.figures(car).cost)}" for car in cars),
         )
-        model = self.enhanced if reviser == "enhanced" else self.base
         reply = await model.fill(messages, car_schema(tuple(cars)), max_tokens=_REPLY_TOKENS)
         return Pick(reply.model, reply.reasoning)
 

@@ -1,7 +1,86 @@
-"""The cast for small models on this machine."""
+"""The cast for small models on this machine. They answer closed questions, and rules do the rest."""
 
+from collections.abc import Mapping
+from typing import get_args
+
+from tripdemo.flow import ChatModel, Message
+from tripdemo.trace import note
+from tripdemo.workflows.trip.casts.cast import Role
 from tripdemo.workflows.trip.casts.rules import RulesCast
+from tripdemo.workflows.trip.request.fields import TripRequest
+from tripdemo.workflows.trip.review.car.notes import Matter, Note
+from tripdemo.workflows.trip.review.car.situation import Situation
+from tripdemo.workflows.trip.review.route.complaints import Complaint
+from tripdemo.workflows.trip.review.route.journey import Journey
+from tripdemo.workflows.trip.review.route.suitability import Outing, outings, unsuited
+from tripdemo.world.prices.fleet import Car
+
+SUITS = "Does the outing suit these travellers in that month? Answer No only if there is a clear reason against it."
+_SUITS_EXAMPLES = {
+    'Adults, in June. They wrote: "I am allergic to horses"\nCamargue: Ride a white horse through the marsh.': "No",
+    'Adults, in May. They wrote: "lakes, a small car"\nGhent: See the altarpiece and the guild houses.': "Yes",
+    "Adults, in February.\nRiga: Paddle and picnic on the beach.": "No",
+    'A family with children, in July. They wrote: "I hate flying"\nBled: Row to the island church.': "Yes",
+}  # fmt: skip
+UNSUITED_BELOW = 0.5
+_LONGEST_WORDS = 400  # characters of what the travellers wrote; the later win
+
+_MATTERS: dict[str, Matter] = dict(zip("ABCD", get_args(Matter), strict=True))
+ASKS_FOR = "A traveller rejected a hire car. What do they want? Answer with a letter.\n" + "\n".join(
+    f"{letter}: {matter}" for letter, matter in (_MATTERS | {"E": "something else"}).items()
+)
+_ASKS_FOR_EXAMPLES = {"Our bags will never go in": "B", "Ik vind de kleur lelijk": "E", "Za drogi": "A"}
 
 
 class LocalCast(RulesCast):
-    """Rules play every part that code can work out."""
+    """`judge` sits on the route panel. `advisor` reads a note on the car that rules do not understand."""
+
+    def __init__(self, judge: ChatModel, advisor: ChatModel) -> None:
+        self._judge, self._advisor = judge, advisor
+        self._odds: dict[str, float] = {}
+
+    def actor(self, role: Role) -> str:
+        return self._judge.name if role == "suitability" else super().actor(role)
+
+    async def unsuited(self, journey: Journey) -> list[Complaint]:
+        """One question a stop. A stop that stays in a revised route is not asked about again."""
+        odds = {}
+        for outing in outings(journey):
+            if (asked := question(journey.request, outing, family=journey.family)) not in self._odds:
+                self._odds[asked] = await odds_of_suiting(self._judge, asked)
+            odds[outing] = self._odds[asked]
+        shares = {outing.place: round(share, 3) for outing, share in odds.items()}
+        note("odds", f"How likely {self._judge.name} was to say that each stop suits them.", shares)
+        return [
+            unsuited(outing, f"this seems wrong for these travellers: “{outing.there.rstrip('.')}”")
+            for outing, share in odds.items()
+            if share < UNSUITED_BELOW
+        ]
+
+    async def _read(self, trip: Situation, car: Car, text: str) -> Note:
+        read = await super()._read(trip, car, text)
+        if read.traits or read.matters or not text.strip():
+            return read
+        odds = await self._advisor.choose(_prompt(ASKS_FOR, _ASKS_FOR_EXAMPLES, text), [*_MATTERS, "E"])
+        matter = _MATTERS.get(max(odds, key=odds.__getitem__))
+        note("note", f"{self._advisor.name} took “{text}” to ask for {matter or 'something else'}.", odds)
+        return read._replace(matters=[matter] if matter else [])
+
+
+def question(request: TripRequest, outing: Outing, *, family: bool) -> str:
+    """The party comes first, so that llama.cpp reads it once for all of a trip's stops."""
+    wrote = f' They wrote: "{request.preferences[-_LONGEST_WORDS:]}"' if request.preferences else ""
+    who = "A family with children" if family else "Adults"
+    return f"{who}, in {outing.month}.{wrote}\n{outing.place}: {outing.there}"
+
+
+async def odds_of_suiting(model: ChatModel, asked: str) -> float:
+    return (await model.choose(_prompt(SUITS, _SUITS_EXAMPLES, asked), ["Yes", "No"]))["Yes"]
+
+
+def _prompt(system: str, examples: Mapping[str, str], asked: str) -> list[Message]:
+    """All but the last message are fixed, so that llama.cpp reads them once."""
+    messages: list[Message] = [{"role": "system", "content": system}]
+    for example, answer in examples.items():
+        messages += [{"role": "user", "content": example}, {"role": "assistant", "content": answer}]
+    return [*messages, {"role": "user", "content": asked}]

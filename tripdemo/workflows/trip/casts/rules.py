@@ -9,8 +9,12 @@ from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.request.wishes import Wishes
 from tripdemo.workflows.trip.review.car.judges import JUDGES
 from tripdemo.workflows.trip.review.car.needs import CarNeeds, car_of, party_in_words
+from tripdemo.workflows.trip.review.car.notes import Note, answering, read_note
 from tripdemo.workflows.trip.review.car.panel import Panel, untried, usual_cars
 from tripdemo.workflows.trip.review.car.situation import Situation
+from tripdemo.workflows.trip.review.route.changes import Change
+from tripdemo.workflows.trip.review.route.complaints import Complaint
+from tripdemo.workflows.trip.review.route.journey import Journey
 from tripdemo.workflows.trip.skill import skill_for
 from tripdemo.workflows.trip.writeup.days import describe_days
 from tripdemo.workflows.trip.writeup.words import euros, listed, sentence
@@ -18,11 +22,17 @@ from tripdemo.world import Destination, Route
 from tripdemo.world.prices.fleet import Car
 
 _SETTLED = 8.0
+_REVISERS = {
+    "base": "rules (quick fix)",
+    "enhanced": "rules (fleet search)",
+    "route_base": "rules (quick fix)",
+    "route_enhanced": "rules (wider search)",
+}
 
 
 class RulesCast:
     def actor(self, role: Role) -> str:
-        return {"base": "rules (quick fix)", "enhanced": "rules (fleet search)"}.get(role, "rules")
+        return _REVISERS.get(role, "rules")
 
     async def advise(self, needs: CarNeeds, rejections: Rejections) -> Pick:
         skill = skill_for(needs.request.trip_type)
@@ -39,6 +49,14 @@ class RulesCast:
         self, request: TripRequest, wishes: Wishes, destination: Destination
     ) -> tuple[str, ...]:
         return ()
+
+    async def unsuited(self, journey: Journey) -> list[Complaint]:
+        return []
+
+    async def change_route(
+        self, reviser: Reviser, journey: Journey, complaints: Sequence[Complaint]
+    ) -> list[Change]:
+        return []
 
     async def judge(self, name: str, trip: Situation, car: Car, rejections: Rejections) -> Ballot:
         finding = JUDGES[name].find(trip, car)
@@ -69,6 +87,18 @@ class RulesCast:
         return Pick(
             car.model, " ".join(filter(None, [why, compare(trip, last, car), introduce(trip.needs, car)]))
         )
+
+    async def reconsider(
+        self, trip: Situation, panel: Panel, attempts: Sequence[Attempt], rejections: Rejections
+    ) -> Pick:
+        notes = [await self._read(trip, car_of(one.candidate), one.evaluation.note) for one in attempts]
+        cars, why = answering(trip, untried(trip.needs, attempts), notes)
+        car = panel.ranked(trip, cars)[0]
+        parts = why, compare(trip, notes[-1].car, car), introduce(trip.needs, car)
+        return Pick(car.model, " ".join(filter(None, parts)))
+
+    async def _read(self, trip: Situation, car: Car, text: str) -> Note:
+        return read_note(trip.request, car, text)
 
     async def write(
         self, request: TripRequest, wishes: Wishes, route: Route, rejections: Rejections

@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 from tripdemo.workflows.trip.plan import Vehicle
 from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.request.reader import destination_of
-from tripdemo.workflows.trip.request.vocabulary import terms
+from tripdemo.workflows.trip.request.terms import terms
 from tripdemo.workflows.trip.request.wishes import Wishes
 from tripdemo.workflows.trip.skill import skill_for
 from tripdemo.workflows.trip.writeup.words import listed, people
@@ -94,7 +94,7 @@ def car_needs(request: TripRequest, wishes: Wishes) -> CarNeeds:
     if wishes.own_car:
         own = own_vehicle(heads, camper=wishes.camper, electric="electric" in wishes.wanted("car"))
         return CarNeeds(request, wishes, (own,), (), ())
-    offered = campers() if wishes.camper else fleet(destination_of(request).country)
+    offered = campers() if wishes.camper else fleet(destination_of(request, wishes).country)
     affordable = [car for car in offered if not (car.luxury and request.tier == "economy")] or list(offered)
     most = max(1 if heads <= 2 else _MOST_VEHICLES, min(car.needed_for(heads) for car in affordable))
     cars = [car for car in affordable if car.needed_for(heads) <= most]

@@ -92,7 +92,9 @@ def _changes(complaint: Complaint, journey: Journey, brief: RouteBrief) -> Itera
 def _longer_days(journey: Journey, brief: RouteBrief) -> Iterator[Change]:
     """The limit may rise only where it is a default, and not with children."""
     wishes, minutes = journey.wishes, brief.max_drive_minutes + _LONGER_DAYS
-    if not (journey.family or wishes.of("drive_minutes") or wishes.of("drive_km") or minutes > _LONGEST_UNASKED):
+    if not (
+        journey.family or wishes.of("drive_minutes") or wishes.of("drive_km") or minutes > _LONGEST_UNASKED
+    ):
         yield Change(f"allow {duration(minutes)} of driving a day", {"max_drive_minutes": minutes})
 
 
@@ -105,7 +107,9 @@ def _for_a_wish(complaint: Complaint, journey: Journey, brief: RouteBrief) -> It
             yield leave_out(complaint.place)
     elif wish.kind == "interest":
         near = (p for _, stop in journey.visits for p in known_near(stop.lat, stop.lon, _WORTH_A_DETOUR_KM))
-        serving = {p.name: p for p in near if wish.name in p.tags and wish.detail.rstrip("s") in p.note.lower()}
+        serving = {
+            p.name: p for p in near if wish.name in p.tags and wish.detail.rstrip("s") in p.note.lower()
+        }
         ranked = sorted(serving.values(), key=lambda place: journey.nearest(place)[2])
         yield from (take_in(place.name) for place in ranked[:2] if not journey.refused(place))
     elif wish.kind == "flight":

@@ -43,6 +43,6 @@ def ballot(complaints: Iterable[Complaint], content: str) -> Ballot:
 
 
 def read_back(suggestions: str) -> list[Complaint]:
-    """The model judge's complaints, from its vote, which is all that a fork or a resumed run has of them."""
+    """The complaints in a vote, as a model judge would have made them. A resumed run has only the vote."""
     found = _SPOKEN.findall(suggestions)
     return [Complaint("unsuited", int(day), place, text, SERIOUS) for day, place, text in found]

@@ -8,7 +8,6 @@ from tripdemo.workflows.trip.review.route.journey import Journey, entry_for, km_
 from tripdemo.workflows.trip.writeup.words import duration
 from tripdemo.world.atlas.guide import Place
 
-
 _FULL_DAY, _FULL_FAMILY_DAY, _BREAKS = 10.5, 9.5, 2  # hours
 _NIGHT_FERRY = 7 * 60
 _BEFORE_A_FLIGHT, _BEFORE_GOING_HOME = 180, 300
@@ -34,7 +33,9 @@ def _long_days(journey: Journey) -> Iterator[Complaint]:
         # How long they drive is theirs to say. Sightseeing on top of it is what makes a day too long.
         if (over := travel + visits - max(full, travel + _BREAKS)) > 0:
             text = f"{travel:.1f} hours on the way and {visits:g} of visits do not fit in one day."
-            yield Complaint("long_day", day.day, day.overnight, text, SERIOUS if over > 1 else CLEAR, amount=full - 1)
+            yield Complaint(
+                "long_day", day.day, day.overnight, text, SERIOUS if over > 1 else CLEAR, amount=full - 1
+            )
 
 
 def _two_climbs(journey: Journey) -> Iterator[Complaint]:
@@ -94,7 +95,9 @@ def _last_day(journey: Journey) -> Iterator[Complaint]:
     if minutes > most:
         before = "the flight home" if flight else "handing back the car"
         text = f"{duration(minutes)} on the way leaves no slack before {before}."
-        yield Complaint("last_day", last.day, last.overnight, text, SERIOUS if flight else CLEAR, amount=most - 30)
+        yield Complaint(
+            "last_day", last.day, last.overnight, text, SERIOUS if flight else CLEAR, amount=most - 30
+        )
 
 
 def _dull_nights(journey: Journey) -> Iterator[Complaint]:

@@ -38,9 +38,13 @@ JUDGES = {
     "season": Judge(
         "closed roads, shut sights and daylight", season, "Nothing on the way is known to be closed or dark."
     ),
-    "pace": Judge("the length of the days, and the beds", pace, "The days can be done, and the beds make sense."),
+    "pace": Judge(
+        "the length of the days, and the beds", pace, "The days can be done, and the beds make sense."
+    ),
     "highlights": Judge(
-        "what the place is known for, and wasted road", highlights, "No famous place is passed over for a lesser one."
+        "what the place is known for, and wasted road",
+        highlights,
+        "No famous place is passed over for a lesser one.",
     ),
 }
 VETOES = {"wishes": VETO_BELOW, "season": VETO_BELOW}

@@ -68,7 +68,9 @@ class Revision:
 
     @property
     def _may_plan(self) -> bool:
-        return len(self._tried) < min(_MOST_PLANS, max(_FEWEST_PLANS, _DAYS_PLANNED_AGAIN // self._brief.days))
+        return len(self._tried) < min(
+            _MOST_PLANS, max(_FEWEST_PLANS, _DAYS_PLANNED_AGAIN // self._brief.days)
+        )
 
     def _ways(self) -> list[list[Change]]:
         return [changes_for(complaint, self.journey, self._brief) for complaint in self.complaints]
@@ -93,16 +95,22 @@ class Revision:
         if not changes or not self._may_plan or self._name(changes) in self._tried:
             return None
         self._tried.append(self._name(changes))
-        changes, brief = list({change.words: change for change in (*changes, *proposed)}.values()), self._brief
+        changes, brief = (
+            list({change.words: change for change in (*changes, *proposed)}.values()),
+            self._brief,
+        )
         for change in changes:
             brief = change.on(brief)
         try:
-            route = await planning.route(brief)
+            route = await planning.route(self.journey.destination, brief)
         except InvalidRequest as refusal:
             note("change", f"Asked to {_asked(changes)}, the planner refused: {refusal}")
             return None
         same = route.days == self._best.days
-        note("change", f"Asked to {_asked(changes)}, the planner gave {'the same route' if same else route.title}.")
+        note(
+            "change",
+            f"Asked to {_asked(changes)}, the planner gave {'the same route' if same else route.title}.",
+        )
         return None if same else (route, changes)
 
     def _explained(self, route: Proposal, changes: list[Change], among: int = 1) -> Proposal:

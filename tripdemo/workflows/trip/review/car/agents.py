@@ -1,0 +1,111 @@
+"""The agents that pick the car, judge it and pick again."""
+
+from collections.abc import Callable, Coroutine, Sequence
+from typing import TYPE_CHECKING, Any
+
+from tripdemo.flow import Adaptive, Agent, Attempt, Ballot, Escalation
+from tripdemo.trace import note
+from tripdemo.workflows.trip.casts.cast import Cast, Pick, Rejections, Reviser
+from tripdemo.workflows.trip.casts.rules import introduce
+from tripdemo.workflows.trip.plan import Vehicle
+from tripdemo.workflows.trip.request.field_values import tidy
+from tripdemo.workflows.trip.request.fields import TripRequest
+from tripdemo.workflows.trip.request.wishes import Wishes
+from tripdemo.workflows.trip.review.car.guardrails import ON_VEHICLE
+from tripdemo.workflows.trip.review.car.judges import JUDGES
+from tripdemo.workflows.trip.review.car.needs import CarNeeds, car_needs, car_of
+from tripdemo.workflows.trip.review.car.numbers import numbers_for
+from tripdemo.workflows.trip.review.car.panel import Panel
+from tripdemo.workflows.trip.review.car.situation import situation_of
+from tripdemo.world import Route
+from tripdemo.world.prices.fleet import find_car
+
+if TYPE_CHECKING:
+    pass
+
+
+def _vehicle(needs: CarNeeds, pick: Pick) -> Vehicle:
+    car = find_car(pick.model)
+    return needs.vehicle(tidy(pick.model), tidy(pick.reasoning) or (introduce(needs, car) if car else ""))
+
+
+def _settled(needs: CarNeeds) -> Pick | None:
+    """The car, where there is nothing to choose."""
+    keep = needs.request.keep
+    if needs.wishes.own_car:
+        return Pick(needs.cars[0].model, "You bring your own, so nothing is hired. Its figures are typical.")
+    if keep and (car := find_car(keep.car)) and car in needs.cars:
+        return Pick(car.model, f"Kept from the plan that you changed. {introduce(needs, car)}")
+    return None
+
+
+def vehicle_advisor(cast: Cast, *, settled: bool) -> Agent:
+    async def advise(request: TripRequest, wishes: Wishes, rejections: Rejections) -> Vehicle:
+        needs = car_needs(request, wishes)
+        return _vehicle(needs, _settled(needs) or await cast.advise(needs, rejections))
+
+    return Agent(
+        "vehicleAdvisor",
+        advise,
+        output="vehicle",
+        actor="rules" if settled else cast.actor("advisor"),
+        guardrails=ON_VEHICLE,
+        description="Makes the first pick from the party, trip type and budget, without knowing the route.",
+    )
+
+
+def vehicle_judge(cast: Cast, name: str) -> Agent:
+    async def vote(
+        request: TripRequest, wishes: Wishes, route: Route, vehicle: Vehicle, rejections: Rejections
+    ) -> Ballot:
+        trip, car = situation_of(request, wishes, route), car_of(vehicle)
+        facts = numbers_for(name, trip, car)
+        note("facts", " ".join(f"{label}: {fact}" for label, fact in facts.items()), facts)
+        return await cast.judge(name, trip, car, rejections)
+
+    return Agent(name, vote, actor=cast.actor("judge"), description=f"Scores {JUDGES[name].assesses}.")
+
+
+def vehicle_reviser(cast: Cast, panel: Panel, escalation: Escalation) -> Agent:
+    def revising(reviser: Reviser) -> Callable[..., Coroutine[Any, Any, Vehicle]]:
+        async def revise(
+            request: TripRequest,
+            wishes: Wishes,
+            route: Route,
+            attempts: Sequence[Attempt],
+            rejections: Rejections,
+        ) -> Vehicle:
+            trip = situation_of(request, wishes, route)
+            return _vehicle(trip.needs, await cast.revise(reviser, trip, panel, attempts, rejections))
+
+        return revise
+
+    return Adaptive(
+        "vehicleReviser",
+        base=Agent("base", revising("base"), output="vehicle", actor=cast.actor("base")),
+        enhanced=Agent("enhanced", revising("enhanced"), output="vehicle", actor=cast.actor("enhanced")),
+        when=escalation,
+        guardrails=ON_VEHICLE,
+        description="Picks another car, from every suggestion and the cars already tried.",
+    )
+
+
+def note_reviser(cast: Cast, panel: Panel) -> Agent:
+    async def revise(
+        request: TripRequest,
+        wishes: Wishes,
+        route: Route,
+        attempts: Sequence[Attempt],
+        rejections: Rejections,
+    ) -> Vehicle:
+        trip = situation_of(request, wishes, route)
+        return _vehicle(trip.needs, await cast.reconsider(trip, panel, attempts, rejections))
+
+    return Agent(
+        "noteReviser",
+        revise,
+        output="vehicle",
+        actor=cast.actor("note"),
+        guardrails=ON_VEHICLE,
+        description="Picks another car, from what the traveller wrote about those that they rejected.",
+    )
