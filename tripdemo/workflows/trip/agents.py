@@ -47,7 +47,7 @@ def route_planner(cast: Cast, planning: Planning, *, settled: bool) -> Agent:
                 note("fallback", unmet.why)
         if route.router_failure:
             note("fallback", route.router_failure)
-        return route
+        return route.model_copy(update={"wishes": wishes})
 
     description = "Chooses the stops and works out the legs."
     actor = "rules" if settled else cast.actor("route")

@@ -1,13 +1,9 @@
 """The one way from the workflow to the route planner, whose calls take most of a plan's CPU."""
 
-import asyncio
-from concurrent.futures import ThreadPoolExecutor
-
 from tripdemo import world
+from tripdemo.turns import in_turn
+from tripdemo.workflows.trip.request.wishes import Wishes
 from tripdemo.world import Destination, Route, RouteBrief
-
-# One at a time: routes planned side by side fight over the interpreter, and take twice the CPU.
-_ROUTING = ThreadPoolExecutor(1, "tripdemo-routes")
 
 
 class Proposal(Route):
@@ -18,7 +14,8 @@ class Proposal(Route):
     reasoning: str = ""
     """What the reviser changed, and why."""
     brief: RouteBrief | None = None
-    """What the planner was asked. A route from a run of format 1 has none."""
+    wishes: Wishes | None = None
+    """What the planner was asked, and for which wishes. A route from a run of format 1 has neither."""
     tried: tuple[str, ...] = ()
     """Every change that the reviser has tried so far, whether or not it helped."""
 
@@ -38,7 +35,7 @@ class Planning:
         return self._planned[destination, brief]
 
     async def route(self, destination: Destination, brief: RouteBrief) -> Proposal:
-        return await asyncio.get_running_loop().run_in_executor(_ROUTING, self.now, destination, brief)
+        return await in_turn(self.now, destination, brief)
 
 
 def _title(route: Route) -> str:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence as Names
+from functools import partial
 from typing import TYPE_CHECKING, Literal
 
 from tripdemo.flow import (
+    Ask,
     Escalation,
     Loop,
     Parallel,
@@ -17,63 +19,63 @@ from tripdemo.flow import (
     score_above,
     score_at_least,
 )
+from tripdemo.flow.loop import ExitRule
 from tripdemo.flow.step import Check
+from tripdemo.settings import load_settings
 from tripdemo.workflows.trip import agents
 from tripdemo.workflows.trip.casts.cast import Cast
-from tripdemo.workflows.trip.casts.hosted import HostedCast
-from tripdemo.workflows.trip.casts.local import LocalCast
-from tripdemo.workflows.trip.casts.rules import RulesCast
+from tripdemo.workflows.trip.casts.choosing import cast_for
+from tripdemo.workflows.trip.foresight import foresee
 from tripdemo.workflows.trip.planning import Planning
-from tripdemo.workflows.trip.request.brief import brief_for
 from tripdemo.workflows.trip.request.fields import TripRequest
-from tripdemo.workflows.trip.request.reader import destination_of, read_wishes, reader_name
 from tripdemo.workflows.trip.result import finished_plan
-from tripdemo.workflows.trip.review.car.needs import car_needs
-from tripdemo.workflows.trip.review.car.panel import panel_for
-from tripdemo.world.prices.fleet import find_car
+from tripdemo.workflows.trip.review.car import agents as car
+from tripdemo.workflows.trip.review.car.notes import Approval
+from tripdemo.workflows.trip.review.car.panel import Panel, panel_for
+from tripdemo.workflows.trip.review.route import agents as route
+from tripdemo.workflows.trip.review.route import panel as route_panel
 
 if TYPE_CHECKING:
     from tripdemo.models import Engine
+
+AtLimit = Literal["fail", "best"]
+_MOST_REJECTIONS = 10
 
 
 def build(
     request: TripRequest,
     engine: Engine,
     *,
-    at_limit: Literal["fail", "best"] = "fail",
+    at_limit: AtLimit = "fail",
     judges: Names[str] | None = None,
     escalation: Escalation | None = None,
 ) -> Workflow:
     """Run it as `await workflow.run({"request": request})`; its output is a TripPlan.
 
     With `at_limit="best"`, a car that did not pass is priced anyway. `judges` and `escalation` override the
-    request's options, for comparisons; with no judges there is no loop.
+    request's options for the car, for comparisons; with no judges there is no loop on the car.
     """
-    cast, options, planning = _cast_for(engine), request.options, _planning_for(request, engine)
-    needs, escalation = (
-        car_needs(request, read_wishes(request)),
-        escalation or score_above(options.escalate_above),
-    )
-    panel = panel_for(request, () if needs.wishes.own_car else judges)
-    accepted = bool(request.keep and request.keep.accepted and find_car(request.keep.car) in needs.cars)
+    options, cast, planning = request.options, cast_for(engine), Planning(load_settings().router_url)
+    known = foresee(request, engine, planning)
+    panel = panel_for(request, () if known.own_car else judges)
+    escalation = escalation or score_above(options.escalate_above)
+    revisions, ending = (0, "best") if known.car_accepted else (options.max_revisions, at_limit)
 
-    car_review: list[Step] = []
-    if panel.weights:
-        voters = [agents.vehicle_judge(cast, name) for name in panel.weights]
-        loop = _HireReview(
-            "vehicleReviewLoop",
-            Vote("vehicleEvaluators", *voters, strategy=panel.strategy, weights=panel.weights, scale=(1, 10)),
-            agents.vehicle_reviser(cast, panel, escalation),
-            until=score_at_least(options.threshold),
-            max_revisions=0 if accepted else options.max_revisions,
-            at_limit="best" if accepted else at_limit,
-        )
-        car_review.append(loop)
     plan_trip = Sequence(
         "planTrip",
         agents.wish_reader(request, engine),
-        Parallel("research", agents.vehicle_advisor(cast, needs), agents.route_planner(cast, planning)),
-        Parallel("refine", *car_review, agents.itinerary_writer(cast)),
+        Parallel(
+            "research",
+            car.vehicle_advisor(cast, settled=known.own_car or known.car_kept),
+            agents.route_planner(cast, planning, settled=request.keep is not None),
+        ),
+        *([_route_review(request, cast, planning)] if options.route_review else []),
+        Parallel(
+            "refine",
+            *([_car_review(request, cast, panel, escalation, revisions, ending)] if panel.weights else []),
+            agents.itinerary_writer(cast),
+        ),
+        *([_approval(cast, panel)] if options.approve and panel.weights else []),
         agents.cost_estimator(),
     )
 
@@ -85,30 +87,70 @@ def build(
         "judges": list(panel.weights),
         "atLimit": at_limit,
     }
-    return Workflow(plan_trip, inputs="request", result=finished_plan, settings=settings)
+    return Workflow(
+        plan_trip, inputs="request", result=finished_plan, settings=settings, ignoring=["request.options"]
+    )
 
 
-class _HireReview(Loop):
-    """Does not run for the travellers' own car, which a model may only find out about during the run."""
+def _route_review(request: TripRequest, cast: Cast, planning: Planning) -> Step:
+    judges = route.route_judges(cast)
+    return Loop(
+        "routeReviewLoop",
+        Vote(
+            "routeEvaluators",
+            *judges,
+            strategy=route_panel.halfway_to_lowest,
+            scale=(1, 10),
+            veto=route_panel.VETOES,
+            # A model that cannot answer abstains, and the rules judges decide.
+            quorum=len(route_panel.JUDGES) if len(judges) > len(route_panel.JUDGES) else None,
+            output="route_evaluation",
+        ),
+        route.route_reviser(cast, planning),
+        until=score_at_least(route_panel.PASS_MARK),
+        max_revisions=route_panel.MOST_REVISIONS,
+        gives_up=partial(route.nothing_left_to_try, request),
+        at_limit="best",
+        outcome="route_outcome",
+    )
+
+
+def _car_review(
+    request: TripRequest, cast: Cast, panel: Panel, escalation: Escalation, revisions: int, at_limit: AtLimit
+) -> Step:
+    return _HiredCarLoop(
+        "vehicleReviewLoop",
+        _car_vote(cast, panel),
+        car.vehicle_reviser(cast, panel, escalation),
+        until=score_at_least(request.options.threshold),
+        max_revisions=revisions,
+        at_limit=at_limit,
+        primary=True,
+    )
+
+
+def _approval(cast: Cast, panel: Panel) -> Step:
+    question = (
+        "Take the {vehicle.model} ({vehicle.type}, {vehicle.seats} seats, {vehicle.boot_litres} L of boot)? "
+        "The panel gave it {evaluation.score:.1f} of 10."
+    )
+    return _HiredCarLoop(
+        "approvalLoop",
+        Ask("approve", question, reply=Approval, output="approval"),
+        Sequence("reconsider", car.note_reviser(cast, panel), _car_vote(cast, panel), output="vehicle"),
+        until=ExitRule("the traveller approves", lambda answer: answer.approved),
+        max_revisions=_MOST_REJECTIONS,
+        outcome="approval_outcome",
+    )
+
+
+def _car_vote(cast: Cast, panel: Panel) -> Step:
+    judges = [car.vehicle_judge(cast, name) for name in panel.weights]
+    return Vote("vehicleEvaluators", *judges, strategy=panel.strategy, weights=panel.weights, scale=(1, 10))
+
+
+class _HiredCarLoop(Loop):
+    """Does not run for the travellers' own car, of which a model may only learn during the run."""
 
     async def execute(self, scope: Scope, check: Check | None = None) -> Scope:
         return await super().execute(scope, check) if scope["vehicle"].hired else {}
-
-
-def _planning_for(request: TripRequest, engine: Engine) -> Planning:
-    """Refuses an unknown place, or a drive that cannot fit, before any model is called."""
-    planning = Planning(destination_of(request))
-    brief = brief_for(request, read_wishes(request))
-    # A model may yet read a wish, such as longer days, that makes the drive fit.
-    settled = reader_name(request, engine) == "rules" or not request.preferences
-    if settled and (planning.destination.one_way or brief.start_at or brief.finish_at):
-        planning.now(brief)
-    return planning
-
-
-def _cast_for(engine: Engine) -> Cast:
-    if engine.base is None or engine.enhanced is None:
-        return RulesCast()
-    if engine.name == "local":
-        return LocalCast()
-    return HostedCast(engine.base, engine.enhanced)

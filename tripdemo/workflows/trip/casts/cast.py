@@ -13,6 +13,7 @@ from tripdemo.workflows.trip.review.car.situation import Situation
 from tripdemo.workflows.trip.review.route.changes import Change
 from tripdemo.workflows.trip.review.route.complaints import Complaint
 from tripdemo.workflows.trip.review.route.journey import Journey
+from tripdemo.workflows.trip.review.route.suitability import Outing
 from tripdemo.world import Destination, Route
 from tripdemo.world.prices.fleet import Car
 
@@ -53,7 +54,7 @@ class Cast(Protocol):
     ) -> tuple[str, ...]:
         """Names of stops, for the gazetteer to verify. With none, the guide chooses."""
 
-    async def unsuited(self, journey: Journey) -> list[Complaint]:
+    async def unsuited(self, request: TripRequest, outings: Sequence[Outing]) -> list[Complaint]:
         """The stops that do not suit this party, for reasons that no table holds."""
 
     async def change_route(

@@ -24,7 +24,7 @@ from tripdemo.workflows.trip.review.car.situation import Situation
 from tripdemo.workflows.trip.review.route.changes import Change, leave_out, may_go, take_in
 from tripdemo.workflows.trip.review.route.complaints import Complaint
 from tripdemo.workflows.trip.review.route.journey import Journey
-from tripdemo.workflows.trip.review.route.suitability import outings, unsuited
+from tripdemo.workflows.trip.review.route.suitability import Outing, unsuited
 from tripdemo.workflows.trip.skill import skill_for
 from tripdemo.workflows.trip.writeup.days import overview
 from tripdemo.workflows.trip.writeup.words import counted, duration, euros, listed
@@ -109,12 +109,10 @@ class HostedCast:
         names = (tidy(name)[:100] for name in reply.stops)
         return tuple(dict.fromkeys(filter(None, names)))[:count]
 
-    async def unsuited(self, journey: Journey) -> list[Complaint]:
-        planned = {outing.place.casefold(): outing for outing in outings(journey)}
-        if not planned:
-            return []
+    async def unsuited(self, request: TripRequest, outings: Sequence[Outing]) -> list[Complaint]:
+        planned = {outing.place.casefold(): outing for outing in outings}
         stops = _bullets(f"Day {o.day} ({o.month}), {o.place}: {o.there}" for o in planned.values())
-        messages = _ask("suitability", journey.request, (), stops=stops)
+        messages = _ask("suitability", request, (), stops=stops)
         found = {}
         for misfit in (await self.base.fill(messages, Misfits, max_tokens=_REPLY_TOKENS)).misfits:
             if outing := planned.get(tidy(misfit.place).casefold()):

@@ -1,6 +1,6 @@
 """The cast for small models on this machine. They answer closed questions, and rules do the rest."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import get_args
 
 from tripdemo.flow import ChatModel, Message
@@ -11,16 +11,15 @@ from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.review.car.notes import Matter, Note
 from tripdemo.workflows.trip.review.car.situation import Situation
 from tripdemo.workflows.trip.review.route.complaints import Complaint
-from tripdemo.workflows.trip.review.route.journey import Journey
-from tripdemo.workflows.trip.review.route.suitability import Outing, outings, unsuited
+from tripdemo.workflows.trip.review.route.suitability import Outing, unsuited
 from tripdemo.world.prices.fleet import Car
 
-SUITS = "Does the outing suit these travellers in that month? Answer No only if there is a clear reason against it."
+SUITS = "Does the outing suit these travellers in that month? Answer No only for a clear reason."
 _SUITS_EXAMPLES = {
-    'Adults, in June. They wrote: "I am allergic to horses"\nCamargue: Ride a white horse through the marsh.': "No",
-    'Adults, in May. They wrote: "lakes, a small car"\nGhent: See the altarpiece and the guild houses.': "Yes",
-    "Adults, in February.\nRiga: Paddle and picnic on the beach.": "No",
-    'A family with children, in July. They wrote: "I hate flying"\nBled: Row to the island church.': "Yes",
+    'Travellers, in June. They wrote: "allergic to horses"\nCamargue: Ride through the marsh.': "No",
+    'Travellers, in May. They wrote: "lakes, a small car"\nGhent: See the guild houses.': "Yes",
+    "Travellers, in February.\nRiga: Paddle and picnic on the beach.": "No",
+    'A family, in July. They wrote: "I hate flying"\nBled: Row to the island church.': "Yes",
 }  # fmt: skip
 UNSUITED_BELOW = 0.5
 _LONGEST_WORDS = 400  # characters of what the travellers wrote; the later win
@@ -42,12 +41,13 @@ class LocalCast(RulesCast):
     def actor(self, role: Role) -> str:
         return self._judge.name if role == "suitability" else super().actor(role)
 
-    async def unsuited(self, journey: Journey) -> list[Complaint]:
+    async def unsuited(self, request: TripRequest, outings: Sequence[Outing]) -> list[Complaint]:
         """One question a stop. A stop that stays in a revised route is not asked about again."""
         odds = {}
-        for outing in outings(journey):
-            if (asked := question(journey.request, outing, family=journey.family)) not in self._odds:
-                self._odds[asked] = await odds_of_suiting(self._judge, asked)
+        for outing in outings:
+            if (asked := _question(request, outing)) not in self._odds:
+                messages = _prompt(SUITS, _SUITS_EXAMPLES, asked)
+                self._odds[asked] = (await self._judge.choose(messages, ["Yes", "No"]))["Yes"]
             odds[outing] = self._odds[asked]
         shares = {outing.place: round(share, 3) for outing, share in odds.items()}
         note("odds", f"How likely {self._judge.name} was to say that each stop suits them.", shares)
@@ -67,15 +67,11 @@ class LocalCast(RulesCast):
         return read._replace(matters=[matter] if matter else [])
 
 
-def question(request: TripRequest, outing: Outing, *, family: bool) -> str:
+def _question(request: TripRequest, outing: Outing) -> str:
     """The party comes first, so that llama.cpp reads it once for all of a trip's stops."""
     wrote = f' They wrote: "{request.preferences[-_LONGEST_WORDS:]}"' if request.preferences else ""
-    who = "A family with children" if family else "Adults"
+    who = "A family" if request.trip_type == "family" else "Travellers"
     return f"{who}, in {outing.month}.{wrote}\n{outing.place}: {outing.there}"
-
-
-async def odds_of_suiting(model: ChatModel, asked: str) -> float:
-    return (await model.choose(_prompt(SUITS, _SUITS_EXAMPLES, asked), ["Yes", "No"]))["Yes"]
 
 
 def _prompt(system: str, examples: Mapping[str, str], asked: str) -> list[Message]:

@@ -15,6 +15,7 @@ from tripdemo.workflows.trip.review.car.situation import Situation
 from tripdemo.workflows.trip.review.route.changes import Change
 from tripdemo.workflows.trip.review.route.complaints import Complaint
 from tripdemo.workflows.trip.review.route.journey import Journey
+from tripdemo.workflows.trip.review.route.suitability import Outing
 from tripdemo.workflows.trip.skill import skill_for
 from tripdemo.workflows.trip.writeup.days import describe_days
 from tripdemo.workflows.trip.writeup.words import euros, listed, sentence
@@ -50,7 +51,7 @@ class RulesCast:
     ) -> tuple[str, ...]:
         return ()
 
-    async def unsuited(self, journey: Journey) -> list[Complaint]:
+    async def unsuited(self, request: TripRequest, outings: Sequence[Outing]) -> list[Complaint]:
         return []
 
     async def change_route(

@@ -4,10 +4,11 @@ from collections.abc import Callable, Coroutine, Sequence
 from typing import Any
 
 from tripdemo.flow import Adaptive, Agent, Attempt, Ballot, score_above
+from tripdemo.turns import in_turn
 from tripdemo.workflows.trip.casts.cast import Cast, Reviser
 from tripdemo.workflows.trip.planning import Planning, Proposal
 from tripdemo.workflows.trip.request.fields import TripRequest
-from tripdemo.workflows.trip.request.reader import destination_of
+from tripdemo.workflows.trip.request.reader import destination_of, read_wishes
 from tripdemo.workflows.trip.request.wishes import Wishes
 from tripdemo.workflows.trip.review.route import suitability
 from tripdemo.workflows.trip.review.route.complaints import ballot
@@ -28,15 +29,16 @@ def route_judges(cast: Cast) -> list[Agent]:
 
 
 def _rules_judge(name: str) -> Agent:
-    def vote(request: TripRequest, wishes: Wishes, route: Route) -> Ballot:
-        return vote_of(name, _journey(request, wishes, route))
+    async def vote(request: TripRequest, wishes: Wishes, route: Route) -> Ballot:
+        return await in_turn(vote_of, name, _journey(request, wishes, route))
 
     return Agent(name, vote, actor="rules", description=f"Looks at {JUDGES[name].assesses}.")
 
 
 def _model_judge(cast: Cast) -> Agent:
     async def vote(request: TripRequest, wishes: Wishes, route: Route) -> Ballot:
-        return ballot(await cast.unsuited(_journey(request, wishes, route)), suitability.CONTENT)
+        outings = suitability.outings(_journey(request, wishes, route))
+        return ballot(await cast.unsuited(request, outings) if outings else [], suitability.CONTENT)
 
     description = "Looks at whether each day suits this party, in this month, given what they wrote."
     return Agent(MODEL_JUDGE, vote, actor=cast.actor("suitability"), description=description)
@@ -65,7 +67,6 @@ def route_reviser(cast: Cast, planning: Planning) -> Agent:
     )
 
 
-def nothing_left_to_try(
-    request: TripRequest, wishes: Wishes, route: Route, attempts: Sequence[Attempt]
-) -> bool:
-    return Revision(_journey(request, wishes, route), attempts).hopeless
+def nothing_left_to_try(request: TripRequest, attempts: Sequence[Attempt]) -> bool:
+    route: Proposal = attempts[-1].candidate
+    return Revision(_journey(request, route.wishes or read_wishes(request), route), attempts).hopeless

@@ -44,7 +44,7 @@ def _missed_on_a_drive(journey: Journey) -> Iterator[Complaint]:
 
 
 def _missed_in_the_area(journey: Journey) -> Iterator[Complaint]:
-    """No trip sees everything. It is a fault to pass near a famous place and spend the time on a plain one."""
+    """No trip sees everything. It is a fault to pass near a famous place and stop at a plain one."""
     spare = sum(
         stop.hours
         for _, stop in journey.visits
@@ -63,7 +63,7 @@ def _missed_in_the_area(journey: Journey) -> Iterator[Complaint]:
         needed = (place.hours or 3) + 2 * km / 50
         if ashore and needed <= spare and missed < _MOST_MISSED:
             spare, missed = spare - needed, missed + 1
-            text = f"it is among the best known here and {km:.0f} km from {stop.name}, yet lesser stops get the time."
+            text = f"it is famous and {km:.0f} km from {stop.name}, yet lesser stops get the time."
             yield Complaint("missed", day, place.name, text, SERIOUS if missed == 1 and km < 30 else CLEAR)
 
 
@@ -79,7 +79,7 @@ def _backtracking(journey: Journey) -> Iterator[Complaint]:
             savings.append((detours[at - 1] - min(detours), bed))
     saved, bed = max(savings, key=lambda saving: saving[0], default=(0, None))
     if bed and saved > max(_WASTED_KM, 0.1 * journey.route.km) and not journey.route.drives:
-        text = f"the route doubles back for it. In another order it would be some {round(saved, -1):.0f} km shorter."
+        text = f"the route doubles back for it. Another order would save some {round(saved, -1):.0f} km."
         yield Complaint("backtrack", bed.day, bed.stop.name, text, CLEAR)
 
 

@@ -117,7 +117,8 @@ class Revision:
         reasoning = f"Planned again from round {self._round}, so as to {_asked(changes)}."
         reasoning += f" It is the best of {counted(among, 'new route')}." if among > 1 else ""
         unmet = tuple(filter(self._was_wished, route.unmet))
-        return route.model_copy(update={"reasoning": reasoning, "tried": tuple(self._tried), "unmet": unmet})
+        added = {"reasoning": reasoning, "tried": tuple(self._tried), "wishes": self.journey.wishes}
+        return route.model_copy(update=added | {"unmet": unmet})
 
     def _was_wished(self, unmet: Unmet) -> bool:
         """What only the reviser asked for is not the traveller's wish, so they are not warned of it."""

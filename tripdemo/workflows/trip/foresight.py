@@ -1,0 +1,41 @@
+"""What rules can tell of a request before the run begins, so that no model is called or named for nothing."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from tripdemo.workflows.trip.planning import Planning
+from tripdemo.workflows.trip.request.brief import brief_for
+from tripdemo.workflows.trip.request.fields import Keep, TripRequest
+from tripdemo.workflows.trip.request.reader import (
+    destination_of,
+    model_reads_destination,
+    read_wishes,
+    reader_name,
+)
+from tripdemo.workflows.trip.review.car.needs import car_needs
+from tripdemo.world.prices.fleet import find_car
+
+if TYPE_CHECKING:
+    from tripdemo.models import Engine
+
+
+class Foresight(NamedTuple):
+    own_car: bool = False
+    car_kept: bool = False
+    """A follow-up carries its plan's car over, and the wishes still allow it."""
+    car_accepted: bool = False
+    """The traveller took that car although it failed the review."""
+
+
+def foresee(request: TripRequest, engine: Engine, planning: Planning) -> Foresight:
+    """Raises for an unknown place, or a drive that cannot fit, unless a model may yet read it otherwise."""
+    if model_reads_destination(request, engine):
+        return Foresight()
+    wishes, keep = read_wishes(request), request.keep or Keep()
+    destination, brief = destination_of(request, wishes), brief_for(request, wishes)
+    all_read = reader_name(request, engine) == "rules" or not wishes.not_understood
+    if all_read and (destination.one_way or brief.start_at or brief.finish_at):
+        planning.now(destination, brief)
+    kept = find_car(keep.car) in car_needs(request, wishes).cars
+    return Foresight(wishes.own_car, kept, kept and keep.accepted)
