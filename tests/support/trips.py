@@ -2,6 +2,7 @@
 
 from tripdemo.models import Engines
 from tripdemo.settings import Settings
+from tripdemo.trace import Trace
 from tripdemo.workflows.trip import TripRequest, build
 from tripdemo.world import Leg, Route, RouteDay, Stop
 from tripdemo.world.prices.fleet import find_car
@@ -22,6 +23,12 @@ async def run(asked, engine=RULES, *, events=None, fork=None, **overrides):
 
 async def plan(**fields):
     return (await run(request(**fields))).output
+
+
+def in_car_loop(events):
+    loops = [span for span in Trace(events).walk() if span.name == "vehicleReviewLoop"]
+    inside = [event for loop in loops for span in loop.walk() for event in span.events]
+    return sorted(inside, key=lambda event: event.seq)
 
 
 def straight_route(days, *, km=100, country="IT", terrain="hills", lat=44.0, ferry=False):

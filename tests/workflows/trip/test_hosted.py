@@ -7,9 +7,15 @@ import pytest
 
 from tests.support.chat_server import ChatServer, error, prompt_of, schema_of, valid_answer
 from tests.support.spans import of_type, outline
-from tests.support.trips import assert_sound, request, run
+from tests.support.trips import assert_sound, run
+from tests.support.trips import request as reviewed_request
 from tripdemo.errors import GuardrailViolation, InvalidRequest, ModelFailed, QualityNotMet, UnknownDestination
 from tripdemo.models import Engines
+
+
+def request(**fields):
+    """With the car's loop alone. The route's has its own tests."""
+    return reviewed_request(options={"routeReview": False}, **fields)
 
 
 def asks(body):

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from tests.support.spans import of_type, outline
-from tests.support.trips import assert_sound, plan, request, run
+from tests.support.trips import assert_sound, in_car_loop, plan, request, run
 from tripdemo.errors import InvalidRequest, QualityNotMet
 from tripdemo.flow import Escalation, Fork
 from tripdemo.trace import Trace
@@ -22,6 +22,12 @@ async def test_the_first_example_is_revised_by_the_enhanced_reviser():
         "  research",
         "    vehicleAdvisor",
         "    routePlanner",
+        "  routeReviewLoop",
+        "    routeEvaluators #1",
+        "      wishes #1",
+        "      season #1",
+        "      pace #1",
+        "      highlights #1",
         "  refine",
         "    vehicleReviewLoop",
         "      vehicleEvaluators #1",
@@ -94,7 +100,7 @@ async def test_a_refused_car_can_be_priced_anyway_without_running_again():
     asked, events = request(options={"threshold": 9.9}), []
     with pytest.raises(QualityNotMet) as refused:
         await run(asked, events=events)
-    tried = [event.candidate["model"] for event in of_type(events, "round_decided")]
+    tried = [event.candidate["model"] for event in of_type(in_car_loop(events), "round_decided")]
     assert len(set(tried)) == 4
     result = await run(asked, fork=Fork(events, 5), at_limit="best")
     assert result.output.vehicle == refused.value.details["bestAttempt"]["vehicle"]
@@ -130,7 +136,7 @@ def test_a_pick_meets_the_guardrails(model, reason):
 
 async def test_comparisons_can_change_the_judges_and_the_escalation():
     alone = await run(RIVIERA, judges=["comfort"], escalation=Escalation("never", lambda score: False))
-    assert {event.judge for event in of_type(alone.events, "vote_cast")} == {"comfort"}
-    assert {event.tier for event in of_type(alone.events, "model_chosen")} == {"base"}
+    assert {event.judge for event in of_type(in_car_loop(alone.events), "vote_cast")} == {"comfort"}
+    assert {event.tier for event in of_type(in_car_loop(alone.events), "model_chosen")} == {"base"}
     unreviewed = await run(RIVIERA, judges=[])
-    assert (unreviewed.output.evaluation, of_type(unreviewed.events, "vote_cast")) == (None, [])
+    assert (unreviewed.output.evaluation, of_type(in_car_loop(unreviewed.events), "vote_cast")) == (None, [])

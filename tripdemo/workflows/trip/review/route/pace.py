@@ -8,7 +8,7 @@ from tripdemo.workflows.trip.review.route.journey import Journey, entry_for, km_
 from tripdemo.workflows.trip.writeup.words import duration
 from tripdemo.world.atlas.guide import Place
 
-_FULL_DAY, _FULL_FAMILY_DAY, _BREAKS = 10.5, 9.5, 2  # hours
+_FULL_DAY, _FULL_FAMILY_DAY, _BREAKS = 11, 10, 2  # hours
 _NIGHT_FERRY = 7 * 60
 _BEFORE_A_FLIGHT, _BEFORE_GOING_HOME = 180, 300
 _NEXT_DOOR_KM, _GATEWAY_KM, _BETTER_BED_KM = 30, 15, 35
@@ -34,7 +34,7 @@ def _long_days(journey: Journey) -> Iterator[Complaint]:
         if (over := travel + visits - max(full, travel + _BREAKS)) > 0:
             text = f"{travel:.1f} hours on the way and {visits:g} of visits do not fit in one day."
             yield Complaint(
-                "long_day", day.day, day.overnight, text, SERIOUS if over > 1 else CLEAR, amount=full - 1
+                "long_day", day.day, day.overnight, text, SERIOUS if over > 1 else CLEAR, amount=full - 1.5
             )
 
 
