@@ -11,11 +11,11 @@ from tripdemo.flow import Escalation, Fork
 from tripdemo.trace import Trace
 from tripdemo.workflows.trip import BUDGETS, EXAMPLES, TRIP_TYPES, VOTING, cars_for, pick_vehicle
 
-RIVIERA = next(iter(EXAMPLES.values()))
+LADEN = {"destination": "Tuscany", "days": 4, "preferences": "a dog and a pushchair"}
 
 
-async def test_the_first_example_is_revised_by_the_enhanced_reviser():
-    result = await run(RIVIERA)
+async def test_the_steps_run_as_they_are_drawn():
+    result = await run(request(**LADEN))
     assert outline(result.events) == [
         "planTrip",
         "  wishReader",
@@ -135,8 +135,10 @@ def test_a_pick_meets_the_guardrails(model, reason):
 
 
 async def test_comparisons_can_change_the_judges_and_the_escalation():
-    alone = await run(RIVIERA, judges=["comfort"], escalation=Escalation("never", lambda score: False))
+    alone = await run(
+        request(**LADEN), judges=["comfort"], escalation=Escalation("never", lambda score: False)
+    )
     assert {event.judge for event in of_type(in_car_loop(alone.events), "vote_cast")} == {"comfort"}
     assert {event.tier for event in of_type(in_car_loop(alone.events), "model_chosen")} == {"base"}
-    unreviewed = await run(RIVIERA, judges=[])
+    unreviewed = await run(request(**LADEN), judges=[])
     assert (unreviewed.output.evaluation, of_type(in_car_loop(unreviewed.events), "vote_cast")) == (None, [])
