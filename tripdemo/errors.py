@@ -44,8 +44,20 @@ class NotFound(TripdemoError):
     code, status = "not_found", 404
 
 
+class Forbidden(TripdemoError):
+    code, status = "forbidden", 403
+
+
+class Conflict(TripdemoError):
+    code, status = "conflict", 409
+
+
 class TooLarge(TripdemoError):
     code, status = "too_large", 413
+
+
+class QuotaExceeded(TooLarge):
+    code = "quota_exceeded"
 
 
 class RateLimited(TripdemoError):

@@ -83,7 +83,11 @@ class Settings(BaseSettings):
     retention_days: float = Field(default=30, ge=0)
 
     runs_per_minute: int | None = Field(default=None, ge=0)
+    runs_at_once: int | None = Field(default=None, ge=0)
     daily_tokens: int | None = Field(default=None, ge=0)
+    visitor_tokens: int | None = Field(default=None, ge=0)
+    storage_mb: int | None = Field(default=None, ge=0)
+    visitor_storage_mb: int | None = Field(default=None, ge=0)
 
     @field_validator("engine", "local_advisor", "local_judge", "local_writer", mode="before")
     @classmethod

@@ -19,6 +19,10 @@ app = typer.Typer(
 
 @app.command()
 def serve(
+    workflow: Annotated[
+        str | None,
+        typer.Argument(metavar="[FILE.py:NAME]", help="A workflow of your own, in place of the app's."),
+    ] = None,
     host: Annotated[str | None, typer.Option(help="The address to listen on; loopback by default.")] = None,
     port: Annotated[
         int | None, typer.Option(help="The port; the first free one from 7860 by default.")
@@ -27,8 +31,9 @@ def serve(
 ) -> None:
     """Start the page and the REST routes."""
     from tripdemo import web
+    from tripdemo.loading import load_workflow
 
-    web.serve(host=host, port=port, share=share or None)
+    web.serve(load_workflow(workflow) if workflow else None, host=host, port=port, share=share or None)
 
 
 evals = typer.Typer()

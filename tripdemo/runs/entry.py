@@ -61,6 +61,8 @@ class Entry:
     choices: Callable[[Any], list[str]] | None = None  # the candidates that a fork can be given
     pick: Callable[[Any, str], Any] | None = None  # reads one of those, for a request
 
+    # For an option that a stored request lacks: the value that does what its release did.
+    earlier_options: Mapping[str, Any] = field(default_factory=dict)
     owns: Callable[[RunStarted], bool] = _has_request  # tells its runs from others of the same name
     # Makes a stored run's workflow anew, where building it from the stored request would not do.
     again: Callable[[Runner, RunStarted, Visitor], Awaitable[Job]] | None = None
@@ -82,7 +84,10 @@ class Entry:
         return import_module(module) if self.package and find_spec(module) else None
 
     def inputs_of(self, request: BaseModel) -> dict[str, Any]:
-        return {self.holder: request} if self.holder else dict(request)
+        fields = type(request).model_fields
+        return (
+            {self.holder: request} if self.holder else {fields[name].alias or name: v for name, v in request}
+        )
 
     def fields_of(self, started: RunStarted) -> dict[str, Any]:
         """A stored run's request, as JSON."""

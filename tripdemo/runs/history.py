@@ -6,18 +6,21 @@ import re
 import time
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from tripdemo.errors import NotFound
+from tripdemo.errors import Conflict, NotFound
 from tripdemo.flow.workflow import new_run_id
 from tripdemo.runs.run import IMPORTED, Progress, Run
 from tripdemo.store import Database, StoreUnavailable
 from tripdemo.store.runs import SILENCE_SECONDS, Heading, RunStore
 from tripdemo.trace import Event
-from tripdemo.trace.events import Failure, RunEnded, RunStarted
+from tripdemo.trace.events import EVENTS, Failure, RunEnded, RunStarted
+from tripdemo.turns import in_turn
+
+if TYPE_CHECKING:
+    from tripdemo.runs.limits import Limits, Visitor
 
 T = TypeVar("T")
-
 
 _SAVE_SECONDS = 0.2
 _POLL_SECONDS = 0.3
@@ -44,17 +47,23 @@ class History:
 
     async def keep(self, run: Run) -> None:
         """Save `run` in batches until its work is over. What could not be saved goes with the next batch."""
-        count, touched, last = 0, time.monotonic(), False
+        touched, last = time.monotonic(), False
         while not last:
             await asyncio.wait([run.work], timeout=_SAVE_SECONDS)
-            last, batch, was_saved = run.work.done(), run.events[count:], run.saved
+            last, was_saved = run.work.done(), run.saved
             try:
-                if batch:
-                    await stored(self.store.append, run.heading, count, batch)
-                    count, touched, run.saved = count + len(batch), time.monotonic(), True
-                elif count and time.monotonic() - touched > SILENCE_SECONDS / 4:
-                    await stored(self.store.touch, [run.id])
+                if len(run.events) > max(run.stored, run.inherited):
+                    await self.save(run)
+                    touched, run.saved = time.monotonic(), True
+                elif last and len(run.events) == run.inherited > 0:  # it was taken up, but could not go on
+                    await stored(self.store.touch, [run.id], _status(run.events))
+                elif run.stored and not last and time.monotonic() - touched > SILENCE_SECONDS / 4:
+                    await stored(self.store.touch, [run.id], _status(run.events[run.inherited :]))
                     touched = time.monotonic()
+            except Conflict:
+                run.work.cancel()
+                await asyncio.wait([run.work])
+                return
             except StoreUnavailable as error:
                 run.saved = False
                 if was_saved:
@@ -63,16 +72,33 @@ class History:
             if run.saved != was_saved:
                 run.notify()
 
-    async def add(self, events: list[Event], owner: str | None, title: str) -> str:
-        """Keep a run that happened elsewhere, under an id of its own."""
-        first, run_id = events[0], new_run_id()
-        assert isinstance(first, RunStarted)
-        events = [first.model_copy(update={"run_id": run_id}), *events[1:]]
-        if not isinstance(events[-1], RunEnded):
-            events.append(_interruption(events))
-        heading = Heading(run_id, owner, first.workflow, title, time.time(), IMPORTED)
-        await stored(self.store.append, heading, 0, events, patience=60)
-        return run_id
+    async def save(self, run: Run) -> None:
+        """Store what `run` has so far. A tool with side effects waits for this, before and after."""
+        async with run.saving:
+            if batch := run.events[run.stored :]:
+                if not await stored(self.store.append, run.heading, run.stored, batch):
+                    raise Conflict("This run was deleted, or taken up elsewhere.")
+                run.stored += len(batch)
+
+    async def add(
+        self, traces: list[list[Event]], name: str, visitor: "Visitor", limits: "Limits"
+    ) -> list[str]:
+        """Keep runs that happened elsewhere, each under an id of its own: all of them, or none."""
+        runs = []
+        for at, (first, *rest) in enumerate(traces, 1):
+            assert isinstance(first, RunStarted)
+            run_id, title = new_run_id(), f"{name} ({at} of {len(traces)})" if traces[1:] else name
+            events = [first.model_copy(update={"run_id": run_id}), *rest]
+            if not isinstance(events[-1], RunEnded):
+                events.append(_interruption(events))
+            heading = Heading(
+                run_id, visitor.owner, first.workflow, title, time.time(), IMPORTED, payer=visitor.payer
+            )
+            runs.append((heading, events, await in_turn(EVENTS.dump_json, events)))
+        await limits.check_room(visitor, sum(len(body) for _, _, body in runs))
+        for heading, events, body in runs:
+            await stored(self.store.append, heading, 0, events, body, patience=60)
+        return [heading.id for heading, _, _ in runs]
 
     async def follow(self, run_id: str) -> AsyncIterator[Progress]:
         """A stored run. One that is going on in another process is followed to its end."""
@@ -84,13 +110,18 @@ class History:
             heading, events = await stored(self.store.load, run_id, first, patience=30)
             progress = progress or Progress(heading)
             progress.extend(events)
+            progress.heading, progress.stored = heading, len(progress.events)
             if heading.status == "interrupted" and not progress.trace.ended:
                 progress.extend([_interruption(progress.events)])
-            progress.done = progress.trace.ended is not None
-            if events or progress.done:
+            progress.done = heading.status != "running" and progress.trace.ended is not None
+            if events or progress.done or not first:
                 yield progress
             if not progress.done:
                 await asyncio.sleep(_POLL_SECONDS)
+
+
+def _status(events: list[Event]) -> str:
+    return events[-1].status if events and isinstance(events[-1], RunEnded) else "running"
 
 
 def _interruption(events: list[Event]) -> RunEnded:

@@ -1,103 +1,110 @@
-"""What keeps strangers from draining the host's key: runs a minute for each, and tokens a day for all."""
+"""What keeps one visitor from spoiling a shared host: limits on runs, on tokens and on stored bytes."""
 
+import asyncio
 import hashlib
-import json
 import time
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from weakref import WeakValueDictionary
 
-from tripdemo.errors import RateLimited
+from tripdemo.errors import QuotaExceeded, RateLimited
 from tripdemo.runs.history import stored
+from tripdemo.runs.tokens import Tokens
 from tripdemo.settings import Settings
 from tripdemo.store import Database, StoreUnavailable, counters
-from tripdemo.trace import Event, Span, Trace
+from tripdemo.store.runs import RunStore
 
-# Held from the budget while a run goes on, so that a burst of runs cannot all start on the last token.
-_DEPOSIT = 8_000
-_CHARACTERS_A_TOKEN = 3
-_DAY = 86_400
+MB = 1024 * 1024
+_IN_LINE = 10  # runs of one visitor that may wait for that visitor's others
 
 
 @dataclass(frozen=True)
 class Visitor:
-    """Who starts a run. `owner` stands for a browser, and `address` is what the rate limit counts."""
+    """Who starts a run. `owner` stands for a browser, and `address` is what the limits count."""
 
     owner: str | None = None
     address: str | None = None
     api_key: str | None = field(default=None, repr=False)
 
-
-@dataclass
-class _Count:
-    """What this process added to a counter, and how much of that the database missed."""
-
-    expires: float
-    total: int = 0
-    unsaved: int = 0
+    @property
+    def payer(self) -> str | None:
+        """The address, in the form in which it is stored."""
+        return hashlib.sha256(self.address.encode()).hexdigest()[:32] if self.address else None
 
 
 class Limits:
-    """The counts are shared through the database. Without it, each process goes by its own."""
+    """A limit of 0 is none, which is the default everywhere but on a Space."""
 
     def __init__(self, settings: Settings, database: Database) -> None:
-        on_space = settings.space_host is not None
-        self._per_minute = _or_default(settings.runs_per_minute, 10 if on_space else 0)
-        self._daily_tokens = _or_default(settings.daily_tokens, 1_000_000 if on_space else 0)
-        self._database = database
-        self._own: dict[str, _Count] = {}
+        def limit(setting: int | None, on_a_space: int) -> int:
+            return setting if setting is not None else on_a_space if settings.space_host else 0
+
+        self._database, self._store = database, RunStore(database, settings.retention_days)
+        self._per_minute = limit(settings.runs_per_minute, 10)
+        self._at_once = limit(settings.runs_at_once, 3)
+        self._visitor_mb = limit(settings.visitor_storage_mb, 100)
+        self._host_mb = limit(settings.storage_mb, 2000)
+        daily = limit(settings.daily_tokens, 1_000_000)
+        self.tokens = Tokens(
+            database, daily, limit(settings.visitor_tokens, daily and max(daily // 4, 50_000))
+        )
+        self._recent: Counter[tuple[int, str]] = Counter()
+        self._going: Counter[str | None] = Counter()
+        self._places: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
 
     async def count_run(self, visitor: Visitor, *, uses_model: bool) -> None:
         """Runs with and without a model are counted apart, so that the rules engine is left to offer."""
-        if not self._per_minute or visitor.address is None:
+        if visitor.payer is None:
             return
-        key = f"runs:{uses_model}:{hashlib.sha256(visitor.address.encode()).hexdigest()[:32]}"
-        if await self._add(key, 1, 60) > self._per_minute:
+        if self._at_once and self._going[visitor.payer] >= self._at_once + _IN_LINE:
+            raise RateLimited("Too many of your runs are under way. Let some of them end.", retryAfter=10)
+        if self._per_minute and await self._count(f"runs:{uses_model}:{visitor.payer}") > self._per_minute:
             advice = "Wait a minute, or plan with the rules engine." if uses_model else "Wait a minute."
             raise RateLimited(f"The limit is {self._per_minute} runs a minute. {advice}", retryAfter=60)
+        await self.check_room(visitor)
 
-    async def deposit(self) -> str | None:
-        """Hold tokens for a run on the host's key. Hand what this returns to `settle`."""
-        if not self._daily_tokens:
-            return None
-        key = f"tokens:{datetime.now(UTC).date()}"
-        if await self._add(key, _DEPOSIT, 2 * _DAY) - _DEPOSIT >= self._daily_tokens:
-            await self._add(key, -_DEPOSIT, 2 * _DAY)
-            raise RateLimited(
-                "Today's tokens on the host's key are used up, or held by runs under way. "
-                "Plan with the rules engine, use a key of your own, or come back after midnight UTC.",
-                retryAfter=int(_DAY - time.time() % _DAY),
-            )
-        return key
+    async def check_room(self, visitor: Visitor, more: int = 1) -> None:
+        """Refuses `more` bytes that would pass a quota. Nothing is ever deleted to make room."""
+        if not (self._visitor_mb or self._host_mb):
+            return
+        with suppress(StoreUnavailable):
+            own, everyone = await stored(self._store.sizes, visitor.payer)
+            if visitor.payer and 0 < self._visitor_mb * MB < own + more:
+                raise QuotaExceeded(
+                    f"This would pass your quota of {self._visitor_mb:,} MB of stored runs, of which "
+                    f"{own / MB:,.1f} MB is used. Delete some of them under Runs."
+                )
+            if 0 < self._host_mb * MB < everyone + more:
+                raise QuotaExceeded(
+                    f"This would pass the host's quota of {self._host_mb:,} MB of stored runs. "
+                    "There will be room again as runs expire."
+                )
 
-    async def settle(self, deposit: str | None, events: Iterable[Event]) -> None:
-        if deposit:
-            calls = (span for span in Trace(events).walk() if span.started.kind == "chat")
-            await self._add(deposit, sum(map(_tokens, calls)) - _DEPOSIT, 2 * _DAY)
-
-    def purge(self) -> None:
-        self._own = {key: count for key, count in self._own.items() if count.expires > time.time()}
-
-    async def _add(self, key: str, amount: int, lifetime: float) -> int:
-        if key not in self._own or self._own[key].expires <= time.time():
-            self._own[key] = _Count(time.time() + lifetime)
-        own = self._own[key]
-        own.total = total = own.total + amount
+    @asynccontextmanager
+    async def place(self, visitor: Visitor, tell: Callable[[str], None]) -> AsyncIterator[None]:
+        """Held for the length of a run. A visitor's runs beyond the limit wait for it, in order."""
+        if not self._at_once or visitor.payer is None:
+            yield
+            return
+        places = self._places.setdefault(visitor.payer, asyncio.Semaphore(self._at_once))
+        if places.locked():
+            tell(f"Waiting for your other runs: the limit is {self._at_once} at once.")
+        self._going[visitor.payer] += 1
         try:
-            return await stored(counters.add, self._database, key, amount, lifetime) + own.unsaved
+            async with places:
+                yield
+        finally:
+            self._going -= Counter([visitor.payer])
+
+    async def _count(self, key: str) -> int:
+        """Replicas share the count through the database. Without it, each goes by its own."""
+        minute = int(time.time() // 60)
+        if self._recent and next(iter(self._recent))[0] < minute - 1:
+            self._recent = Counter({at: count for at, count in self._recent.items() if at[0] >= minute - 1})
+        self._recent[minute, key] += 1
+        try:
+            return await stored(counters.add, self._database, key, 1, 60)
         except StoreUnavailable:
-            own.unsaved += amount
-            return total
-
-
-def _or_default(setting: int | None, default: int) -> int:
-    return default if setting is None else setting
-
-
-def _tokens(call: Span) -> int:
-    """A call that was cut short, or whose server reports no usage, still costs: go by its length."""
-    if call.usage and call.usage.input_tokens is not None:
-        return call.usage.input_tokens + (call.usage.output_tokens or 0)
-    if call.status == "failed" and not call.output and not call.streamed:
-        return 0
-    return len(json.dumps([call.started.inputs, call.output or call.streamed])) // _CHARACTERS_A_TOKEN
+            return self._recent[minute, key] + self._recent[minute - 1, key]

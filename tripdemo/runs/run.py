@@ -2,14 +2,16 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 from tripdemo.errors import TripdemoError
 from tripdemo.runs.entry import Entry
+from tripdemo.store import StoreUnavailable
 from tripdemo.store.runs import Heading
 from tripdemo.trace import Event, Trace
+from tripdemo.trace.events import Failure, Question, RunEnded
 
 # Events that come this close together reach a follower as one update.
 _GATHER_SECONDS = 0.02
@@ -17,10 +19,10 @@ _GATHER_SECONDS = 0.02
 IMPORTED = "Imported from a file."
 
 
-def opening(text: str) -> str:
+def opening(text: str, length: int = 80) -> str:
     """As much of a text as makes a title."""
     line = " ".join(text.split())
-    return line if len(line) <= 80 else f"{line[:79]}…"
+    return line if len(line) <= length else f"{line[: length - 1]}…"
 
 
 @dataclass
@@ -34,6 +36,7 @@ class Progress:
     error: TripdemoError | None = None  # of a run that could not begin
     saved: bool = True
     done: bool = False
+    stored: int = 0  # how many of its events the database held when it was read from there
     entry: Entry | None = None  # if this is a run of one of the app's workflows
 
     def extend(self, events: list[Event]) -> None:
@@ -51,20 +54,23 @@ class Progress:
 
     @property
     def now_ms(self) -> float | None:
-        started = self.trace.started
-        return time.time() * 1000 - started.epoch_ms if started and not self.trace.ended else None
+        origin = self.trace.origin_ms
+        return time.time() * 1000 - origin if origin and not self.trace.ended else None
 
 
 class Run:
     """Belongs to the event loop that made it; `record` and `wait_for` may be called from any thread."""
 
     work: asyncio.Task[None]  # the workflow itself
-    task: asyncio.Task[None]  # lasts until the run is saved and paid for as well
+    task: asyncio.Task[None]  # lasts until the run is saved as well
 
-    def __init__(self, heading: Heading) -> None:
+    def __init__(self, heading: Heading, earlier: Progress | None = None) -> None:
         self.heading = heading
         self.id = heading.id
-        self.events: list[Event] = []
+        self.events: list[Event] = list(earlier.events) if earlier else []
+        self.inherited = len(self.events)  # from before it was taken up
+        self.stored = earlier.stored if earlier else 0
+        self.saving = asyncio.Lock()
         self.output: Any = None
         self.error: TripdemoError | None = None
         self.saved = True
@@ -73,6 +79,21 @@ class Run:
         self._loop = asyncio.get_running_loop()
         self._changed = asyncio.Event()
         self._waking = False
+
+    @property
+    def question(self) -> Question | None:
+        """What it stopped to ask."""
+        last = self.events[-1] if len(self.events) > self.inherited else None
+        return last.question if isinstance(last, RunEnded) else None
+
+    def finish(self, error: TripdemoError | None) -> None:
+        if self.question and not self.saved:
+            error = StoreUnavailable("The run has a question, but could not be saved to wait for the answer.")
+            failure = Failure(code=error.code, message=error.message)
+            ending = {"status": "failed", "question": None, "error": failure}
+            self.events[-1] = self.events[-1].model_copy(update=ending)
+        self.error, self.done = error, True
+        self.notify()
 
     def record(self, event: Event) -> None:
         self.events.append(event)
@@ -92,21 +113,22 @@ class Run:
         self._changed.set()
         self._changed = asyncio.Event()
 
-    async def follow(self) -> AsyncIterator[Progress]:
+    async def follow(self, pause: Callable[[], float] = float) -> AsyncIterator[Progress]:
         """The same Progress again at each change, until the run is over. Leaving does not stop the run."""
         progress = Progress(self.heading)
         while True:
             changed = self._changed
             progress.done, progress.saved = self.done, self.saved
-            progress.extend(self.events[len(progress.events) :])
-            progress.waiting, progress.error = (
-                (None, None) if progress.events else (self._waiting, self.error)
-            )
+            news = self.events[len(progress.events) :]
+            # Nobody is told of a question until it is stored, for only then can it be answered.
+            progress.extend(news[:-1] if self.question and not self.done else news)
+            begun = len(self.events) > self.inherited
+            progress.waiting, progress.error = (None, None) if begun else (self._waiting, self.error)
             yield progress
             if progress.done:
                 return
             await changed.wait()
-            await asyncio.wait([self.task], timeout=_GATHER_SECONDS)
+            await asyncio.wait([self.task], timeout=max(_GATHER_SECONDS, pause()))
 
     async def result(self) -> Any:
         """The workflow's result. An error raised here names the run, if it had begun."""

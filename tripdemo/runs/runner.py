@@ -4,33 +4,37 @@ import asyncio
 import logging
 import time
 from collections import OrderedDict
-from collections.abc import AsyncGenerator, Iterable, Mapping
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Mapping
 from contextlib import aclosing, nullcontext, suppress
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from tripdemo import workflows
-from tripdemo.errors import InvalidRequest, NotFound, TooLarge, TripdemoError
+from tripdemo.errors import Conflict, Forbidden, InvalidRequest, NotFound, TooLarge, TripdemoError
 from tripdemo.fields import read_request
-from tripdemo.flow import Fork, Workflow
+from tripdemo.flow import Fork, Result, Workflow
 from tripdemo.flow.workflow import new_run_id
 from tripdemo.models import Engine, Engines
-from tripdemo.runs.entry import Entry
+from tripdemo.models.budget import spending
+from tripdemo.runs import reruns
+from tripdemo.runs.entry import Entry, Job
 from tripdemo.runs.history import History, stored
 from tripdemo.runs.limits import Limits, Visitor
 from tripdemo.runs.recordings import play, recordings
 from tripdemo.runs.run import Progress, Run, opening
 from tripdemo.settings import Settings
-from tripdemo.store import Database, StoreUnavailable, counters
+from tripdemo.store import Database, StoreUnavailable, counters, holds
 from tripdemo.store.runs import Heading
 from tripdemo.trace import Listener
-from tripdemo.trace.events import RoundDecided
 from tripdemo.trace.recorder import jsonable
+from tripdemo.turns import ASKER, in_turn
 
 NOT_SAVED = "This run could not be saved, so its link will not last."
 MAX_TRACES = 200
 _UNSAVED_KEPT = 50
+_SMALL_CALL = 500  # tokens; with fewer left, a run is refused before it begins
 
 log = logging.getLogger(__name__)
 
@@ -47,6 +51,7 @@ class Runner:
         self.limits = Limits(settings, self.database)
         self._live: dict[str, Run] = {}
         self._unsaved: OrderedDict[str, Run] = OrderedDict()
+        self._importing = asyncio.Lock()
 
     def read(self, workflow: str, fields: Mapping[str, Any]) -> Any:
         """A workflow's request, from its JSON form."""
@@ -56,45 +61,21 @@ class Runner:
             raise NotFound(f"There is no such workflow. Choose from: {names}.")
         return read_request(entry.request, fields)
 
+    async def job(self, workflow: str, request: Any, visitor: Visitor, **how: Any) -> Job:
+        entry = self.entries[workflow]
+        assert entry.build
+        engine = (
+            self.engines.get(request.options.engine, api_key=visitor.api_key) if entry.has_engine else None
+        )
+        ASKER.set(visitor.payer)
+        built = await in_turn(partial(entry.build, request, engine, **how))
+        return Job(built, entry.inputs_of(request), engine)
+
     async def start(self, workflow: str, request: Any, visitor: Visitor) -> Run:
         """Start one of the app's workflows. It goes on to its end whether or not anyone watches."""
-        return await self._start(workflow, request, visitor, None)
-
-    async def fork(
-        self,
-        run_id: str,
-        visitor: Visitor,
-        round: int | None,
-        options: Mapping[str, Any] | None = None,
-        candidate: str | None = None,
-    ) -> Run:
-        """Run again from `round`. With no round, carry on from a failed loop with its best attempt."""
-        earlier = await self.load(run_id)
-        started, kind = earlier.trace.started, earlier.entry
-        if started is None or kind is None or not earlier.forkable:
-            raise InvalidRequest("Only a run of one of this app's own workflows can be forked.")
-        fields = started.inputs["request"]
-        engine = {"engine": started.settings.get("engine")}
-        request = self.read(
-            started.workflow, fields | {"options": fields.get("options", {}) | engine | dict(options or {})}
-        )
-        if round is None:
-            decided = [event for event in earlier.events if isinstance(event, RoundDecided)]
-            if not decided or decided[-1].action != "fail":
-                raise InvalidRequest("This run did not end at its revision limit.")
-            fork = Fork(earlier.events, len(decided) + 1)
-            return await self._start(started.workflow, request, visitor, fork, at_limit="best")
-        picked = kind.pick(request, candidate) if kind.pick and candidate else None
-        return await self._start(
-            started.workflow, request, visitor, Fork(earlier.events, round, candidate=picked)
-        )
-
-    async def _start(self, name: str, request: Any, visitor: Visitor, fork: Fork | None, **how: Any) -> Run:
-        engine = self.engines.get(request.options.engine, api_key=visitor.api_key)
-        await self.limits.count_run(visitor, uses_model=engine.base is not None)
-        workflow = await asyncio.to_thread(self.entries[name].build, request, engine, **how)
-        title = opening(self.entries[name].title(request))
-        return await self._launch(workflow, {"request": request}, visitor, engine, title, fork)
+        await self._admit(workflow, request, visitor)
+        job = await self.job(workflow, request, visitor)
+        return await self._begin(job, visitor, opening(self.entries[workflow].title(request)))
 
     async def launch(
         self,
@@ -106,45 +87,127 @@ class Runner:
     ) -> Run:
         """Start a workflow that is already built, on `engine` if it needs one."""
         await self.limits.count_run(visitor, uses_model=bool(engine and engine.base))
-        return await self._launch(workflow, inputs, visitor, engine, title, None)
+        return await self._begin(Job(workflow, inputs, engine), visitor, title)
 
-    async def _launch(
+    async def fork(
         self,
-        workflow: Workflow,
-        inputs: Mapping[str, Any],
+        run_id: str,
         visitor: Visitor,
-        engine: Engine | None,
-        title: str,
-        fork: Fork | None,
+        round: int | None,
+        options: Mapping[str, Any] | None = None,
+        candidate: str | None = None,
+        loop: str | int | None = None,
     ) -> Run:
-        deposit = await self.limits.deposit() if engine and engine.on_host_key else None
-        run = Run(Heading(new_run_id(), visitor.owner, workflow.name, title, time.time()))
+        """Run again from `round`. With no round, carry on from a failed loop with its best attempt."""
+        earlier = await self.load(run_id)
+        request, name = reruns.request_again(self, earlier, options or {}), earlier.heading.workflow
+        await self._admit(name, request, visitor)
+        if round is None:
+            fork, how, where = reruns.past_the_limit(earlier), {"at_limit": "best"}, "with the best attempt"
+        else:
+            pick = self.entries[name].pick
+            picked = await in_turn(pick, request, candidate) if pick and candidate else None
+            fork, how = Fork(earlier.events, round, candidate=picked, loop=loop), {}
+            where = f"from round {round}" + (f", {candidate}" if picked else "")
+        job = await self.job(name, request, visitor, **how)
+        return await self._begin(job, visitor, reruns.fork_title(earlier.heading.title, where, options), fork)
 
+    async def edit(self, run_id: str, visitor: Visitor, span: int, **change: Any) -> Run:
+        """Run again from one step, with its `output`, its `prompt` or its `model` (by name) replaced."""
+        earlier = await self.load(run_id)
+        await self._admit(earlier.heading.workflow, reruns.request_again(self, earlier, {}), visitor)
+        job = await reruns.job_again(self, earlier, visitor)
+        if name := change.get("model"):
+            if name not in (models := reruns.models_for(self, earlier, visitor)):
+                raise InvalidRequest(
+                    f"Choose one of these models: {', '.join(models) or 'none'}.", field="model"
+                )
+            engine, change["model"] = models[name]
+            job = replace(job, engine=engine)
+        fork = Fork(earlier.events, step=span, **change)
+        where = f"at {earlier.trace.spans[span].name}, new {' and '.join(change)}"
+        return await self._begin(job, visitor, reruns.fork_title(earlier.heading.title, where), fork)
+
+    async def answer(self, run_id: str, visitor: Visitor, answer: Any) -> Run:
+        """Answer the question that a run waits on. Of several answers, on any replica, one counts."""
+        earlier = await self._own(run_id, visitor, "answer")
+        if not (earlier.done and earlier.trace.question):
+            raise Conflict("This run is not waiting for an answer. It may have been answered already.")
+        job = await reruns.job_again(self, earlier, visitor)
+        job.workflow.check_answer(earlier.events, answer)
+        return await self._take_up(job, earlier, visitor, answer=answer)
+
+    async def resume(self, run_id: str, visitor: Visitor) -> Run:
+        """Carry on with a run that was interrupted, was stopped or failed. No finished step runs again."""
+        earlier = await self._own(run_id, visitor, "resume")
+        if not (earlier.done and earlier.trace.ended) or earlier.trace.ended.status in ("ok", "waiting"):
+            raise Conflict("Only a run that was interrupted, was stopped or failed can be resumed.")
+        job = await reruns.job_again(self, earlier, visitor)
+        await self.limits.count_run(visitor, uses_model=bool(job.engine and job.engine.base))
+        return await self._take_up(job, earlier, visitor)
+
+    async def _own(self, run_id: str, visitor: Visitor, verb: str) -> Progress:
+        progress = await self.load(run_id)
+        if progress.heading.owner != visitor.owner or progress.heading.label:
+            raise Forbidden(f"Only the visitor who started a run can {verb} it.")
+        return progress
+
+    async def _admit(self, workflow: str, request: Any, visitor: Visitor) -> None:
+        ASKER.set(visitor.payer)
+        chosen = self.entries[workflow].has_engine
+        engine = self.engines.get(request.options.engine, api_key=visitor.api_key) if chosen else None
+        await self.limits.count_run(visitor, uses_model=bool(engine and engine.base))
+
+    async def _begin(self, job: Job, visitor: Visitor, title: str, fork: Fork | None = None) -> Run:
+        if job.engine and job.engine.on_host_key:
+            await self.limits.tokens.check(visitor.payer, _SMALL_CALL)
+        run = Run(
+            Heading(new_run_id(), visitor.owner, job.workflow.name, title, time.time(), payer=visitor.payer)
+        )
+        return self._drive(run, job, visitor, partial(job.workflow.run, job.inputs, run_id=run.id, fork=fork))
+
+    async def _take_up(self, job: Job, earlier: Progress, visitor: Visitor, **answer: Any) -> Run:
+        started, origin = earlier.trace.started, None
+        if started and started.forked_from:
+            with suppress(NotFound):
+                origin = (await self.load(started.forked_from)).events
+        if not earlier.saved:
+            raise StoreUnavailable("This run was not saved, so it cannot be taken up. Start it again.")
+        if not await stored(self.history.store.claim, earlier.heading, patience=30):
+            raise Conflict("This run has been answered or resumed already.")
+        go_on = partial(job.workflow.resume, earlier.events, inputs=job.inputs, origin=origin, **answer)
+        return self._drive(Run(replace(earlier.heading, status="running"), earlier), job, visitor, go_on)
+
+    def _drive(self, run: Run, job: Job, visitor: Visitor, go: Callable[..., Awaitable[Result]]) -> Run:
         async def work() -> None:
-            if engine and engine.base:
+            ASKER.set(visitor.payer)
+            if job.engine and job.engine.base:
                 await asyncio.to_thread(self.engines.warm_up)
-            async with engine.ready(run.wait_for) if engine else nullcontext():
+            ready = job.engine.ready(run.wait_for) if job.engine else nullcontext()
+            async with self.limits.place(visitor, run.wait_for), ready:
                 listeners = [run.record, *await self._exporters()]
-                result = await workflow.run(inputs, listeners=listeners, run_id=run.id, fork=fork)
+                with spending(self.limits.tokens.account(visitor.payer)):
+                    result = await go(listeners=listeners, checkpoint=partial(self.history.save, run))
             run.output = result.output
 
         run.work = asyncio.create_task(work())
-        run.task = asyncio.create_task(self._see_through(run, deposit))
+        run.task = asyncio.create_task(self._see_through(run))
         self._live[run.id] = run
         return run
 
     async def _exporters(self) -> list[Listener]:
-        endpoint = self.settings.otlp_endpoint
-        return [await asyncio.to_thread(_otlp_listener, endpoint)] if endpoint else []
+        if not (self.settings.otlp_endpoint or self.settings.otlp_traces_endpoint):
+            return []
+        endpoint = None if self.settings.otlp_traces_endpoint else self.settings.otlp_endpoint
+        return [await asyncio.to_thread(_otlp_listener, endpoint)]
 
-    async def _see_through(self, run: Run, deposit: str | None) -> None:
+    async def _see_through(self, run: Run) -> None:
         try:
             await self.history.keep(run)
-            await self.limits.settle(deposit, run.events)
         finally:
-            run.error, run.done = _error_of(run.work), True
-            run.notify()
-            del self._live[run.id]
+            run.finish(_error_of(run.work))
+            if self._live.get(run.id) is run:
+                del self._live[run.id]
             if not run.saved or not run.events:
                 self._unsaved[run.id] = run
                 while len(self._unsaved) > _UNSAVED_KEPT:
@@ -155,13 +218,13 @@ class Runner:
         run = self._live.get(run_id)
         return run is not None and run.heading.owner == visitor.owner and run.work.cancel()
 
-    async def follow(self, run_id: str) -> AsyncGenerator[Progress, None]:
-        """A run at each change, from what it has now to its end."""
+    async def follow(self, run_id: str, pause: Callable[[], float] = float) -> AsyncGenerator[Progress, None]:
+        """A run at each change, to its end. Changes are gathered for `pause()` seconds."""
         if run_id in self._recordings:
             yield self._named(play(*self._recordings[run_id]))
             return
         run = self._live.get(run_id) or self._unsaved.get(run_id)
-        async for progress in run.follow() if run else self.history.follow(run_id):
+        async for progress in run.follow(pause) if run else self.history.follow(run_id):
             yield self._named(progress)
 
     @cached_property
@@ -189,22 +252,23 @@ class Runner:
         """Keep each trace in a file as a run of this visitor's, and return their ids."""
         from tripdemo.trace.importing import read_traces
 
+        ASKER.set(visitor.payer)
         await self.limits.count_run(visitor, uses_model=False)
-        traces = await asyncio.to_thread(read_traces, data)
-        if len(traces) > MAX_TRACES:
-            raise TooLarge(f"The file holds {len(traces):,} traces; the page takes {MAX_TRACES} at a time.")
-        titles = [f"{name} ({i + 1} of {len(traces)})" if traces[1:] else name for i in range(len(traces))]
-        return [
-            await self.history.add(events, visitor.owner, title)
-            for events, title in zip(traces, titles, strict=True)
-        ]
+        # One file at a time, which bounds the memory, and lets no two pass the quota together.
+        async with self._importing:
+            traces = await in_turn(read_traces, data)
+            if len(traces) > MAX_TRACES:
+                raise TooLarge(
+                    f"The file holds {len(traces):,} traces; the page takes {MAX_TRACES} at a time."
+                )
+            return await self.history.add(traces, name, visitor, self.limits)
 
     async def tidy_up(self) -> None:
         """Drop what has outlived its time."""
-        self.limits.purge()
         with suppress(StoreUnavailable):
             await stored(self.history.store.purge, patience=60)
             await stored(counters.purge, self.database)
+            await stored(holds.purge, self.database)
             for entry in self.entries.values():
                 await stored(entry.tidy_up, self, patience=60)
 
@@ -217,7 +281,7 @@ class Runner:
         self.database.close()
 
 
-def _otlp_listener(endpoint: str) -> Listener:
+def _otlp_listener(endpoint: str | None) -> Listener:
     from tripdemo.trace.otlp import otlp_listener
 
     return otlp_listener(endpoint)
@@ -230,10 +294,13 @@ def _error_of(work: asyncio.Task[None]) -> TripdemoError | None:
     if error is None or isinstance(error, TripdemoError):
         return error
     log.error("A run failed", exc_info=error)
-    return TripdemoError("The run failed because of a fault in tripdemo. Its trace shows where.")
+    return TripdemoError("The run failed because of a fault in one of its steps. Its trace shows where.")
 
 
-async def body_of(run: Run) -> dict[str, Any]:
-    """A finished run's REST body."""
-    body = {"runId": run.id, **jsonable(await run.result())}
+async def body_of(run: Run, *, spread: bool = True) -> dict[str, Any]:
+    """The REST body of a run, once it has ended or waits. With `spread`, the output's fields stand in it."""
+    output = jsonable(await run.result())
+    if run.question:
+        return {"runId": run.id, "status": "waiting", "question": run.question.model_dump(mode="json")}
+    body = {"runId": run.id, **(output if spread else {"status": "ok", "output": output})}
     return body if run.saved else body | {"warnings": [*body.get("warnings", ()), NOT_SAVED]}

@@ -4,7 +4,7 @@ import time
 
 import sqlalchemy as sa
 
-from tripdemo.store.database import Database, metadata, upsert
+from tripdemo.store.database import Database, metadata
 
 counters = sa.Table(
     "counters",
@@ -13,22 +13,25 @@ counters = sa.Table(
     sa.Column("value", sa.BigInteger, nullable=False),
     sa.Column("expires", sa.Double, nullable=False),
 )
+_ADD = sa.text(
+    'INSERT INTO counters ("key", value, expires) VALUES (:key, :amount, :expires) '
+    'ON CONFLICT ("key") DO UPDATE '
+    "SET value = CASE WHEN counters.expires <= :now THEN 0 ELSE counters.value END + excluded.value, "
+    "expires = CASE WHEN counters.expires <= :now THEN excluded.expires ELSE counters.expires END "
+    "RETURNING value"
+)
 
 
 def add(database: Database, key: str, amount: int, lifetime: float) -> int:
     """Add to a counter atomically and return its new value. It starts again `lifetime` seconds after 0."""
-    now = time.time()
-    expired = counters.c.expires <= now
     with database.begin() as connection:
-        statement = upsert(connection, counters).values(key=key, value=amount, expires=now + lifetime)
-        statement = statement.on_conflict_do_update(
-            index_elements=["key"],
-            set_={
-                "value": sa.case((expired, amount), else_=counters.c.value + amount),
-                "expires": sa.case((expired, now + lifetime), else_=counters.c.expires),
-            },
-        )
-        return int(connection.execute(statement.returning(counters.c.value)).scalar_one())
+        return add_in(connection, key, amount, lifetime)
+
+
+def add_in(connection: sa.Connection, key: str, amount: int, lifetime: float) -> int:
+    now = time.time()
+    values = {"key": key, "amount": amount, "now": now, "expires": now + lifetime}
+    return int(connection.execute(_ADD, values).scalar_one())
 
 
 def purge(database: Database) -> None:

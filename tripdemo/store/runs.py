@@ -6,7 +6,7 @@ import secrets
 import socket
 import time
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import sqlalchemy as sa
@@ -17,7 +17,7 @@ from tripdemo.trace.events import EVENTS, FORMAT_VERSION, Event, RunEnded
 
 # A process touches its live runs every few seconds. One that has been silent this long is taken for dead.
 SILENCE_SECONDS = 20
-_WORKER = f"{socket.gethostname()} {os.getpid()} {secrets.token_hex(4)}"
+WORKER = f"{socket.gethostname()} {os.getpid()} {secrets.token_hex(4)}"
 
 runs = sa.Table(
     "runs",
@@ -32,6 +32,8 @@ runs = sa.Table(
     sa.Column("worker", sa.Text, nullable=False),
     sa.Column("created", sa.Double, nullable=False, index=True),
     sa.Column("touched", sa.Double, nullable=False),
+    sa.Column("payer", sa.String(64), index=True),
+    sa.Column("size", sa.BigInteger, nullable=False, server_default="0"),
 )
 events = sa.Table(
     "events",
@@ -42,7 +44,11 @@ events = sa.Table(
 )
 
 # Every live run saves five times a second, and building these anew would cost more than running them.
-_TOUCH = runs.update().where(runs.c.id == sa.bindparam("run"))
+_TOUCH = (
+    runs.update()
+    .where(runs.c.id == sa.bindparam("run"), runs.c.worker == WORKER)
+    .values(size=runs.c.size + sa.bindparam("more"))
+)
 _ADD_BATCH = sa.text(
     'INSERT INTO events (run, "first", body) VALUES (:run, :first, :body) '
     'ON CONFLICT (run, "first") DO UPDATE SET body = excluded.body'
@@ -60,6 +66,8 @@ class Heading:
     created: float
     label: str | None = None
     status: str = "running"
+    payer: str | None = None  # whose quota it counts against
+    touched: float = field(default=0, compare=False)  # when it was last saved, as it was read
 
 
 class RunStore:
@@ -67,22 +75,43 @@ class RunStore:
         self._database = database
         self._lifetime = retention_days * 86_400 or math.inf
 
-    def append(self, heading: Heading, first: int, batch: Sequence[Event]) -> None:
-        """Store the events from position `first` on. Storing them a second time does no harm."""
+    def append(self, heading: Heading, first: int, batch: Sequence[Event], body: bytes | None = None) -> bool:
+        """Store the events from position `first` on. Storing them a second time does no harm.
+
+        False means that the run was deleted meanwhile, or that another process has taken it up.
+        """
         state = {"status": batch[-1].status if isinstance(batch[-1], RunEnded) else "running"}
         row = vars(heading) | state | {"title": _storable(heading.title), "touched": time.time()}
-        row |= {"workflow": _storable(heading.workflow), "format_version": FORMAT_VERSION, "worker": _WORKER}
-        body = EVENTS.dump_json(list(batch)).decode()
+        row |= {"workflow": _storable(heading.workflow), "format_version": FORMAT_VERSION, "worker": WORKER}
+        body = body or EVENTS.dump_json(list(batch))
         with self._database.begin() as connection:
             if first == 0:
                 connection.execute(upsert(connection, runs).on_conflict_do_nothing(), row)
-            # No row is touched if its owner deleted it meanwhile.
-            if connection.execute(_TOUCH, state | {"run": heading.id, "touched": time.time()}).rowcount:
-                connection.execute(_ADD_BATCH, {"run": heading.id, "first": first, "body": body})
+            touch = state | {"run": heading.id, "touched": time.time(), "more": len(body)}
+            if ours := bool(connection.execute(_TOUCH, touch).rowcount):
+                connection.execute(_ADD_BATCH, {"run": heading.id, "first": first, "body": body.decode()})
+            return ours
 
-    def touch(self, ids: Collection[str]) -> None:
+    def touch(self, ids: Collection[str], status: str = "running") -> None:
+        ours = runs.update().where(runs.c.id.in_(ids), runs.c.worker == WORKER)
         with self._database.begin() as connection:
-            connection.execute(runs.update().where(runs.c.id.in_(ids)).values(touched=time.time()))
+            connection.execute(ours.values(touched=time.time(), status=status))
+
+    def claim(self, seen: Heading) -> bool:
+        """Take up a run that nobody is running. Of all who saw it in one state, one succeeds."""
+        unchanged = runs.update().where(runs.c.id == seen.id, runs.c.touched == seen.touched)
+        touched = max(time.time(), seen.touched + 0.001)
+        ours = {"status": "running", "worker": WORKER, "touched": touched, "format_version": FORMAT_VERSION}
+        with self._database.begin() as connection:
+            return seen.status != "running" and bool(connection.execute(unchanged.values(ours)).rowcount)
+
+    def sizes(self, payer: str | None) -> tuple[int, int]:
+        """The bytes of one payer's runs, and of all runs."""
+        own = sa.case((runs.c.payer == (payer or ""), runs.c.size), else_=0)
+        sums = sa.select(sa.func.sum(own), sa.func.sum(runs.c.size)).where(runs.c.created >= self._oldest())
+        with self._database.begin() as connection:
+            first, second = connection.execute(sums).one()
+        return int(first or 0), int(second or 0)
 
     def load(self, run_id: str, first: int = 0) -> tuple[Heading, list[Event]]:
         """A run with its events from position `first`, which is 0 or the count loaded before."""
@@ -125,15 +154,17 @@ def _storable(text: str) -> str:
 
 def _heading(row: sa.Row[Any]) -> Heading:
     # Interruption is worked out on reading and never written, so a replica that was only slow recovers.
-    dead = row.status == "running" and (time.time() - row.touched > SILENCE_SECONDS or _is_gone(row.worker))
+    dead = row.status == "running" and (time.time() - row.touched > SILENCE_SECONDS or is_gone(row.worker))
     status = "interrupted" if dead else row.status
-    return Heading(row.id, row.owner, row.workflow, row.title, row.created, row.label, status)
+    return Heading(
+        row.id, row.owner, row.workflow, row.title, row.created, row.label, status, row.payer, row.touched
+    )
 
 
-def _is_gone(worker: str) -> bool:
+def is_gone(worker: str) -> bool:
     """Whether a process of this machine has ended, which spares a restart the wait for silence."""
     host, pid, _ = worker.rsplit(" ", 2)
-    if worker == _WORKER or host != socket.gethostname() or os.name != "posix":
+    if worker == WORKER or host != socket.gethostname() or os.name != "posix":
         return False
     try:
         os.kill(int(pid), 0)

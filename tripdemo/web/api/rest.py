@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Coroutine
-from typing import Any
+from typing import Any, Literal
 
 from fastapi import APIRouter, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -16,13 +16,15 @@ from tripdemo.fields import invalid
 from tripdemo.runs import Run
 from tripdemo.runs.runner import body_of
 from tripdemo.trace import Record
+from tripdemo.trace.events import Question
 
 log = logging.getLogger(__name__)
 
 _MEANINGS = {
+    403: "forbidden",
     404: "not_found",
-    409: "already_refunded or already_decided",
-    413: "too_large",
+    409: "conflict, already_refunded or already_decided",
+    413: "too_large or quota_exceeded",
     422: "invalid_request, unknown_destination, guardrail_violation or quality_not_met",
     429: "rate_limited",
     500: "planning_failed",
@@ -45,7 +47,16 @@ def errors(*statuses: int) -> dict[int | str, dict[str, Any]]:
     return {status: {"model": ErrorBody, "description": _MEANINGS[status]} for status in statuses}
 
 
+class WaitingReply(Record):
+    """The run goes on once it is answered at `POST /runs/{runId}/answer`."""
+
+    run_id: str
+    status: Literal["waiting"]
+    question: Question
+
+
 RUN_ERRORS = errors(413, 422, 429, 500, 502, 503)
+RUN_ERRORS[202] = {"model": WaitingReply, "description": "The run waits for an answer"}
 
 
 class _Route(APIRoute):
@@ -74,9 +85,10 @@ def new_router() -> APIRouter:
     return APIRouter(route_class=_Route)
 
 
-async def reply(run: Run) -> Response:
-    """The run's result, once it has one."""
-    return JSONResponse(await body_of(run))
+async def reply(run: Run, *, spread: bool = True, **more: Any) -> Response:
+    """The run's result once it has one, with `more` fields; or, with status 202, its question."""
+    body = await body_of(run, spread=spread)
+    return JSONResponse(body, 202) if run.question else JSONResponse(body | more)
 
 
 def download(content: str, media_type: str, filename: str) -> Response:

@@ -20,12 +20,15 @@ from starlette.routing import BaseRoute, Route
 
 from tripdemo import __version__
 from tripdemo.runs import Runner
+from tripdemo.runs.entry import Entry
+from tripdemo.runs.limits import MB
 from tripdemo.settings import load_settings
 from tripdemo.web import viewer
-from tripdemo.web.api import runs as routes
+from tripdemo.web.api import runs, workflows
 from tripdemo.web.page.page import build_page
 from tripdemo.web.page.theme import THEME
 from tripdemo.web.server.body_guard import BodyGuard
+from tripdemo.web.server.uploads import FILE_MB, UploadQuota
 from tripdemo.web.server.visitors import VisitorCookie
 
 _STATIC = Path(__file__).parents[1] / "static"
@@ -44,9 +47,9 @@ class Server(NamedTuple):
     loop: asyncio.AbstractEventLoop
 
 
-def launch(**options: Any) -> Server:
+def launch(entries: list[Entry] | None = None, **options: Any) -> Server:
     """Serve the page from another thread, whose event loop is returned. `options` are Gradio's."""
-    runner = Runner(load_settings())
+    runner = Runner(load_settings(), entries)
     on_space = runner.settings.space_host is not None
     for name, value in _GRADIO_DEFAULTS.items():
         os.environ.setdefault(name, value)
@@ -66,7 +69,11 @@ def launch(**options: Any) -> Server:
 
     page = build_page(runner)
     _spare_gradio_work(page)
-    middleware = [Middleware(BodyGuard), Middleware(VisitorCookie, always_https=on_space)]
+    middleware = [
+        Middleware(BodyGuard),
+        Middleware(UploadQuota),
+        Middleware(VisitorCookie, always_https=on_space),
+    ]
     folders = [entry.folder for entry in runner.entries.values()]
     page.launch(
         theme=THEME,
@@ -81,7 +88,7 @@ def launch(**options: Any) -> Server:
         run_history=False,
         enable_monitoring=False,
         max_threads=400,
-        max_file_size=50 * 1024 * 1024,
+        max_file_size=FILE_MB * MB,
         state_session_capacity=64,  # half a megabyte each, and the page keeps nothing that it needs in one
         prevent_thread_lock=True,
         app_kwargs={"routes": _routes(runner), "middleware": middleware, "lifespan": lifespan},
@@ -106,7 +113,8 @@ def _spare_gradio_work(page: gr.Blocks) -> None:
 def _routes(runner: Runner) -> list[BaseRoute]:
     parts = [entry.part("routes") for entry in runner.entries.values()]
     api = [
-        *routes.routes(runner).routes,
+        *runs.routes(runner).routes,
+        *workflows.routes(runner).routes,
         *(route for part in parts if part for route in part.routes(runner).routes),
     ]
 

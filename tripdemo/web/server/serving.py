@@ -21,9 +21,15 @@ _HEAD_START_SECONDS = 1.5  # for the first page, which would otherwise share the
 _TIDY_SECONDS = 600
 
 
-def serve(*, host: str | None = None, port: int | None = None, share: bool | None = None) -> None:
-    """Serve the app until it is interrupted."""
-    runner, page, loop = _start(server_name=host, server_port=port, share=share)
+def serve(
+    workflow: Workflow | None = None,
+    *,
+    host: str | None = None,
+    port: int | None = None,
+    share: bool | None = None,
+) -> None:
+    """Serve the app, or the same page and routes for a workflow of your own, until it is interrupted."""
+    runner, page, loop = _start(workflow, server_name=host, server_port=port, share=share)
     preparing = asyncio.run_coroutine_threadsafe(_prepare(runner), loop)
     page.block_thread()
     preparing.cancel()
@@ -35,7 +41,7 @@ def watch(workflow: Workflow, inputs: Mapping[str, Any] | None = None) -> None:
 
     from tripdemo.runs import Visitor
 
-    runner, page, loop = _start(quiet=True)
+    runner, page, loop = _start(workflow, quiet=True)
     starting = runner.launch(workflow, inputs or {}, Visitor(), None, workflow.name)
     address = f"{page.local_url}?run={asyncio.run_coroutine_threadsafe(starting, loop).result().id}"
     print(f"Watch it at {address} (Ctrl+C ends the viewer)", flush=True)
@@ -43,14 +49,15 @@ def watch(workflow: Workflow, inputs: Mapping[str, Any] | None = None) -> None:
     page.block_thread()
 
 
-def _start(**options: Any) -> Server:
+def _start(workflow: Workflow | None, **options: Any) -> Server:
     # What is loaded here lasts as long as the process. Searching it for garbage would slow the launch, and
     # later stall every visitor for a tenth of a second at a time.
     gc.disable()
     try:
+        from tripdemo.runs.own import entry_of
         from tripdemo.web.server.launch import launch
 
-        return launch(**options)
+        return launch([entry_of(workflow)] if workflow else None, **options)
     finally:
         gc.freeze()
         gc.set_threshold(20_000)
