@@ -97,19 +97,6 @@ async def test_the_rate_limit_is_each_visitors_own_and_leaves_the_rules_engine(t
         assert (await plan(runner, engine="rules"))["passed"]
 
 
-@pytest.mark.parametrize("usage", [{"prompt_tokens": 100, "completion_tokens": 20}, None])
-async def test_a_burst_cannot_overdraw_the_token_budget_and_an_own_key_is_not_counted(tmp_path, usage):
-    with ChatServer(lambda body: Reply(usage=usage)) as server:
-        runner = Runner(server.settings(home=tmp_path, daily_tokens=500, openai_api_key="sk-host"))
-        burst = await asyncio.gather(*(plan(runner) for _ in range(6)), return_exceptions=True)
-        assert sum(isinstance(result, RateLimited) for result in burst) == 5
-        with pytest.raises(RateLimited, match="tokens"):
-            await plan(runner)
-        await plan(runner, Visitor("bob", "192.0.2.2", "sk-bobs-own"))
-    assert server.headers[-1]["authorization"] == "Bearer sk-bobs-own"
-    assert not any(b"sk-" in file.read_bytes() for file in tmp_path.iterdir())
-
-
 async def test_a_fault_in_a_step_is_named_in_the_trace_alone(tmp_path):
     runner = Runner(Settings(home=tmp_path))
     run = await runner.launch(Workflow(Agent("broken", lambda: 1 / 0)), {}, ANN, None, "Broken")

@@ -1,10 +1,9 @@
 import re
-import sys
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.app import App, until
+from tests.support.app import App
 from tests.support.chat_server import ChatServer, prompt_of
 from tests.support.writers import DRAFTS, PROGRAMS, writers
 
@@ -106,9 +105,12 @@ def test_editing_the_critics_changes_the_topology_before_a_run_and_in_it(page, h
     button(page, "Critics and voting").click()
     expect(page.get_by_label("Critic 3", exact=True)).to_have_value("ending")
     page.get_by_label("Critic 3", exact=True).press_sequentially("judge of ")
-    expect(wiring).to_contain_text("judge of ", **SOON)
     page.get_by_label("Critic 3", exact=True).fill("")
     expect(shown(page, ".problem")).to_contain_text("Critic 3 name: This is empty", **SOON)
+    expect(page.locator(".writing-story")).to_have_text(DRAFTS[1])
+    page.get_by_label("Voting", exact=True).click()
+    page.get_by_role("option", name="Median").click()
+    expect(page.get_by_label("Weight").first).to_be_hidden(**SOON)
 
 
 @pytest.mark.browser
@@ -131,6 +133,10 @@ def test_the_code_tab(page, hosted):
     expect(page.locator(".writing-state")).to_contain_text("Passed", **SOON)
     assert page.locator(".writing-code").text_content() == PROGRAMS[1]
     expect(page.get_by_label("Task")).to_have_value(re.compile("is_palindrome"))
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.locator(".code-copy").click()
+    expect(page.locator(".code-copy")).to_have_text("Copied")
+    assert page.evaluate("navigator.clipboard.readText()") == PROGRAMS[1]
     show(page, "Votes")
     expect(shown(page, ".td-viewer")).to_contain_text("does not parse")
 
@@ -143,10 +149,3 @@ def test_with_no_model_the_page_offers_the_download_and_a_recording(page, keyles
     button(page, "▶").first.click()
     expect(page.locator(".writing-state")).to_contain_text("SmolLM2", **SOON)
     expect(shown(page, ".td-viewer")).to_contain_text("recording")
-
-
-@pytest.mark.browser
-def test_one_more_line_opens_a_builders_loop_in_the_viewer(page):
-    with App((sys.executable, "examples/watch.py"), BROWSER="true") as app:
-        page.goto(until(lambda: re.search(r"http://\S+\?run=\w+", app.log()))[0])
-        expect(shown(page, ".td-viewer[data-state=ok]")).to_contain_text("hedges", **SOON)

@@ -28,12 +28,15 @@ def serve(
         int | None, typer.Option(help="The port; the first free one from 7860 by default.")
     ] = None,
     share: Annotated[bool, typer.Option("--share", help="Also make a public Gradio link.")] = False,
+    mcp: Annotated[bool, typer.Option("--mcp", help="Also offer MCP tools, at /gradio_api/mcp/.")] = False,
 ) -> None:
     """Start the page and the REST routes."""
     from tripdemo import web
     from tripdemo.loading import load_workflow
 
-    web.serve(load_workflow(workflow) if workflow else None, host=host, port=port, share=share or None)
+    web.serve(
+        load_workflow(workflow) if workflow else None, host=host, port=port, share=share or None, mcp=mcp
+    )
 
 
 evals = typer.Typer()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from tripdemo.errors import InvalidRequest, ModelRequired
@@ -55,6 +56,14 @@ def models_for(runner: Runner, earlier: Progress, visitor: Visitor) -> dict[str,
         engine = runner.engines.get(name, api_key=visitor.api_key)
         return {model.name: (engine, model) for model in (engine.base, engine.enhanced) if model}
     return {}
+
+
+def with_model(runner: Runner, job: Job, earlier: Progress, visitor: Visitor, name: str) -> tuple[Job, Model]:
+    if name not in (models := models_for(runner, earlier, visitor)):
+        choice = f"Choose one of these models: {', '.join(models)}." if models else "This run has no models."
+        raise InvalidRequest(choice, field="model")
+    engine, model = models[name]
+    return replace(job, engine=engine), model
 
 
 def fork_title(title: str, how: str, options: Mapping[str, Any] | None = None) -> str:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from tripdemo import workflows
-from tripdemo.errors import Conflict, Forbidden, InvalidRequest, NotFound, TooLarge, TripdemoError
+from tripdemo.errors import Conflict, Forbidden, NotFound, TooLarge, TripdemoError
 from tripdemo.fields import read_request
 from tripdemo.flow import Fork, Result, Workflow
 from tripdemo.flow.workflow import new_run_id
@@ -118,12 +118,7 @@ class Runner:
         await self._admit(earlier.heading.workflow, reruns.request_again(self, earlier, {}), visitor)
         job = await reruns.job_again(self, earlier, visitor)
         if name := change.get("model"):
-            if name not in (models := reruns.models_for(self, earlier, visitor)):
-                raise InvalidRequest(
-                    f"Choose one of these models: {', '.join(models) or 'none'}.", field="model"
-                )
-            engine, change["model"] = models[name]
-            job = replace(job, engine=engine)
+            job, change["model"] = reruns.with_model(self, job, earlier, visitor, name)
         fork = Fork(earlier.events, step=span, **change)
         where = f"at {earlier.trace.spans[span].name}, new {' and '.join(change)}"
         return await self._begin(job, visitor, reruns.fork_title(earlier.heading.title, where), fork)
@@ -159,6 +154,8 @@ class Runner:
         await self.limits.count_run(visitor, uses_model=bool(engine and engine.base))
 
     async def _begin(self, job: Job, visitor: Visitor, title: str, fork: Fork | None = None) -> Run:
+        if fork:
+            job.workflow.check_fork(fork)
         if job.engine and job.engine.on_host_key:
             await self.limits.tokens.check(visitor.payer, _SMALL_CALL)
         run = Run(
@@ -171,6 +168,8 @@ class Runner:
         if started and started.forked_from:
             with suppress(NotFound):
                 origin = (await self.load(started.forked_from)).events
+        if started and started.fork and started.fork.model:
+            job, answer["model"] = reruns.with_model(self, job, earlier, visitor, started.fork.model)
         if not earlier.saved:
             raise StoreUnavailable("This run was not saved, so it cannot be taken up. Start it again.")
         if not await stored(self.history.store.claim, earlier.heading, patience=30):
@@ -243,10 +242,11 @@ class Runner:
         async with aclosing(self.follow(run_id)) as updates:
             return await anext(updates)
 
-    async def delete(self, run_id: str, visitor: Visitor) -> None:
+    async def delete(self, run_id: str, visitor: Visitor, senders: Iterable[str] = ()) -> None:
+        """Delete a run of this visitor's, or a trace that one of `senders` sent."""
         if self.cancel(run_id, visitor):
             await asyncio.wait([self._live[run_id].task])
-        await stored(self.history.store.delete, run_id, visitor.owner or "")
+        await stored(self.history.store.delete, run_id, visitor.owner or "", *senders)
 
     async def import_traces(self, data: bytes, name: str, visitor: Visitor) -> list[str]:
         """Keep each trace in a file as a run of this visitor's, and return their ids."""

@@ -7,6 +7,7 @@ import socket
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 import sqlalchemy as sa
@@ -126,14 +127,37 @@ class RunStore:
         return _heading(row), [event for body in bodies for event in EVENTS.validate_json(body)]
 
     def owned_by(self, owner: str, limit: int = 200) -> list[Heading]:
-        newest = self._kept().where(runs.c.owner == owner).order_by(runs.c.created.desc()).limit(limit)
-        with self._database.begin() as connection:
-            return [_heading(row) for row in connection.execute(newest)]
+        return self.search([owner], limit=limit)[0]
 
-    def delete(self, run_id: str, owner: str) -> None:
+    def search(
+        self,
+        owners: Collection[str],
+        *,
+        text: str = "",
+        workflow: str = "",
+        status: str = "",
+        limit: int = 200,
+    ) -> tuple[list[Heading], list[str]]:
+        """The newest of these owners' runs that match, and the workflows of all their runs."""
+        theirs = self._kept().where(runs.c.owner.in_(owners))
+        found = theirs.order_by(runs.c.created.desc())
+        for word in _storable(text).split():
+            columns = (runs.c.title, runs.c.workflow, runs.c.id)
+            found = found.where(sa.or_(*(column.icontains(word, autoescape=True) for column in columns)))
+        if workflow:
+            found = found.where(runs.c.workflow == _storable(workflow))
+        if status:  # a run that is stored as running may be shown as interrupted
+            found = found.where(runs.c.status.in_([_storable(status), "running"]))
+        with self._database.begin() as connection:
+            names = sorted(connection.scalars(theirs.with_only_columns(runs.c.workflow).distinct()))
+            with connection.execute(found if status else found.limit(limit)) as rows:
+                matches = (heading for heading in map(_heading, rows) if status in ("", heading.status))
+                return list(islice(matches, limit)), names
+
+    def delete(self, run_id: str, *owners: str) -> None:
         with self._database.begin() as connection:
             if not connection.execute(
-                runs.delete().where(runs.c.id == run_id, runs.c.owner == owner)
+                runs.delete().where(runs.c.id == run_id, runs.c.owner.in_(owners))
             ).rowcount:
                 raise NotFound("You have no such run.")
 

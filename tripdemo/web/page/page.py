@@ -6,6 +6,7 @@ import gradio as gr
 from markupsafe import Markup
 
 from tripdemo.runs import Runner
+from tripdemo.web.api.mcp import add_tools
 from tripdemo.web.page.history_tab import HistoryTab
 from tripdemo.web.page.links import WorkflowTab, open_links
 from tripdemo.web.widgets.fragments import QUIET, fragment, render
@@ -19,7 +20,7 @@ _COPY_IF_TYPING = (
 )
 
 
-def build_page(runner: Runner) -> gr.Blocks:
+def build_page(runner: Runner, *, mcp: bool = False) -> gr.Blocks:
     first, *others = runner.entries.values()
     title, about = ("tripdemo", _ABOUT) if others else (first.label, first.about)
     page = gr.Blocks(title=title, analytics_enabled=False, fill_width=True, delete_cache=(600, 600))
@@ -40,6 +41,8 @@ def build_page(runner: Runner) -> gr.Blocks:
                 join(page, sections[name], [other.pane for other in workflows.values() if other is not tab])
         _share_key([tab.picker.key for tab in workflows.values() if tab.picker])
         open_links(runner, page, tabs, trouble, workflows, history)
+        if mcp:
+            add_tools(runner)
     return page
 
 

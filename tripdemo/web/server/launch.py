@@ -67,7 +67,7 @@ def launch(entries: list[Entry] | None = None, **options: Any) -> Server:
         yield
         await runner.close()
 
-    page = build_page(runner)
+    page = build_page(runner, mcp=bool(options.get("mcp_server")))
     _spare_gradio_work(page)
     middleware = [
         Middleware(BodyGuard),
@@ -75,6 +75,7 @@ def launch(entries: list[Entry] | None = None, **options: Any) -> Server:
         Middleware(VisitorCookie, always_https=on_space),
     ]
     folders = [entry.folder for entry in runner.entries.values()]
+    page.queue(max_size=2000)  # ZeroGPU would otherwise cap it at 1
     page.launch(
         theme=THEME,
         css_paths=[

@@ -27,9 +27,10 @@ def serve(
     host: str | None = None,
     port: int | None = None,
     share: bool | None = None,
+    mcp: bool = False,
 ) -> None:
     """Serve the app, or the same page and routes for a workflow of your own, until it is interrupted."""
-    runner, page, loop = _start(workflow, server_name=host, server_port=port, share=share)
+    runner, page, loop = _start(workflow, server_name=host, server_port=port, share=share, mcp_server=mcp)
     preparing = asyncio.run_coroutine_threadsafe(_prepare(runner), loop)
     page.block_thread()
     preparing.cancel()

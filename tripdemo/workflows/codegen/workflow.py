@@ -46,7 +46,7 @@ def build(request: CodeRequest, engine: Engine) -> Workflow:
         output="result",
     )
     settings = {"engine": engine.name, "baseModel": engine.base.name, "enhancedModel": engine.enhanced.name}
-    return Workflow(root, inputs=["request"], result=_code, settings=settings)
+    return Workflow(root, inputs=["request"], ignoring=["request.options"], result=_code, settings=settings)
 
 
 def _code(scope: Scope) -> GeneratedCode:

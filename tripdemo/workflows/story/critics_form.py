@@ -40,6 +40,7 @@ class CriticsForm:
             self._rows.append((group, remove, dict(zip(_KEYS, (name, weight, brief), strict=True))))
         self._add = gr.Button("Add a critic", size="sm")
         self.fields = [field for _, _, fields in self._rows for field in fields.values()]
+        self.weights = [fields["weight"] for _, _, fields in self._rows]
         self.layout = [self._add, *(part for group, remove, _ in self._rows for part in (group, remove))]
 
         values = [self.count, *self.fields]

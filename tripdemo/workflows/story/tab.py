@@ -10,7 +10,7 @@ from tripdemo.errors import InvalidRequest, TripdemoError
 from tripdemo.fields import VOTING
 from tripdemo.runs import Runner
 from tripdemo.runs.entry import Entry
-from tripdemo.web.widgets.fragments import choices, fragment
+from tripdemo.web.widgets.fragments import QUIET, choices, fragment
 from tripdemo.web.widgets.pane import AT_ONCE
 from tripdemo.web.widgets.problems import problem
 from tripdemo.web.widgets.tab import FormTab
@@ -18,9 +18,7 @@ from tripdemo.workflows import story
 from tripdemo.workflows.story.critics_form import CriticsForm
 
 _DEFAULTS = story.StoryOptions()
-# A text box's `input` event misses pasting and deleting. Its `change` event also fires when a run fills in
-# the form, so only a change under the cursor may take that run off the screen.
-_IF_TYPING = "(shown, ...values) => [document.activeElement.closest('.critic') ? '' : shown, ...values]"
+_IF_WEIGHTED = "(voting) => Array(%d).fill({ __type__: 'update', visible: !voting || voting === 'weighted' })"
 
 
 class Tab(FormTab):
@@ -28,17 +26,13 @@ class Tab(FormTab):
         super().__init__(runner, entry)
         inputs = [self.pane.run_id, *self._options]
         outputs = [self.pane.viewer, self._mistake]
-        settings = [field.input for field in (*self._numbers.values(), self._voting)]
-        gr.on(settings, self._show_edit, inputs, outputs, trigger_mode="always_last", **AT_ONCE)
-        changes = [field.change for field in self._critics.fields]
-        gr.on(
-            changes, self._show_change, inputs, outputs, js=_IF_TYPING, trigger_mode="always_last", **AT_ONCE
-        )
-        for resized in self._critics.resizes:
-            resized.then(self._show_edit, inputs, outputs, **AT_ONCE)
-        # A start that is refused leaves the pane with the default critics, and an engine has its own models.
-        for listen in (self._ended.then, self._options[0].change):
-            listen(self._refresh_idle_pane, inputs, outputs, **AT_ONCE)
+        # A text box's `input` event misses pasting and deleting. An engine has its own models.
+        changes = [field.change for field in self._options]
+        gr.on(changes, self._show_edit, inputs, outputs, trigger_mode="always_last", **AT_ONCE)
+        # A start that is refused leaves the pane with the default critics.
+        self._ended.then(self._show_edit, inputs, outputs, **AT_ONCE)
+        weights = self._critics.weights
+        self._voting.change(None, self._voting, weights, js=_IF_WEIGHTED % len(weights), **QUIET)
         self.form += self._critics.layout
 
     def fill(self, request: Mapping[str, Any]) -> dict[Any, Any]:
@@ -78,16 +72,10 @@ class Tab(FormTab):
             raise
 
     async def _show_edit(self, shown: str, *values: Any) -> dict[Any, Any]:
-        """The new wiring takes the viewer; a run that was there is still at its link and under Runs."""
+        """The new wiring takes the viewer, unless a run is shown there."""
         try:
             wiring = self._wiring(*values)
         except TripdemoError as error:
             # An alert would scroll the page away from the field that is being typed in.
             return {self._mistake: problem(error).replace('role="alert"', 'role="status"')}
-        return {self._mistake: "", self.pane.viewer: wiring}
-
-    async def _show_change(self, shown: str, *values: Any) -> Any:
-        return gr.skip() if shown else await self._show_edit(shown, *values)
-
-    async def _refresh_idle_pane(self, shown: str, *values: Any) -> Any:
-        return gr.skip() if shown else await self._show_edit(shown, *values) | {self._mistake: ""}
+        return {self._mistake: ""} | ({} if shown else {self.pane.viewer: wiring})

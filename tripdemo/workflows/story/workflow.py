@@ -26,11 +26,12 @@ def build(request: StoryRequest, engine: Engine) -> Workflow:
             "ones, or set OPENAI_API_KEY or OPENAI_BASE_URL."
         )
     options, cast = request.options, Cast(engine.base, engine.enhanced, small=engine.name == "local")
+    weights = {critic.name: critic.weight for critic in options.critics if options.strategy == "weighted"}
     critics = Vote(
         "critics",
         *map(cast.critic, options.critics),
         strategy=_STRATEGIES[options.strategy],
-        weights={critic.name: critic.weight for critic in options.critics},
+        weights=weights,
     )
     editor = Adaptive(
         "editor",
@@ -55,10 +56,14 @@ def build(request: StoryRequest, engine: Engine) -> Workflow:
         "threshold": options.threshold,
         "escalateAbove": options.escalate_above,
         "voting": options.strategy,
-        "critics": ", ".join(f"{critic.name} ×{critic.weight:g}" for critic in options.critics),
+        "critics": ", ".join(f"{c.name} ×{c.weight:g}" if weights else c.name for c in options.critics),
     }
     return Workflow(
-        Sequence("writeStory", cast.writer(), review), inputs=["request"], result=_story, settings=settings
+        Sequence("writeStory", cast.writer(), review),
+        inputs=["request"],
+        ignoring=["request.options"],
+        result=_story,
+        settings=settings,
     )
 
 
