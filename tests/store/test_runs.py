@@ -1,13 +1,18 @@
+import pkgutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from importlib import import_module
 
 import pytest
 
+from tripdemo import store as package
+from tripdemo import workflows
 from tripdemo.errors import NotFound
 from tripdemo.flow import Agent, Workflow
 from tripdemo.settings import Settings
 from tripdemo.store import Database, StoreUnavailable, counters
+from tripdemo.store.database import metadata
 from tripdemo.store.runs import SILENCE_SECONDS, Heading, RunStore, runs
 
 
@@ -75,10 +80,12 @@ def test_migrations_build_the_tables_that_the_code_declares(database):
     from alembic.autogenerate import compare_metadata
     from alembic.migration import MigrationContext
 
-    from tripdemo.workflows.desk import tables as desk
+    workflows.entries()
+    for module in pkgutil.iter_modules(package.__path__, "tripdemo.store."):
+        import_module(module.name)
 
     with database.begin() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), desk.metadata) == []
+        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
 
 
 @pytest.mark.parametrize("url", ["hunter2", "mysql://ann:hunter2@localhost/db"])
