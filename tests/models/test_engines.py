@@ -14,6 +14,7 @@ from tests.support.chat_server import Reply, error, prompt_of
 from tripdemo.errors import InvalidRequest, ModelFailed, ModelRequired
 from tripdemo.flow import conversation
 from tripdemo.models import Engines, streaming, transport
+from tripdemo.models.engines import asking_first
 from tripdemo.settings import Settings, load_settings
 from tripdemo.trace.events import EVENTS
 
@@ -181,3 +182,23 @@ async def test_two_hundred_calls_at_once_get_their_own_replies(serve):
     asked = [f"Call {number}" for number in range(200)]
     assert await asyncio.gather(*(model.write(conversation(text)) for text in asked)) == asked
     assert server.most_active == 200
+
+
+def test_advice_names_only_the_engines_on_offer():
+    def advice(engines):
+        return Engines(Settings(engines=engines)).get("rules").advice
+
+    assert ["local" in advice(each) for each in ("rules,local", "rules,openai")] == [True, False]
+    assert ["openai" in advice(each) for each in ("rules,local", "rules,openai")] == [False, True]
+    assert advice("rules") == "This host offers none."
+
+
+def test_a_download_is_asked_for_first_only_where_someone_can_answer(tmp_path):
+    engines = Engines(Settings(model_cache=tmp_path))
+    assert engines.get("local").base
+    with asking_first(), pytest.raises(ModelRequired, match=r"6\.9 GB.*press Download"):
+        engines.get("local")
+    for name in ("SmolLM2-360M-Q8_0.gguf", "SmolLM3-3B-Q4_0.gguf"):
+        (tmp_path / name).touch()
+    with asking_first():
+        assert engines.get("local").base

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.chat_server import Raw, calling, error
 from tripdemo.errors import ModelFailed
-from tripdemo.flow import conversation
+from tripdemo.flow import ToolAgent, Workflow, conversation
 from tripdemo.flow.tool_model import ToolSpec, Turn
 
 ASK = conversation("Weather in Rome and Oslo?")
@@ -43,3 +43,15 @@ async def test_a_key_echoed_in_arguments_is_hidden(serve, watch):
     _, model = serve(calling(("weather", {"city": "sk-secret-key"})), openai_api_key="sk-secret-key")
     turn = await watch(model.act(ASK, [WEATHER]))
     assert "sk-secret-key" not in repr((turn, watch.events))
+
+
+async def test_calls_that_arrive_as_text_are_made_and_go_back_as_text(serve):
+    def weather(city: str) -> str:
+        return f"Sun in {city}"
+
+    written = '<tool_call>\n{"name": "weather", "arguments": {"city":"Rome"}}\n</tool_call>'
+    server, model = serve(written, "Sunny.")
+    assert (await Workflow(ToolAgent("guide", model, "Rome?", tools=[weather])).run()).output == "Sunny."
+    _, call, result = server.requests[1]["messages"]
+    assert call == {"role": "assistant", "content": written}
+    assert "Sun in Rome" in result["content"]

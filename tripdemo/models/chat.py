@@ -149,7 +149,13 @@ class Model:
         wanted = self._request(messages, max_tokens, False)
         if tools:
             wanted["tools"] = [{"type": "function", "function": tool.model_dump()} for tool in tools]
-        return await self._ask(wanted, replies.turn_in)
+
+        def read(reply: Completion) -> Turn:
+            turn = replies.turn_in(reply)
+            self.quirks.calls_in_text |= bool(turn.calls and not reply.calls)
+            return turn
+
+        return await self._ask(wanted, read)
 
     def _in_a_fork(self, messages: Sequence[T]) -> tuple["Model", Sequence[T]]:
         """A fork may give the running step another prompt or model. That model decodes as this one would."""

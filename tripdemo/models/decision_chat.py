@@ -3,7 +3,7 @@
 import json
 import math
 import string
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from tripdemo.errors import ModelFailed
 from tripdemo.flow import ChatModel, Message
@@ -16,7 +16,7 @@ class ChatDecisions:
 
     def __init__(self, model: ChatModel) -> None:
         self.name = model.name
-        self._model = model
+        self.chat = model
 
     async def decide(self, state: State, questions: Mapping[str, Question]) -> dict[str, Answer]:
         return {name: await self._ask(name, question, state) for name, question in questions.items()}
@@ -29,10 +29,7 @@ class ChatDecisions:
             messages.append({"role": "assistant", "content": words[outcome]})
         shown = {key: state[key] for key in question.reads or state}
         messages.append({"role": "user", "content": state_text(shown)})
-        chances = await self._model.choose(messages, list(words.values()))
-        if set(chances.values()) == {0, 1}:
-            # This is how `choose` reports a bare answer, and a bare answer says nothing of how sure it is.
-            raise ModelFailed(f"{self.name} gave no logprobs for the possible answers.")
+        chances = await chances_of(self.chat, messages, list(words.values()))
         given = {outcome: chances[word] for outcome, word in words.items() if word in chances}
         answer = answer_to(name, question, given)
         if isinstance(question, YesNo) and self.name in question.calibration:
@@ -43,14 +40,25 @@ class ChatDecisions:
         return answer
 
 
+async def chances_of(model: ChatModel, messages: Sequence[Message], words: Sequence[str]) -> dict[str, float]:
+    chances = await model.choose(messages, words)
+    if set(chances.values()) == {0, 1}:
+        # This is how `choose` reports a bare answer, and a bare answer says nothing of how sure it is.
+        raise ModelFailed(f"{model.name} gave no logprobs for the possible answers.")
+    return chances
+
+
 def log_odds(probability: float) -> float:
     return math.log(max(probability, 1e-9) / max(1 - probability, 1e-9))
 
 
 def state_text(state: State) -> str:
-    """Each value is a JSON string with no `<|`, so that it can end neither its quotes nor its turn."""
-    lines = (f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in state.items())
-    return "\n".join(lines).replace("<|", "< |")
+    return "\n".join(f"{key}: {quoted(value)}" for key, value in state.items())
+
+
+def quoted(text: str) -> str:
+    """As a JSON string with no `<|`, so that it can end neither its quotes nor its turn."""
+    return json.dumps(text, ensure_ascii=False).replace("<|", "< |")
 
 
 def _words(question: Question) -> dict[str, str]:

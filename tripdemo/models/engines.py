@@ -1,7 +1,8 @@
 """The engines that a host offers, made from its settings."""
 
-from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 
 from tripdemo.errors import InvalidRequest, ModelRequired
@@ -15,11 +16,22 @@ from tripdemo.settings import EngineName, Settings, clean_key
 
 # These reason unless told not to, and then take no temperature, logprobs or tools.
 _DEFAULTS = {Settings.model_fields[tier].default for tier in ("base_model", "enhanced_model")}
+_asking: ContextVar[bool] = ContextVar("tripdemo_asking_first", default=False)
+
+
+@contextmanager
+def asking_first() -> Iterator[None]:
+    """Within this, `Engines.get` refuses the local engine while its download has yet to be begun."""
+    token = _asking.set(True)
+    try:
+        yield
+    finally:
+        _asking.reset(token)
 
 
 @dataclass(frozen=True)
 class Engine:
-    """A pair of models; none on `rules`."""
+    """A pair of models. `rules` has none, and its `advice` says how to get one on this host."""
 
     name: EngineName
     base: Model | None = None
@@ -27,6 +39,7 @@ class Engine:
     _ready: Callable[[Progress], AbstractAsyncContextManager[None]] = field(
         default=lambda _: nullcontext(), repr=False
     )
+    advice: str = field(default="Choose an engine that has one.", repr=False, compare=False)
 
     @property
     def on_host_key(self) -> bool:
@@ -56,8 +69,10 @@ class Engines:
             offered = ", ".join(settings.engines)
             raise InvalidRequest(f"That engine is not on offer here. Choose from: {offered}.", field="engine")
         if name == "rules":
-            return Engine("rules")
+            return Engine("rules", advice=self.advice)
         if name == "local":
+            if _asking.get() and not self._runtime.fetching and (download := self.local_download()):
+                raise ModelRequired(f"{download} To agree, choose Local under Engine and press Download.")
             return self._local
         if api_key and api_key.strip():
             return self._with_visitors_key(api_key)
@@ -68,6 +83,18 @@ class Engines:
                 f"server of your own){f', or choose the engine {others}' if others else ''}."
             )
         return Engine("openai", *self._hosted)
+
+    @property
+    def advice(self) -> str:
+        """How to get a model, naming only the engines that this host offers."""
+        settings = self._settings
+        hosted = settings.openai_api_key or settings.openai_base_url
+        ways = {
+            "local": "the local engine, which needs no key",
+            "openai": "the openai engine" + ("" if hosted else " with a key (OPENAI_API_KEY, or paste one)"),
+        }
+        offered = [way for name, way in ways.items() if name in settings.engines or name == settings.engine]
+        return f"Choose {', or '.join(offered)}." if offered else "This host offers none."
 
     def local_download(self) -> str | None:
         """What the local engine would download before its first run, or None when all is there."""

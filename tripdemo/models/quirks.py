@@ -37,6 +37,7 @@ class Quirks:
     room: int = 0  # tokens added to each limit, because the model's reasoning counts against it
     least_tokens: int = 0
     effort: str | None = None  # the reasoning effort without which it refuses tools, logprobs or temperature
+    calls_in_text: bool = False  # its chat template knows no tool calls, and would drop earlier ones
     ignores_schema: bool = False
     most_logprobs: int | None = None
 
@@ -50,6 +51,8 @@ class Quirks:
             body["max_completion_tokens" if "max_tokens" in refused else "max_tokens"] = limit
         if self.effort:
             body.setdefault("reasoning_effort", self.effort)
+        if self.calls_in_text:
+            body["messages"] = [_with_calls_in_text(message) for message in body["messages"]]
         if "system" in refused:
             body["messages"] = _without_system(body["messages"])
         if "top_logprobs" in body and self.most_logprobs:
@@ -106,6 +109,16 @@ def _of_the_parameter(words: str) -> bool:
 def _most_logprobs(words: str) -> int | None:
     limit = re.search(r"logprobs.*?(?:or equal to|at most|<=|between 0 and|max allowed:?) ?(\d+)", words)
     return int(limit[1]) if limit else None
+
+
+def _with_calls_in_text(message: dict[str, Any]) -> dict[str, Any]:
+    if message["role"] == "tool":
+        return {"role": "user", "content": f"<tool_response>\n{message['content']}\n</tool_response>"}
+    calls = (
+        f'<tool_call>\n{{"name": {json.dumps(made["name"])}, "arguments": {made["arguments"]}}}\n</tool_call>'
+        for made in (call["function"] for call in message.get("tool_calls") or ())
+    )
+    return {"role": message["role"], "content": "\n".join(filter(None, [message["content"], *calls]))}
 
 
 def _without_system(messages: list[dict[str, Any]]) -> list[dict[str, Any]]:

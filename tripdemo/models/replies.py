@@ -12,7 +12,8 @@ from pydantic import ValidationError
 
 from tripdemo.flow.model import Reply
 from tripdemo.flow.tool_model import ToolRequest, Turn
-from tripdemo.models.completion import Completion
+from tripdemo.models.completion import MOST_CALLS, Completion
+from tripdemo.trace.plain import as_text
 
 _THINKING = re.compile(r"\s*<think(?:ing)?>")
 _THOUGHT = re.compile(r"</think(?:ing)?>")
@@ -57,6 +58,8 @@ def text_in(reply: Completion) -> str:
 
 def turn_in(reply: Completion) -> Turn:
     """A call's result goes back under its id, so a call that has none of its own is given one."""
+    if not reply.calls and "<tool_call>" in answer_in(reply):
+        return turn_in(_with_calls_from_text(answer_in(reply)))
     if not reply.calls:
         return Turn(text=text_in(reply))
     calls: dict[str, ToolRequest] = {}
@@ -64,6 +67,18 @@ def turn_in(reply: Completion) -> Turn:
         own = call["id"] if call["id"] and call["id"] not in calls else secrets.token_hex(5)[:9]
         calls[own] = ToolRequest(id=own, name=call["name"], arguments=call["arguments"].strip() or "{}")
     return Turn(text=after_thinking(reply.content).strip(), calls=tuple(calls.values()))
+
+
+def _with_calls_from_text(text: str) -> Completion:
+    """A server that does not know the model's way of calling tools passes the calls on as text."""
+    before, *tagged = text.split("<tool_call>")
+    reply = Completion(content=before)
+    for part in tagged[:MOST_CALLS]:
+        call = next(_objects(part), None)
+        if not call or not isinstance(call.get("name"), str):
+            raise Unusable("A tool call must be one JSON object with a name and arguments.")
+        reply.calls.append({"id": "", "name": call["name"], "arguments": as_text(call.get("arguments", {}))})
+    return reply
 
 
 def record_in(reply: Completion, schema: type[Reply]) -> Reply:

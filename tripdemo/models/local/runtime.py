@@ -45,6 +45,10 @@ class Runtime:
             settings.local_enhanced_model, "TRIPDEMO_LOCAL_ENHANCED_MODEL", settings.enhanced_temperature
         )
 
+    @property
+    def fetching(self) -> bool:
+        return any(server.starting for server in self._servers.values())
+
     def download(self) -> str | None:
         missing = [server.weights for server in self._servers.values() if server.weights.to_download]
         if not missing:

@@ -42,6 +42,10 @@ class LocalServer(Endpoint):
     def label(self) -> str:
         return "llama.cpp"
 
+    @property
+    def starting(self) -> bool:
+        return self._starting is not None and not self._starting.done()
+
     @asynccontextmanager
     async def turn(self) -> AsyncIterator[None]:
         async with self._calls.turn():
