@@ -49,7 +49,7 @@ async def test_calls_that_arrive_as_text_are_made_and_go_back_as_text(serve):
     def weather(city: str) -> str:
         return f"Sun in {city}"
 
-    written = '<tool_call>\n{"name": "weather", "arguments": {"city":"Rome"}}\n</tool_call>'
+    written = '<tool_call>\n{"name": "weather", "arguments": {"city": "Rome"}}\n</tool_call>'
     server, model = serve(written, "Sunny.")
     assert (await Workflow(ToolAgent("guide", model, "Rome?", tools=[weather])).run()).output == "Sunny."
     _, call, result = server.requests[1]["messages"]

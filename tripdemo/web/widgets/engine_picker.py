@@ -45,7 +45,7 @@ class EnginePicker:
         gr.on(triggers, self._describe, self.engine, self._note, queue=False, **QUIET)
 
     async def _download(self) -> AsyncIterator[str]:
-        """The download goes on if the visitor leaves, and pressing the button again shows its progress."""
+        """The download goes on if the visitor leaves."""
         said = ["Starting the download"]
 
         def hear(text: str, fraction: float | None) -> None:
