@@ -1,0 +1,102 @@
+"""The route's loop in the whole workflow."""
+
+import pytest
+
+from tests.support.chat_server import ChatServer, error, prompt_of, schema_of
+from tests.support.local_engine import local_engine, question_of, small_model
+from tests.support.spans import of_type
+from tests.support.trips import request, run
+from tripdemo.flow import Fork
+from tripdemo.models import Engines
+from tripdemo.trace import Trace
+
+COUPLE = {"travelers": 2, "tripType": "romantic", "days": 4}
+
+
+def visited(result):
+    return [stop.name for day in result.output.itinerary for stop in day.stops if stop.visit]
+
+
+def actors(result):
+    return {span.name: span.actor for span in Trace(result.events).walk() if span.started.kind == "agent"}
+
+
+def asks_for(body, field):
+    return field in (schema_of(body) or {}).get("properties", {})
+
+
+@pytest.fixture
+async def a_stop():
+    """One that the planner chooses of its own accord, in mid-trip."""
+    plain = await run(request(**COUPLE))
+    return next(name for name in visited(plain) if name != plain.output.itinerary[0].stops[0].name)
+
+
+async def test_without_the_loop_there_is_no_review():
+    result = await run(request(options={"routeReview": False}))
+    assert result.output.route_review is None
+    assert "season" not in actors(result)
+
+
+async def test_a_wish_that_cannot_be_kept_gives_the_best_route_marked_as_not_passed():
+    plan = (await run(request(preferences="must see Oslo"))).output
+    assert not plan.route_review.passed
+    assert plan.passed
+    assert plan.warnings[0].startswith("The route did not pass its review. Day ")
+    assert "Oslo" in plan.warnings[0]
+    assert [vote.judge for vote in plan.route_review.votes] == ["wishes", "season", "pace", "highlights"]
+
+
+async def test_the_local_judge_gets_a_stop_replaced_and_is_asked_about_no_stop_twice(a_stop):
+    with ChatServer(small_model(objects_to=[a_stop])) as server:
+        result = await run(request(**COUPLE), local_engine(server))
+    assert a_stop not in visited(result)
+    assert result.output.route_review.revisions
+    assert not any(a_stop in warning for warning in result.output.warnings)
+    questions = [question_of(body) for body in server.requests]
+    assert len(questions) == len(set(questions))
+    by_a_model = {name for name, actor in actors(result).items() if not actor.startswith(("rules", "code"))}
+    assert by_a_model == {"suitability"}
+
+
+async def test_a_stop_that_was_asked_for_is_not_the_model_s_to_fault(a_stop):
+    with ChatServer(small_model(objects_to=[a_stop])) as server:
+        result = await run(request(preferences=f"must see {a_stop}", **COUPLE), local_engine(server))
+    assert a_stop in visited(result)
+
+
+async def test_a_hosted_judge_complains_and_a_hosted_reviser_proposes_what_code_then_checks(a_stop):
+    def handler(body):
+        if asks_for(body, "misfits"):
+            named = [a_stop, "Atlantis"] if f"{a_stop}: " in prompt_of(body) else []
+            return {"misfits": [{"day": 99, "place": name, "why": "Too steep for you"} for name in named]}
+        if asks_for(body, "take_in"):
+            return {"leave_out": ["Nowhere"], "take_in": ["Arezzo", "Borgo Inventato"]}
+        return {"stops": []} if asks_for(body, "stops") else None
+
+    with ChatServer(handler) as server:
+        result = await run(request(**COUPLE), Engines(server.settings()).get("openai"))
+    vote = next(vote for vote in of_type(result.events, "vote_cast") if vote.judge == "suitability")
+    assert vote.suggestions.endswith(f", {a_stop}: Too steep for you.")
+    assert "99" not in vote.suggestions
+    assert a_stop not in visited(result)
+    assert result.scope["route"].brief.proposed[-1] == "Arezzo"
+    assert {actors(result)[name] for name in ("wishes", "season", "pace", "highlights")} == {"rules"}
+
+
+async def test_a_model_judge_that_fails_abstains():
+    with ChatServer(lambda body: error(400, "no") if asks_for(body, "misfits") else None) as server:
+        result = await run(request(**COUPLE), Engines(server.settings()).get("openai"))
+    assert {event.judge for event in of_type(result.events, "abstained")} == {"suitability"}
+    assert len(result.output.route_review.votes) == 4
+
+
+async def test_a_revised_route_is_reused_by_a_fork_of_the_car_and_can_be_forked_itself(a_stop):
+    with ChatServer(small_model(objects_to=[a_stop])) as server:
+        asked, engine = request(**COUPLE), local_engine(server)
+        first = await run(asked, engine)
+        calls = len(server.requests)
+        of_the_car = await run(asked, engine, fork=Fork(first.events, 1))
+        assert len(server.requests) == calls
+        of_the_route = await run(asked, engine, fork=Fork(first.events, 2, loop="routeReviewLoop"))
+    assert of_the_car.output == of_the_route.output == first.output
