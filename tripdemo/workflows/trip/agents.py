@@ -84,7 +84,7 @@ def rental_tool(day_rate: Callable[[str], int]) -> Tool:
         """Euros to hire one car of a category, in this trip's country and season."""
         return day_rate(category) * days
 
-    return Tool(estimate, name="estimateRental")
+    return Tool(estimate, name="estimateRental", side_effects=False)
 
 
 def cost_estimator() -> Agent:

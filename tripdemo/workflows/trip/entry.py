@@ -15,5 +15,6 @@ ENTRY = Entry(
     panel=plan_panel,
     choices=trip.cars_for,
     pick=trip.pick_vehicle,
+    earlier_options={"routeReview": False},
     warm_up=lambda: world.warm_up(),  # even looking the function up imports SciPy
 )
