@@ -28,7 +28,7 @@ def no_stop(message: str) -> flow.Ballot:
     return flow.Ballot(score=6, suggestions="Drop the stop") if stops else flow.Ballot(score=10)
 
 
-def edit(message: str, width: int, evaluation: flow.Evaluation) -> str:
+def edit(message: str, evaluation: flow.Evaluation, width: int = 50) -> str:
     """Mends the first thing that the checks ask for."""
     subject, newline, body = message.partition("\n")
     if evaluation.suggestions.startswith("Shorten"):

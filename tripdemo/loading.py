@@ -19,9 +19,8 @@ def load_workflow(target: str) -> Workflow:
     found = load(target)
     if not isinstance(found, Workflow):
         source, _, name = target.rpartition(":")
-        raise InvalidRequest(
-            f"{name} in {source} is a {type(found).__name__}, not a flow.Workflow.{_hint(_module(source))}"
-        )
+        kind, hint = type(found).__name__, _hint(_module(source))
+        raise InvalidRequest(f"{name} in {source} is of type {kind}, not a flow.Workflow.{hint}")
     return found
 
 

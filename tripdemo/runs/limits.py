@@ -42,6 +42,7 @@ class Limits:
             return setting if setting is not None else on_a_space if settings.space_host else 0
 
         self._database, self._store = database, RunStore(database, settings.retention_days)
+        self._rules = "rules" in settings.engines
         self._per_minute = limit(settings.runs_per_minute, 10)
         self._at_once = limit(settings.runs_at_once, 3)
         self._visitor_mb = limit(settings.visitor_storage_mb, 100)
@@ -61,7 +62,11 @@ class Limits:
         if self._at_once and self._going[visitor.payer] >= self._at_once + _IN_LINE:
             raise RateLimited("Too many of your runs are under way. Let some of them end.", retryAfter=10)
         if self._per_minute and await self._count(f"runs:{uses_model}:{visitor.payer}") > self._per_minute:
-            advice = "Wait a minute, or plan with the rules engine." if uses_model else "Wait a minute."
+            advice = (
+                "Wait a minute, or plan with the rules engine."
+                if uses_model and self._rules
+                else "Wait a minute."
+            )
             raise RateLimited(f"The limit is {self._per_minute} runs a minute. {advice}", retryAfter=60)
         await self.check_room(visitor)
 

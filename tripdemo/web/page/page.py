@@ -37,6 +37,8 @@ def build_page(runner: Runner, *, mcp: bool = False) -> gr.Blocks:
             with gr.Tab("Runs", id="runs") as runs_tab:
                 history = HistoryTab(runner, runs_tab)
         for name, tab in workflows.items():
+            if tab.picker:
+                tab.picker.refresh_on(page.load, sections[name].select)
             if join := getattr(tab, "join", None):
                 join(page, sections[name], [other.pane for other in workflows.values() if other is not tab])
         _share_key([tab.picker.key for tab in workflows.values() if tab.picker])

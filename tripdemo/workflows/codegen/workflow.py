@@ -29,10 +29,7 @@ def parses(draft: str) -> BooleanEvaluation:
 
 def build(request: CodeRequest, engine: Engine) -> Workflow:
     if engine.base is None or engine.enhanced is None:
-        raise ModelRequired(
-            "Writing code needs a language model. Choose the local engine, which downloads two small "
-            "ones, or set OPENAI_API_KEY or OPENAI_BASE_URL."
-        )
+        raise ModelRequired(f"Writing code needs a language model. {engine.advice}")
     cast = Cast(engine.base, engine.enhanced, small=engine.name == "local")
     syntax = Agent(
         "syntaxCheck", parses, output="evaluation", description="Compiles the code; never runs it."

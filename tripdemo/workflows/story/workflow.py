@@ -21,10 +21,7 @@ _STRATEGIES: dict[Voting, Strategy] = {
 
 def build(request: StoryRequest, engine: Engine) -> Workflow:
     if engine.base is None or engine.enhanced is None:
-        raise ModelRequired(
-            "Writing a story needs a language model. Choose the local engine, which downloads two small "
-            "ones, or set OPENAI_API_KEY or OPENAI_BASE_URL."
-        )
+        raise ModelRequired(f"Writing a story needs a language model. {engine.advice}")
     options, cast = request.options, Cast(engine.base, engine.enhanced, small=engine.name == "local")
     weights = {critic.name: critic.weight for critic in options.critics if options.strategy == "weighted"}
     critics = Vote(
