@@ -4,13 +4,13 @@ import functools
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from tripdemo.world.atlas.climate import ALL_YEAR, months_between
 from tripdemo.world.atlas.gazetteer import gazetteer
 from tripdemo.world.atlas.guide import Place, as_known, listed_at, town_place
 from tripdemo.world.atlas.landmarks import landmarks_named
 from tripdemo.world.atlas.spelling import fold
 from tripdemo.world.files import once, read_toml
 
-ALL_YEAR = tuple(range(1, 13))
 _SAME_PLACE_KM = 12
 
 
@@ -64,11 +64,6 @@ def _waypoint(text: str) -> Waypoint:
     name, _, position = text.strip().partition("@")
     lat, lon = map(float, position.split(","))
     return Waypoint(name.lstrip("*"), lat, lon, name.startswith("*"))
-
-
-def months_between(first: int, last: int) -> tuple[int, ...]:
-    """Over the new year if need be: 11 and 2 give November to February."""
-    return tuple((first + step - 1) % 12 + 1 for step in range((last - first) % 12 + 1))
 
 
 def _drive(name: str, table: dict[str, Any]) -> Drive:

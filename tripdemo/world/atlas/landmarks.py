@@ -22,8 +22,8 @@ class Landmark:
     lat: float
     lon: float
     km: float
-    sleep: str
-    """The town to sleep in, or "" where the landmark has lodgings of its own."""
+    base: str
+    """The guide's stop that visits it, if `do` is empty. Else the town to sleep in, unless it has lodgings."""
     tags: tuple[str, ...]
     do: str
 
@@ -32,13 +32,16 @@ class Landmark:
 
     @functools.cached_property
     def bed(self) -> Place:
-        town = gazetteer().find(self.sleep, self.lat, self.lon, km=150) if self.sleep else None
-        return self.place if town is None else as_known(town_place(town))
+        if self.place.beds:
+            return self.place
+        town = gazetteer().find(self.base, self.lat, self.lon, km=150)
+        return as_known(town_place(self.place.town if town is None else town))
 
     @functools.cached_property
     def place(self) -> Place:
         """The stop that visits it: the guide's own entry if there is one, or the town on the spot."""
-        if listed := listed_at((self.name, *self.aliases), self.lat, self.lon, self.km):
+        names = (self.name, *self.aliases) if self.do else (self.base,)
+        if listed := listed_at(names, self.lat, self.lon, self.km):
             return listed
         towns = gazetteer()
         spot = Place(
@@ -48,26 +51,26 @@ class Landmark:
             self.country,
             towns.nearest_in(self.country, self.lat, self.lon),
             sight=True,
-            beds=not self.sleep,
+            beds=not self.base,
             rank=2,
             hours=2 if self.km < 5 else 4,
             tags=self.tags,
             note=self.do,
             aka=self.aliases,
         )
-        town = towns.find(self.sleep or self.name, self.lat, self.lon, km=_ON_THE_SPOT_KM)
+        town = towns.find(self.base or self.name, self.lat, self.lon, km=_ON_THE_SPOT_KM)
         if town is None:
             return spot
         known = as_known(town_place(town))
         if known.note:
             return known if self.holds(known.lat, known.lon) else spot
-        return replace(spot, name=self.sleep or self.name, town=town, sight=False, beds=True)
+        return replace(spot, name=self.base or self.name, town=town, sight=False, beds=True)
 
 
-def read_landmark(country: str, names: str, circle: str, sleep: str, letters: str, do: str) -> Landmark:
+def read_landmark(country: str, names: str, circle: str, base: str, tags: str = "", do: str = "") -> Landmark:
     name, *aliases = names.split("|")
     lat, lon, km = map(float, circle.split(","))
-    return Landmark(name, tuple(aliases), country, lat, lon, km, sleep.strip("-"), read_tags(letters), do)
+    return Landmark(name, tuple(aliases), country, lat, lon, km, base.strip("-"), read_tags(tags), do)
 
 
 @once

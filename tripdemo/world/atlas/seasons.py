@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tripdemo.world.atlas.climate import months_between
 from tripdemo.world.atlas.land import KM_A_DEGREE
 from tripdemo.world.files import Floats, once, read_toml
 
@@ -33,8 +34,7 @@ class SeasonalRoad(NamedTuple):
 def seasonal_roads() -> tuple[SeasonalRoad, ...]:
     found = []
     for name, road in read_toml("seasons.toml").items():
-        (lat, lon), (first, last) = road["at"], road["open"]
-        months = tuple(month % 12 or 12 for month in range(first, last + 1 + 12 * (last < first)))
+        (lat, lon), months = road["at"], months_between(*road["open"])
         found.append(SeasonalRoad(name, lat, lon, road.get("km", 2.5), months, road.get("instead", "")))
     return tuple(found)
 

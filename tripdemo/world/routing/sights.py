@@ -96,6 +96,11 @@ def _described(place: Place, scenery: list[str]) -> Place:
 
 
 def suited(place: Place, month: int | None, effort: Effort) -> Place:
-    """The place with only what can be done there in that month and with that effort. No hours: nothing."""
+    """The place with hours only for what can be done there in that month and with that effort."""
     found = activities(place)
-    return place if not found or any(a.suits(month, effort) for a in found) else replace(place, hours=0)
+    possible = [thing for thing in found if thing.suits(month, effort)]
+    if not found or any(not thing.spare for thing in possible):
+        return place
+    if not possible or (place.sight and place.rank > 1):
+        return replace(place, hours=0)
+    return replace(place, hours=min(place.hours, 2), rank=place.rank + (place.rank == 2))
