@@ -27,7 +27,7 @@ def test_the_activities_of_a_place_add_up_to_its_sentence():
         ("Lake Louise", "Moraine Lake", 8, 4),
         ("Lauterbrunnen", "Trümmelbach", 6, 1),
         ("Skógafoss", "behind Seljalandsfoss", 7, 1),
-        ("Collioure", "swim", 8, 1),
+        ("Collioure", "Swim", 8, 1),
         ("Mar del Plata", "wim", 1, 7),
         ("Hermanus", "whales", 9, 2),
         ("Furano", "lavender", 7, 10),

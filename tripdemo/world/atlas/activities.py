@@ -101,7 +101,7 @@ def _spare(name: str, lat: float, lon: float, tags: tuple[str, ...]) -> Iterator
     if also := _rules()["also"].get(name):
         yield also[0].lower() + also[1:-1]
     elif gazetteer().find(name, lat, lon, km=10) is not None:
-        yield f"look round {name}" + (" and its shore" if {"beach", "lake"} & set(tags) else "")
+        yield f"look round {name}"
     elif name not in _rules()["on_foot"]:
         yield "take in the view from the shore" if {"beach", "lake"} & set(tags) else "see it from the roadside"
 
