@@ -6,6 +6,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any, Literal
 
+from tripdemo.world.atlas.land import straight_km
 from tripdemo.world.prices.fleet import Fuel
 from tripdemo.world.route import Stop
 
@@ -52,8 +53,8 @@ def as_of() -> str:
 
 
 @cache
-def standards(of: Literal["lodging", "meals", "activities"]) -> tuple[Standard, ...]:
-    """Five of them, plainest first."""
+def standards(of: str) -> tuple[Standard, ...]:
+    """Five of them, plainest first: of lodging, meals or activities, or of a campsite, hostel or hotel."""
     return tuple(Standard(**row) for row in _tables()[of])
 
 
@@ -71,6 +72,13 @@ def energy_price(country: str, fuel: Fuel) -> Price:
 def hire_level(country: str) -> float:
     """Cars cost much the same everywhere, so hire follows only half of a country's price level."""
     return (1 + figure("level", country)) / 2
+
+
+def one_way_fee(pickup: Stop, drop_off: Stop) -> float:
+    """For one hire car."""
+    fees, km = _tables()["one_way"], float(straight_km(pickup.lat, pickup.lon, drop_off.lat, drop_off.lon))
+    base, rate, most = fees["at_home" if pickup.country == drop_off.country else "abroad"]
+    return 0 if km <= fees["free_km"] else float(min(most, base + rate * km))
 
 
 def ferry_fare(minutes: int, cars: int, people: int) -> int:

@@ -6,11 +6,15 @@ from datetime import date, timedelta
 from tripdemo.flow import Scope
 from tripdemo.workflows.trip.plan import Bill, Day, DayText, Heard, Summary, TripPlan
 from tripdemo.workflows.trip.request.typed import spelled
+from tripdemo.workflows.trip.request.wishes import Wishes
 from tripdemo.workflows.trip.review.car.needs import car_of
 from tripdemo.workflows.trip.review.car.situation import Situation, situation_of
-from tripdemo.workflows.trip.writeup.costs import concessions
+from tripdemo.workflows.trip.writeup.advice import before_you_go, signs_in_miles
 from tripdemo.workflows.trip.writeup.days import overview
+from tripdemo.workflows.trip.writeup.visits import with_fitting_notes
 from tripdemo.workflows.trip.writeup.words import counted, duration, euros, listed, people
+from tripdemo.world import Route
+from tripdemo.world.prices.currency import rates
 from tripdemo.world.prices.fleet import Car
 
 
@@ -41,11 +45,20 @@ def assemble(scope: Scope) -> TripPlan:
         preferences=Heard(),
         budget=bill.budget,
         cost_lines=bill.lines,
+        before_you_go=before_you_go(route, winter=any(trip.pricing.cold)),
+        currency=None if trip.wishes.currency == "EUR" else rates()[trip.wishes.currency],
+        miles=in_miles(trip.wishes, route),
     )
 
 
+def in_miles(wishes: Wishes, route: Route) -> bool:
+    """For those who ask, who count in pounds or US dollars, or who will drive by signs in miles."""
+    return wishes.miles or wishes.currency in ("GBP", "USD") or signs_in_miles(route.country)
+
+
 def _days(trip: Situation, car: Car, texts: list[DayText]) -> Iterator[Day]:
-    for day, text, charging in zip(trip.route.days, texts, trip.pricing.charge_minutes(car), strict=True):
+    route = with_fitting_notes(trip.request, trip.wishes, trip.route)
+    for day, text, charging in zip(route.days, texts, trip.pricing.charge_minutes(car), strict=True):
         # The writer works while the car is still being chosen, so it cannot know about charging.
         stop = f" Allow {duration(charging)} on the way for charging." if charging else ""
         yield Day(
@@ -65,7 +78,7 @@ def _days(trip: Situation, car: Car, texts: list[DayText]) -> Iterator[Day]:
 
 def _about_money(trip: Situation, bill: Bill) -> Iterator[str]:
     budget = bill.budget
-    standard = listed(concessions(budget, nights=trip.request.days > 1))
+    standard = listed(trip.pricing.concessions(budget))
     if budget.shortfall:
         yield (
             f"The trip costs {euros(bill.costs.total)}: a shortfall of {euros(budget.shortfall)} against the "

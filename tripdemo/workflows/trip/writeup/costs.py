@@ -13,9 +13,9 @@ from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.request.wishes import Wishes
 from tripdemo.workflows.trip.skill import skill_for
 from tripdemo.workflows.trip.writeup.words import counted, euros, listed, people
-from tripdemo.world import Leg, Route, Terrain
-from tripdemo.world.prices import costs
-from tripdemo.world.prices.fleet import Car, day_rates
+from tripdemo.world import Leg, Route
+from tripdemo.world.prices import costs, tolls
+from tripdemo.world.prices.fleet import Car, campers, day_rates
 
 _GRADE = {"economy": 1, "moderate": 2, "comfortable": 3, "luxury": 4}
 # Grades of (lodging, meals, activities), finest first. Outings give way first, then meals, then beds.
@@ -23,9 +23,7 @@ _LADDER = tuple(((grades + 2) // 3, (grades + 1) // 3, grades // 3) for grades i
 _FIRST_RUNG = {tier: _LADDER.index((grade,) * 3) for tier, grade in _GRADE.items()}
 
 _CHILD_SHARE = 0.6
-_MAIN_ROAD: dict[Terrain, float] = {
-    "flat": 1, "hills": 0.5, "coast": 0.6, "mountain": 0.3, "desert": 0.5, "gravel": 0,
-}  # fmt: skip
+_TO_A_PITCH = 4
 
 
 def _whole(*factors: float) -> int:
@@ -42,23 +40,6 @@ def _line(item: str, label: str, amount: int, arithmetic: str, basis: str) -> Co
     )
 
 
-def _standards(rung: int) -> tuple[costs.Standard, costs.Standard, costs.Standard]:
-    bed, meal, outing = _LADDER[rung]
-    return (
-        costs.standards("lodging")[bed],
-        costs.standards("meals")[meal],
-        costs.standards("activities")[outing],
-    )
-
-
-def concessions(budget: Budget, *, nights: bool) -> list[str]:
-    """The standards that were priced below the tier's own."""
-    priced = zip(
-        (budget.lodging, budget.meals, budget.activities), _standards(_FIRST_RUNG[budget.tier]), strict=True
-    )
-    return [name for name, usual in list(priced)[not nights :] if name != usual.name]
-
-
 def total(lines: Iterable[CostLine]) -> int:
     return sum(line.amount for line in lines)
 
@@ -71,9 +52,10 @@ class Pricing:
         self._months = [(self._request.first_day + timedelta(n)).month for n in range(len(route.days))]
         self._beds = [day.stops[-1] for day in route.days]
         self._pickup = route.days[0].stops[0]
-        self.legs: list[tuple[Leg, str]] = [
-            (leg, end.country) for day in route.days for leg, end in zip(day.legs, day.stops[1:], strict=True)
+        self._drives = [
+            drive for day in route.days for drive in zip(day.stops, day.legs, day.stops[1:], strict=False)
         ]
+        self.legs: list[tuple[Leg, str]] = [(leg, end.country) for _, leg, end in self._drives]
         self.cold = [
             any(costs.is_winter(stop, month) for stop in day.stops)
             for day, month in zip(route.days, self._months, strict=True)
@@ -90,8 +72,9 @@ class Pricing:
     @cached_property
     def _km_by_country(self) -> Counter[str]:
         km: Counter[str] = Counter()
-        for leg, country in self.legs:
-            km[country] += leg.km
+        for leg, arriving_in in self.legs:
+            for country, driven, _ in leg.countries or ((arriving_in, leg.km, 0),):
+                km[country] += driven
         return +km or Counter({self._pickup.country: 1})
 
     @cached_property
@@ -108,20 +91,23 @@ class Pricing:
 
     def driving(self, car: Car, rental_each: int | None = None) -> list[CostLine]:
         """Rental, fuel and tolls. `rental_each` is a quote for one vehicle, if there is one."""
-        count, days, rate = (
-            car.needed_for(self._request.travelers),
-            self._request.days,
-            self.day_rate(car.category),
-        )
+        count = car.needed_for(self._request.travelers)
         times = f" × {count} vehicles" if count > 1 else ""
-        rental = _line(
+        return [self._rental(car, count, times, rental_each), self._fuel(car, count, times), self._tolls(count)]
+
+    def _rental(self, car: Car, count: int, times: str, quote: int | None) -> CostLine:
+        days, rate = self._request.days, self.day_rate(car.category)
+        if not car.hired:
+            return _line("rental", "No hire", 0, f"{counted(days, 'day')} × €0", "the vehicle is your own")
+        # In whole euros a day, so that the hire is still a day's price times the days.
+        fee = days * round(costs.one_way_fee(self._pickup, self._beds[-1]) / days)
+        return _line(
             "rental",
-            "Car hire",
-            (rate * days if rental_each is None else rental_each) * count,
-            f"{counted(days, 'day')} × {euros(rate)}{times}",
+            "Camper hire" if car.body == "camper" else "Car hire",
+            ((rate * days if quote is None else quote) + fee) * count,
+            f"{counted(days, 'day')} × {euros(rate)}{times}" + f" + {euros(fee)} one-way fee{times}" * bool(fee),
             f"{car.category}, hired in {self._pickup.name}, {self._season}",
         )
-        return [rental, self._fuel(car, count, times), self._tolls(count)]
 
     def _fuel(self, car: Car, count: int, times: str) -> CostLine:
         prices = {country: costs.energy_price(country, car.fuel) for country in self._km_by_country}
@@ -130,50 +116,79 @@ class Pricing:
         used, km = sum(car.energy(day.legs, cold=cold) for day, cold in days), self._route.km
         rate = round(used / km * 100, 1) if km else car.consumption
         sources = "; ".join(dict.fromkeys(p.source for p in prices.values()))
+        figure = "official" if car.hired and car.body != "camper" else "typical"
         return CostLine(
             item="fuel",
             label="Charging" if car.electric else "Fuel",
             amount=_whole(km, rate, 0.01, price, count),
             arithmetic=f"{km:,} km × {rate:g} {car.unit}/100 km × €{price:.2f}{times}",
-            source=f"{sources}. Use is the official {car.consumption:g}, raised for load and terrain",
+            source=f"{sources}. Use is the {figure} {car.consumption:g}, raised for load and terrain",
             as_of=listed(dict.fromkeys(p.as_of for p in prices.values())),
         )
 
+    @cached_property
+    def _road_tolls(self) -> tuple[float, Counter[str]]:
+        """For one vehicle: what is paid by distance, and what at each bridge or tunnel."""
+        fixed: Counter[str] = Counter()
+        for drive in self._drives:
+            fixed.update(tolls.crossings(*drive))
+        return sum(tolls.by_distance(*drive) for drive in self._drives), fixed
+
     def _tolls(self, count: int) -> CostLine:
-        toll = sum(leg.km * _MAIN_ROAD[leg.terrain] * costs.figure("tolls", at) for leg, at in self.legs)
-        km, times = self._route.km, f" × {count} vehicles" if count > 1 else ""
-        rate = round(toll / km, 3) if km else 0
+        (toll, fixed), km = self._road_tolls, self._route.km
+        rate, times = round(toll / km, 3) if km else 0, f" × {count} vehicles" if count > 1 else ""
         abroad = self._km_by_country.keys() - {self._pickup.country}
-        passes = count * round(sum(costs.figure("vignette", country) for country in abroad))
-        crossings = [
-            leg.ferry_minutes // leg.crossings
-            for leg, _ in self.legs
-            if leg.ferry
-            for _ in range(leg.crossings)
-        ]
-        fares = sum(costs.ferry_fare(minutes, count, self._request.travelers) for minutes in crossings)
-        parts = [f"{km:,} km × €{rate:g}{times}"]
-        parts += [f"{euros(passes)} for motorway passes"] if passes else []
-        parts += [f"{euros(fares)} for {counted(len(crossings), 'crossing')}"] if crossings else []
-        label, amount = (
-            "Tolls and ferries" if crossings else "Tolls",
-            _whole(km, rate, count) + passes + fares,
+        ferries = sum(leg.crossings for leg, _ in self.legs if leg.ferry)
+        extras = {
+            "motorway passes": count * round(sum(costs.figure("vignette", country) for country in abroad)),
+            **{f"the {name}": count * price for name, price in fixed.items()},
+            counted(ferries, "crossing"): sum(
+                tolls.ferry_fares(leg, count, self._request.travelers) for leg, _ in self.legs
+            ),
+        }
+        parts = [f"{euros(price)} for {name}" for name, price in extras.items() if price]
+        return _line(
+            "tolls",
+            "Tolls and ferries" if ferries else "Tolls",
+            _whole(km, rate, count) + sum(extras.values()),
+            " + ".join([f"{km:,} km × €{rate:g}{times}", *parts]),
+            "the mean over tolled and free roads" if rate else "these roads have no toll by distance",
         )
-        return _line("tolls", label, amount, " + ".join(parts), "the mean over tolled and free roads")
+
+    @cached_property
+    def _berths(self) -> int:
+        """How many share a pitch in the largest camper, or 0 for a party that does not sleep in one."""
+        asleep_in_it = self._wishes.camper and self._wishes.beds == "campsite"
+        return max(car.seats for car in campers()) if asleep_in_it else 0
+
+    def _standards(self, rung: int) -> tuple[costs.Standard, costs.Standard, costs.Standard]:
+        bed, meal, outing = _LADDER[rung]
+        return (
+            costs.standards(self._wishes.beds or "lodging")[bed],
+            # A camper has a kitchen.
+            costs.standards("meals")[max(0, meal - self._wishes.camper)],
+            costs.standards("activities")[outing],
+        )
+
+    def concessions(self, budget: Budget) -> list[str]:
+        """The standards that were priced below the tier's own."""
+        priced, usual = (budget.lodging, budget.meals, budget.activities), _FIRST_RUNG[budget.tier]
+        pairs = list(zip(priced, self._standards(usual), strict=True))
+        return [name for name, standard in pairs[self._request.days == 1 :] if name != standard.name]
 
     def staying(self, rung: int) -> list[CostLine]:
         """Beds, meals and activities."""
-        request, (bed, meal, outing) = self._request, _standards(rung)
+        request, (bed, meal, outing) = self._request, self._standards(rung)
         levels = [costs.figure("level", stop.country) for stop in self._beds]
         level, nights = fmean(levels), request.days - 1
         nightly = [
             lev * costs.season_factor(season) for lev, season in zip(levels, self._seasons, strict=True)
         ]
-        alone = bed.per == "bed" or request.trip_type == "business"
-        units = request.travelers if alone else ceil(request.travelers / 2)
+        sharing = {"bed": 1, "room": 1 if request.trip_type == "business" else 2, "pitch": _TO_A_PITCH}
+        units = ceil(request.travelers / (self._berths or sharing[bed.per]))
         price = round(bed.price * fmean(nightly[:nights] or nightly))
         local = f"price level {level:.2f} (Italy is 1)"
-        working = f"{counted(nights, 'night')} × {counted(units, bed.per)} × {euros(price)}"
+        working = f"{counted(nights, 'night')} × {counted(units, bed.per, 'pitches' * (bed.per == 'pitch'))} × {euros(price)}"
         beds = _line(
             "accommodation",
             "Accommodation",
@@ -206,12 +221,12 @@ class Pricing:
 
     def rung_for(self, driving: int) -> int:
         """The finest standard, up to the tier's own, that the budget allows. Failing that, the plainest."""
-        limit, stays = self._request.limit, self._stay_totals
+        limit, stays = self._wishes.limit, self._stay_totals
         return next((rung for rung in stays if limit is None or driving + stays[rung] <= limit), max(stays))
 
     def left_for_driving(self, driving: int) -> int | None:
         """The budget less the beds, meals and activities that go with a car of this cost."""
-        limit = self._request.limit
+        limit = self._wishes.limit
         return None if limit is None else limit - self._stay_totals[self.rung_for(driving)]
 
     def shortfall(self, driving: int) -> int:
@@ -222,14 +237,14 @@ class Pricing:
         driving = self.driving(car, rental_each)
         rung, request = self.rung_for(total(driving)), self._request
         lines = driving + self.staying(rung)
-        bed, meal, outing = _standards(rung)
+        bed, meal, outing = self._standards(rung)
         amounts = {line.item: line.amount for line in lines}
         return Bill(
             costs=Costs(vehicle_per_day=amounts["rental"] // request.days, total=total(lines), **amounts),
             lines=tuple(lines),
             budget=Budget(
                 tier=request.tier,
-                limit=request.limit,
+                limit=self._wishes.limit,
                 shortfall=self.shortfall(total(driving)),
                 lodging=bed.name,
                 meals=meal.name,

@@ -1,13 +1,17 @@
 """The words for each day and for the whole route, made from the route's own facts."""
 
 from collections import Counter
+from datetime import timedelta
 
 from tripdemo.workflows.trip.plan import DayText
 from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.request.wishes import Wishes
 from tripdemo.workflows.trip.review.car.needs import car_needs
+from tripdemo.workflows.trip.writeup.visits import effort_of, with_fitting_notes
 from tripdemo.workflows.trip.writeup.words import counted, duration, listed
 from tripdemo.world import Leg, Route, RouteDay, Stop
+from tripdemo.world.atlas.activities import activity
+from tripdemo.world.atlas.landmarks import landmarks_named
 
 _WAY = {
     "flat": "", "hills": " through the hills", "coast": " along the coast",
@@ -17,17 +21,18 @@ _AT_LEISURE = {
     "beach": "spend it on the beach",
     "lake": "spend it by the lake",
     "spa": "take the waters",
-    "hiking": "pick a walk from the door",
+    "ski": "ski the local slopes",
+    "hiking": "pick a hike from the door",
     "wine": "try the local wine, as nobody has to drive",
     "art": "give one museum the time it deserves",
     "food": "make a long lunch the main event",
     "history": "wander the old streets",
-    "nature": "get outdoors on foot",
+    "nature": "get outdoors",
     "shopping": "browse the shops",
     "city": "explore a new neighbourhood",
 }
 _ANYWHERE = (
-    "sleep late and explore on foot",
+    "sleep late and explore at your own pace",
     "go back to what you liked best",
     "catch up on rest and laundry",
 )
@@ -35,6 +40,7 @@ _LONG_LEG = 150
 
 
 def describe_days(request: TripRequest, wishes: Wishes, route: Route) -> list[DayText]:
+    route = with_fitting_notes(request, wishes, route)
     writer = _Writer(request, wishes, route)
     return [writer.describe(day) for day in route.days]
 
@@ -46,29 +52,42 @@ class _Writer:
         self._request, self._wishes, self._route = request, wishes, route
         self._seen: set[str] = set()
         self._free_days: Counter[str] = Counter()
+        self._landmarks = [mark for name in wishes.wanted("place") for mark in landmarks_named(name)]
+        kind = "camper" if wishes.camper else "car"
+        self._vehicle = f"the {kind}{'s' * (car_needs(request, wishes).vehicles > 1)}"
 
     def describe(self, day: RouteDay) -> DayText:
-        here, first, last = day.stops[0], day.day == 1, day.day == len(self._route.days)
-        car = "the cars" if car_needs(self._request, self._wishes).vehicles > 1 else "the car"
-        title = self._title(day)
-        parts = [f"Pick up {car} in {here.name}."] if first else []
-        parts.append(self._before_driving(day))
+        title, parts = self._title(day), [self._opening(day), self._before_driving(day)]
         for index, (leg, stop) in enumerate(zip(day.legs, day.stops[1:], strict=True)):
             parts += [self._drive(day, index, leg, stop), self._visit(stop) if stop.visit else ""]
+        return DayText(title=title, description=" ".join(filter(None, [*parts, self._closing(day)])))
+
+    def _opening(self, day: RouteDay) -> str:
+        if day.day > 1:
+            return ""
+        start = day.stops[0].name
+        return f"Load {self._vehicle} in {start}." if self._wishes.own_car else f"Pick up {self._vehicle} in {start}."
+
+    def _closing(self, day: RouteDay) -> str:
         where = "there" if day.legs and not day.stops[-1].visit else f"in {day.overnight}"
-        if last:
-            parts.append(f"Hand back {car} {where}.")
-        elif day.legs or first:
-            again = not first and day.overnight == here.name
-            parts.append(f"Stay {'another' if again else 'the'} night {where}.")
-        return DayText(title=title, description=" ".join(filter(None, parts)))
+        if day.day == len(self._route.days):
+            if self._wishes.own_car:
+                return f"The trip ends {where}."
+            flight = ", three hours before your flight" if self._wishes.of("flight") else ""
+            return f"Hand back {self._vehicle} {where}{flight}."
+        if not day.legs and day.day > 1:
+            return ""
+        night = "another night" if day.day > 1 and day.overnight == day.stops[0].name else "the night"
+        if self._wishes.beds == "campsite":
+            return f"Stay {night} at a campsite near {day.overnight}."
+        return f"Stay {night} {where}."
 
     def _before_driving(self, day: RouteDay) -> str:
         here = day.stops[0]
         if not here.visit:
-            return "" if day.legs else self._free_day(here)
+            return "" if day.legs else self._free_day(day)
         if here.name in self._seen:
-            return f"Take the {'morning' if day.legs else 'day'} to see more of {here.name}."
+            return f"Take the {'morning' if day.legs else 'day'} to see more of {here.name}. {here.note}".strip()
         opening = f"{'Start' if day.legs else 'Spend'} the day in {here.name}. " if day.day > 1 else ""
         return opening + self._visit(here)
 
@@ -97,30 +116,51 @@ class _Writer:
             if leg.km >= 40 and (index == 0 or day.legs[index - 1].terrain != leg.terrain)
             else ""
         )
-        pause = ", with a break on the way" if leg.minutes >= _LONG_LEG else ""
+        pause = _breaks(leg.minutes)
         if leg.ferry:
-            ferries = "a car ferry" if leg.crossings < 2 else f"{leg.crossings} car ferries"
-            way, pause = "", f", with {ferries} on the way, adding about {duration(leg.ferry_minutes)}"
-        return f"{verb}{way} to {stop.name} ({leg.km} km, {duration(leg.minutes)}){pause}."
+            way, pause = "", f", with {_ferries(leg)} on the way, adding about {duration(leg.ferry_minutes)}"
+        if roads := [name for name in leg.seasonal_roads if name not in (leg.start, leg.end)]:
+            way = f" by way of {listed(roads)}"
+        doubt = " The map lacks part of this road, so check the distance." if leg.uncertain else ""
+        return f"{verb}{way} to {stop.name} ({leg.km:,} km, {duration(leg.minutes)}){pause}.{doubt}"
 
     def _visit(self, stop: Stop) -> str:
         if stop.name in self._seen:
-            return "Take the time to see what you missed."
+            return stop.note or "Take the time to see what you missed."
         self._seen.add(stop.name)
-        return stop.note or f"Allow about {counted(max(1, round(stop.hours)), 'hour')} to look round."
+        text = stop.note or f"Allow about {counted(max(1, round(stop.hours)), 'hour')} to look round."
+        here = [mark for mark in self._landmarks if mark.holds(stop.lat, stop.lon)]
+        self._landmarks = [mark for mark in self._landmarks if mark not in here]
+        unnamed = [mark.name for mark in here if mark.name not in text and stop.name not in mark.name]
+        unnamed = [name for name in unnamed if name not in stop.name]
+        return f"{text} On your list here: {listed(unnamed)}." if unnamed else text
 
-    def _free_day(self, stop: Stop) -> str:
+    def _free_day(self, day: RouteDay) -> str:
+        stop, month = day.stops[0], (self._request.first_day + timedelta(day.day - 1)).month
         if self._request.trip_type == "business":
             return f"The day is free for work in {stop.name}, with no driving planned."
-        liked = self._wishes.wanted("interest")
-        tags = [
-            tag for tag in stop.tags if tag in _AT_LEISURE and tag not in self._wishes.refused("interest")
-        ]
-        ideas = [*(_AT_LEISURE[tag] for tag in sorted(tags, key=lambda tag: tag not in liked)), *_ANYWHERE]
-        self._free_days[stop.name] += 1
-        return (
-            f"A day without driving in {stop.name}: {ideas[(self._free_days[stop.name] - 1) % len(ideas)]}."
+        liked, refused = self._wishes.wanted("interest"), self._wishes.refused("interest")
+        tags = sorted(
+            (tag for tag in stop.tags if tag in _AT_LEISURE and tag not in refused),
+            key=lambda tag: tag not in liked,
         )
+        ideas = [activity(_AT_LEISURE[tag], stop) for tag in tags]
+        fitting = [*(idea.text for idea in ideas if idea.suits(month, effort_of(self._wishes))), *_ANYWHERE]
+        self._free_days[stop.name] += 1
+        idea = fitting[(self._free_days[stop.name] - 1) % len(fitting)]
+        return f"A day without driving in {stop.name}: {idea}."
+
+
+def _breaks(minutes: int) -> str:
+    if minutes >= 2 * _LONG_LEG:
+        return ", with a break every two hours"
+    return ", with a break on the way" if minutes >= _LONG_LEG else ""
+
+
+def _ferries(leg: Leg) -> str:
+    if leg.crossings > 1:
+        return f"{leg.crossings} car ferries"
+    return "the Channel Tunnel's car train" if "Channel Tunnel" in leg.crossing_names else "a car ferry"
 
 
 def overview(route: Route) -> str:

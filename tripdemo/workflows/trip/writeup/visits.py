@@ -1,0 +1,89 @@
+"""Fits what the guide says of each stop to the month, the party and the time of day."""
+
+import re
+from collections.abc import Sequence
+from datetime import timedelta
+
+from tripdemo.workflows.trip.request.fields import TripRequest
+from tripdemo.workflows.trip.request.wishes import Wishes
+from tripdemo.world import Route, RouteDay, Stop
+from tripdemo.world.atlas.activities import Activity, TimeOfDay, activities, sentence_of
+from tripdemo.world.route import Effort
+
+# A sight this many minutes from the bed can be seen at sunrise or sunset.
+_NEAR_THE_BED = 40
+_REFUSED = {"art": re.compile(r"[Mm]useum|[Gg]aller(y|ies)"), "wine": re.compile(r"\bwine")}
+_WAYS = "to|through|along|round|around|among|between|past|beside|beneath|out|across|by|in|on|from"
+_ON_FOOT = re.compile(rf"(?:^|(?<=, )|(?<=and )|(?<=then )|(?<=or ))(?i:walk|stroll)(?= (?:({_WAYS})\b)?)")
+
+
+def effort_of(wishes: Wishes) -> Effort:
+    return "step_free" if wishes.step_free else "gentle" if wishes.no_hiking else "any"
+
+
+def with_fitting_notes(request: TripRequest, wishes: Wishes, route: Route) -> Route:
+    """The route with each visit's note cut down to what can be done then. Nothing is said twice."""
+    left: dict[str, list[Activity]] = {}
+    days = []
+    for day in route.days:
+        month, stops = (request.first_day + timedelta(day.day - 1)).month, []
+        for index, stop in enumerate(day.stops):
+            note = ""
+            if stop.visit:
+                fresh = stop.name not in left
+                things = left.setdefault(stop.name, _possible(stop, month, wishes) if fresh else [])
+                note = _take(things, _times(day, index, last=day is route.days[-1]), fresh=fresh)
+                if fresh and not note:
+                    note = _nothing_fits(stop, month, wishes)
+            stops.append(stop.model_copy(update={"note": _worded(note, wishes)}))
+        days.append(day.model_copy(update={"stops": tuple(stops)}))
+    return route.model_copy(update={"days": tuple(days)})
+
+
+def _possible(stop: Stop, month: int, wishes: Wishes) -> list[Activity]:
+    refused = [_REFUSED[tag] for tag in wishes.refused("interest") if tag in _REFUSED]
+    return [
+        thing
+        for thing in activities(stop)
+        if thing.suits(month, effort_of(wishes)) and not any(words.search(thing.text) for words in refused)
+    ]
+
+
+def _take(things: list[Activity], times: Sequence[TimeOfDay], *, fresh: bool) -> str:
+    """Removes what fits these times of day from `things`, and gives it as a sentence."""
+    fitting = {thing: now for thing in things if (now := thing.at(times))}
+    things[:] = [thing for thing in things if thing not in fitting]
+    own = [thing for thing in fitting.values() if not thing.spare]
+    return sentence_of(own or (list(fitting.values()) if fresh else []))
+
+
+def _times(day: RouteDay, index: int, *, last: bool) -> list[TimeOfDay]:
+    def near(minutes: int, between: Sequence[Stop]) -> bool:
+        return minutes <= _NEAR_THE_BED and not any(stop.visit for stop in between)
+
+    minutes = [leg.minutes + leg.ferry_minutes for leg in day.legs]
+    times: list[TimeOfDay] = []
+    if day.day > 1 and near(sum(minutes[:index]), day.stops[:index]):
+        times.append("morning")
+    if not last and near(sum(minutes[index:]), day.stops[index + 1 :]):
+        times.append("evening")
+    return times
+
+
+def _nothing_fits(stop: Stop, month: int, wishes: Wishes) -> str:
+    things = activities(stop)
+    if not things or any(thing.suits(month, effort_of(wishes)) for thing in things):
+        return ""
+    if any(thing.suits(month) for thing in things):
+        return "The way in is too rough for your party, so go only as far as the road does."
+    return "What people come for is out of season, so check what is open."
+
+
+def _worded(note: str, wishes: Wishes) -> str:
+    """Someone in a wheelchair is not told to walk."""
+
+    def verb(found: re.Match[str]) -> str:
+        word = "go" if found[1] else "explore"
+        return word.capitalize() if found.start() == 0 else word
+
+    return _ON_FOOT.sub(verb, note) if wishes.step_free else note
