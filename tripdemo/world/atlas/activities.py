@@ -103,7 +103,9 @@ def _spare(name: str, lat: float, lon: float, tags: tuple[str, ...]) -> Iterator
     elif gazetteer().find(name, lat, lon, km=10) is not None:
         yield f"look round {name}"
     elif name not in _rules()["on_foot"]:
-        yield "take in the view from the shore" if {"beach", "lake"} & set(tags) else "see it from the roadside"
+        yield (
+            "take in the view from the shore" if {"beach", "lake"} & set(tags) else "see it from the roadside"
+        )
 
 
 def _clauses(note: str) -> list[tuple[str, str]]:

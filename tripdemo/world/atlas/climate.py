@@ -36,4 +36,6 @@ def climate_at(lat: float, lon: float, tags: Collection[str] = ()) -> Climate:
         return Climate.COLD
     if lat > (40 if continental else 48 if lon > 16 else 57) and not british:
         return Climate.COLD
-    return Climate.COOL if abs(lat) > (35 if continental or high else 44.5 if lat > 0 else 40) else Climate.WARM
+    return (
+        Climate.COOL if abs(lat) > (35 if continental or high else 44.5 if lat > 0 else 40) else Climate.WARM
+    )

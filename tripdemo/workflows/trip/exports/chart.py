@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from tripdemo import world
 from tripdemo.workflows.trip.plan import Day
@@ -70,7 +70,7 @@ class Pin:
 
 class Stroke(NamedTuple):
     day: int
-    ferry: bool
+    style: Literal["road", "ferry", "uncertain"]
     points: list[Point]
 
 
@@ -135,7 +135,7 @@ def pins_of(days: Days) -> dict[Spot, Pin]:
 def chart_of(days: Days) -> Chart:
     pins = pins_of(days)
     strokes = [
-        Stroke(day.day, leg.ferry, _way(pins[spot(start)].at, pins[spot(end)].at, leg))
+        Stroke(day.day, _style(leg), _way(pins[spot(start)].at, pins[spot(end)].at, leg))
         for day in days
         for start, end, leg in zip(day.stops, day.stops[1:], day.legs, strict=False)
     ]
@@ -158,9 +158,15 @@ def frame_of(points: Iterable[Point]) -> Box:
     return Box.around(*tight.centre, max(tight.size[0], least), max(tight.size[1], least))
 
 
+def _style(leg: Leg) -> Literal["road", "ferry", "uncertain"]:
+    return "ferry" if leg.ferry else "uncertain" if leg.uncertain else "road"
+
+
 def _way(start: Point, end: Point, leg: Leg) -> list[Point]:
-    """The road's rough course, with its corners cut."""
+    """A router's line as it is, or the rough course of an estimate with its corners cut."""
     points = [start, *(project(lon, lat, start[0]) for lon, lat in leg.path), end]
+    if leg.source == "router":
+        return points
     cut = (
         (round(x + (to_x - x) * part), round(y + (to_y - y) * part))
         for (x, y), (to_x, to_y) in pairwise(points)

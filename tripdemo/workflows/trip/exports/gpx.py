@@ -1,20 +1,19 @@
 """A plan as a GPX file."""
 
 from tripdemo.workflows.trip.exports.chart import pins_of
+from tripdemo.workflows.trip.exports.notices import notices_of
 from tripdemo.workflows.trip.exports.phrases import plain
+from tripdemo.workflows.trip.exports.units import Units
 from tripdemo.workflows.trip.plan import TripPlan
 
 
 def to_gpx(plan: TripPlan) -> str:
-    """A waypoint for each place and a route for each day's drive. The device finds the roads."""
-    from gpxpy.gpx import GPX, GPXRoute, GPXRoutePoint, GPXWaypoint
+    """A waypoint for each place and a route for each day's drive, with a track where a router gave the roads."""
+    from gpxpy.gpx import GPX, GPXRoute, GPXRoutePoint, GPXTrack, GPXTrackPoint, GPXTrackSegment, GPXWaypoint
 
-    gpx = GPX()
-    gpx.creator, gpx.name, gpx.description = (
-        "tripdemo",
-        plain(plan.summary.reading),
-        plain(plan.route_overview),
-    )
+    gpx, units = GPX(), Units(plan.currency, plan.miles)
+    gpx.creator, gpx.name = "tripdemo", plain(plan.summary.reading)
+    gpx.description = plain("\n".join([units(plan.route_overview), *notices_of(plan).lines()]))
     for pin in pins_of(plan.itinerary).values():
         stop = pin.stop
         point = GPXWaypoint(stop.lat, stop.lon, name=plain(stop.name), description=plain(stop.note) or None)
@@ -22,7 +21,11 @@ def to_gpx(plan: TripPlan) -> str:
         gpx.waypoints.append(point)
     for day in plan.itinerary:
         if day.legs:
-            route = GPXRoute(plain(f"Day {day.day}: {day.title}"), plain(day.description), day.day)
+            route = GPXRoute(plain(f"Day {day.day}: {day.title}"), plain(units(day.description)), day.day)
             route.points = [GPXRoutePoint(stop.lat, stop.lon, name=plain(stop.name)) for stop in day.stops]
             gpx.routes.append(route)
+        if lines := [leg.path for leg in day.legs if leg.source == "router"]:
+            track = GPXTrack(plain(f"Day {day.day}: {day.title}"), number=day.day)
+            track.segments = [GPXTrackSegment([GPXTrackPoint(y, x) for x, y in line]) for line in lines]
+            gpx.tracks.append(track)
     return gpx.to_xml("1.1")

@@ -3,8 +3,11 @@
 from datetime import UTC, datetime, timedelta
 
 from tripdemo.workflows.trip.exports.links import maps_links
-from tripdemo.workflows.trip.exports.phrases import ESTIMATES, car_name, day_facts, plain
+from tripdemo.workflows.trip.exports.notices import notices_of
+from tripdemo.workflows.trip.exports.phrases import ADVICE, ESTIMATES, car_name, day_facts, last_stop, plain
+from tripdemo.workflows.trip.exports.units import Units
 from tripdemo.workflows.trip.plan import Day, TripPlan
+from tripdemo.workflows.trip.writeup.words import euros
 
 
 def to_ics(plan: TripPlan, run_id: str) -> str:
@@ -32,11 +35,17 @@ def to_ics(plan: TripPlan, run_id: str) -> str:
 
 
 def _description(plan: TripPlan, day: Day) -> str:
+    units = Units(plan.currency, plan.miles)
     facts = [
         " → ".join(stop.name for stop in day.stops),
-        ", ".join(day_facts(day).values()),
-        f"{'Drop-off' if day.day == len(plan.itinerary) else 'Overnight'}: {day.overnight_stop}",
+        units(", ".join(day_facts(day).values())),
+        f"{last_stop(plan.vehicle) if day.day == len(plan.itinerary) else 'Overnight'}: {day.overnight_stop}",
         *(f"{link.label}: {link.url}" for link in maps_links(day.stops)),
     ]
-    before_you_go = [f"Car: {car_name(plan.vehicle)}", *plan.warnings] if day.day == 1 else []
-    return "\n\n".join(filter(None, [day.description, "\n".join(facts), "\n".join(before_you_go), ESTIMATES]))
+    parts = [units(day.description), "\n".join(facts)]
+    if day.day == 1:
+        whole = [f"Car: {car_name(plan.vehicle)}", units(f"Estimated cost: {euros(plan.costs.total)}")]
+        advice = [f"{country.name}: {' '.join(country.points)}" for country in plan.before_you_go]
+        parts = ["\n".join(notices_of(plan).lines()), *parts, "\n".join(whole)]
+        parts += ["\n".join([*advice, ADVICE])] if advice else []
+    return "\n\n".join(filter(None, [*parts, ESTIMATES]))

@@ -1,17 +1,20 @@
 """A plan's figures in words, the same on the page, on paper and in a calendar."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date, timedelta
 from typing import Any
 
 from tripdemo.views.templating import add_filters, renderer
 from tripdemo.workflows.trip.exports.links import maps_links
+from tripdemo.workflows.trip.exports.notices import NOT_PASSED, STATUS
 from tripdemo.workflows.trip.plan import Day, Vehicle
 from tripdemo.workflows.trip.request.fields import TRIP_TYPES
 from tripdemo.workflows.trip.writeup.words import counted, duration, euros, listed
+from tripdemo.world import RouteDay
 
 ESTIMATES = "Distances, times and prices are estimates. Check roads and opening times before you go."
+ADVICE = "This advice is model-written, and rules change. Check it with each country's authorities."
 SOURCES = {
     "guide": "The stops come from a model-written guide, checked against GeoNames.",
     "gazetteer": "Most stops come from the GeoNames gazetteer and a model-written list of highlights.",
@@ -46,7 +49,27 @@ def day_facts(day: Day) -> dict[str, str]:
         facts["charge"] = f"{duration(day.charge_minutes)} charging"
     if afloat := sum(leg.ferry_minutes for leg in day.legs):
         facts["ferry"] = f"{duration(afloat)} for the ferry"
+    if any(leg.uncertain for leg in day.legs):
+        facts["unsure"] = "distance uncertain"
     return facts
+
+
+def about_lines(days: Sequence[Day | RouteDay]) -> str:
+    """What the lines on a map of these days stand for."""
+    legs = [leg for day in days for leg in day.legs]
+    routed = [leg.source == "router" for leg in legs]
+    parts = ["Lines sketch the way"]
+    if any(routed):
+        parts = ["Lines follow the roads, by OSRM and © OpenStreetMap contributors"]
+        parts += [] if all(routed) else ["legs that it could not give are sketched"]
+    parts += ["dotted ones take a ferry"] * any(leg.ferry for leg in legs)
+    parts += ["dashed ones are uncertain"] * any(leg.uncertain and not leg.ferry for leg in legs)
+    return f"{'; '.join(parts)}."
+
+
+def last_stop(vehicle: Vehicle | None) -> str:
+    """What the place is called where the trip ends."""
+    return "Finish" if vehicle and not vehicle.hired else "Drop-off"
 
 
 def car_name(vehicle: Vehicle) -> str:
@@ -55,7 +78,10 @@ def car_name(vehicle: Vehicle) -> str:
 
 def car_facts(vehicle: Vehicle) -> Iterator[str]:
     each, electric = " each" if vehicle.count > 1 else "", vehicle.fuel == "electric"
-    yield f"{vehicle.seats} seats{each}"
+    if not vehicle.hired:
+        yield f"Priced as {vehicle.fuel}, {vehicle.consumption:g} {'kWh' if electric else 'L'}/100 km"
+        return
+    yield f"{vehicle.seats} {'berths' if vehicle.camper else 'seats'}{each}"
     yield f"{vehicle.boot_litres:,} L boot{each}"
     yield "Automatic" if vehicle.automatic else "Manual"
     yield f"{vehicle.fuel.capitalize()}, {vehicle.consumption:g} {'kWh' if electric else 'L'}/100 km"
@@ -64,10 +90,13 @@ def car_facts(vehicle: Vehicle) -> Iterator[str]:
         yield vehicle.drive.upper()
 
 
-_PHRASES = (car_facts, car_name, counted, dates, day_facts, euros, listed, maps_links, short_date)
+_PHRASES = (
+    about_lines, car_facts, car_name, counted, dates, day_facts, euros, last_stop, listed, maps_links, short_date,
+)  # fmt: skip
 add_filters(hours=duration, thousands="{:,}".format, **{phrase.__name__: phrase for phrase in _PHRASES})
 
 
 def templates(package: str, **constants: Any) -> Callable[..., str]:
     """Renders a package's templates, which know these phrases."""
-    return renderer(package, ESTIMATES=ESTIMATES, SOURCES=SOURCES, TRIP_TYPES=TRIP_TYPES, **constants)
+    shared = {"ADVICE": ADVICE, "ESTIMATES": ESTIMATES, "SOURCES": SOURCES, "TRIP_TYPES": TRIP_TYPES}
+    return renderer(package, NOT_PASSED=NOT_PASSED, STATUS=STATUS, **shared, **constants)

@@ -15,7 +15,9 @@ from tripdemo.workflows.trip.exports.chart import (
     path_of,
     spot,
 )
+from tripdemo.workflows.trip.exports.notices import notices_of
 from tripdemo.workflows.trip.exports.phrases import templates
+from tripdemo.workflows.trip.exports.units import Units
 from tripdemo.workflows.trip.plan import TripPlan
 
 _render = templates("tripdemo.workflows.trip.exports")
@@ -105,6 +107,8 @@ def to_html(plan: TripPlan) -> str:
     return _render(
         "printable",
         plan=plan,
+        units=Units(plan.currency, plan.miles),
+        notices=notices_of(plan),
         chart=chart,
         sheet=_Sheet(chart),
         pins={spot(pin.stop): pin for pin in chart.pins},

@@ -19,7 +19,9 @@ class Draft:
     """Values are in their JSON form. `verdict` and `votes` always belong to `vehicle`."""
 
     vehicle: Any = None
+    wishes: Any = None
     route: Any = None
+    route_in_review: bool = False
     round: int = 1
     verdict: RoundDecided | None = None
     votes: list[VoteCast] = field(default_factory=list)
@@ -29,29 +31,47 @@ class Draft:
 
 
 def draft_of(trace: Trace) -> Draft:
-    draft, votes, verdicts = Draft(), [], []
+    draft = Draft()
     for span in trace.spans.values():
         done = span.status == "ok"
-        if span.name == "vehicleAdvisor" and done:
+        if span.name == "wishReader" and done:
+            draft.wishes = span.output
+        elif span.name == "vehicleAdvisor" and done:
             draft.vehicle = span.output
         elif span.name == "routePlanner" and done:
             draft.route = span.output
+        elif span.name == "routeReviewLoop":
+            draft.route, draft.route_in_review = _standing(span)[0] or draft.route, not done
+        elif span.name == "vehicleReviewLoop":
+            vehicle, draft.verdict, draft.round = _standing(span)
+            draft.vehicle, draft.votes = vehicle or draft.vehicle, _votes(span, draft.round)
+        elif span.name == "reconsider" and done:
+            draft.vehicle, draft.verdict, draft.votes = span.output, None, _votes(span)
+            draft.round += 1
         elif span.name == "itineraryWriter":
             draft.writer, draft.texts_checked = _authors(span), done
             draft.texts = (
                 [Text(d["title"], d["description"]) for d in span.output] if done else _streamed(span)
             )
-        for event in span.events:
-            if isinstance(event, VoteCast):
-                votes.append(event)
-            elif isinstance(event, RoundDecided):
-                verdicts.append(event)
-                draft.verdict = event if event.action == "revise" else verdicts[event.best_round - 1]
-                draft.vehicle, draft.round = draft.verdict.candidate, draft.verdict.round or 1
-            elif isinstance(event, Revised):
-                draft.vehicle, draft.verdict, draft.round = event.after, None, len(verdicts) + 1
-    draft.votes = sorted((vote for vote in votes if vote.round == draft.round), key=lambda vote: vote.judge)
     return draft
+
+
+def _standing(loop: Span) -> tuple[Any, RoundDecided | None, int]:
+    """The candidate that a loop has got to, if it has named one, with its verdict so far and its round."""
+    candidate, verdict, number, verdicts = None, None, 1, []
+    for event in loop.events:
+        if isinstance(event, RoundDecided):
+            verdicts.append(event)
+            verdict = event if event.action == "revise" else verdicts[event.best_round - 1]
+            candidate, number = verdict.candidate, verdict.round or 1
+        elif isinstance(event, Revised):
+            candidate, verdict, number = event.after, None, len(verdicts) + 1
+    return candidate, verdict, number
+
+
+def _votes(within: Span, number: int | None = None) -> list[VoteCast]:
+    votes = (event for span in within.walk() for event in span.events if isinstance(event, VoteCast))
+    return sorted((vote for vote in votes if number in (None, vote.round)), key=lambda vote: vote.judge)
 
 
 def _authors(writer: Span) -> str | None:

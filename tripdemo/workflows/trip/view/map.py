@@ -8,7 +8,7 @@ import hashlib
 from typing import Any
 
 from tripdemo.views.panel import plotly_text
-from tripdemo.workflows.trip.exports.chart import WORLD, Chart, Pin, colour_of, frame_of
+from tripdemo.workflows.trip.exports.chart import WORLD, Chart, Pin, Stroke, colour_of, frame_of
 
 _FONT = "Arial, Helvetica, sans-serif"
 # These are for the light theme. static/plan.css repaints the shapes, by their index, for the dark one.
@@ -19,11 +19,12 @@ _GROUND: dict[str, dict[str, Any]] = {
     "roads": {"line": {"color": "#e2dbc8", "width": 1.2}},
     "borders": {"line": {"color": "#a79fb0", "width": 1, "dash": "4px,3px"}},
 }
+_DASHES = {"road": "solid", "ferry": "1px,7px", "uncertain": "9px,8px"}
+_BEFORE, _AFTER, _DROPPED = "#e8954a", "#0d8a7f", "#c2410c"
 
 
 def route_map(chart: Chart) -> dict[str, Any]:
     frame, pins = chart.frame, chart.pins[::-1]  # the most important is drawn last, on top
-    margin, axis = max(frame.size) / 10, {"visible": False, "type": "linear"}
     lines = _lines(chart)
     data = [
         _names("towns", chart.towns, "#6b7482", 10.5, 4) | {"marker": {"size": 4, "color": "#8a93a0"}},
@@ -31,7 +32,59 @@ def route_map(chart: Chart) -> dict[str, Any]:
         _names("names", [(pin.stop.name, pin.at) for pin in pins], "#16202e", 12, 20),
         _stops(pins),
     ]
-    layout = {
+    meta = {
+        "route": hashlib.sha256(repr((pins, lines)).encode()).hexdigest()[:12],
+        "world": WORLD,
+        "frame": list(frame),
+        "extent": list(chart.extent),
+        "days": _day_frames(chart),
+    }
+    return {"data": data, "layout": _layout(chart) | {"meta": meta}}
+
+
+def revision_map(chart: Chart, old_legs: int, added: list[str], dropped: list[str]) -> dict[str, Any]:
+    """A chart of two routes, whose first `old_legs` strokes are the earlier one. Changed stops are named."""
+
+    def line(name: str, strokes: list[Stroke], colour: str, width: float) -> dict[str, Any]:
+        points = [point for stroke in strokes for point in (*stroke.points, (None, None))]
+        at = {"x": [x for x, _ in points], "y": [y for _, y in points]}
+        style = {"line": {"color": colour, "width": width}, "hoverinfo": "skip"}
+        return {"type": "scatter", "mode": "lines", "name": name} | at | style
+
+    marks = dict.fromkeys(added, "+ ") | dict.fromkeys(dropped, "− ")
+    named = [pin for pin in chart.pins if pin.stop.name in marks or pin.number == 1]
+    stops = {
+        "type": "scatter",
+        "mode": "markers",
+        "name": "stops",
+        "x": [pin.at[0] for pin in chart.pins],
+        "y": [pin.at[1] for pin in chart.pins],
+        "marker": {
+            "size": [12 if pin.stop.name in marks else 7 for pin in chart.pins],
+            "color": [_DROPPED if pin.stop.name in dropped else _AFTER for pin in chart.pins],
+            "opacity": 1,
+            "line": {"color": "#fff", "width": 1.5},
+        },
+        "hovertext": [plotly_text(pin.stop.name) for pin in chart.pins],
+        "hoverinfo": "text",
+    }
+    names = _names(
+        "names", [(marks.get(p.stop.name, "") + p.stop.name, p.at) for p in named], "#16202e", 12, 12
+    )
+    sides = ["bottom center" if pin.stop.name in dropped else "top center" for pin in named]
+    data = [
+        line("Before", chart.strokes[:old_legs], _BEFORE, 7),
+        line("After", chart.strokes[old_legs:], _AFTER, 3),
+        names | {"textposition": sides},
+        stops,
+    ]
+    return {"data": data, "layout": _layout(chart) | {"dragmode": False}}
+
+
+def _layout(chart: Chart) -> dict[str, Any]:
+    frame, axis = chart.frame, {"visible": False, "type": "linear"}
+    margin = max(frame.size) / 10
+    return {
         "xaxis": axis | {"range": [frame.left - margin, frame.right + margin]},
         "yaxis": axis | {"range": [frame.bottom - margin, frame.top + margin], "scaleanchor": "x"},
         "shapes": [
@@ -43,23 +96,15 @@ def route_map(chart: Chart) -> dict[str, Any]:
         "showlegend": False,
         "dragmode": "pan",
         "hovermode": "closest",
-        "meta": {
-            "route": hashlib.sha256(repr((pins, lines)).encode()).hexdigest()[:12],
-            "world": WORLD,
-            "frame": list(frame),
-            "extent": list(chart.extent),
-            "days": _day_frames(chart),
-        },
     }
-    return {"data": data, "layout": layout}
 
 
 def _lines(chart: Chart) -> list[dict[str, Any]]:
-    traces: dict[tuple[int, bool], dict[str, Any]] = {}
-    for day, ferry, points in chart.strokes:
-        line = {"color": colour_of(day), "width": 3.5, "dash": "1px,7px" if ferry else "solid"}
+    traces: dict[tuple[int, str], dict[str, Any]] = {}
+    for day, style, points in chart.strokes:
+        line = {"color": colour_of(day), "width": 3.5, "dash": _DASHES[style]}
         blank = {"type": "scatter", "mode": "lines", "name": f"Day {day}", "x": [], "y": []}
-        trace = traces.setdefault((day, ferry), blank | {"line": line, "hoverinfo": "skip", "meta": day})
+        trace = traces.setdefault((day, style), blank | {"line": line, "hoverinfo": "skip", "meta": day})
         trace["x"] += [*(x for x, _ in points), None]
         trace["y"] += [*(y for _, y in points), None]
     return list(traces.values())

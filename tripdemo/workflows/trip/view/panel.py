@@ -10,12 +10,15 @@ from pydantic_core import to_json
 from tripdemo.trace import Trace
 from tripdemo.views import Panel
 from tripdemo.workflows.trip.exports.chart import chart_of, colour_of, spot
-from tripdemo.workflows.trip.exports.phrases import templates
-from tripdemo.workflows.trip.party import party_of
-from tripdemo.workflows.trip.plan import Day, TripPlan, Vehicle
+from tripdemo.workflows.trip.exports.notices import notices_of
+from tripdemo.workflows.trip.exports.phrases import last_stop, templates
+from tripdemo.workflows.trip.exports.units import Units
+from tripdemo.workflows.trip.plan import Day, Heard, TripPlan, Vehicle
 from tripdemo.workflows.trip.request.fields import DAYS_OF_NOTICE, TripRequest
+from tripdemo.workflows.trip.request.wishes import Wishes
 from tripdemo.workflows.trip.view.draft import Text, draft_of
 from tripdemo.workflows.trip.view.map import route_map
+from tripdemo.workflows.trip.view.revision import CANDIDATES
 from tripdemo.workflows.trip.writeup.days import overview
 from tripdemo.world import Route
 
@@ -27,34 +30,49 @@ def plan_panel(trace: Trace) -> Panel:
     """The plan so far. A run that ended early keeps what it had."""
     started, ended = trace.started, trace.ended
     if started is None:
-        return Panel("Plan", "")
+        return Panel("Plan", "", candidates=CANDIDATES)
     draft, request = draft_of(trace), _request(to_json(started.inputs["request"]))
     drive = _drive(to_json(draft.route)) if draft.route else None
     plan = _plan(to_json(ended.output)) if ended and ended.status == "ok" else None
     asked_on = date.fromtimestamp(started.epoch_ms / 1000)
     first = plan.itinerary[0].date if plan else request.start_date or asked_on + timedelta(DAYS_OF_NOTICE)
 
-    if drive and plan:
-        cards = [
-            _card(drive, d.day, first, Text(d.title, d.description), d.charge_minutes) for d in plan.itinerary
-        ]
-    elif drive:
-        texts = [*draft.texts, *[Text()] * request.days][: request.days]
-        cards = [_card(drive, number, first, text, 0) for number, text in enumerate(texts, 1)]
+    vehicle = plan.vehicle if plan else Vehicle.model_validate(draft.vehicle) if draft.vehicle else None
+    units = Units(plan.currency, plan.miles) if plan else Units()
+
+    if plan:
+        days = [(Text(day.title, day.description), day.charge_minutes) for day in plan.itinerary]
+    else:
+        days = [(text, 0) for text in (*draft.texts, *[Text()] * request.days)]
+    cards = [
+        _card(drive, number, first, text, charging, units, last_stop(vehicle))
+        for number, (text, charging) in enumerate(days[: len(drive.route.days)] if drive else (), 1)
+    ]
     html = _render(
         "plan",
         run_id=started.run_id,
         ended=ended,
         request=request,
         first=first,
-        heard=plan.preferences if plan else party_of(request).heard(drive.route if drive else None),
+        units=units,
+        notices=notices_of(plan) if plan else None,
+        heard=_heard(draft.wishes, plan),
         draft=draft,
-        vehicle=Vehicle.model_validate(draft.vehicle) if draft.vehicle else None,
+        vehicle=vehicle,
         drive=drive,
-        cards=cards if drive else [],
+        cards=cards,
         plan=plan,
     )
-    return Panel("Plan", str(html), {"map": drive.figure} if drive else {})
+    return Panel("Plan", str(html), {"map": drive.figure} if drive else {}, CANDIDATES)
+
+
+def _heard(read: Any, plan: TripPlan | None) -> Heard:
+    """The wishes that have not been checked: those of a run with no plan yet, or of a plan with no check."""
+    if plan:
+        return Heard() if plan.wishes else plan.preferences
+    wishes = Wishes.model_validate(read or {})
+    said = dict.fromkeys(wish.said for wish in wishes.items if wish.said and not wish.replaced_by)
+    return Heard(understood=tuple(said), not_understood=wishes.not_understood)
 
 
 class _Drive:
@@ -64,7 +82,7 @@ class _Drive:
         chart = chart_of(route.days)
         self.route, self.overview, self.figure = route, overview(route), route_map(chart)
         self.pins = {spot(pin.stop): pin for pin in chart.pins}
-        self.map = _render("map", route=route, ferry=any(stroke.ferry for stroke in chart.strokes))
+        self.map = _render("map", route=route)
 
 
 @lru_cache(_RUNS)
@@ -83,7 +101,9 @@ def _plan(json: bytes) -> TripPlan:
 
 
 @lru_cache(_RUNS * 16)
-def _card(drive: _Drive, number: int, first: date, text: Text, charge_minutes: int) -> Markup:
+def _card(
+    drive: _Drive, number: int, first: date, text: Text, charge_minutes: int, units: Units, end: str
+) -> Markup:
     driven = drive.route.days[number - 1]
     day = Day(
         day=number,
@@ -97,7 +117,13 @@ def _card(drive: _Drive, number: int, first: date, text: Text, charge_minutes: i
         stops=driven.stops,
         legs=driven.legs,
     )
-    return _render("day", day=day, last=number == len(drive.route.days), pins=drive.pins)
+    return _render(
+        "day",
+        day=day,
+        bed=end if number == len(drive.route.days) else "Overnight",
+        pins=drive.pins,
+        units=units,
+    )
 
 
 def _render(template: str, **values: Any) -> Markup:

@@ -9,7 +9,8 @@ from tripdemo.workflows.trip.request.typed import spelled
 from tripdemo.workflows.trip.request.wishes import Wishes
 from tripdemo.workflows.trip.review.car.needs import car_of
 from tripdemo.workflows.trip.review.car.situation import Situation, situation_of
-from tripdemo.workflows.trip.writeup.advice import before_you_go, signs_in_miles
+from tripdemo.workflows.trip.review.route.season import light_hours
+from tripdemo.workflows.trip.writeup.advice import before_you_go, countries_on, signs_in_miles
 from tripdemo.workflows.trip.writeup.days import overview
 from tripdemo.workflows.trip.writeup.visits import with_fitting_notes
 from tripdemo.workflows.trip.writeup.words import counted, duration, euros, listed, people
@@ -17,11 +18,15 @@ from tripdemo.world import Route
 from tripdemo.world.prices.currency import rates
 from tripdemo.world.prices.fleet import Car
 
+NOT_UNDERSTOOD = "Not understood, so not planned for"
+_SHORT_DAY_HOURS = 9.5
+
 
 def assemble(scope: Scope) -> TripPlan:
     request, route, bill, outcome = scope["request"], scope["route"], scope["bill"], scope.get("outcome")
     trip, car = situation_of(request, scope["wishes"], route), car_of(scope["vehicle"])
-    warnings = [*_about_money(trip, bill), *_about_wishes(trip), *_about_the_car(trip, car), *route.notes]
+    warnings = [*_about_money(trip, bill), *_about_wishes(trip), *_about_the_car(trip, car)]
+    warnings += [*route.notes, *_about_the_days(trip)]
     if outcome and not outcome.passed:
         score = int(scope["evaluation"].score * 100 + 1e-6) / 100
         verdict = f"it scored {score:g}, and {request.options.threshold:g} was needed"
@@ -35,7 +40,7 @@ def assemble(scope: Scope) -> TripPlan:
         itinerary=tuple(_days(trip, car, scope["texts"])),
         costs=bill.costs,
         warnings=tuple(warnings),
-        notes=tuple(_notes(trip, scope["texts"])),
+        notes=tuple(_notes(trip, car, scope["texts"])),
         summary=Summary(
             asked=request.destination,
             travelers=request.travelers,
@@ -96,7 +101,7 @@ def _about_wishes(trip: Situation) -> Iterator[str]:
         limits += ["an economy budget"] if request.tier == "economy" else []
         yield f"You asked for {wish}, but the fleet has no way to combine that with {listed(limits)}."
     if unread := trip.wishes.not_understood:
-        yield f"Not understood, so not planned for: {listed(f'“{words}”' for words in unread)}."
+        yield f"{NOT_UNDERSTOOD}: {listed(f'“{words}”' for words in unread)}."
     if request.first_day < date.today():
         yield f"The start date, {spelled(request.first_day)}, is in the past."
 
@@ -105,7 +110,7 @@ def _about_the_car(trip: Situation, car: Car) -> Iterator[str]:
     needs, count = trip.needs, car.needed_for(trip.request.travelers)
     if count > 1:
         yield f"The party travels in {count} vehicles, so it needs {count} drivers."
-    if needs.boot(car) < needs.luggage:
+    if car.hired and needs.boot(car) < needs.luggage:
         yield (
             f"There is {needs.boot(car):,} L of boot for about {needs.luggage:,} L of luggage. "
             "Pack light, or ask for a roof box or rack."
@@ -114,18 +119,52 @@ def _about_the_car(trip: Situation, car: Car) -> Iterator[str]:
         few = "Chargers are scarce here" if trip.chargers == 0 else "Chargers are few away from main roads"
         yield f"{few}. The plan counts on a full battery each morning: check each night's stop."
     if (gravel := trip.km_on.get("gravel")) and car.clearance == "low":
-        yield f"The {car.model} sits low, and about {gravel:,} km may be on gravel. Drive those slowly."
+        low = f"The {car.model} sits low, and about" if car.hired else "About"
+        yield f"{low} {gravel:,} km may be on gravel. Drive those slowly."
     if "dog" in trip.wishes.cargo:
-        yield "Check that the hire firm and each night's lodging take dogs."
+        takes = "the hire firm and each night's lodging take" if car.hired else "each night's lodging takes"
+        yield f"Check that {takes} dogs."
+    if car.hired and len(countries_on(trip.route)) > 1:
+        yield "The route crosses a border. Ask the hire firm for leave to take the vehicle abroad."
 
 
-def _notes(trip: Situation, texts: list[DayText]) -> Iterator[str]:
+def _about_the_days(trip: Situation) -> Iterator[str]:
+    first, days = trip.request.first_day, trip.route.days
+    light = min(light_hours(day.stops[-1].lat, first + timedelta(day.day - 1)) for day in days)
+    if light < _SHORT_DAY_HOURS:
+        yield (
+            f"Daylight lasts only about {counted(round(light), 'hour')}, counting twilight. "
+            "See the outdoor sights around midday, and expect some driving in the dark."
+        )
+    if trip.wishes.step_free:
+        yield "Climbs and steps are left out, but access has not been checked. Ask each sight and lodging."
+
+
+def _notes(trip: Situation, car: Car, texts: list[DayText]) -> Iterator[str]:
     if trip.request.start_date is None:
         yield f"No start date was given, so the plan starts on {spelled(trip.request.first_day)}."
     if replaced := sum(text.replaced for text in texts):
         yield f"Rules wrote {counted(replaced, 'day')}, where the model's words did not pass the checks."
     if trip.route.provenance:
         yield trip.route.provenance
-    yield "Distances and driving times are estimates by terrain, without traffic."
-    yield "Prices are estimates. They leave out flights, parking, extra insurance and any one-way fee."
-    yield "Hire firms promise a category of car, so the model may be a similar one."
+    yield _how_measured(trip.route)
+    yield "Prices are estimates. They leave out flights, parking and extra insurance."
+    if trip.wishes.currency != "EUR":
+        rate = rates()[trip.wishes.currency]
+        yield (
+            f"One euro is taken as {rate.per_euro:g} {rate.code}, "
+            f"the European Central Bank's rate of {spelled(rate.as_of)}."
+        )
+    if car.hired:
+        yield "Hire firms promise a category of car, so the model may be a similar one."
+    else:
+        yield "Fuel is priced for a typical vehicle, as the plan does not know yours."
+
+
+def _how_measured(route: Route) -> str:
+    legs = [leg for day in route.days for leg in day.legs]
+    routed = sum(leg.source == "router" for leg in legs)
+    if not routed:
+        return "Distances and driving times are estimates by terrain, without traffic."
+    text = "Distances and driving times come from an OSRM router, without traffic."
+    return text + f" Estimates stand in for {counted(len(legs) - routed, 'leg')}." * (routed < len(legs))

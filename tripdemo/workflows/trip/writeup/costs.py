@@ -93,7 +93,11 @@ class Pricing:
         """Rental, fuel and tolls. `rental_each` is a quote for one vehicle, if there is one."""
         count = car.needed_for(self._request.travelers)
         times = f" × {count} vehicles" if count > 1 else ""
-        return [self._rental(car, count, times, rental_each), self._fuel(car, count, times), self._tolls(count)]
+        return [
+            self._rental(car, count, times, rental_each),
+            self._fuel(car, count, times),
+            self._tolls(count),
+        ]
 
     def _rental(self, car: Car, count: int, times: str, quote: int | None) -> CostLine:
         days, rate = self._request.days, self.day_rate(car.category)
@@ -105,7 +109,8 @@ class Pricing:
             "rental",
             "Camper hire" if car.body == "camper" else "Car hire",
             ((rate * days if quote is None else quote) + fee) * count,
-            f"{counted(days, 'day')} × {euros(rate)}{times}" + f" + {euros(fee)} one-way fee{times}" * bool(fee),
+            f"{counted(days, 'day')} × {euros(rate)}{times}"
+            + f" + {euros(fee)} one-way fee{times}" * bool(fee),
             f"{car.category}, hired in {self._pickup.name}, {self._season}",
         )
 

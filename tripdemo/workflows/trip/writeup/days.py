@@ -66,7 +66,11 @@ class _Writer:
         if day.day > 1:
             return ""
         start = day.stops[0].name
-        return f"Load {self._vehicle} in {start}." if self._wishes.own_car else f"Pick up {self._vehicle} in {start}."
+        return (
+            f"Load {self._vehicle} in {start}."
+            if self._wishes.own_car
+            else f"Pick up {self._vehicle} in {start}."
+        )
 
     def _closing(self, day: RouteDay) -> str:
         where = "there" if day.legs and not day.stops[-1].visit else f"in {day.overnight}"
@@ -87,7 +91,9 @@ class _Writer:
         if not here.visit:
             return "" if day.legs else self._free_day(day)
         if here.name in self._seen:
-            return f"Take the {'morning' if day.legs else 'day'} to see more of {here.name}. {here.note}".strip()
+            return (
+                f"Take the {'morning' if day.legs else 'day'} to see more of {here.name}. {here.note}".strip()
+            )
         opening = f"{'Start' if day.legs else 'Spend'} the day in {here.name}. " if day.day > 1 else ""
         return opening + self._visit(here)
 

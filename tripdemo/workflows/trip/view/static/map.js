@@ -1,4 +1,4 @@
-// Finishes the route map that views/trip/map.py draws, with all that depends on its size and zoom:
+// Finishes the route map that ../map.py draws, with all that depends on its size and zoom:
 // the framing, the pins and names that have room, and street tiles where they can be had.
 
 const TILES = "https://tile.openstreetmap.org/{z}/{x}/{y}.png";

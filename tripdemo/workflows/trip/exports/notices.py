@@ -1,0 +1,54 @@
+"""What stands at the top of a plan, wherever it is shown: all that is not as the traveller asked."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from tripdemo.flow import CastVote
+from tripdemo.workflows.trip.exports.units import Units
+from tripdemo.workflows.trip.plan import TripPlan
+from tripdemo.workflows.trip.request.wishes import WishResult
+from tripdemo.workflows.trip.review.route.complaints import read_back
+from tripdemo.workflows.trip.writeup.assemble import NOT_UNDERSTOOD
+
+NOT_PASSED = "The route did not pass its review"
+STATUS = {"kept": "Kept", "not_kept": "Not kept", "not_understood": "Not understood"}
+
+
+class Notices(NamedTuple):
+    failed: bool
+    """Whether the route failed its review."""
+    faults: list[str]
+    """What the route's judges still complain of, whether it passed or not."""
+    missed: list[WishResult]
+    kept: list[WishResult]
+    warnings: list[str]
+    """The plan's warnings, less those that the fields above already give."""
+
+    def lines(self) -> list[str]:
+        """As plain text, for a calendar or a GPS file."""
+        route = [f"{NOT_PASSED}.", *self.faults] if self.failed else []
+        wishes = [f"{STATUS[wish.status]}: “{wish.said}”. {wish.why}".strip() for wish in self.missed]
+        return [*route, *wishes, *self.warnings]
+
+
+def notices_of(plan: TripPlan) -> Notices:
+    units, review = Units(plan.currency, plan.miles), plan.route_review
+    missed = [wish for wish in plan.wishes if wish.status != "kept"]
+    told = (NOT_PASSED, NOT_UNDERSTOOD) if missed else (NOT_PASSED,)
+    return Notices(
+        failed=bool(review and not review.passed),
+        faults=[units(fault) for fault in complaints(review.votes if review else ())],
+        missed=missed,
+        kept=[wish for wish in plan.wishes if wish.status == "kept"],
+        warnings=[
+            units(warning)
+            for warning in plan.warnings
+            if not warning.startswith(told) and not any(warning in wish.why for wish in missed)
+        ],
+    )
+
+
+def complaints(votes: Iterable[CastVote]) -> list[str]:
+    """The lowest vote's first."""
+    worst_first = sorted(votes, key=lambda vote: vote.score)
+    return [str(complaint) for vote in worst_first for complaint in read_back(vote.suggestions)]
