@@ -40,7 +40,7 @@ def bill(asked, car=GOLF, **road):
 
 def worked_out(arithmetic):
     """The value of a line's working, read as a person with a calculator would read it."""
-    text = re.sub(r"for \d+ crossings?", "", arithmetic).replace("/100 km", " × 0.01").replace(",", "")
+    text = re.sub(r"for [^+]+", "", arithmetic).replace("/100 km", " × 0.01").replace(",", "")
     text = re.sub(r"\((.*)\)", lambda inner: str(worked_out(inner[1])), text)
     return sum(math.prod(map(float, re.findall(r"\d+(?:\.\d+)?", term))) for term in text.split("+"))
 

@@ -23,7 +23,7 @@ class Landmark:
     lon: float
     km: float
     base: str
-    """The guide's stop that visits it, if `do` is empty. Else the town to sleep in, unless it has lodgings."""
+    """The guide's stop that visits it, if `do` is empty. Else the town to sleep in, if one is needed."""
     tags: tuple[str, ...]
     do: str
 

@@ -10,6 +10,7 @@ from tests.support.plans import MARKUP, Page, day_through, plan_of, with_markup
 from tripdemo.workflows.trip import TripPlan
 from tripdemo.workflows.trip.exports import to_gpx, to_html, to_ics
 from tripdemo.workflows.trip.exports.links import maps_links
+from tripdemo.workflows.trip.exports.notices import notices_of
 from tripdemo.workflows.trip.exports.phrases import dates, day_facts
 
 
@@ -28,7 +29,7 @@ def test_the_calendar_has_an_all_day_event_for_each_day(plan):
     for event, day in zip(events, plan.itinerary, strict=True):
         assert event["summary"] == f"Day {day.day}: {day.title}"
         assert event["location"] == day.overnight_stop
-        assert event["description"].startswith(day.description)
+        assert day.description in event["description"]
     assert len({event["uid"] for event in events}) == len(events)
     assert max(len(line.encode()) for line in text.split("\r\n")) <= 75
 
@@ -44,7 +45,8 @@ def test_the_gpx_has_each_place_once_and_each_drive_in_order(plan):
 
 def test_the_printable_page_has_the_whole_plan_and_loads_nothing(plan):
     page = Page(to_html(plan))
-    expected = [plan.vehicle.model, f"€{plan.costs.total:,}", *plan.warnings, *plan.notes, "model-written"]
+    expected = [plan.vehicle.model, f"€{plan.costs.total:,}", *plan.notes, "model-written"]
+    expected += [*notices_of(plan).warnings, *plan.before_you_go[0].points]
     expected += [text for day in plan.itinerary for text in (day.title, day.description)]
     expected += [text for line in plan.cost_lines for text in (line.arithmetic, line.source, line.as_of)]
     assert [text for text in expected if text not in page.text] == []

@@ -39,16 +39,21 @@ def until(events, kind, condition=lambda event: True):
     return events[: 1 + next(n for n, e in enumerate(events) if isinstance(e, kind) and condition(e))]
 
 
+def of_a_car(revision):
+    return "model" in revision.after
+
+
 def test_a_finished_plan_is_shown_whole():
     changes = {"preferences": "beaches, xyzzy", "budget": 600}
     events, plan = events_of(**changes), plan_of(**changes)
     page = shown(events)
     expected = [plan.vehicle.model, score_text(plan.evaluation.score), f"€{plan.budget.shortfall:,} over"]
-    expected += [*plan.warnings, *plan.notes, *plan.preferences.understood, "Wed 14 May", "model-written"]
+    expected += [*plan.notes, *plan.preferences.understood, "Wed 14 May", "model-written", "a shortfall of"]
+    expected += plan.before_you_go[0].points
     expected += [text for day in plan.itinerary for text in (day.title, day.description)]
     expected += [text for line in plan.cost_lines for text in (line.arithmetic, line.source, line.as_of)]
     assert [text for text in expected if text not in page.text] == []
-    assert re.search("Not understood ?xyzzy", page.text)
+    assert re.search("Not as you asked.*Not understood: “xyzzy”.*Day by day", page.text)
     assert page.values("data-action") == ["book"]
     assert [link for link in page.values("href") if link.startswith("runs/")] == [
         f"runs/{events[0].run_id}/plan.{suffix}" for suffix in ("html", "ics", "gpx", "json")
@@ -101,7 +106,7 @@ def test_rules_are_named_where_they_stood_in_for_the_model(revised):
 
 
 def test_a_new_car_never_wears_the_last_ones_score(revised):
-    events = until(revised, Revised)
+    events = until(revised, Revised, of_a_car)
     before, after = shown(events[:-1]).text, shown(events).text
     old, new = events[-1].before, events[-1].after
     assert f"First pick {old['model']} {old['type']} 6needs 7.5" in before
@@ -113,9 +118,17 @@ def test_a_refusal_shows_the_best_attempt_and_not_the_last():
     events = hosted([5, 7, 6, 4])
     best, page = events[-1].error.details["bestAttempt"], shown(events)
     assert f"The best attempt was the {best['vehicle']['model']}, with 7 where 7.5 was needed" in page.text
-    assert "More room." in page.text
+    assert "More room." in page.text.partition("What the judges said")[2]
     assert page.values("data-action") == ["accept"]
     assert page.count("article") == 5
+
+
+def test_what_to_change_lists_no_praise():
+    events = record(options={"threshold": 10, "maxRevisions": 0, "routeReview": False}, days=2)
+    votes = events[-1].error.details["bestAttempt"]["evaluation"]["votes"]
+    to_change, _, said = shown(events).text.partition("What to change")[2].partition("What the judges said")
+    assert "lower the threshold" in to_change
+    assert all(vote["suggestions"] in said and vote["suggestions"] not in to_change for vote in votes)
 
 
 def test_a_refusal_names_the_judge_with_the_lowest_score():
@@ -130,7 +143,7 @@ def test_a_refusal_names_the_judge_with_the_lowest_score():
     ("status", "words"), [("cancelled", "was stopped"), ("interrupted", "was interrupted")]
 )
 def test_a_run_that_ends_early_keeps_what_it_had(revised, status, words):
-    page = shown([*until(revised, Revised), RunEnded(status=status)])
+    page = shown([*until(revised, Revised, of_a_car), RunEnded(status=status)])
     assert words in page.text
     assert "seats" in page.text
     assert (page.count("article"), page.values("data-figure"), page.values("data-action")) == (5, ["map"], [])
@@ -164,5 +177,5 @@ def test_thirty_days_come_in_weeks_and_share_one_map_between_updates():
     events = events_of("New Zealand", days=30)
     page = shown(events)
     assert (page.count("article"), page.values("class").count("tp-week")) == (30, 5)
-    early = Trace(until(events, SpanEnded, lambda event: "route" in event.writes))
+    early = Trace(until(events, SpanEnded, lambda event: "route_outcome" in event.writes))
     assert plan_panel(early).figures["map"] is plan_panel(Trace(events)).figures["map"]

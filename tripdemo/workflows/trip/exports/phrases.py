@@ -91,7 +91,8 @@ def car_facts(vehicle: Vehicle) -> Iterator[str]:
 
 
 _PHRASES = (
-    about_lines, car_facts, car_name, counted, dates, day_facts, euros, last_stop, listed, maps_links, short_date,
+    about_lines, car_facts, car_name, counted, dates, day_facts, euros, last_stop, listed, maps_links,
+    short_date,
 )  # fmt: skip
 add_filters(hours=duration, thousands="{:,}".format, **{phrase.__name__: phrase for phrase in _PHRASES})
 

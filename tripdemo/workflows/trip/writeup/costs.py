@@ -193,7 +193,8 @@ class Pricing:
         units = ceil(request.travelers / (self._berths or sharing[bed.per]))
         price = round(bed.price * fmean(nightly[:nights] or nightly))
         local = f"price level {level:.2f} (Italy is 1)"
-        working = f"{counted(nights, 'night')} × {counted(units, bed.per, 'pitches' * (bed.per == 'pitch'))} × {euros(price)}"
+        taken = counted(units, bed.per, "pitches" if bed.per == "pitch" else "")
+        working = f"{counted(nights, 'night')} × {taken} × {euros(price)}"
         beds = _line(
             "accommodation",
             "Accommodation",
