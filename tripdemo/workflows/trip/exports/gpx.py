@@ -8,7 +8,7 @@ from tripdemo.workflows.trip.plan import TripPlan
 
 
 def to_gpx(plan: TripPlan) -> str:
-    """A waypoint for each place and a route for each day's drive, with a track where a router gave the roads."""
+    """A waypoint for each place, a route for each day, and a track where a router gave the roads."""
     from gpxpy import gpx as kinds
 
     gpx, units = kinds.GPX(), Units(plan.currency, plan.miles)
