@@ -1,0 +1,79 @@
+"""Spans from OTLP's protobuf encoding, in a file or as the receiver stored them."""
+
+import base64
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from google.protobuf.message import DecodeError
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
+from opentelemetry.proto.trace.v1.trace_pb2 import Span
+
+from tripdemo.trace.importing.formats import FoundSpan
+from tripdemo.trace.importing.values import label
+from tripdemo.trace.otlp.wire import is_root
+
+
+def requests_in(data: bytes) -> list[ExportTraceServiceRequest]:
+    """A file's export requests, or none if it is something else.
+
+    It has one request, or several that each follow their length, as the Collector's file exporter writes.
+    """
+    parts = [data] if data.startswith(b"\n") else _framed(data)
+    try:
+        requests = [ExportTraceServiceRequest.FromString(part) for part in parts]
+    except DecodeError:
+        return []
+    scopes = (scope for each in requests for resource in each.resource_spans for scope in resource.scope_spans)
+    return requests if any(scope.spans for scope in scopes) else []
+
+
+def _framed(data: bytes) -> list[bytes]:
+    parts, at = [], 0
+    while data[at + 4 : at + 5] == b"\n":
+        end = at + 4 + int.from_bytes(data[at : at + 4])
+        parts.append(data[at + 4 : end])
+        at = end
+    return parts if at == len(data) else []
+
+
+def spans_in(request: ExportTraceServiceRequest, *, only_roots: bool = False) -> Iterator[FoundSpan]:
+    for resource in request.resource_spans:
+        named = (pair for pair in resource.resource.attributes if pair.key == "service.name")
+        service = label(_pairs(named).get("service.name"))
+        for scope in resource.scope_spans:
+            for span in filter(is_root, scope.spans) if only_roots else scope.spans:
+                yield FoundSpan(_source(span), service, scope.scope.name)
+
+
+def _source(span: Span) -> dict[str, Any]:
+    return {
+        "traceId": span.trace_id.hex(),
+        "spanId": span.span_id.hex(),
+        "parentSpanId": span.parent_span_id.hex(),
+        "flags": span.flags,
+        "name": span.name,
+        "startTimeUnixNano": span.start_time_unix_nano,
+        "endTimeUnixNano": span.end_time_unix_nano,
+        "attributes": _pairs(span.attributes),
+        "events": [
+            {"name": event.name, "timeUnixNano": event.time_unix_nano, "attributes": _pairs(event.attributes)}
+            for event in span.events
+        ],
+        "status": {"code": span.status.code, "message": span.status.message},
+    }
+
+
+def _pairs(pairs: Iterable[KeyValue]) -> dict[str, Any]:
+    return {pair.key: _value(pair.value) for pair in pairs}
+
+
+def _value(value: AnyValue) -> Any:
+    match kind := value.WhichOneof("value"):
+        case "array_value":
+            return [_value(item) for item in value.array_value.values]
+        case "kvlist_value":
+            return _pairs(value.kvlist_value.values)
+        case "bytes_value":
+            return base64.b64encode(value.bytes_value).decode()
+    return kind and getattr(value, kind)
