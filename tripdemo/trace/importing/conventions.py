@@ -1,24 +1,29 @@
 """What a span means, by the GenAI conventions or those of OpenInference, OpenLLMetry, Logfire and others."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
+from tripdemo.trace.importing.evaluations import take_evaluations
+from tripdemo.trace.importing.figures import Reported, reported, unread_counts
 from tripdemo.trace.importing.formats import RawSpan
 from tripdemo.trace.importing.messages import take_conversation
-from tripdemo.trace.importing.values import first, label, mapping, number, parsed
+from tripdemo.trace.importing.values import first, label, mapping, parsed
 
 Figures = list[float | None]  # input tokens, output tokens, dollars
 
 _KIND_KEYS = (
     *("gen_ai.operation.name", "openinference.span.kind", "traceloop.span.kind", "llm.request.type"),
     *("langfuse.observation.type", "langsmith.span.kind", "mlflow.spanType", "gen_ai.span.kind"),
+    "span.type",
 )
 _KIND_WORDS = {
-    "chat": "chat llm chat_model completion text_completion generate_content generation",
-    "agent": "agent invoke_agent create_agent",
-    "tool": "tool execute_tool",
+    "chat": "chat llm chat_model completion text_completion generate_content generation inference "
+    "inference.framework inference.modelapi llm_request",
+    "agent": "agent invoke_agent create_agent agentic.invocation",
+    "tool": "tool execute_tool agentic.tool.invocation",
     "workflow": "workflow invoke_workflow",
-    "chain": "chain task",
+    "chain": "chain task prompt parser",
     "embedding": "embedding embeddings",
     "retrieval": "retrieval retriever",
     "rerank": "rerank reranker",
@@ -30,8 +35,17 @@ _VERCEL = {"doGenerate": "chat", "doStream": "chat", "doEmbed": "embedding", "to
 _MODELS = (
     *("gen_ai.response.model", "gen_ai.request.model", "llm.model_name", "embedding.model_name"),
     *("ai.response.model", "ai.model.id", "llm.response.model", "llm.request.model"),
-    "langfuse.observation.model.name",
+    *("langfuse.observation.model.name", "mlflow.llm.model"),
 )
+# These name a model only on a span that is known to be a call.
+_BARE_MODELS = ("model", "model_name", "llm.model", "entity.2.name")
+_PROVIDERS = ("gen_ai.provider.name", "llm.provider", "gen_ai.system", "llm.system")
+_NODES = (
+    *("graph.node.name", "langgraph_node", "langgraph.node", "gen_ai.langgraph.node", "metadata.langgraph_node"),
+    *("langsmith.metadata.langgraph_node", "traceloop.association.properties.langgraph_node"),
+    "langfuse.observation.metadata.langgraph_node",
+)
+_RESPONSE = re.compile(r"""["']id["']: ?["']((?:chatcmpl-|cmpl-|resp_|msg_|gen-)[\w-]{1,100})""")
 _INPUTS = (
     *("gen_ai.tool.call.arguments", "input.value", "traceloop.entity.input", "ai.toolCall.args", "ai.prompt"),
     *("tool_arguments", "langfuse.observation.input", "mlflow.spanInputs", "gen_ai.input.messages"),
@@ -41,24 +55,6 @@ _OUTPUTS = (
     *("ai.response.text", "tool_response", "final_result", "langfuse.observation.output"),
     *("mlflow.spanOutputs", "gen_ai.output.messages"),
 )
-_FIGURES = (
-    (
-        *("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt"),
-        *("llm.usage.prompt_tokens", "ai.usage.inputTokens", "ai.usage.promptTokens", "ai.usage.tokens"),
-    ),
-    (
-        *("gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens", "llm.token_count.completion"),
-        *("llm.usage.completion_tokens", "ai.usage.outputTokens", "ai.usage.completionTokens"),
-    ),
-    ("gen_ai.usage.cost", "llm.cost.total", "operation.cost", "tripdemo.cost_usd"),
-)
-_USAGE_OBJECTS = ("langfuse.observation.usage_details", "mlflow.chat.tokenUsage")
-_USAGE_FIELDS = (
-    ("input_tokens", "prompt_tokens", "input"),
-    ("output_tokens", "completion_tokens", "output"),
-    (),
-)
-MAX_FIGURE = 10**12
 
 
 @dataclass(slots=True)
@@ -68,7 +64,17 @@ class Meaning:
     actor: str | None
     inputs: dict[str, Any]
     output: Any
-    figures: Figures
+    reported: Reported
+    evaluations: list[tuple[int | None, dict[str, Any]]]
+    provider: str = ""
+    response: str = ""  # the id that the provider gave its reply
+    node: str = ""  # what the framework calls the node that this span is in
+    unread: tuple[str, ...] = ()  # attributes that look like token counts, where none was understood
+    twin: str = ""  # the name of another span that records the same call
+
+    @property
+    def figures(self) -> Figures:
+        return [self.reported.input, self.reported.output, self.reported.cost]
 
 
 def interpret(span: RawSpan) -> Meaning:
@@ -76,11 +82,17 @@ def interpret(span: RawSpan) -> Meaning:
     values = dict(span.attributes)
     request = mapping(parsed(first(values, "request_data", "llm.invocation_parameters")))
     actor = label(first(values, *_MODELS) or request.get("model")) or None
-    figures = _figures(values)
-    is_call = actor or (figures[:2] != [None, None] and not span.children)
-    kind = _kind(values) or ("chat" if is_call else "span")
-    inputs: dict[str, Any] = {}
-    output = None
+    used = reported(values, span.moments)
+    has_tokens = used.input is not None or used.output is not None
+    kind = _kind(values) or ("chat" if actor or (has_tokens and not span.children) else "span")
+    meaning = Meaning(_name(span, kind), kind, actor, {}, None, used, take_evaluations(values, span.moments))
+    meaning.node = _node(values)
+    if not has_tokens and not span.children:
+        meaning.unread = tuple(unread_counts(values))
+    if kind in ("chat", "embedding"):
+        meaning.actor = actor or label(first(values, *_BARE_MODELS)).strip('"') or None
+        meaning.provider, meaning.response = label(first(values, *_PROVIDERS)), _response(values)
+    inputs, output = meaning.inputs, None
     if kind == "chat":
         messages, output = take_conversation(values, span.moments)
         if messages:
@@ -91,7 +103,8 @@ def interpret(span: RawSpan) -> Meaning:
         output = _take(values, _OUTPUTS)
     if values:
         inputs["attributes"] = values
-    return Meaning(_name(span, kind), kind, actor, inputs, output, figures)
+    meaning.output = output
+    return meaning
 
 
 def _kind(values: dict[str, Any]) -> str | None:
@@ -120,14 +133,15 @@ def _take(values: dict[str, Any], keys: tuple[str, ...]) -> Any:
     return next((parsed(values.pop(key)) for key in keys if key in values), None)
 
 
-def _figures(values: dict[str, Any]) -> Figures:
-    usage = mapping(parsed(first(values, *_USAGE_OBJECTS)))
-    usage = usage or mapping(mapping(parsed(values.get("response_data"))).get("usage"))
-    figures: Figures = []
-    for keys, fields in zip(_FIGURES, _USAGE_FIELDS, strict=True):
-        given = [values[key] for key in keys if key in values] + [
-            usage[key] for key in fields if key in usage
-        ]
-        sound = (float(n) for n in map(number, given) if n is not None and 0 <= n <= MAX_FIGURE)
-        figures.append(next(sound, None))
-    return figures
+def _node(values: dict[str, Any]) -> str:
+    metadata = first(values, "metadata", "langfuse.observation.metadata")
+    inside = mapping(parsed(metadata)).get("langgraph_node") if "langgraph_node" in str(metadata) else None
+    return label(first(values, *_NODES) or inside or values.get("graph.node.id"))
+
+
+def _response(values: dict[str, Any]) -> str:
+    if given := first(values, "gen_ai.response.id", "ai.response.id", "llm.response.id"):
+        return label(given)
+    reply = first(values, "output.value", "response_data")
+    found = _RESPONSE.search(str(reply)) if reply else None
+    return found[1] if found else ""

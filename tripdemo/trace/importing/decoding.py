@@ -8,22 +8,30 @@ import zlib
 from collections.abc import Iterator
 from typing import Any
 
+from charset_normalizer import from_bytes
+
 from tripdemo.errors import InvalidRequest
 from tripdemo.trace.importing.limits import MAX_BYTES, MAX_CONTAINERS, MAX_EVENTS, check_count, check_size
 
 # Joined files keep their byte order marks, and pasted ones their code fences and comment lines.
 _BETWEEN = re.compile(r"(?:[\s,\ufeff\x00\x1a\x1e]+|(?:```|//|#).*)*+")
+# JSON is mostly punctuation, which by the library's own threshold is too messy to be text.
+_ENCODINGS: dict[str, Any] = {
+    "cp_isolation": ["utf_8", "cp1252", *(f"utf_{bits}{end}" for bits in (16, 32) for end in ("", "_le", "_be"))],
+    "threshold": 10,
+    "preemptive_behaviour": False,
+}
 _DECODER = json.JSONDecoder(strict=False)
 
 
 def documents(data: bytes) -> Iterator[Any]:
     """One document, JSON Lines, or indented documents one after another."""
-    text = _text(data)
+    text = str(from_bytes(data, **_ENCODINGS).best() or "?")
     position, count = _skip(text, 0), 0
-    if not text.strip():
+    if not data.strip() or not text.strip():
         raise InvalidRequest("This is not a trace: the file is empty.")
     if not text.startswith(("[", "{"), position):
-        raise InvalidRequest("This is not a trace: the file is not JSON. Export it as OTLP or Jaeger JSON.")
+        raise InvalidRequest("This is not a trace: the file is not JSON, nor whole OTLP protobuf.")
     check_count(text.count("{") + text.count("["), MAX_CONTAINERS, "objects and arrays")
     while position < len(text):
         check_count(count := count + 1, MAX_EVENTS, "JSON documents")
@@ -46,7 +54,7 @@ def _skip(text: str, position: int) -> int:
     return between.end() if between else position
 
 
-def _text(data: bytes) -> str:
+def unzipped(data: bytes) -> bytes:
     check_size(len(data))
     if data.startswith(b"\x1f\x8b"):
         try:
@@ -54,11 +62,4 @@ def _text(data: bytes) -> str:
         except (OSError, EOFError, zlib.error):
             raise InvalidRequest("This is not a trace: it is a damaged gzip file.") from None
         check_size(len(data))
-    encoding = json.detect_encoding(data)
-    try:
-        return data.decode(encoding)
-    except UnicodeDecodeError:
-        text = data.decode(encoding, "replace")
-    # One character cut in half does not make a file Windows text. Having no valid UTF-8 at all does.
-    windows = encoding == "utf-8" and text.replace("\ufffd", "").isascii()
-    return data.decode("cp1252", "replace") if windows else text
+    return data

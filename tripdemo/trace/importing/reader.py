@@ -2,17 +2,19 @@
 
 import gc
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 
 from tripdemo.errors import InvalidRequest
 from tripdemo.trace.events import Event
-from tripdemo.trace.importing.decoding import documents
+from tripdemo.trace.importing.decoding import documents, unzipped
 from tripdemo.trace.importing.foreign import retell
 from tripdemo.trace.importing.formats import FoundRun, FoundSpan, RawSpan, find, read_span
 from tripdemo.trace.importing.limits import MAX_EVENTS, MAX_SPANS, check_count
 from tripdemo.trace.importing.linking import link
 from tripdemo.trace.importing.own import checked, exported_events
+from tripdemo.trace.importing.pricing import Prices
+from tripdemo.trace.importing.protobuf import requests_in, spans_in
 from tripdemo.trace.importing.values import mapping
 
 
@@ -29,9 +31,10 @@ def _without_collection() -> Iterator[None]:
 
 
 @_without_collection()
-def read_traces(data: bytes) -> list[list[Event]]:
+def read_traces(data: bytes, prices: Prices | None = None) -> list[list[Event]]:
     """The events of each trace in a file: at least one trace, and each begins with RunStarted.
 
+    `prices` are the host's own, which come before the public list when a cost is estimated.
     Raises InvalidRequest or TooLarge. A `run_id` is whatever the file says, so store a run under a new one.
     """
     runs, spans = _survey(data)
@@ -42,7 +45,7 @@ def read_traces(data: bytes) -> list[list[Event]]:
     traces: list[list[Event]] = [checked(run.events, run.status) for run in runs]
     total = sum(map(len, traces))
     for trace in linked:
-        traces.append(_events(trace))
+        traces.append(events_of(trace, prices or {}))
         check_count(total := total + len(traces[-1]), MAX_EVENTS, "events")
     return traces
 
@@ -51,29 +54,35 @@ def _survey(data: bytes) -> tuple[list[FoundRun], list[FoundSpan]]:
     runs: list[FoundRun] = []
     spans: list[FoundSpan] = []
     span_count = event_count = 0
-    for document in documents(data):
-        for found in find(document):
-            if isinstance(found, FoundRun):
-                runs.append(found)
-                span_count += sum(mapping(event).get("type") == "span_started" for event in found.events) or 1
-                event_count += len(found.events)
-            else:
-                spans.append(found)
-                span_count += 1
-                event_count += found.event_count
-            check_count(span_count, MAX_SPANS, "spans")
-            check_count(event_count, MAX_EVENTS, "events")
+    for found in _found(unzipped(data)):
+        if isinstance(found, FoundRun):
+            runs.append(found)
+            span_count += sum(mapping(event).get("type") == "span_started" for event in found.events) or 1
+            event_count += len(found.events)
+        else:
+            spans.append(found)
+            span_count += 1
+            event_count += found.event_count
+        check_count(span_count, MAX_SPANS, "spans")
+        check_count(event_count, MAX_EVENTS, "events")
     if not span_count:
         raise InvalidRequest(
             "This is not a trace: the file is JSON, but has no spans. "
-            "OTLP, Jaeger, Zipkin, Phoenix and tripdemo's own JSON can be read."
+            "OTLP, Jaeger, Zipkin, Phoenix, Langfuse, LangSmith and tripdemo's own JSON can be read."
         )
     return runs, spans
 
 
-def _events(spans: list[RawSpan]) -> list[Event]:
+def _found(data: bytes) -> Iterator[FoundSpan | FoundRun]:
+    if requests := requests_in(data):
+        return (span for request in requests for span in spans_in(request))
+    return (found for document in documents(data) for found in find(document))
+
+
+def events_of(spans: list[RawSpan], prices: Prices, numbers: Mapping[RawSpan, int] | None = None) -> list[Event]:
+    """One trace's linked spans as a run: our own if it is whole, and otherwise retold."""
     if own := exported_events(spans):
         # A collector may have cut an attribute short or lost the root. The spans are still worth showing.
         with suppress(InvalidRequest):
             return checked(own)
-    return retell(spans)
+    return retell(spans, prices, numbers)
