@@ -19,14 +19,15 @@ _Line = list[tuple[str, str]]  # pieces of text, each with its style
 
 
 def trace(
-    file: Annotated[Path, typer.Argument(help="OTLP, Jaeger or tripdemo JSON; - reads standard input.")],
+    file: Annotated[Path, typer.Argument(help="OTLP, Jaeger, Langfuse or the like; - reads standard input.")],
     json: Annotated[bool, typer.Option("--json", help="Print the figures as one JSON object.")] = False,
 ) -> None:
     """Show a trace file as a tree of spans."""
+    from tripdemo.settings import load_settings
     from tripdemo.trace import Trace
     from tripdemo.trace.importing import MAX_BYTES, read_traces
 
-    traces = [Trace(events) for events in read_traces(_read(file, MAX_BYTES + 1))]
+    traces = [Trace(events) for events in read_traces(_read(file, MAX_BYTES + 1), load_settings().prices)]
     if json:
         print(dumps(_summary(traces), indent=2))
     else:
@@ -48,10 +49,19 @@ def _summary(traces: list["Trace"]) -> dict[str, Any]:
     known = {key: [each[key] for each in totals if each[key] is not None] for key in totals[0]}
     listed = [
         {"runId": one.started.run_id, "name": one.started.workflow, "status": _status(one), **figures}
+        | {"warnings": _warnings(one)}
         for one, figures in zip(traces, totals, strict=True)
         if one.started
     ]
-    return {key: sum(values) if values else None for key, values in known.items()} | {"traces": listed}
+    sums = {key: sum(values) if values else None for key, values in known.items()}
+    return sums | {"costEstimated": any(known["costEstimated"]), "traces": listed}
+
+
+def _warnings(one: "Trace") -> list[str]:
+    from tripdemo.trace.events import Noted
+
+    events = (event for root in one.roots for event in root.events)
+    return [event.text for event in events if isinstance(event, Noted) and event.topic == "import"]
 
 
 def _status(one: "Trace") -> str:
@@ -65,6 +75,7 @@ def _tree(one: "Trace", gap: bool) -> Iterator[_Line]:
     if gap:
         yield []
     yield [(one.started.workflow if one.started else "", "bold"), (f"  {' · '.join(facts)}", "dim")]
+    yield from ([(warning, "yellow")] for warning in _warnings(one))
     stack = [(root, "", 1, root is one.roots[-1]) for root in reversed(one.roots)]
     while stack:
         span, indent, depth, last = stack.pop()
@@ -76,7 +87,7 @@ def _tree(one: "Trace", gap: bool) -> Iterator[_Line]:
 
 
 def _describe(span: "Span") -> _Line:
-    from tripdemo.trace.events import RoundDecided, VoteCast, VotesTallied
+    from tripdemo.trace.events import Noted, RoundDecided, VoteCast, VotesTallied
 
     started = span.started
     facts = [
@@ -95,6 +106,9 @@ def _describe(span: "Span") -> _Line:
             line.append((f"  {event.strategy} {event.score:.3g}", "cyan"))
         elif isinstance(event, RoundDecided) and event.action != "revise":
             line.append((f"  {'passed' if event.passed else 'not passed'} in round {event.round}", "cyan"))
+        elif isinstance(event, Noted) and event.topic == "evaluation" and isinstance(event.data, dict):
+            said = (event.data.get(key) for key in ("name", "score", "label"))
+            line.append((f"  {' '.join(str(each) for each in said if each is not None)}", "cyan"))
     if span.status != "ok":
         line.append((f"  {span.status}{f': {span.error.message[:200]}' if span.error else ''}", "red"))
     return line
@@ -105,7 +119,9 @@ def _usage(usage: "Usage | Totals | None") -> list[str]:
         return []
     counts = ((usage.input_tokens, "in"), (usage.output_tokens, "out"))
     tokens = ", ".join(f"{count:,} {way}" for count, way in counts if count is not None)
-    return ([f"tokens {tokens}"] if tokens else []) + ([f"${usage.cost_usd:.4f}"] if usage.cost_usd else [])
+    estimated = getattr(usage, "estimated", False) or getattr(usage, "cost_estimated", False)
+    cost = [f"${usage.cost_usd:.4f}{' (estimate)' * estimated}"] if usage.cost_usd else []
+    return ([f"tokens {tokens}"] if tokens else []) + cost
 
 
 def _duration(ms: float) -> str:

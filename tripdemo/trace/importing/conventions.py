@@ -41,7 +41,13 @@ _MODELS = (
 _BARE_MODELS = ("model", "model_name", "llm.model", "entity.2.name")
 _PROVIDERS = ("gen_ai.provider.name", "llm.provider", "gen_ai.system", "llm.system")
 _NODES = (
-    *("graph.node.name", "langgraph_node", "langgraph.node", "gen_ai.langgraph.node", "metadata.langgraph_node"),
+    *(
+        "graph.node.name",
+        "langgraph_node",
+        "langgraph.node",
+        "gen_ai.langgraph.node",
+        "metadata.langgraph_node",
+    ),
     *("langsmith.metadata.langgraph_node", "traceloop.association.properties.langgraph_node"),
     "langfuse.observation.metadata.langgraph_node",
 )

@@ -17,7 +17,11 @@ from tripdemo.trace.importing.limits import MAX_BYTES, MAX_CONTAINERS, MAX_EVENT
 _BETWEEN = re.compile(r"(?:[\s,\ufeff\x00\x1a\x1e]+|(?:```|//|#).*)*+")
 # JSON is mostly punctuation, which by the library's own threshold is too messy to be text.
 _ENCODINGS: dict[str, Any] = {
-    "cp_isolation": ["utf_8", "cp1252", *(f"utf_{bits}{end}" for bits in (16, 32) for end in ("", "_le", "_be"))],
+    "cp_isolation": [
+        "utf_8",
+        "cp1252",
+        *(f"utf_{bits}{end}" for bits in (16, 32) for end in ("", "_le", "_be")),
+    ],
     "threshold": 10,
     "preemptive_behaviour": False,
 }

@@ -15,7 +15,9 @@ _KEY = re.compile(
 )
 
 
-def take_evaluations(values: dict[str, Any], moments: list[Moment]) -> list[tuple[int | None, dict[str, Any]]]:
+def take_evaluations(
+    values: dict[str, Any], moments: list[Moment]
+) -> list[tuple[int | None, dict[str, Any]]]:
     """The time and the fields of a note for each. What they were read from is removed."""
     found = [(moment.time, _genai(moment.attributes)) for moment in moments if moment.name == EVENT]
     moments[:] = [moment for moment in moments if moment.name != EVENT]

@@ -34,8 +34,18 @@ _SPELLINGS = {
 # These words mean a figure only after a prefix that speaks of usage.
 _WORDS = {"input": "prompt input tokens", "output": "completion output", "total": "total", "cost": "cost"}
 _NAMES = [
-    *((prefix + name, f) for prefix in _PREFIXES for f, names in _SPELLINGS.items() for name in names.split()),
-    *((prefix + word, f) for prefix in _PREFIXES[:5] for f, words in _WORDS.items() for word in words.split()),
+    *(
+        (prefix + name, f)
+        for prefix in _PREFIXES
+        for f, names in _SPELLINGS.items()
+        for name in names.split()
+    ),
+    *(
+        (prefix + word, f)
+        for prefix in _PREFIXES[:5]
+        for f, words in _WORDS.items()
+        for word in words.split()
+    ),
     *((name, "cost") for name in ("operation.cost", "tripdemo.cost_usd")),
 ]
 _RANKED = {name: (rank, figure) for rank, (name, figure) in enumerate(_NAMES)}

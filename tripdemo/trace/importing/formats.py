@@ -40,7 +40,17 @@ _KNOWN = {
     *(*_SPAN_IDS, *_TRACE_IDS, *_PARENT_IDS, *_CONTEXTS, *_STARTS, *_MOMENTS, *_ATTRIBUTES, *_NESTED),
     *("id", "name", "Name", "operationName", "span_name", "span_kind", "references", "parentSpanContext"),
     *("Parent", "parent", "endTimeUnixNano", "end_time_unix_nano", "startTime", "start_time", "StartTime"),
-    *("timestamp", "endTime", "end_time", "EndTime", "duration", "started_at", "ended_at", "status", "Status"),
+    *(
+        "timestamp",
+        "endTime",
+        "end_time",
+        "EndTime",
+        "duration",
+        "started_at",
+        "ended_at",
+        "status",
+        "Status",
+    ),
     *("status_code", "status_message", "error", "resource", "Resource", "process", "processID", "flags"),
     *("localEndpoint", "remoteEndpoint", "kind", "SpanKind", "links", "Links", "traceState", "trace_state"),
     *("warnings", "shared", "debug", "ChildSpanCount", "conversation", "latency_ms"),
@@ -237,7 +247,9 @@ def _times(source: dict[str, Any]) -> tuple[int | None, int | None]:
         if start is not None and duration is not None and first(source, "endTime", "end_time") is None:
             return start, nanoseconds(start + duration)
     start = _time(source, _STARTS, ("startTime", "start_time", "StartTime", "started_at", "timestamp"))
-    end = _time(source, ("endTimeUnixNano", "end_time_unix_nano"), ("endTime", "end_time", "EndTime", "ended_at"))
+    end = _time(
+        source, ("endTimeUnixNano", "end_time_unix_nano"), ("endTime", "end_time", "EndTime", "ended_at")
+    )
     # Protobuf writes zero for a time that was never set.
     if start == 0 and (end is None or end > 10**17 or end == 0):
         start = None

@@ -10,8 +10,11 @@ from tripdemo.trace.importing.formats import RawSpan
 _CANDIDATES = 8
 
 
-def link(spans: list[RawSpan]) -> list[RawSpan]:
-    """The spans with `parent` and `children` set, each before its children, and siblings by their start."""
+def link(spans: list[RawSpan], *, refuse_cycles: bool = True) -> list[RawSpan]:
+    """The spans with `parent` and `children` set, each before its children, and siblings by their start.
+
+    A cycle of parents that is not refused is cut.
+    """
     spans = sorted(_once_each(spans), key=_start)
     by_id: defaultdict[str, list[RawSpan]] = defaultdict(list)
     for span in spans:
@@ -21,12 +24,24 @@ def link(spans: list[RawSpan]) -> list[RawSpan]:
             span.parent = _parent(span, namesakes)
         if span.parent:
             span.parent.children.append(span)
-    ordered, stack = [], [span for span in reversed(spans) if span.parent is None]
+    ordered = _below([span for span in spans if span.parent is None])
+    reached = set(ordered)
+    for lost in (span for span in spans if span not in reached):
+        span = _on_cycle(lost)
+        if refuse_cycles or span.parent is None:
+            raise cycle(span.name)
+        span.parent.children.remove(span)
+        span.parent = None
+        ordered += (tree := _below([span]))
+        reached.update(tree)
+    return ordered
+
+
+def _below(roots: list[RawSpan]) -> list[RawSpan]:
+    ordered, stack = [], roots[::-1]
     while stack:
         ordered.append(span := stack.pop())
         stack.extend(reversed(span.children))
-    if len(ordered) < len(spans):
-        raise cycle(_on_cycle(spans, set(ordered)).name)
     return ordered
 
 
@@ -74,9 +89,9 @@ def _parent(span: RawSpan, namesakes: list[RawSpan]) -> RawSpan | None:
     return namesakes[0]
 
 
-def _on_cycle(spans: list[RawSpan], reached: set[RawSpan]) -> RawSpan:
-    span = next(span for span in spans if span not in reached)
-    while span.parent and span not in reached:
-        reached.add(span)
+def _on_cycle(span: RawSpan) -> RawSpan:
+    passed = set()
+    while span.parent and span not in passed:
+        passed.add(span)
         span = span.parent
     return span

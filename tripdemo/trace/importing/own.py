@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import Any
 
 from pydantic import ValidationError
@@ -14,6 +14,7 @@ from tripdemo.trace.events import (
     Event,
     Node,
     RunEnded,
+    RunResumed,
     RunStarted,
     SpanEnded,
     SpanStarted,
@@ -34,6 +35,7 @@ _RANGES = {
     **dict.fromkeys(("at", "epoch_ms", "input_tokens", "output_tokens", "cost_usd"), (0, _LARGEST)),
     **dict.fromkeys(("round", "best_round", "attempt"), (0, MAX_SPANS)),
 }
+_PAYLOADS = ("output", "data", "candidate", "before", "after", "answer", "value", "shape")
 _BATCH = 1_000
 
 
@@ -83,7 +85,7 @@ def _damaged(cause: str) -> InvalidRequest:
 def _check_numbers(event: Event) -> None:
     fields = vars(event) | (vars(event.usage) if isinstance(event, SpanEnded) and event.usage else {})
     for name, value in fields.items():
-        if type(value) in (int, float) and name not in ("output", "data", "candidate", "before", "after"):
+        if type(value) in (int, float) and name not in _PAYLOADS:
             low, high = _RANGES.get(name, (-_LARGEST, _LARGEST))
             if not low <= value <= high:
                 raise _damaged(f"event {event.seq}, {name} is out of range")
@@ -95,7 +97,7 @@ def _check_order(events: list[Event]) -> None:
     started = events[0]
     if not isinstance(started, RunStarted) or any(isinstance(event, RunStarted) for event in events[1:]):
         raise _damaged("it must start once, with its first event")
-    if any(isinstance(event, RunEnded) for event in events[:-1]):
+    if any(isinstance(a, RunEnded) and not isinstance(b, RunResumed) for a, b in pairwise(events)):
         raise _damaged("it has events after its end")
     nodes: list[Node] = [started.topology]
     for node in nodes:

@@ -4,37 +4,37 @@ import base64
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from google.protobuf.message import DecodeError
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
 from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
+from tripdemo.errors import InvalidRequest
 from tripdemo.trace.importing.formats import FoundSpan
+from tripdemo.trace.importing.limits import MAX_SPANS
 from tripdemo.trace.importing.values import label
-from tripdemo.trace.otlp.wire import is_root
+from tripdemo.trace.otlp.wire import count_spans, from_protobuf, is_root
 
 
-def requests_in(data: bytes) -> list[ExportTraceServiceRequest]:
-    """A file's export requests, or none if it is something else.
+def request_in(data: bytes) -> ExportTraceServiceRequest | None:
+    """A file's spans, or None if it is not protobuf.
 
-    It has one request, or several that each follow their length, as the Collector's file exporter writes.
+    It has requests one after another, or each after its length as the Collector's file exporter writes them.
     """
-    parts = [data] if data.startswith(b"\n") else _framed(data)
     try:
-        requests = [ExportTraceServiceRequest.FromString(part) for part in parts]
-    except DecodeError:
-        return []
-    scopes = (scope for each in requests for resource in each.resource_spans for scope in resource.scope_spans)
-    return requests if any(scope.spans for scope in scopes) else []
+        request = from_protobuf(data if data.startswith(b"\n") and data[1:2] != b"\0" else _unframed(data))
+    except InvalidRequest:
+        return None
+    return request if count_spans(request) else None
 
 
-def _framed(data: bytes) -> list[bytes]:
-    parts, at = [], 0
-    while data[at + 4 : at + 5] == b"\n":
+def _unframed(data: bytes) -> bytes:
+    parts: list[bytes] = []
+    at = 0
+    while data[at + 4 : at + 5] == b"\n" and len(parts) <= MAX_SPANS:
         end = at + 4 + int.from_bytes(data[at : at + 4])
         parts.append(data[at + 4 : end])
         at = end
-    return parts if at == len(data) else []
+    return b"".join(parts) if at == len(data) else b""
 
 
 def spans_in(request: ExportTraceServiceRequest, *, only_roots: bool = False) -> Iterator[FoundSpan]:

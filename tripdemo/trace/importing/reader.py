@@ -14,7 +14,7 @@ from tripdemo.trace.importing.limits import MAX_EVENTS, MAX_SPANS, check_count
 from tripdemo.trace.importing.linking import link
 from tripdemo.trace.importing.own import checked, exported_events
 from tripdemo.trace.importing.pricing import Prices
-from tripdemo.trace.importing.protobuf import requests_in, spans_in
+from tripdemo.trace.importing.protobuf import request_in, spans_in
 from tripdemo.trace.importing.values import mapping
 
 
@@ -74,12 +74,14 @@ def _survey(data: bytes) -> tuple[list[FoundRun], list[FoundSpan]]:
 
 
 def _found(data: bytes) -> Iterator[FoundSpan | FoundRun]:
-    if requests := requests_in(data):
-        return (span for request in requests for span in spans_in(request))
+    if request := request_in(data):
+        return spans_in(request)
     return (found for document in documents(data) for found in find(document))
 
 
-def events_of(spans: list[RawSpan], prices: Prices, numbers: Mapping[RawSpan, int] | None = None) -> list[Event]:
+def events_of(
+    spans: list[RawSpan], prices: Prices, numbers: Mapping[RawSpan, int] | None = None
+) -> list[Event]:
     """One trace's linked spans as a run: our own if it is whole, and otherwise retold."""
     if own := exported_events(spans):
         # A collector may have cut an attribute short or lost the root. The spans are still worth showing.

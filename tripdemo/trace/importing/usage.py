@@ -118,7 +118,9 @@ def _credit_orphans(
 def _repeats(host: RawSpan, meaning: Meaning, spare: Figures, orphan: RawSpan, used: Figures) -> bool:
     if meaning.kind in _CALLS:  # calls made side by side enclose each other by chance
         return spare[:2] == used[:2] and host.name != orphan.name and host.parent_id != orphan.parent_id
-    both = [(has, needs) for has, needs in zip(spare, used, strict=True) if has is not None and needs is not None]
+    both = [
+        (has, needs) for has, needs in zip(spare, used, strict=True) if has is not None and needs is not None
+    ]
     return bool(both) and all(has >= needs - 1e-9 for has, needs in both[:2])
 
 

@@ -4,9 +4,10 @@ import atexit
 import functools
 import os
 import threading
+from collections.abc import Iterable
 
 from tripdemo.trace.events import Event, RunStarted
-from tripdemo.trace.otlp.spans import SERVICE, Exported, Mapper
+from tripdemo.trace.otlp.spans import SERVICE, Exported, Mapper, service_name
 from tripdemo.trace.recorder import Listener
 
 EXIT_SECONDS = 2.0
@@ -14,24 +15,50 @@ EXIT_SECONDS = 2.0
 _PATH = "/v1/traces"
 
 
-def otlp_listener(endpoint: str) -> Listener:
+def otlp_listener(endpoint: str | None = None, earlier: Iterable[Event] = ()) -> Listener:
     """A listener for one run, which sends each span as it ends to the OTLP/HTTP collector at `endpoint`.
 
-    The first call loads the SDK, so make it off the event loop.
+    With no `endpoint`, the standard variables name the collector. For a run that is being resumed, `earlier`
+    has its events so far. The first call loads the SDK, so make it off the event loop.
     """
-    url = endpoint.strip().rstrip("/").removesuffix(_PATH) + _PATH
+    url = _url(endpoint) if endpoint else _standard_url()
+    if url is None:
+        return lambda event: None
     sender = _sender(url if "://" in url else f"http://{url}")
     mapper: Mapper | None = None
 
-    def listen(event: Event) -> None:
+    def listen(event: Event, *, send: bool = True) -> None:
         nonlocal mapper
         if isinstance(event, RunStarted):
             mapper = Mapper(event)
         elif mapper:
             for span in mapper.add(event):
-                sender.send(span)
+                if send:
+                    sender.send(mapper.export(span))
 
+    for event in earlier:
+        listen(event, send=False)
     return listen
+
+
+def _url(base: str) -> str:
+    return base.strip().rstrip("/").removesuffix(_PATH) + _PATH
+
+
+def _standard_url() -> str | None:
+    """The variable for traces alone is the whole address, and the general one is its base."""
+    whole, base, disabled, exporter = (
+        os.environ.get(f"OTEL_{name}", "").strip()
+        for name in (
+            "EXPORTER_OTLP_TRACES_ENDPOINT",
+            "EXPORTER_OTLP_ENDPOINT",
+            "SDK_DISABLED",
+            "TRACES_EXPORTER",
+        )
+    )
+    if disabled.lower() == "true" or exporter.lower() == "none":
+        return None
+    return whole or (_url(base) if base else None)
 
 
 class _Sender:
@@ -41,7 +68,7 @@ class _Sender:
         from opentelemetry.sdk.trace.export import BatchSpanProcessor
         from opentelemetry.sdk.util.instrumentation import InstrumentationScope
 
-        self._resource = Resource.create({"service.name": os.environ.get("OTEL_SERVICE_NAME") or SERVICE})
+        self._resource = Resource.create({"service.name": service_name()})
         self._scope = InstrumentationScope(SERVICE)
         delay = None if os.environ.get("OTEL_BSP_SCHEDULE_DELAY") else 500
         self._processor = BatchSpanProcessor(OTLPSpanExporter(url), schedule_delay_millis=delay)

@@ -8,16 +8,7 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from tripdemo.trace.events import (
-    Event,
-    RunEnded,
-    RunStarted,
-    SpanEnded,
-    SpanEvent,
-    SpanStarted,
-    TextStreamed,
-    VoteCast,
-)
+from tripdemo.trace.events import Event, RunEnded, RunStarted, SpanEnded, SpanStarted, TextStreamed, VoteCast
 from tripdemo.trace.plain import as_text, to_json
 
 Attributes = dict[str, str | int | float]
@@ -80,7 +71,7 @@ def of_end(event: SpanEnded, kind: str) -> Attributes:
     return attributes | {ENDED: to_json(rest)}
 
 
-def of_event(event: SpanEvent | SpanEnded) -> tuple[str, Attributes]:
+def of_event(event: Event) -> tuple[str, Attributes]:
     """The name and attributes of a span event."""
     if not isinstance(event, VoteCast):
         return f"tripdemo.{event.type}", {EVENT: to_json(_fields(event))}

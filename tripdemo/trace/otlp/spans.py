@@ -1,10 +1,21 @@
 """A run's events as spans of the OpenTelemetry GenAI conventions. The file and the collector share them."""
 
 import hashlib
+import os
 import re
 from dataclasses import dataclass, field
+from urllib.parse import unquote
 
-from tripdemo.trace.events import Event, RunEnded, RunStarted, SpanEnded, SpanStarted, TextStreamed
+from tripdemo.trace.events import (
+    Event,
+    RunEnded,
+    RunResumed,
+    RunStarted,
+    SpanEnded,
+    SpanResumed,
+    SpanStarted,
+    TextStreamed,
+)
 from tripdemo.trace.otlp import content
 from tripdemo.trace.otlp.content import Attributes
 from tripdemo.trace.plain import plain, plain_text
@@ -32,6 +43,13 @@ _SUBJECTS = {
 _PARAMETERS = {"max_tokens": int, "seed": int, "temperature": float, "top_p": float}
 
 
+def service_name() -> str:
+    """As the standard variables have it."""
+    pairs = (pair.partition("=") for pair in os.environ.get("OTEL_RESOURCE_ATTRIBUTES", "").split(","))
+    listed = {key.strip(): unquote(value.strip()) for key, _, value in pairs}
+    return os.environ.get("OTEL_SERVICE_NAME") or listed.get("service.name") or SERVICE
+
+
 @dataclass(frozen=True, slots=True)
 class Exported:
     trace_id: str
@@ -46,57 +64,68 @@ class Exported:
     error: str | None
 
 
-@dataclass(slots=True)
-class _Open:
+@dataclass(eq=False, slots=True)
+class Gathered:
+    """The events of one span."""
+
     started: SpanStarted | None = None
     ended: SpanEnded | None = None
-    events: list[tuple[str, int, Attributes]] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
     pieces: list[TextStreamed] = field(default_factory=list)
 
 
 class Mapper:
-    """Takes one run's events in order, and hands back each span once it is complete.
+    """Takes one run's events in order, and hands back each span as it ends, for `export`.
 
-    The run and its first step are one span, which also holds any event that belongs to no open span.
+    The run and its first step are one span, which also holds any event that belongs to no open span. A span
+    that is resumed is handed back again, with its earlier end among its events.
     """
 
     def __init__(self, run: RunStarted) -> None:
         self._run = run
         self._ended: RunEnded | None = None
-        self._root = _Open()
-        self._open: dict[int, _Open] = {}
+        self._root = Gathered()
+        self._open: dict[int, Gathered] = {}
+        self._stopped: dict[int, Gathered] = {}
         self._now = 0.0
         valid = re.fullmatch("(?!0+$)[0-9a-f]{32}", run.run_id)
         self._trace_id = run.run_id if valid else _digest(run.run_id, 16)
         exact = re.fullmatch("[0-9]{1,19}", str(run.settings.get(EXACT_START)))
         self._origin = int(exact[0]) if exact else round(run.epoch_ms * 1000) * 1000
 
-    def add(self, event: Event) -> list[Exported]:
+    def add(self, event: Event) -> list[Gathered]:
         self._now = max(self._now, event.at)
         if isinstance(event, RunStarted):
             return []
         if isinstance(event, RunEnded):
             self._ended = event
-            return self.close()
+            return self.unfinished()
+        if isinstance(event, RunResumed):
+            self._root.events += [self._ended, event] if self._ended else [event]
+            self._ended = None
+            return []
         if isinstance(event, SpanStarted):
-            opened = self._open[event.span] = _Open() if self._root.started else self._root
+            opened = self._open[event.span] = Gathered() if self._root.started else self._root
             opened.started = event
             return []
+        if isinstance(event, SpanResumed | SpanEnded) and (stopped := self._stopped.pop(event.span, None)):
+            stopped.events += [stopped.ended] if stopped.ended else []
+            stopped.ended, self._open[event.span] = None, stopped
         span = self._open.get(event.span, self._root)
         if isinstance(event, TextStreamed):
             span.pieces.append(event)
         elif isinstance(event, SpanEnded) and event.span in self._open:
             self._open.pop(event.span).ended = event
-            return [] if span is self._root else [self._export(span)]
+            if event.status != "ok":
+                self._stopped[event.span] = span
+            return [] if span is self._root else [span]
         else:
-            name, attributes = content.of_event(event)
-            span.events.append((name, self._time(event.at), plain(attributes)))
+            span.events.append(event)
         return []
 
-    def close(self) -> list[Exported]:
+    def unfinished(self) -> list[Gathered]:
         """The root and every span that is still open, which end at the latest event."""
-        unfinished = [span for span in self._open.values() if span is not self._root]
-        return [self._export(span) for span in (self._root, *unfinished)]
+        return [self._root, *(span for span in self._open.values() if span is not self._root)]
 
     def _time(self, at: float) -> int:
         return min(self._origin + round(at * 1_000_000), 2**64 - 1)
@@ -104,7 +133,7 @@ class Mapper:
     def _id(self, span: int) -> str:
         return _digest(f"{self._trace_id} {span}", 8)
 
-    def _export(self, span: _Open) -> Exported:
+    def export(self, span: Gathered) -> Exported:
         started = span.started or SpanStarted(name=self._run.workflow, kind="workflow", node="")
         name, attributes = self._describe(started)
         if span.started:
@@ -122,7 +151,7 @@ class Mapper:
         status = outcome.status if outcome else "interrupted" if self._ended else "running"
         attributes["tripdemo.status"] = status
         error = None
-        if status not in ("ok", "running"):
+        if status not in ("ok", "running", "waiting"):
             failure = outcome.error if outcome else None
             attributes["error.type"], error = (failure.code, failure.message) if failure else (status, status)
         return Exported(
@@ -134,9 +163,13 @@ class Mapper:
             start=self._time(started.at),
             end=self._time(max(started.at, span.ended.at if span.ended else self._now)),
             attributes=plain(attributes),
-            events=span.events,
+            events=[self._event(event) for event in span.events],
             error=plain(error),
         )
+
+    def _event(self, event: Event) -> tuple[str, int, Attributes]:
+        name, attributes = content.of_event(event)
+        return name, self._time(event.at), plain(attributes)
 
     def _describe(self, started: SpanStarted) -> tuple[str, Attributes]:
         operation = _OPERATIONS.get(started.kind, None if started.node is None else "invoke_workflow")

@@ -11,7 +11,7 @@ from typing import Any
 from google.protobuf.descriptor import Descriptor, FieldDescriptor
 from google.protobuf.message import DecodeError
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
-from opentelemetry.proto.trace.v1.trace_pb2 import Span, SpanFlags
+from opentelemetry.proto.trace.v1.trace_pb2 import Span, SpanFlags, Status
 
 from tripdemo.errors import InvalidRequest, TooLarge
 from tripdemo.trace.plain import plain_text
@@ -19,7 +19,8 @@ from tripdemo.trace.plain import plain_text
 _IDS = ("trace_id", "span_id", "parent_span_id")
 _GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
 _MAX_NESTING = 90  # protobuf reads back no more than 100 levels
-_MAX_CONTAINERS = 2_000_000
+_MAX_CONTAINERS = 3_000_000
+_SHORT_LENGTHS = bytes(range(8))
 
 
 @dataclass(slots=True)
@@ -28,7 +29,9 @@ class Piece:
 
     request: ExportTraceServiceRequest = field(default_factory=ExportTraceServiceRequest)
     spans: int = 0
+    events: int = 0
     has_root: bool = False
+    has_error: bool = False
 
 
 def inflate(data: bytes, limit: int) -> bytes:
@@ -49,6 +52,9 @@ def inflate(data: bytes, limit: int) -> bytes:
 
 
 def from_protobuf(data: bytes) -> ExportTraceServiceRequest:
+    # A message of a few bytes takes a hundred to hold, and its length is one of these bytes.
+    if len(data) - len(data.translate(None, _SHORT_LENGTHS)) > _MAX_CONTAINERS:
+        raise TooLarge(f"This protobuf has too many small fields: the limit is {_MAX_CONTAINERS:,}.")
     try:
         return ExportTraceServiceRequest.FromString(data)
     except DecodeError:
@@ -149,7 +155,9 @@ def split(request: ExportTraceServiceRequest, limit: int) -> tuple[dict[str, Pie
                 holder = piece.request.resource_spans.add(resource=resource.resource)
                 holder.scope_spans.add(scope=scope.scope).spans.extend(spans)
                 piece.spans += len(spans)
-                piece.has_root = piece.has_root or any(map(is_root, spans))
+                piece.events += sum(len(span.events) for span in spans)
+                piece.has_root |= any(map(is_root, spans))
+                piece.has_error |= any(span.status.code == Status.STATUS_CODE_ERROR for span in spans)
     return pieces, refused
 
 

@@ -1,0 +1,136 @@
+"""Taking in the spans that other programs send, and following a trace while it grows."""
+
+import asyncio
+import math
+import time
+from collections import Counter
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+
+from tripdemo.errors import RateLimited, TooLarge
+from tripdemo.runs.history import History, stored
+from tripdemo.runs.run import Progress
+from tripdemo.settings import Settings
+from tripdemo.store import Database, received
+from tripdemo.store.runs import Heading
+from tripdemo.trace.events import Event, Failure, Noted, RunEnded
+
+MAX_REQUEST_BYTES = 20 * 2**20
+MAX_REQUEST_SPANS = 20_000
+# What one sender may send in a second. It may save up `_BURST_SECONDS` of each.
+RATES = {"requests": 500, "spans": 20_000, "bytes": 20 * 2**20}
+_BURST_SECONDS = 5
+
+_EVENT_BYTES = 100  # an event counts as this much more, which bounds how many a trace can hold
+_POLL_SECONDS = 0.15
+_STRAGGLERS_SECONDS = 30  # how long a trace is still followed after its root has come
+_OLD_SECONDS = 600  # a finished trace that began longer ago than this is not waited for
+_NO_ROOT = Failure(code="interrupted", message="No more spans came, and the trace's root never did.")
+
+# One thread each, so that however much is sent or watched, the page keeps its share of the interpreter.
+_taking = ThreadPoolExecutor(1, "tripdemo-receiver")
+_telling = ThreadPoolExecutor(2, "tripdemo-received")
+
+
+@dataclass
+class _Allowance:
+    """For each rate, the time until which it has been spent."""
+
+    until: dict[str, float] = field(default_factory=dict)
+
+    def check(self) -> None:
+        for what, until in self.until.items():
+            if (wait := until - time.monotonic()) > 0:
+                rate = f"{RATES[what] // 2**20} MB" if what == "bytes" else f"{RATES[what]:,} {what}"
+                raise RateLimited(f"A sender may send {rate} a second.", retryAfter=math.ceil(wait))
+
+    def spend(self, what: str, amount: int) -> None:
+        saved_up = time.monotonic() - _BURST_SECONDS
+        self.until[what] = max(self.until.get(what, saved_up), saved_up) + amount / RATES[what]
+
+
+class Receiver:
+    """`is_ours` says whether an id is that of a run here which may not be stored yet."""
+
+    def __init__(
+        self, settings: Settings, database: Database, history: History, is_ours: Callable[[str], bool]
+    ) -> None:
+        self._settings, self._database, self._history, self._is_ours = settings, database, history, is_ours
+        self._allowances: dict[str, _Allowance] = {}
+
+    def admit(self, sender: str) -> None:
+        """Count a request before its body is read, or raise RateLimited."""
+        allowance = self._allowances.setdefault(sender, _Allowance())
+        allowance.check()
+        allowance.spend("requests", 1)
+
+    async def take(self, sender: str, body: bytes, *, json: bool, zipped: bool) -> Counter[str]:
+        """Store an export request. Returns, once it is stored, how many spans were refused for each reason."""
+        return await asyncio.wrap_future(_taking.submit(self._take, sender, body, json, zipped))
+
+    def _take(self, sender: str, body: bytes, json: bool, zipped: bool) -> Counter[str]:
+        from tripdemo.trace.importing.growing import headline
+        from tripdemo.trace.otlp import wire
+
+        allowance = self._allowances.setdefault(sender, _Allowance())
+        body = wire.inflate(body, MAX_REQUEST_BYTES) if zipped else body
+        allowance.spend("bytes", len(body))
+        request = wire.from_json(body) if json else wire.from_protobuf(body)
+        if (count := wire.count_spans(request)) > MAX_REQUEST_SPANS:
+            raise TooLarge(f"The request has {count:,} spans; the limit is {MAX_REQUEST_SPANS:,}.")
+        allowance.spend("spans", count)
+        pieces, refused = wire.split(request, 2 * MAX_REQUEST_BYTES)
+        arrivals = []
+        for run_id, piece in pieces.items():
+            if self._is_ours(run_id):
+                refused[received.NOT_YOURS] += piece.spans
+                continue
+            told, data = headline(piece), piece.request.SerializeToString()
+            named = told.service not in ("", told.name) and not told.service.startswith("unknown_service")
+            title = f"{told.name} · {told.service}" if named else told.name
+            size = len(data) + _EVENT_BYTES * piece.events
+            arrivals.append(
+                received.Arrival(run_id, told.name, title, told.status or "running", piece.spans, size, data)
+            )
+        return refused + received.add(self._database, sender, arrivals) if arrivals else refused
+
+    async def follow(self, run_id: str) -> AsyncIterator[Progress]:
+        """A new Progress whenever the trace has grown. It is `done` once the root is in, yet may grow on."""
+        from tripdemo.trace.importing.growing import Growing
+
+        trace, count, status, grew = Growing(self._settings.prices), 0, "", time.monotonic()
+
+        def tell(heading: Heading, pieces: list[bytes]) -> Progress:
+            for piece in pieces:
+                trace.add(piece)
+            progress = Progress(heading, done=heading.status != "running")
+            progress.extend(_as_far_as_known(trace.events(), heading.status))
+            return progress
+
+        while True:
+            heading, _ = await stored(self._history.store.load, run_id, patience=30)
+            count, pieces = await stored(received.pieces_after, self._database, run_id, count, patience=30)
+            began = time.monotonic()
+            if pieces or heading.status != status:
+                is_old = not status and time.time() - heading.created > _OLD_SECONDS
+                status, grew = heading.status, -math.inf if is_old else began
+                yield await asyncio.wrap_future(_telling.submit(tell, heading, pieces))
+            if status != "running" and time.monotonic() - grew > _STRAGGLERS_SECONDS:
+                return
+            # A large trace takes long to tell, and is told less often.
+            await asyncio.sleep(max(_POLL_SECONDS, time.monotonic() - began))
+
+
+def _as_far_as_known(events: list[Event], status: str) -> list[Event]:
+    """Until the root has come, the run has not ended and a missing parent is no loss."""
+    last = events[-1]
+    if not isinstance(last, RunEnded) or status not in ("running", "interrupted"):
+        return events
+    if status == "interrupted":
+        lost = last.model_copy(update={"status": "interrupted", "error": _NO_ROOT})
+        return [*events[:-1], lost] if last.status == "ok" else events
+    kept = [event for event in events[:-1] if not (isinstance(event, Noted) and event.topic == "parent")]
+    for seq, event in enumerate(kept):
+        vars(event)["seq"] = seq
+    return kept
