@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 from tripdemo.errors import RateLimited, TooLarge
 from tripdemo.runs.history import History, stored
+from tripdemo.runs.limits import Limits, Visitor
 from tripdemo.runs.run import Progress
 from tripdemo.settings import Settings
 from tripdemo.store import Database, received
@@ -24,8 +25,8 @@ _BURST_SECONDS = 5
 
 _EVENT_BYTES = 100  # an event counts as this much more, which bounds how many a trace can hold
 _POLL_SECONDS = 0.15
-_STRAGGLERS_SECONDS = 30  # how long a trace is still followed after its root has come
-_OLD_SECONDS = 600  # a finished trace that began longer ago than this is not waited for
+_STRAGGLERS_SECONDS = 30  # how long a trace is still followed after its last span, if it has its root
+_ROOM_SECONDS = 2  # how long it is trusted that the host has room, as finding out reads every run
 _NO_ROOT = Failure(code="interrupted", message="No more spans came, and the trace's root never did.")
 
 # One thread each, so that however much is sent or watched, the page keeps its share of the interpreter.
@@ -54,9 +55,15 @@ class Receiver:
     """`is_ours` says whether an id is that of a run here which may not be stored yet."""
 
     def __init__(
-        self, settings: Settings, database: Database, history: History, is_ours: Callable[[str], bool]
+        self,
+        settings: Settings,
+        database: Database,
+        history: History,
+        limits: Limits,
+        is_ours: Callable[[str], bool],
     ) -> None:
         self._settings, self._database, self._history, self._is_ours = settings, database, history, is_ours
+        self._limits, self._had_room = limits, -math.inf
         self._allowances: dict[str, _Allowance] = {}
 
     def admit(self, sender: str) -> None:
@@ -67,6 +74,9 @@ class Receiver:
 
     async def take(self, sender: str, body: bytes, *, json: bool, zipped: bool) -> Counter[str]:
         """Store an export request. Returns, once it is stored, how many spans were refused for each reason."""
+        if time.monotonic() - self._had_room > _ROOM_SECONDS:
+            await self._limits.check_room(Visitor())
+            self._had_room = time.monotonic()
         return await asyncio.wrap_future(_taking.submit(self._take, sender, body, json, zipped))
 
     def _take(self, sender: str, body: bytes, json: bool, zipped: bool) -> Counter[str]:
@@ -99,7 +109,7 @@ class Receiver:
         """A new Progress whenever the trace has grown. It is `done` once the root is in, yet may grow on."""
         from tripdemo.trace.importing.growing import Growing
 
-        trace, count, status, grew = Growing(self._settings.prices), 0, "", time.monotonic()
+        trace, count, status = Growing(self._settings.prices), 0, ""
 
         def tell(heading: Heading, pieces: list[bytes]) -> Progress:
             for piece in pieces:
@@ -113,10 +123,9 @@ class Receiver:
             count, pieces = await stored(received.pieces_after, self._database, run_id, count, patience=30)
             began = time.monotonic()
             if pieces or heading.status != status:
-                is_old = not status and time.time() - heading.created > _OLD_SECONDS
-                status, grew = heading.status, -math.inf if is_old else began
+                status = heading.status
                 yield await asyncio.wrap_future(_telling.submit(tell, heading, pieces))
-            if status != "running" and time.monotonic() - grew > _STRAGGLERS_SECONDS:
+            if status != "running" and time.time() - heading.touched > _STRAGGLERS_SECONDS:
                 return
             # A large trace takes long to tell, and is told less often.
             await asyncio.sleep(max(_POLL_SECONDS, time.monotonic() - began))

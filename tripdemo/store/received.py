@@ -11,10 +11,9 @@ from typing import Any
 import sqlalchemy as sa
 
 from tripdemo.store.database import Database, metadata, upsert
-from tripdemo.store.runs import NO_WORKER, runs
+from tripdemo.store.runs import NO_WORKER, RECEIVED, runs
 from tripdemo.trace.events import FORMAT_VERSION
 
-RECEIVED = "Received over OTLP."
 MAX_SPANS = 50_000
 MAX_BYTES = 50 * 2**20
 
@@ -46,7 +45,9 @@ _STATES = sa.select(
     *(_latest(received.c.spans), _latest(received.c.size)),
 ).where(_THESE)
 _SEEN = sa.select(received.c.digest).where(received.c.digest.in_(sa.bindparam("digests", expanding=True)))
-_UPDATE = runs.update().where(runs.c.id == sa.bindparam("run"))
+_UPDATE = (
+    runs.update().where(runs.c.id == sa.bindparam("run")).values(size=runs.c.size + sa.bindparam("more"))
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +78,13 @@ def add(database: Database, sender: str, arrivals: Sequence[Arrival]) -> Counter
 
 def _add(connection: sa.Connection, sender: str, packed: list[tuple[Arrival, str, bytes]]) -> Counter[str]:
     now, ids = time.time(), {"ids": [each.run for each, _, _ in packed]}
-    new = {"owner": sender, "label": RECEIVED, "format_version": FORMAT_VERSION, "worker": NO_WORKER}
+    new = {
+        "owner": sender,
+        "payer": sender,
+        "label": RECEIVED,
+        "format_version": FORMAT_VERSION,
+        "worker": NO_WORKER,
+    }
     new |= {"created": now, "touched": now}
     rows = [new | _heading(each) | {"id": each.run, "status": "running"} for each, _, _ in packed]
     connection.execute(upsert(connection, runs).on_conflict_do_nothing(), rows)
@@ -100,7 +107,9 @@ def _add(connection: sa.Connection, sender: str, packed: list[tuple[Arrival, str
             continue
         pieces.append({"run": each.run, "spans": spans, "size": size, "digest": digest, "body": body})
         tells = each.status != "running" and (state.status != "failed" or each.status == "failed")
-        changes.append(_heading(each if tells else state) | {"run": each.run, "touched": now})
+        changes.append(
+            _heading(each if tells else state) | {"run": each.run, "touched": now, "more": len(body)}
+        )
     if pieces:
         connection.execute(received.insert(), pieces)
         connection.execute(_UPDATE, changes)
