@@ -37,4 +37,4 @@ def run_program(python, name, endpoint, model=guide):
             "OTEL_SERVICE_NAME": name,
         }
         command = [Path(python).with_name("opentelemetry-instrument"), python, PROGRAMS / f"with_{name}.py"]
-        return subprocess.run(command, env=os.environ | variables, capture_output=True, text=True, timeout=200)
+        return subprocess.run(command, env=os.environ | variables, capture_output=True, text=True, timeout=99)

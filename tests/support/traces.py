@@ -1,5 +1,6 @@
 """Runs to export, spans to import, and the promises that every import keeps."""
 
+import base64
 import json
 from contextlib import suppress
 
@@ -84,6 +85,19 @@ def otlp_span(id, parent=None, *, name=None, ms=(0, 10), attributes=None, trace=
 
 def envelope(*spans):
     return {"resourceSpans": [{"scopeSpans": [{"spans": list(spans)}]}]}
+
+
+def protobuf(*spans):
+    """Through protobuf's own parser, which wants ids in base64."""
+    from google.protobuf.json_format import ParseDict
+    from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+
+    ids = ("traceId", "spanId", "parentSpanId")
+    spans = [
+        span | {key: base64.b64encode(bytes.fromhex(span.get(key, ""))).decode() for key in ids}
+        for span in spans
+    ]
+    return ParseDict(envelope(*spans), ExportTraceServiceRequest()).SerializeToString()
 
 
 def spans_of(document):

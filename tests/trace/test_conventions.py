@@ -72,7 +72,7 @@ def test_messages_and_evaluations_in_span_events():
     events = [{"name": name, "attributes": pairs(values)} for name, values in logged.items()]
     (call,) = one(otlp_span(1, attributes={"gen_ai.request.model": "m"}, events=events)).roots
     assert (call.started.inputs["messages"], call.output) == (ASKED[1:], "Hi")
-    assert [event.text for event in call.events] == ["tone: 0.5"]
+    assert [event.data for event in call.events] == [{"name": "tone", "score": 0.5, "label": None}]
 
 
 def test_a_reply_that_calls_a_tool():
@@ -137,7 +137,7 @@ def drawn(node):
 @pytest.mark.parametrize(
     ("steps", "graph"),
     [
-        ([("ask", 0, 2), ("run", 2, 4), ("ask", 4, 6)], "s1(ask, run)"),
+        ([("ask", 0, 2), ("run", 2, 4), ("ask", 4, 6)], "s1(repeats(ask, run))"),
         ([("a", 0, 9), ("b", 1, 2), ("c", 3, 4)], "s1(a | b | c)"),
         ([("plan", 0, 1), ("a", 1, 5), ("b", 2, 6), ("write", 6, 9)], "s1(plan, at once(a | b), write)"),
     ],

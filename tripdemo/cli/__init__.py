@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from tripdemo import workflows
+from tripdemo.cli.publish import publish
 from tripdemo.cli.trace import trace
 from tripdemo.errors import TripdemoError
 
@@ -42,6 +43,7 @@ def serve(
 evals = typer.Typer()
 workflows.add_commands(app, evals)
 app.command()(trace)
+app.command()(publish)
 app.add_typer(evals, name="eval")
 
 

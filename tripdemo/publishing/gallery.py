@@ -15,7 +15,7 @@ from tripdemo.runs.entry import Entry
 from tripdemo.runs.own import entry_of
 from tripdemo.runs.recordings import recordings
 from tripdemo.runs.run import IMPORTED
-from tripdemo.settings import load_settings
+from tripdemo.settings import Settings, load_settings
 from tripdemo.store.runs import Heading
 from tripdemo.trace import Event
 from tripdemo.views import assets
@@ -60,14 +60,18 @@ async def _runs(target: str | None, chosen: list[str]) -> list[Progress]:
 
 
 async def _named(runner: Runner, name: str) -> list[Progress]:
-    if Path(name).is_file():
-        from tripdemo.trace.importing import read_traces
-
-        traces = read_traces(Path(name).read_bytes(), runner.settings.prices)
-        return [_progress(events, Path(name).name, IMPORTED) for events in traces]
+    if imported := await asyncio.to_thread(_in_file, Path(name), runner.settings):
+        return imported
     if run_id := re.search("[0-9a-f]{32}", name):
         return [await runner.load(run_id[0])]
     raise InvalidRequest(f"--run {name}: that is neither a file nor a run's id or link.")
+
+
+def _in_file(file: Path, settings: Settings) -> list[Progress]:
+    from tripdemo.trace.importing import read_traces
+
+    traces = read_traces(file.read_bytes(), settings.prices) if file.is_file() else []
+    return [_progress(events, file.name, IMPORTED) for events in traces]
 
 
 async def _examples(entry: Entry) -> list[Progress]:

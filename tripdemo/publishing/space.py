@@ -118,9 +118,9 @@ def _imported_from(folder: Path) -> Iterator[Path]:
     """The loaded modules that are found by their name in `folder`, which leaves out a venv inside it."""
     for name, module in list(sys.modules.items()):
         top, file = name.partition(".")[0], vars(module).get("__file__") if module else None
-        if isinstance(file, str) and top != "tripdemo" and (path := Path(file).resolve()).is_file():
-            if path == folder / f"{top}.py" or path.is_relative_to(folder / top):
-                yield path
+        path = Path(file).resolve() if isinstance(file, str) and top != "tripdemo" else None
+        if path and (path == folder / f"{top}.py" or path.is_relative_to(folder / top)):
+            yield path
 
 
 def _files(path: Path) -> list[Path]:

@@ -7,14 +7,15 @@ import time
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, TypeVar
+from weakref import WeakValueDictionary
 
 from tripdemo.errors import Conflict, NotFound
 from tripdemo.flow.workflow import new_run_id
 from tripdemo.runs.run import IMPORTED, Progress, Run
 from tripdemo.store import Database, StoreUnavailable
-from tripdemo.store.runs import SILENCE_SECONDS, Heading, RunStore
+from tripdemo.store.runs import RECEIVED, SILENCE_SECONDS, Heading, RunStore, packed
 from tripdemo.trace import Event
-from tripdemo.trace.events import EVENTS, Failure, RunEnded, RunStarted
+from tripdemo.trace.events import Failure, RunEnded, RunStarted
 from tripdemo.turns import in_turn
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+LARGE_BYTES = 2**20
 _SAVE_SECONDS = 0.2
 _POLL_SECONDS = 0.3
 _PATIENCE_SECONDS = 5
@@ -44,6 +46,8 @@ async def stored(function: Callable[..., T], *args: Any, patience: float = _PATI
 class History:
     def __init__(self, database: Database, retention_days: float) -> None:
         self.store = RunStore(database, retention_days)
+        self._imports: WeakValueDictionary[str, Progress] = WeakValueDictionary()
+        self._reading = asyncio.Lock()
 
     async def keep(self, run: Run) -> None:
         """Save `run` in batches until its work is over. What could not be saved goes with the next batch."""
@@ -94,16 +98,23 @@ class History:
             heading = Heading(
                 run_id, visitor.owner, first.workflow, title, time.time(), IMPORTED, payer=visitor.payer
             )
-            runs.append((heading, events, await in_turn(EVENTS.dump_json, events)))
-        await limits.check_room(visitor, sum(len(body) for _, _, body in runs))
-        for heading, events, body in runs:
-            await stored(self.store.append, heading, 0, events, body, patience=60)
+            runs.append((heading, events, await in_turn(packed, events)))
+        await limits.check_room(visitor, sum(len(body) for *_, bodies in runs for body in bodies.values()))
+        for heading, events, bodies in runs:
+            await stored(self.store.append, heading, 0, events, bodies, patience=60)
         return [heading.id for heading, _, _ in runs]
 
     async def follow(self, run_id: str) -> AsyncIterator[Progress]:
         """A stored run. One that is going on in another process is followed to its end."""
         if not re.fullmatch(r"[0-9a-f]{32}", run_id):
             raise NotFound("There is no such run. Check that the link is whole.")
+        heading = await stored(self.store.heading, run_id, patience=30)
+        if heading.label == RECEIVED:  # its events are the receiver's to tell
+            yield Progress(heading)
+            return
+        if heading.label == IMPORTED and heading.size > LARGE_BYTES:
+            yield await self._large_import(heading)
+            return
         progress: Progress | None = None
         while progress is None or not progress.done:
             first = len(progress.events) if progress else 0
@@ -118,6 +129,16 @@ class History:
                 yield progress
             if not progress.done:
                 await asyncio.sleep(_POLL_SECONDS)
+
+    async def _large_import(self, heading: Heading) -> Progress:
+        """These never change, so they are read one at a time, and all who have one open share it."""
+        async with self._reading:
+            if (progress := self._imports.get(heading.id)) is None:
+                progress = Progress(heading, done=True)
+                _, events = await stored(self.store.load, heading.id, patience=60)
+                await asyncio.to_thread(progress.extend, events)
+                progress.stored, self._imports[heading.id] = len(events), progress
+            return progress
 
 
 def _status(events: list[Event]) -> str:

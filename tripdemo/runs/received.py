@@ -73,7 +73,7 @@ class Receiver:
         allowance.spend("requests", 1)
 
     async def take(self, sender: str, body: bytes, *, json: bool, zipped: bool) -> Counter[str]:
-        """Store an export request. Returns, once it is stored, how many spans were refused for each reason."""
+        """Store an export request, and then return how many spans were refused for each reason."""
         if time.monotonic() - self._had_room > _ROOM_SECONDS:
             await self._limits.check_room(Visitor())
             self._had_room = time.monotonic()
@@ -119,7 +119,7 @@ class Receiver:
             return progress
 
         while True:
-            heading, _ = await stored(self._history.store.load, run_id, patience=30)
+            heading = await stored(self._history.store.heading, run_id, patience=30)
             count, pieces = await stored(received.pieces_after, self._database, run_id, count, patience=30)
             began = time.monotonic()
             if pieces or heading.status != status:

@@ -9,7 +9,7 @@ from typing import Any
 from tripdemo.errors import TripdemoError
 from tripdemo.runs.entry import Entry
 from tripdemo.store import StoreUnavailable
-from tripdemo.store.runs import Heading
+from tripdemo.store.runs import RECEIVED, Heading
 from tripdemo.trace import Event, Trace
 from tripdemo.trace.events import Failure, Question, RunEnded
 
@@ -46,7 +46,7 @@ class Progress:
     @property
     def imported(self) -> bool:
         """Its values are whatever a file said, so no workflow's own code may rely on their shape."""
-        return self.heading.label == IMPORTED
+        return self.heading.label in (IMPORTED, RECEIVED)
 
     @property
     def forkable(self) -> bool:

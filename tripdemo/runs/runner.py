@@ -22,12 +22,13 @@ from tripdemo.runs import reruns
 from tripdemo.runs.entry import Entry, Job
 from tripdemo.runs.history import History, stored
 from tripdemo.runs.limits import Limits, Visitor
+from tripdemo.runs.received import Receiver
 from tripdemo.runs.recordings import play, recordings
 from tripdemo.runs.run import Progress, Run, opening
 from tripdemo.settings import Settings
 from tripdemo.store import Database, StoreUnavailable, counters, holds
-from tripdemo.store.runs import Heading
-from tripdemo.trace import Listener
+from tripdemo.store.runs import RECEIVED, Heading
+from tripdemo.trace import Event, Listener
 from tripdemo.trace.recorder import jsonable
 from tripdemo.turns import ASKER, in_turn
 
@@ -49,6 +50,7 @@ class Runner:
         self.database = Database(settings)
         self.history = History(self.database, settings.retention_days)
         self.limits = Limits(settings, self.database)
+        self.receiver = Receiver(settings, self.database, self.history, self.limits, self.has_in_memory)
         self._live: dict[str, Run] = {}
         self._unsaved: OrderedDict[str, Run] = OrderedDict()
         self._importing = asyncio.Lock()
@@ -184,7 +186,7 @@ class Runner:
                 await asyncio.to_thread(self.engines.warm_up)
             ready = job.engine.ready(run.wait_for) if job.engine else nullcontext()
             async with self.limits.place(visitor, run.wait_for), ready:
-                listeners = [run.record, *await self._exporters()]
+                listeners = [run.record, *await self._exporters(run.events[:])]
                 with spending(self.limits.tokens.account(visitor.payer)):
                     result = await go(listeners=listeners, checkpoint=partial(self.history.save, run))
             run.output = result.output
@@ -194,11 +196,11 @@ class Runner:
         self._live[run.id] = run
         return run
 
-    async def _exporters(self) -> list[Listener]:
+    async def _exporters(self, earlier: list[Event]) -> list[Listener]:
         if not (self.settings.otlp_endpoint or self.settings.otlp_traces_endpoint):
             return []
         endpoint = None if self.settings.otlp_traces_endpoint else self.settings.otlp_endpoint
-        return [await asyncio.to_thread(_otlp_listener, endpoint)]
+        return [await asyncio.to_thread(_otlp_listener, endpoint, earlier)]
 
     async def _see_through(self, run: Run) -> None:
         try:
@@ -224,7 +226,14 @@ class Runner:
             return
         run = self._live.get(run_id) or self._unsaved.get(run_id)
         async for progress in run.follow(pause) if run else self.history.follow(run_id):
-            yield self._named(progress)
+            if progress.heading.label == RECEIVED:
+                async for grown in self.receiver.follow(run_id):
+                    yield grown
+            else:
+                yield self._named(progress)
+
+    def has_in_memory(self, run_id: str) -> bool:
+        return run_id in self._live or run_id in self._unsaved or run_id in self._recordings
 
     @cached_property
     def _recordings(self) -> dict[str, tuple[Path, Heading]]:
@@ -256,7 +265,7 @@ class Runner:
         await self.limits.count_run(visitor, uses_model=False)
         # One file at a time, which bounds the memory, and lets no two pass the quota together.
         async with self._importing:
-            traces = await in_turn(read_traces, data)
+            traces = await in_turn(read_traces, data, self.settings.prices)
             if len(traces) > MAX_TRACES:
                 raise TooLarge(
                     f"The file holds {len(traces):,} traces; the page takes {MAX_TRACES} at a time."
@@ -281,10 +290,10 @@ class Runner:
         self.database.close()
 
 
-def _otlp_listener(endpoint: str | None) -> Listener:
+def _otlp_listener(endpoint: str | None, earlier: list[Event]) -> Listener:
     from tripdemo.trace.otlp import otlp_listener
 
-    return otlp_listener(endpoint)
+    return otlp_listener(endpoint, earlier)
 
 
 def _error_of(work: asyncio.Task[None]) -> TripdemoError | None:

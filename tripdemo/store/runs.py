@@ -19,6 +19,12 @@ from tripdemo.trace.events import EVENTS, FORMAT_VERSION, Event, RunEnded
 # A process touches its live runs every few seconds. One that has been silent this long is taken for dead.
 SILENCE_SECONDS = 20
 WORKER = f"{socket.gethostname()} {os.getpid()} {secrets.token_hex(4)}"
+# A trace that is sent from elsewhere has no process here, and its sender may be silent for a whole step.
+RECEIVED = "Received over OTLP."
+NO_WORKER = "nowhere 0 0"
+_SENDERS_SILENCE = 600
+# Reading one batch stops every other thread, so a long run is stored as many.
+_BATCH = 2_000
 
 runs = sa.Table(
     "runs",
@@ -69,6 +75,12 @@ class Heading:
     status: str = "running"
     payer: str | None = None  # whose quota it counts against
     touched: float = field(default=0, compare=False)  # when it was last saved, as it was read
+    size: int = field(default=0, compare=False)  # in bytes, as it was read
+
+
+def packed(batch: Sequence[Event]) -> dict[int, bytes]:
+    """Events as they are stored, by the position of each array's first."""
+    return {at: EVENTS.dump_json(list(batch[at : at + _BATCH])) for at in range(0, len(batch), _BATCH)}
 
 
 class RunStore:
@@ -76,7 +88,9 @@ class RunStore:
         self._database = database
         self._lifetime = retention_days * 86_400 or math.inf
 
-    def append(self, heading: Heading, first: int, batch: Sequence[Event], body: bytes | None = None) -> bool:
+    def append(
+        self, heading: Heading, first: int, batch: Sequence[Event], bodies: dict[int, bytes] | None = None
+    ) -> bool:
         """Store the events from position `first` on. Storing them a second time does no harm.
 
         False means that the run was deleted meanwhile, or that another process has taken it up.
@@ -84,13 +98,20 @@ class RunStore:
         state = {"status": batch[-1].status if isinstance(batch[-1], RunEnded) else "running"}
         row = vars(heading) | state | {"title": _storable(heading.title), "touched": time.time()}
         row |= {"workflow": _storable(heading.workflow), "format_version": FORMAT_VERSION, "worker": WORKER}
-        body = body or EVENTS.dump_json(list(batch))
+        bodies = bodies or packed(batch)
         with self._database.begin() as connection:
             if first == 0:
-                connection.execute(upsert(connection, runs).on_conflict_do_nothing(), row)
-            touch = state | {"run": heading.id, "touched": time.time(), "more": len(body)}
+                connection.execute(upsert(connection, runs).on_conflict_do_nothing(), row | {"size": 0})
+            touch = state | {
+                "run": heading.id,
+                "touched": time.time(),
+                "more": sum(map(len, bodies.values())),
+            }
             if ours := bool(connection.execute(_TOUCH, touch).rowcount):
-                connection.execute(_ADD_BATCH, {"run": heading.id, "first": first, "body": body.decode()})
+                for at, body in bodies.items():
+                    connection.execute(
+                        _ADD_BATCH, {"run": heading.id, "first": first + at, "body": body.decode()}
+                    )
             return ours
 
     def touch(self, ids: Collection[str], status: str = "running") -> None:
@@ -113,6 +134,9 @@ class RunStore:
         with self._database.begin() as connection:
             first, second = connection.execute(sums).one()
         return int(first or 0), int(second or 0)
+
+    def heading(self, run_id: str) -> Heading:
+        return self.load(run_id, first=2**31 - 1)[0]
 
     def load(self, run_id: str, first: int = 0) -> tuple[Heading, list[Event]]:
         """A run with its events from position `first`, which is 0 or the count loaded before."""
@@ -178,10 +202,20 @@ def _storable(text: str) -> str:
 
 def _heading(row: sa.Row[Any]) -> Heading:
     # Interruption is worked out on reading and never written, so a replica that was only slow recovers.
-    dead = row.status == "running" and (time.time() - row.touched > SILENCE_SECONDS or is_gone(row.worker))
+    silence = _SENDERS_SILENCE if row.label == RECEIVED else SILENCE_SECONDS
+    dead = row.status == "running" and (time.time() - row.touched > silence or is_gone(row.worker))
     status = "interrupted" if dead else row.status
     return Heading(
-        row.id, row.owner, row.workflow, row.title, row.created, row.label, status, row.payer, row.touched
+        row.id,
+        row.owner,
+        row.workflow,
+        row.title,
+        row.created,
+        row.label,
+        status,
+        row.payer,
+        row.touched,
+        row.size,
     )
 
 

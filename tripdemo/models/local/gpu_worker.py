@@ -1,4 +1,4 @@
-"""Generating with `transformers` inside a `@spaces.GPU` function. These packages are on a ZeroGPU Space only."""
+"""Generating with `transformers` in a `@spaces.GPU` function. Only a ZeroGPU Space has the packages."""
 
 # `spaces` must come before anything that could start CUDA.
 import spaces
@@ -44,7 +44,7 @@ def prompt_of(source: str, messages: list[dict[str, Any]]) -> list[int]:
 
 
 def _seconds(source: str, prompt: list[int], body: dict[str, Any]) -> int:
-    """A call is refused if it asks for more time than the visitor has left, so a short one asks for little."""
+    """A call may not ask for more time than the visitor has left, so a short one asks for little."""
     return 10 + int(body["max_tokens"]) // 25
 
 

@@ -19,7 +19,7 @@ _Draft = tuple[type[SpanStarted | SpanEnded | Noted], int, dict[str, Any]]  # th
 
 
 def retell(spans: list[RawSpan], prices: Prices, numbers: Mapping[RawSpan, int] | None = None) -> list[Event]:
-    """`spans` are one trace's, linked, with parents first. Without `numbers` they are numbered in that order."""
+    """`spans` are one trace's, linked, with parents first. `numbers` gives them other ids than 1, 2, 3."""
     times = [time for span in spans for time in (span.start, span.end) if time is not None]
     origin, finish = min(times, default=0), max(times, default=0)
     unfinished = _fill_times(spans, origin, finish)

@@ -14,7 +14,6 @@ from tripdemo.trace.importing.limits import MAX_EVENTS, MAX_SPANS, check_count
 from tripdemo.trace.importing.linking import link
 from tripdemo.trace.importing.own import checked, exported_events
 from tripdemo.trace.importing.pricing import Prices
-from tripdemo.trace.importing.protobuf import request_in, spans_in
 from tripdemo.trace.importing.values import mapping
 
 
@@ -74,6 +73,8 @@ def _survey(data: bytes) -> tuple[list[FoundRun], list[FoundSpan]]:
 
 
 def _found(data: bytes) -> Iterator[FoundSpan | FoundRun]:
+    from tripdemo.trace.importing.protobuf import request_in, spans_in
+
     if request := request_in(data):
         return spans_in(request)
     return (found for document in documents(data) for found in find(document))

@@ -22,7 +22,7 @@ def otlp_listener(endpoint: str | None = None, earlier: Iterable[Event] = ()) ->
     has its events so far. The first call loads the SDK, so make it off the event loop.
     """
     url = _url(endpoint) if endpoint else _standard_url()
-    if url is None:
+    if url is None or _variable("SDK_DISABLED").lower() == "true" or _variable("TRACES_EXPORTER") == "none":
         return lambda event: None
     sender = _sender(url if "://" in url else f"http://{url}")
     mapper: Mapper | None = None
@@ -47,18 +47,12 @@ def _url(base: str) -> str:
 
 def _standard_url() -> str | None:
     """The variable for traces alone is the whole address, and the general one is its base."""
-    whole, base, disabled, exporter = (
-        os.environ.get(f"OTEL_{name}", "").strip()
-        for name in (
-            "EXPORTER_OTLP_TRACES_ENDPOINT",
-            "EXPORTER_OTLP_ENDPOINT",
-            "SDK_DISABLED",
-            "TRACES_EXPORTER",
-        )
-    )
-    if disabled.lower() == "true" or exporter.lower() == "none":
-        return None
-    return whole or (_url(base) if base else None)
+    base = _variable("EXPORTER_OTLP_ENDPOINT")
+    return _variable("EXPORTER_OTLP_TRACES_ENDPOINT") or (_url(base) if base else None)
+
+
+def _variable(name: str) -> str:
+    return os.environ.get(f"OTEL_{name}", "").strip()
 
 
 class _Sender:

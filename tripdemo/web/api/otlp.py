@@ -68,7 +68,7 @@ def _holder(token: str, settings: Settings) -> str | None:
 
 
 def _is_local(request: Any, settings: Settings) -> bool:
-    """A proxy, a share link and a web page all connect from loopback too, but their headers give them away."""
+    """A proxy, a share link and a web page connect from loopback too, but their headers tell."""
     headers = {name.lower(): value for name, value in dict(request.headers).items()}
     if settings.space_host or not request.client or any(name in headers for name in _FORWARDED):
         return False
