@@ -39,6 +39,8 @@ class QuotaSpent(ModelFailed):
 class GpuRuntime:
     """Stands in for `Runtime`. ZeroGPU wants its function and the weights in place before Gradio launches."""
 
+    fetching = False
+
     def __init__(self, settings: Settings) -> None:
         from tripdemo.models.local import gpu_worker
 
