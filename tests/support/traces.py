@@ -3,6 +3,7 @@
 import base64
 import json
 from contextlib import suppress
+from itertools import pairwise
 
 from tests.support.sync import run
 from tripdemo.errors import QualityNotMet
@@ -116,7 +117,9 @@ def one(*spans):
 def assert_sound(events):
     """Safe to store, to view and to export, and whole when that export is read again."""
     assert isinstance(events[0], RunStarted)
-    assert not any(isinstance(event, RunEnded) for event in events[:-1])
+    assert all(
+        after.type == "run_resumed" for event, after in pairwise(events) if isinstance(event, RunEnded)
+    )
     assert [event.seq for event in events] == list(range(len(events)))
     assert all(event.at >= 0 for event in events)
     seen = set()

@@ -10,7 +10,8 @@ import pytest
 from google.protobuf.json_format import MessageToDict
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
-from tests.support.traces import read, record, spans_of
+from tests.support.traces import assert_sound, read, record, spans_of
+from tripdemo.flow import Agent, Ask, Map, Route, Sequence, Workflow
 from tripdemo.trace import Trace
 from tripdemo.trace.otlp import otlp_listener, to_otlp
 
@@ -78,3 +79,46 @@ def test_a_collector_that_never_answers_holds_up_neither_run_nor_exit(monkeypatc
         assert run_and_exit(f"http://127.0.0.1:{silent.getsockname()[1]}") == "ok\n"
         silent.settimeout(1)
         silent.accept()[0].close()
+
+
+def test_the_standard_variables(collector, monkeypatch):
+    address, received = collector
+    monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", f"http://{address}/not-this")
+    monkeypatch.setenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", f"http://{address}/as/given")
+    monkeypatch.setenv("OTEL_RESOURCE_ATTRIBUTES", "team=blue, service.name=ferry%20desk")
+    events = record(listeners=[otlp_listener()])
+    path, export = received.get(timeout=30)
+    named = {"key": "service.name", "value": {"stringValue": "ferry desk"}}
+    assert path == "/as/given"
+    for document in (export, to_otlp(events)):
+        assert named in document["resourceSpans"][0]["resource"]["attributes"]
+
+
+async def test_a_run_that_waits_and_is_resumed(collector):
+    address, received = collector
+    flow = Workflow(
+        Sequence(
+            "post",
+            Map(
+                "each",
+                Agent("size", lambda word: len(word), output="size"),
+                over="words",
+                item="word",
+                output="sizes",
+            ),
+            Route(
+                "triage",
+                Agent("sort", lambda sizes: "long"),
+                {"long": Ask("approve", "Send {sizes}?", reply=bool, output="approved")},
+            ),
+        ),
+        inputs="words",
+    )
+    paused = (await flow.run({"words": ["a", "bb"]}, listeners=[otlp_listener(address)])).events
+    assert_sound(list(paused))
+    assert [span["status"] for span in spans_of(to_otlp(paused))] == [{}] * len(Trace(paused).spans)
+    whole = list((await flow.resume(paused, answer=True, listeners=[otlp_listener(address, paused)])).events)
+    assert_sound(whole)
+    again = sum(event.type == "span_resumed" for event in whole)
+    assert again
+    assert read(gather(received, len(Trace(whole).spans) + again)) == [whole]

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.traces import one, otlp_span, pairs
+from tests.support.traces import assert_sound, envelope, one, otlp_span, pairs, read
 
 ASKED = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Hello"}]
 CALLS = {
@@ -154,3 +154,54 @@ def test_the_graph_is_bounded_and_says_so():
     assert len(trace.started.topology.children) == 199
     assert "timeline only" in trace.started.topology.description
     assert len(trace.spans) == 499
+
+
+def runs_of(*runs):
+    """Each run is its steps' names in order, under a parent of one name. A capital marks a tool."""
+    spans = [otlp_span(1, ms=(0, 999))]
+    for run in runs:
+        spans.append(otlp_span(parent := len(spans) + 1, 1, name="run", ms=(0, 999)))
+        for name in run.split():
+            values = {"tool.name": name} if name.isupper() else {}
+            spans.append(
+                otlp_span(id := len(spans) + 1, parent, name=name, ms=(id, id + 1), attributes=values)
+            )
+    trace = one(*spans)
+    assert_sound(read(envelope(*spans))[0])
+    return trace.started.topology.children[0]
+
+
+def counted(node):
+    inside = (" / " if node.kind == "choice" else ", ").join(map(counted, node.children))
+    return f"{node.rule or node.name}({inside})" if inside else node.name
+
+
+@pytest.mark.parametrize(
+    ("runs", "graph"),
+    [
+        (["plan write check write check write check send"], "plan, 3 times(write, check), send"),
+        (["ask ask ask"], "3 times(ask)"),
+        (["ask A ask B ask"], "3 times(ask, tools(A / B))"),
+        (["ask A B ask B ask C ask"], "4 times(ask, tools(A / B / C))"),
+        (["ask A B write"], "ask, tools(A / B), write"),
+        (["boss a a2 boss b boss"], "3 times(boss, one of(in order(a, a2) / b))"),
+        (["sort bill send", "sort help send"], "sort, one of(bill / help), send"),
+        (["a b a b", "a b"], "1 to 2 times(a, b)"),
+        (["a b", "b a"], "a, b"),
+    ],
+)
+def test_loops_and_choices(runs, graph):
+    assert counted(runs_of(*runs)) == f"run({graph})"
+
+
+def test_a_frameworks_own_names_for_its_nodes():
+    def inside(node):
+        return {"metadata": json.dumps({"langgraph_node": node})}
+
+    trace = one(
+        otlp_span(1),
+        otlp_span(2, 1, name="RunnableSequence", ms=(0, 4), attributes=inside("plan")),
+        otlp_span(3, 2, name="model", ms=(1, 2), attributes=inside("plan")),
+        otlp_span(4, 1, name="RunnableSequence", ms=(5, 9), attributes=inside("write")),
+    )
+    assert drawn(trace.started.topology) == "s1(plan(model), write)"
