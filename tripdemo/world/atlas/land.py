@@ -12,7 +12,7 @@ from tripdemo.world.files import DATA, Floats, Ints, Mask, once, read_shapes, re
 
 KM_A_DEGREE = 111.2
 FLAT, HILLS, MOUNTAIN, ALPS, DESERT = range(5)
-SEA, LAND, LAKE = range(3)
+SEA, LAND, LAKE, ICE = range(4)
 NO_LAND = -1
 _OFFSHORE_DEGREES = 0.03  # the outlines are generalised, so a harbour town can fall this far out to sea
 

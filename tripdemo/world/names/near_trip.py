@@ -1,4 +1,4 @@
-"""Ties the names in a traveller's wishes to real places near the trip."""
+"""Finds what a name in a wish means, near the trip."""
 
 from collections.abc import Sequence
 
@@ -6,14 +6,12 @@ import numpy as np
 
 from tripdemo.world.atlas.areas import Area, catalogue, known_within, place_area, stops_of, town_weight
 from tripdemo.world.atlas.gazetteer import gazetteer
-from tripdemo.world.atlas.guide import Place, known_places, town_place
+from tripdemo.world.atlas.guide import Place, known_places
 from tripdemo.world.atlas.land import straight_km
 from tripdemo.world.atlas.spelling import fold, words
 from tripdemo.world.names.lookup import not_places, readings
-from tripdemo.world.route import RouteBrief, Unmet, Wish
 
 _NEAR_KM = 300
-_MOST_NAMES = 40
 
 
 def is_place(name: str) -> bool:
@@ -101,71 +99,3 @@ def locate(name: str, within: Sequence[Area]) -> Area | None:
         if stop := next((s for s in stops_of(best) if bare in f" {' '.join(words(s.name))} "), None):
             return place_area(f"mention:{stop.identity}", stop, 70)
     return best
-
-
-class Wishes:
-    """The brief's names as places. Those that name nothing are in `unmet` from the start."""
-
-    def __init__(self, areas: list[Area], brief: RouteBrief, one_way: bool) -> None:
-        self.areas, self.unmet, self._start_name = areas, list[Unmet](), brief.start_at or ""
-        self.skip = self._found("skip", brief.skip, "so there was nothing to leave out")
-        for name, area in list(self.skip.items()):
-            if any(area.key == own.key or (area.kind == "country" and self._in(area, own)) for own in areas):
-                self.refuse("skip", name, f"{area.name} cannot be skipped: the trip was asked for there.")
-                del self.skip[name]
-        self.must_see = self._places("must_see", brief.must_see, "so it is not on the route")
-        self.proposed = self._places("proposed", brief.proposed, "so a verified stop takes its place")
-        starts = self._places(
-            "start", [brief.start_at] if brief.start_at else [], "so the trip starts elsewhere"
-        )
-        self.start = next((town_place(p.town) if p.sight else p for p in starts.values()), None)
-        if one_way and self.start:
-            if self.start.town == (areas[0].anchor or self.start).town:
-                self.start = None
-            else:
-                self.refuse_start(f"the destination says that it starts in {areas[0].name}")
-
-    @staticmethod
-    def _in(area: Area, other: Area) -> bool:
-        return other.anchor is not None and bool(area.holds_places([other.anchor])[0])
-
-    def _found(self, kind: Wish, names: Sequence[str], so: str) -> dict[str, Area]:
-        found = {name: locate(name, self.areas) for name in names[:_MOST_NAMES]}
-        for name in dict.fromkeys(names):
-            if found.get(name) is None:
-                self.refuse(kind, name, f"“{name[:80]}” was not found in the guide or the gazetteer, {so}.")
-        return {name: area for name, area in found.items() if area}
-
-    def _places(self, kind: Wish, names: Sequence[str], so: str) -> dict[str, Place]:
-        """A wish to see a whole area is met by its best-known stop."""
-        places = {}
-        for name, area in self._found(kind, names, so).items():
-            inside = [] if area.place or kind == "start" else area.known
-            if place := min(inside, key=lambda p: (p.rank, -p.hours), default=area.anchor):
-                places[name] = place
-        return places
-
-    def refuse(self, kind: Wish, name: str, why: str) -> None:
-        self.unmet.append(Unmet(kind=kind, name=name, why=why))
-
-    def refuse_start(self, because: str) -> None:
-        assert self.start
-        self.refuse("start", self._start_name, f"The trip does not start in {self.start.name}: {because}.")
-        self.start = None
-
-    def allows(self, place: Place) -> bool:
-        for area in self.skip.values():
-            if area.place:
-                close = abs(place.lat - area.place.lat) < 0.03 and abs(place.lon - area.place.lon) < 0.04
-                if close or place.identity == area.place.identity:
-                    return False
-            elif area.holds_places([place])[0]:
-                return False
-        return True
-
-    def belongs(self, place: Place, candidates: Sequence[Place]) -> bool:
-        """Whether a place is in the part of the world that the trip covers."""
-        return bool(km_between([place], candidates)[0] < 40)
-
-    def arrives(self, visited: Sequence[Place]) -> bool:
-        return any(area.holds_places(visited).any() for area in self.areas)

@@ -45,13 +45,14 @@ class Pool:
 
     def offer_known(self, places: Sequence[Place], factors: Sequence[float]) -> None:
         """Guide stops and highlights, less those that are one already offered under another name."""
-        for place, factor in sorted(zip(places, factors, strict=True), key=lambda p: -p[1] * worth_of(p[0])):
-            twins = (
-                abs(other.lat - place.lat) < 0.025 and abs(other.lon - place.lon) < 0.035
-                for other in self.worth
-            )
-            if place.identity in self._places or not any(twins):
-                self.offer(place, factor * worth_of(place))
+        worths = [factor * worth_of(place) for place, factor in zip(places, factors, strict=True)]
+        lat, lon = np.array([(place.lat, place.lon) for place in (*places, *self.worth)]).reshape(-1, 2).T
+        offered = np.arange(len(lat)) >= len(places)
+        for at in np.argsort(-np.array(worths), kind="stable"):
+            twins = offered & (np.abs(lat - lat[at]) < 0.025) & (np.abs(lon - lon[at]) < 0.035)
+            if places[at].identity in self._places or not twins.any():
+                self.offer(places[at], worths[at])
+                offered[at] = True
 
     def keep_near(self, centres: Sequence[Place], km: float) -> None:
         """Beyond this distance, a place soon loses its worth."""
@@ -280,8 +281,10 @@ def _spill_over(pool: Pool, centre: Place, brief: RouteBrief) -> None:
             pool.next_door.add(place.identity)
 
 
-def along_road(pool: Pool, corridor: Area, brief: RouteBrief) -> None:
-    """What lies beside the road of an "A to B"."""
-    places = [place for place in corridor.known if place.country not in rules().dangerous]
-    pool.offer_known(places, [1] * len(places))
-    pool.offer_towns(corridor.towns, 15 + 2 * brief.days, 1.2 if len(places) > 3 * brief.days else 2.2)
+def along_road(pool: Pool, roadside: Area, brief: RouteBrief, areas: Sequence[Area]) -> None:
+    """What lies beside the road. On a tour of some `areas`, what lies outside them counts for less."""
+    places = [place for place in roadside.known if place.country not in rules().dangerous]
+    inside = np.any([area.holds_places(places) for area in areas], axis=0) if areas else np.ones(len(places))
+    pool.offer_known(places, np.where(inside, 0.8 if areas else 1, 0.3).tolist())
+    thin = len(places) <= 3 * brief.days and not areas
+    pool.offer_towns(roadside.towns, 15 + 2 * brief.days, 2.2 if thin else 1.2)

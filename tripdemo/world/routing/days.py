@@ -1,20 +1,28 @@
-"""Cuts an ordered tour into even days, each ending where there are beds."""
+"""Cuts an ordered tour into even days, and chooses the bed for each night.
 
+A tour's visits are laid out as a row of slots, a long visit taking several. A night is a number of slots done
+and a bed near that point, and a day leads from one night to the next. The cheapest chain of days is the plan.
+A bed need not be on the way, so one town can be the base for several days.
+"""
+
+import copy
 import itertools
 import math
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from tripdemo.world.atlas.gazetteer import gazetteer
-from tripdemo.world.atlas.land import straight_km
-from tripdemo.world.files import Floats, Mask
-from tripdemo.world.routing.network import Network
+from tripdemo.world.files import Floats, Ints, Mask
+from tripdemo.world.routing.beds import GOOD_BED
+from tripdemo.world.routing.network import AFLOAT, KM, MINUTES, Network
 
 _HALF_DAY_HOURS = 4
 _FERRY_AWAKE_MINUTES = 540  # the rest of a longer crossing is slept through
 _HAND_BACK_HOURS = 1
+_BROKEN_WISH = 100_000  # more than any plan costs that breaks none
+_FREE_DAY = 30
 
 
 class Call(NamedTuple):
@@ -27,191 +35,247 @@ class Call(NamedTuple):
 Day = list[Call]
 
 
-class _Layout(NamedTuple):
-    """A tour as a row of slots: its calls, long ones in parts, with towns between that may serve as beds.
+@dataclass(frozen=True)
+class DayRules:
+    """The first three are never broken. The others are wishes, kept wherever the days allow."""
 
-    The matrices describe a day that begins after slot i and ends with slot j.
-    """
+    minutes: int
+    km: float = math.inf
+    hours: float = 10
+    last_day_minutes: int | None = None
+    nights_each: int = 1
+    stays: dict[int, tuple[int, int | None]] = field(default_factory=dict)
+    """The fewest and the most nights in a row at a node, which is a call of the tour."""
+    moving: float = 20
+    """The price of changing beds."""
+
+
+class _Days(NamedTuple):
+    """Every possible day, as a step between two nights. The first night is the start, the last the finish."""
 
     slots: list[Call]
-    wanted: Mask
-    drive: Floats
+    done: Ints
+    bed: Ints
+    start: Ints
+    end: Ints
+    minutes: Floats
     hours: Floats
-    allowed: Mask
+    broken: Floats
+    """How many wishes each day breaks."""
 
 
 class Calendar:
-    def __init__(self, network: Network, limit: int, longest_day: float, banned: Collection[int]) -> None:
-        self.network, self.limit, self.longest_day = network, limit, longest_day
-        towns, places = gazetteer(), network.places
-        rows = np.append([place.town for place in places], network.towns).astype(int)
-        # What it costs, in squared hours of unevenness, to sleep at each node.
-        self.bed: Floats = 8 + 5 * np.clip(10 - towns.renown[rows].astype(float), 0, None)
-        gateways = {place.town for place in places if place.sight}
-        for node, place in enumerate(places):
-            town = straight_km(place.lat, place.lon, towns.lat[place.town], towns.lon[place.town])
-            if place.sight and place.beds and town < 5:  # the town is the sight's own lodges
-                self.bed[node] = 3
-            elif place.sight:
-                self.bed[node] = 10 if place.beds and town > 20 else np.inf
-            elif place.rank < 4 or place.town in gateways:
-                self.bed[node] = (self.bed[node] - 8) * (0.15 if place.rank < 3 else 0.3) + place.rank
-        self.bed[list(banned)] = np.inf
-        self._between: dict[tuple[int, int], list[int]] = {}
+    def __init__(self, network: Network, rules: DayRules, bed: Floats, bases: Collection[int] = ()) -> None:
+        """`bed` is the price of a night at each node. `bases` are tried as well as the tour's own towns."""
+        self.network, self.rules, self.bed, self._bases = network, rules, bed, {*bases, *rules.stays}
+        self._between: dict[tuple[int, int], tuple[list[int], bool]] = {}
 
-    def _beds_between(self, start: int, end: int) -> list[int]:
-        """The best town to break the drive in each stretch of it."""
+    def limited_to(self, minutes: int, km: float) -> "Calendar":
+        other = copy.copy(self)
+        other.rules, other._between = replace(self.rules, minutes=minutes, km=km), {}
+        return other
+
+    def _beds_between(self, start: int, end: int) -> tuple[list[int], bool]:
+        """The best bed at each end and in each stretch of a drive, and whether it takes more than a day."""
         if (start, end) not in self._between:
             out, back = self.network.reach(start), self.network.reach(end)
-            direct, chosen = out.minutes[end], dict[int, int]()
-            if direct > self.limit / 3 or np.isinf(self.bed[[start, end]]).any():
+            direct, _, km = out.table[:, end]
+            limit = min(self.rules.minutes, self.rules.km * direct / km if km else math.inf)
+            chosen = [node for node in (start, end) if self.bed[node] < math.inf]
+            for reach, node in ((out, start), (back, end)):
+                if self.bed[node] > GOOD_BED:
+                    price = self.bed + (reach.minutes + reach.afloat) / 3
+                    price[reach.minutes > limit] = np.inf
+                    chosen += [int(price.argmin())] * bool(price.min() < np.inf)
+            if limit / 4 < direct < math.inf:
                 along = out.minutes + out.afloat
-                with np.errstate(invalid="ignore"):
-                    detour = along + back.minutes + back.afloat - along[end]
-                near = (out.minutes < self.limit / 12) & np.isfinite(self.bed[start])
-                near |= (back.minutes < self.limit / 12) & np.isfinite(self.bed[end])
-                near[[start, end]] = True
-                towns = np.flatnonzero(
-                    (detour <= max(70, min(direct / 4, 180))) & np.isfinite(self.bed) & ~near
-                )
-                for town in towns[np.argsort(-(detour[towns] / 5 + self.bed[towns]), kind="stable")]:
-                    chosen[int(along[town] // max(10, self.limit / 7))] = int(town)
-            self._between[start, end] = [chosen[stretch] for stretch in sorted(chosen)]
+                detour = along + back.minutes + back.afloat - along[end]
+                towns = np.flatnonzero((detour <= max(70, min(direct / 4, 180))) & np.isfinite(self.bed))
+                towns = towns[np.argsort(detour[towns] / 4 + self.bed[towns], kind="stable")]
+                stretches = along[towns] // max(10, limit / 7)
+                chosen += towns[np.unique(stretches, return_index=True)[1]].tolist()
+            self._between[start, end] = list(dict.fromkeys(chosen)), direct > limit
         return self._between[start, end]
 
-    def _lay_out(self, tour: Sequence[Call]) -> _Layout:
-        slots, wanted, reach = [Call(tour[0].node)], [True], self.network.reach
-        # Driving and ferry minutes from the start to each slot, and on to the next call if one sleeps there.
-        arrive, leave, clock = [np.zeros(2)], [np.zeros(2)], np.zeros(2)
-        long_gaps = []
+    def _nights(self, nodes: list[int]) -> tuple[Ints, Ints, list[int]]:
+        """Each night as slots done and a bed, and the beds from which a whole day may be spent driving."""
+        good = {node for node in nodes if self.bed[node] <= GOOD_BED} | self._bases
+        bases = np.array(sorted(node for node in good if self.bed[node] < math.inf), dtype=int)
+        tables = np.array([self.network.reach(node).table[:KM, bases].sum(axis=0) for node in nodes])
+        away = np.minimum(tables, np.roll(tables, -1, axis=0))
+        price = np.where(away <= min(self.rules.minutes / 2, 150), away + 2 * self.bed[bases], np.inf)
+        price[:, np.isin(bases, list(self.rules.stays))] -= 1000
+        best = np.argsort(price, axis=1, kind="stable")[:, : 4 if self.rules.nights_each < 3 else 8]
+        done, beds, halts = [0], [nodes[0]], []
+        for at, (here, there) in enumerate(itertools.pairwise([*nodes, nodes[-1]])):
+            between, long = self._beds_between(here, there)
+            near = best[at][price[at, best[at]] < np.inf]
+            if here == there and at < len(nodes) - 1:  # nobody drives far to go on with the same visit
+                near = near[(away[at, near] <= 30) | (self.rules.nights_each > 1)]
+            found = dict.fromkeys([*between, *bases[near].tolist()])
+            done += [at + 1] * len(found)
+            beds += found
+            halts += between * long
+        return np.array([*done, len(nodes)]), np.array([*beds, nodes[-1]]), halts
 
-        def between(start: int, end: int) -> Floats:
-            return np.array([reach(start).minutes[end], reach(start).afloat[end]])
+    def _possible_days(self, tour: Sequence[Call]) -> _Days:
+        slots, rules, firsts = list[Call](), self.rules, dict[int, int]()
+        for node, hours in tour:
+            firsts.setdefault(node, len(slots))
+            parts = max(1, math.ceil(hours / _HALF_DAY_HOURS)) if self.bed[node] < math.inf else 1
+            slots += [Call(node, hours / parts)] * parts
+        nodes = [slot.node for slot in slots]
+        done, bed, halts = self._nights(nodes)
+        searched = list(dict.fromkeys(nodes + halts))
+        # Minutes, ferry minutes and km from each searched node to each bed. The last row is for the others.
+        table = np.array([self.network.reach(node).table[:, bed] for node in searched])
+        table = np.concatenate([table, np.full((1, *table.shape[1:]), np.inf)])
+        row = np.full(len(self.bed), -1)
+        row[searched] = np.arange(len(searched))
+        steps = [self.network.reach(a).table[:, b] for a, b in itertools.pairwise(nodes)]
+        travelled = np.cumsum([np.zeros(3), *np.minimum(steps, 1e7)], axis=0)
+        visited = np.cumsum([0, *(slot.hours for slot in slots)])
 
-        for previous, (node, hours) in zip([None, *tour], tour, strict=False):
-            if previous:
-                after = clock + between(previous.node, node)
-                towns = self._beds_between(previous.node, node)
-                if after[0] - clock[0] > self.limit:
-                    long_gaps.append(range(len(slots), len(slots) + len(towns)))
-                for town in towns:
-                    slots.append(Call(town))
-                    wanted.append(False)
-                    arrive.append(clock + between(previous.node, town))
-                    leave.append(after - between(node, town))
-                clock = after
-            parts = math.ceil(hours / _HALF_DAY_HOURS) if np.isfinite(self.bed[node]) else int(hours > 0)
-            for share in [0.0] * bool(previous) + [hours / max(parts, 1)] * parts:
-                slots.append(Call(node, share))
-                wanted.append(True)
-                arrive.append(clock)
-                leave.append(clock)
+        # A day can begin at any night from which the visits alone do not overfill it.
+        earliest = np.searchsorted(done, np.searchsorted(visited, visited[done] - rules.hours - 0.01))
+        counts = np.minimum(np.searchsorted(done, done, side="right"), len(bed) - 1) - earliest
+        counts[0] = 0
+        end = np.repeat(np.arange(len(bed)), counts)
+        start = np.arange(len(end)) - (np.cumsum(counts) - counts - earliest)[end]
+        first, last, slot_row = np.minimum(done[start], len(slots) - 1), done[end] - 1, row[nodes]
+        travel = table[slot_row[first], :, start] + table[slot_row[last], :, end]
+        travel += travelled[last] - travelled[first]
+        idle = np.flatnonzero(done[start] == done[end])
+        a, b = start[idle], end[idle]
+        travel[idle] = np.minimum(table[row[bed[a]], :, b], table[row[bed[b]], :, a])
+        travel[idle[bed[a] == bed[b]]] = 0
 
-        drive, afloat = np.array(arrive).T[:, None, :] - np.array(leave).T[:, :, None]
-        calls, spare = np.cumsum(wanted), ~np.array(wanted)
-        drive[(calls[:, None] == calls) & spare[:, None]] = np.inf
-        for gap in long_gaps:
-            nodes = [slots[slot].node for slot in gap]
-            for slot, node in zip(gap, nodes, strict=True):
-                drive[slot, gap], afloat[slot, gap] = reach(node).minutes[nodes], reach(node).afloat[nodes]
-        spent = np.cumsum([slot.hours for slot in slots])
-        visiting = spent - spent[:, None]
-        hours_out = visiting + (drive + np.minimum(afloat, _FERRY_AWAKE_MINUTES)) / 60
-        hours_out[:, -1] += _HAND_BACK_HOURS
-        beds = np.isfinite(self.bed[[slot.node for slot in slots]])
-        beds[-1] = True
-        fits = (drive <= self.limit) & ((hours_out <= self.longest_day) | (visiting == 0))
-        fits &= (afloat <= 300) | (drive <= self.limit / 2)
-        return _Layout(slots, ~spare, drive, hours_out, np.triu(fits & beds, 1))
+        minutes, afloat, visiting = (
+            travel[:, MINUTES],
+            travel[:, AFLOAT],
+            visited[done[end]] - visited[done[start]],
+        )
+        final = end == len(bed) - 1
+        hours = (
+            visiting + (minutes + np.minimum(afloat, _FERRY_AWAKE_MINUTES)) / 60 + _HAND_BACK_HOURS * final
+        )
+        fits = (minutes <= rules.minutes) & (travel[:, KM] <= rules.km)
+        fits &= ((hours <= rules.hours + 0.01) | (visiting == 0)) & (
+            (afloat <= 300) | (minutes <= rules.minutes / 2)
+        )
+        start, end, minutes, hours, final = (each[fits] for each in (start, end, minutes, hours, final))
+        broken = np.zeros(len(end))
+        if (most := rules.last_day_minutes) is not None:
+            over = np.maximum(minutes - most, 60 * (hours - _HAND_BACK_HOURS - 2) - most)
+            broken += final * np.ceil(over.clip(0) / 60)
+        for node in rules.stays.keys() & firsts.keys():
+            there = ((bed[start] == node) & (start > 0)) | ((bed[end] == node) & ~final)
+            broken += 40 * ((done[start] <= firsts[node]) & (firsts[node] < done[end]) & ~there)
+        return _Days(slots, done, bed, start, end, minutes, hours, broken)
 
     def days_needed(self, tour: Sequence[Call]) -> float:
         """Infinite where some stretch has no bed within a day's drive."""
-        allowed = self._lay_out(tour).allowed
-        reached = np.arange(len(allowed)) == 0
-        for day in range(1, len(allowed) + 1):
-            reached = np.asarray(allowed[reached].any(axis=0))
-            if reached[-1]:
-                return day
-        return math.inf
+        days = self._possible_days(tour)
+        reached = np.arange(len(days.bed)) == 0
+        for count in itertools.count(1):
+            known = reached.sum()
+            reached[days.end[reached[days.start]]] = True
+            if reached[-1] or reached.sum() == known:
+                break
+        return count if reached[-1] else math.inf
+
+    def wishes_broken(self, tour: Sequence[Call], most_days: int) -> float:
+        """How far the best days fall short of the wishes in the rules; infinite if the tour does not fit."""
+        if self.rules.stays or self.rules.nights_each > 1 or self.rules.last_day_minutes is not None:
+            cost = _Chain(self, self._possible_days(tour), most_days, 0).totals.min()
+            return float(np.floor(cost / _BROKEN_WISH + 0.1))
+        return 0 if self.days_needed(tour) <= most_days else math.inf
 
     def split(self, tour: Sequence[Call], most_days: int, *, leisurely: bool) -> list[Day]:
         """As many days as the tour fills, up to `most_days`. It must fit in that many."""
-        slots, wanted, drive, hours, allowed = self._lay_out(tour)
-        bed = self.bed[[slot.node for slot in slots]]
-        bed[-1] = 0
-        strain = 3 * np.clip(drive / 60 - self.limit / 90, 0, None) ** 2
-        cost = np.where(allowed, hours**2 + strain + bed + 5 * np.clip(4 - hours, 0, None) ** 2, np.inf)
-        usual = min(4.3 if leisurely else 6.2, hours[0, -1] / (0.7 * most_days))
-        best, steps, totals = np.where(np.arange(len(slots)) == 0, 0, np.inf), [], []
-        for day in range(1, most_days + 1):
-            sums = best[:, None] + cost
-            best = sums.min(axis=0)
-            steps.append(sums.argmin(axis=0))
-            # With time to spare, a price of h² a day makes days of h hours the cheapest; the rest are free.
-            totals.append(best[-1] + day * usual**2)
-        ends = [len(slots) - 1]
-        for step in reversed(steps[: int(np.argmin(totals)) + 1]):
-            ends.append(int(step[ends[-1]]))
-        days = []
-        for start, end in itertools.pairwise(reversed(ends)):
-            calls = [slots[at] for at in range(start + 1, end) if wanted[at]]
-            days.append(_merged([Call(slots[start].node), *calls, slots[end]]))
-        return self._settle(days)
+        days = self._possible_days(tour)
+        # With time to spare, a price of h² a day makes days of h hours the cheapest; the rest are free.
+        usual = min(4.3 if leisurely else 6.2, self.hours(tour) / (0.7 * most_days))
+        chain = _Chain(self, days, most_days, usual**2)
+        nights = chain.nights(int(chain.totals.argmin()) + 1)
+        if all(self.is_capped(bed) for bed in days.bed[nights[1:-1] or nights[:1]].tolist()):
+            nights = chain.nights(most_days)  # no bed could take the days left over
+        return [
+            merged([Call(int(days.bed[a])), *days.slots[days.done[a] : days.done[b]], Call(int(days.bed[b]))])
+            for a, b in itertools.pairwise(nights)
+        ]
 
-    def minutes(self, day: Day) -> float:
-        return float(sum(self.network.reach(a.node).minutes[b.node] for a, b in itertools.pairwise(day)))
+    def is_capped(self, node: int) -> bool:
+        """Whether no night may be added here."""
+        return math.isinf(self.bed[node]) or self.rules.stays.get(node, (1, None))[1] is not None
 
-    def hours(self, day: Day) -> float:
-        afloat = sum(self.network.reach(a.node).afloat[b.node] for a, b in itertools.pairwise(day))
-        return sum(call.hours for call in day) + (self.minutes(day) + float(afloat)) / 60
+    def travel(self, day: Sequence[Call]) -> Floats:
+        """Minutes of driving, minutes for ferries and km."""
+        return np.asarray(
+            sum((self.network.apart(a.node, b.node) for a, b in itertools.pairwise(day)), np.zeros(3))
+        )
 
-    def _settle(self, days: list[Day]) -> list[Day]:
-        """Keep the same bed another night where moving would save next to no driving."""
-        for at in range(len(days) - 1):
-            today, tomorrow = days[at], days[at + 1]
-            bed = Call(today[0].node)
-            if (
-                bed.node == today[-1].node
-                or np.isinf(self.bed[bed.node])
-                or (today[-1].hours and tomorrow[0].hours)
-            ):
-                continue
-            stay = (
-                _merged([*(today if today[-1].hours else today[:-1]), bed]),
-                _merged([bed, *(tomorrow if tomorrow[0].hours or len(tomorrow) == 1 else tomorrow[1:])]),
-            )
-            extra = sum(map(self.minutes, stay)) - self.minutes(today) - self.minutes(tomorrow)
-            fits = all(
-                self.minutes(day) <= self.limit and self.hours(day) <= self.longest_day - 0.5 for day in stay
-            )
-            if fits and extra <= 30 and self.hours(stay[0]) > 1:
-                days[at : at + 2] = stay
-        return days
+    def hours(self, day: Sequence[Call]) -> float:
+        return sum(call.hours for call in day) + float(self.travel(day)[:KM].sum()) / 60
+
+    def within_limits(self, day: Sequence[Call]) -> bool:
+        minutes, _, km = self.travel(day)
+        return bool(minutes <= self.rules.minutes and km <= self.rules.km)
 
 
-def _merged(calls: Sequence[Call]) -> Day:
+class _Chain:
+    """The cheapest chains of days. A state is a night, and how many nights in a row its bed has had."""
+
+    def __init__(self, calendar: Calendar, days: _Days, most_days: int, day_price: float) -> None:
+        rules, count = calendar.rules, len(days.bed)
+        fewest, most = np.full(count, min(rules.nights_each, most_days)), np.full(count, np.inf)
+        for node, (least, cap) in rules.stays.items():
+            fewest[days.bed == node], most[days.bed == node] = least, cap or np.inf
+        runs = np.arange(1, max(2, *fewest, *(most[most < np.inf] + 1).astype(int)) + 1)[:, None]
+        asked = np.isin(days.bed, list(rules.stays))
+        wrong = (fewest - runs).clip(0) + (runs > most)
+        self._leaving = (
+            _BROKEN_WISH * wrong * (1 + 2 * asked) + rules.moving * (1 + (runs == 1) / 2) + 200 * asked
+        )
+        self._leaving[:, 0] = 0
+
+        final, hours = days.end == count - 1, days.hours
+        strain = 3 * np.clip(days.minutes / 60 - rules.minutes / 90, 0, None) ** 2 + days.minutes / 12
+        busy = day_price + hours**2 + strain + 5 * np.clip(4 - hours, 0, None) ** 2
+        bed = np.where(final, 0, calendar.bed[days.bed[days.end]])
+        cost = np.where(hours > 0, busy, _FREE_DAY + bed) + bed + _BROKEN_WISH * days.broken
+        stays = (days.bed[days.start] == days.bed[days.end]) & (days.start > 0) & ~final
+        self._moves, self._stays = ((days.start[k], days.end[k], cost[k]) for k in (~stays, stays))
+
+        best = np.full((len(runs), count), np.inf)
+        best[0, 0] = 0
+        self._best = [best]
+        onward = (np.minimum(runs, len(runs) - 1) * count + self._stays[1]).ravel()
+        for _ in range(most_days):
+            start, end, cost = self._moves
+            after: Any = np.full(best.size, np.inf)
+            np.minimum.at(after, end, (best + self._leaving).min(axis=0)[start] + cost)
+            np.minimum.at(after, onward, (best[:, self._stays[0]] + self._stays[2]).ravel())
+            best = after.reshape(best.shape)
+            self._best.append(best)
+        self.totals: Floats = np.array([best[0, -1] for best in self._best[1:]])
+
+    def nights(self, days: int) -> list[int]:
+        """The cheapest chain of that many days, from the start to the finish."""
+        run, nights = 0, [self._best[0].shape[1] - 1]
+        for best in reversed(self._best[:days]):
+            start, end, cost = self._stays if run else self._moves
+            into: Mask = end == nights[-1]
+            sums = (best if run else best + self._leaving)[:, start[into]] + cost[into]
+            if run:
+                sums[np.minimum(np.arange(len(best)) + 1, len(best) - 1) != run] = np.inf
+            run, which = divmod(int(sums.argmin()), sums.shape[1])
+            nights.append(int(start[into][which]))
+        return nights[::-1]
+
+
+def merged(calls: Sequence[Call]) -> Day:
     return [
         Call(node, round(sum(call.hours for call in same), 1))
         for node, same in itertools.groupby(calls, key=lambda call: call.node)
-    ]
-
-
-def with_rest_days(days: list[Day], total: int, appeal: dict[int, float]) -> list[Day]:
-    """Make up the total with free days, spread out and in the most appealing beds."""
-    rests = [0] * len(days)
-    still = [at for at, day in enumerate(days) if len(day) == 1]
-    # A free day comes after the last drive only on a trip that has few drives to put it between.
-    nights = range(max(1, len(days) - (total < 2 * (len(days) - len(still)) + 2)))
-    for _ in range(total - len(days)):
-
-        def worth(night: int) -> float:
-            bed = days[night][-1].node
-            taken = sum(rests[other] for other in nights if days[other][-1].node == bed)
-            breaks = [-1, len(days), *still, *(at - 1 for at in still), *(at for at in nights if rests[at])]
-            gap = min(4, *(abs(night - other) for other in breaks))
-            return (1 + appeal.get(bed, 0)) * (1 + gap) / (1 + taken) / (1 + rests[night] / 2)
-
-        rests[max(nights, key=worth)] += 1
-    return [
-        each for day, rest in zip(days, rests, strict=True) for each in (day, *[[Call(day[-1].node)]] * rest)
     ]

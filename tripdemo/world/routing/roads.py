@@ -46,6 +46,7 @@ class Rules(NamedTuple):
     wide_open: frozenset[str]
     pace: dict[str, float]
     pace_elsewhere: float
+    ferries: frozenset[str]
 
     def border_minutes(self, a: str, b: str) -> float:
         if a == b or {a, b} <= self.open:
@@ -65,6 +66,7 @@ def rules() -> Rules:
         frozenset(table["wide_open"].split()),
         {code: float(pace) for pace, codes in table["pace"].items() for code in codes.split()},
         elsewhere,
+        frozenset(table["ferries"]),
     )
 
 
@@ -90,6 +92,8 @@ class Edges(NamedTuple):
     minutes: Floats
     afloat: Floats
     kind: Ints
+    guessed: Floats
+    """The km that rest on a presumed road, counted in full where it is most in doubt."""
 
     def where(self, wanted: Mask | Ints) -> "Edges":
         return Edges._make(column[wanted] for column in self)
@@ -106,7 +110,8 @@ class Roads(NamedTuple):
     loose: Mask
     """The ends of bridges and ferries, which still have to be joined to the roads near them."""
     edges: Edges
-    ferry_names: dict[int, str]
+    crossing_names: dict[int, str]
+    """By the first node of each listed bridge and ferry, whose other end is the next node."""
     masses: Ints
 
     def mass(self, piece: Ints) -> Ints:
@@ -154,7 +159,15 @@ def roads() -> Roads:
     minutes = local_minutes(km, km * 60 / KMH[kind, relief], kind == MOTORWAY, country[start], country[end])
     # A listed crossing is open even where the land border is not.
     minutes[-len(near) :][sailing > 0] = 0
-    edges = Edges(start.astype(np.int32), end.astype(np.int32), km, minutes, afloat, kind.astype(np.int8))
+    edges = Edges(
+        start.astype(np.int32),
+        end.astype(np.int32),
+        km,
+        minutes,
+        afloat,
+        kind.astype(np.int8),
+        np.zeros(len(km), np.float32),
+    )
 
     joined = np.array([piece[near], piece[near + 1]])[:, sailing == 0]
     joined = joined[:, (joined != NO_LAND).all(axis=0)]

@@ -1,0 +1,56 @@
+"""A trip with one base: every night in one town, and a round of the best places left on most days."""
+
+import math
+
+import numpy as np
+
+from tripdemo.world.routing.days import Call, Day
+from tripdemo.world.routing.free_days import with_free_days
+from tripdemo.world.routing.network import MINUTES
+from tripdemo.world.routing.tour import DETOUR_MINUTES_A_POINT, Tour
+
+
+def day_trips(tour: Tour) -> list[Day]:
+    """`tour` is a loop that has not been grown."""
+    calendar, menu, brief, base = tour.calendar, tour.menu, tour.brief, tour.fixed[0]
+    business, limit = brief.style == "business", calendar.rules.minutes
+    outings = math.ceil(brief.days * 0.6) if business else brief.days - brief.days // 5
+    outings = outings if brief.rest_days is None else max(1, brief.days - brief.rest_days)
+    early_end = brief.last_day_minutes is not None and brief.days > 1
+    usable = brief.days - early_end
+    day_length, at_base = tour.pace.usual - 1.5 * business, min(float(tour.hours[base]), 6)
+    waiting = [n for n in np.flatnonzero(menu.worth > 0).tolist() if n != base]
+    waiting = [n for n in waiting if calendar.network.reach(base).minutes[n] <= limit / 2]
+    unserved, days = [set(theme) - {base} for theme in menu.themes if base not in theme], list[Day]()
+    while len(days) < usable and (len(days) < outings or set(waiting) & set(menu.required)):
+        day = [Call(base, 0 if days else at_base), Call(base)]
+        # The first outing is made even if nothing is worth much.
+        first = bool(days) and all(len(done) == 1 for done in days)
+        patience = DETOUR_MINUTES_A_POINT * (8 if first else 2)
+        while waiting:
+            nodes = np.array(waiting)
+            detour, position = tour.detours(day, nodes)
+            required = np.isin(nodes, menu.required)
+            stretch = required | (first and len(day) == 2)
+            worth = menu.worth[nodes] * (
+                1 + 3 * np.isin(nodes, list(set[int]().union(*unserved))) + 50 * required
+            )
+            worth *= 1 + 2 * np.isin(nodes, menu.proposed) + 8 * np.isin(nodes, menu.kept)
+            spare = np.where(stretch, calendar.rules.hours, day_length) - calendar.hours(day) - detour / 60
+            stay = np.minimum(np.minimum(tour.hours[nodes], 6), np.floor(2 * spare) / 2)
+            possible = (stay >= np.minimum(tour.hours[nodes], 3 - required)) & (detour <= patience * worth)
+            possible &= calendar.travel(day)[MINUTES] + detour <= np.where(stretch, limit, min(limit, 240))
+            if not possible.any():
+                break
+            best = int(np.where(possible, worth / (3 + detour / 60), -1).argmax())
+            longer = [
+                *day[: position[best]],
+                Call(waiting.pop(best), float(stay[best])),
+                *day[position[best] :],
+            ]
+            if calendar.within_limits(longer):
+                day, unserved = longer, [theme for theme in unserved if nodes[best] not in theme]
+        if days and len(day) == 2:
+            break
+        days.append(day if len(day) > 2 else day[:1])
+    return with_free_days(calendar, days, usable, {}) + [[Call(base)]] * early_end

@@ -1,0 +1,34 @@
+"""Spends the days that a tour leaves over."""
+
+from collections.abc import Mapping
+
+from tripdemo.world.routing.days import Calendar, Call, Day
+
+
+def with_free_days(calendar: Calendar, days: list[Day], total: int, appeal: Mapping[int, float]) -> list[Day]:
+    """Make up the total with days in one place, spread out and in the most appealing beds."""
+    extra, beds = [0] * len(days), [day[-1].node for day in days]
+    still = [at for at, day in enumerate(days) if len(day) == 1]
+    # A free day comes after the last drive only on a trip that has few drives to put it between.
+    at_the_end = total >= 2 * (len(days) - len(still)) + 2 and calendar.rules.nights_each == 1
+    nights = range(max(1, len(days) - (not at_the_end)))
+    for _ in range(total - len(days)):
+
+        def worth(night: int) -> float:
+            bed = beds[night]
+            taken = sum(extra[other] for other in nights if beds[other] == bed)
+            breaks = [-1, len(days), *still, *(at - 1 for at in still), *(at for at in nights if extra[at])]
+            gap = min(4, *(abs(night - other) for other in breaks))
+            liked = (1 + appeal.get(bed, 0)) / (1 + max(0.0, calendar.bed[bed] - 5) / 6)
+            return (not calendar.is_capped(bed)) * liked * (1 + gap) / (1 + taken) / (1 + extra[night] / 2)
+
+        extra[max(nights, key=worth)] += 1
+
+    result, days = [], list(days)
+    for at, count in enumerate(extra):
+        free = [[Call(beds[at])]] * count
+        # A town that is reached in the evening is seen on the day spent there, and not on leaving it.
+        if count and at + 1 < len(days) and len(days[at + 1]) > 1 and not days[at][-1].hours:
+            free[0], days[at + 1] = days[at + 1][:1], [Call(beds[at]), *days[at + 1][1:]]
+        result += [days[at], *free]
+    return result

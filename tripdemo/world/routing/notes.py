@@ -1,0 +1,139 @@
+"""What the traveller should know about a route: its scope, its season and its roads."""
+
+import calendar
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from tripdemo.world.atlas.gazetteer import countries
+from tripdemo.world.atlas.land import straight_km
+from tripdemo.world.atlas.seasons import seasonal_roads
+from tripdemo.world.names.near_trip import km_between
+from tripdemo.world.route import RouteDay
+from tripdemo.world.routing.draft import Draft
+from tripdemo.world.routing.phrases import duration, listed, season, the
+from tripdemo.world.routing.roads import rules
+from tripdemo.world.routing.wished import Wished
+
+_ABROAD_KM = 12  # less road than this in another country is more often a rough border line than a crossing
+
+
+def notes_on(wished: Wished, draft: Draft, days: Sequence[RouteDay]) -> Iterator[str]:
+    if draft.router_failure:
+        yield draft.router_failure
+    yield from _scope(wished, draft)
+    yield from _season(wished, draft, days)
+    yield from _seasonal_roads(wished.brief.month, draft, days)
+    yield from _roads(days)
+
+
+def _scope(wished: Wished, draft: Draft) -> Iterator[str]:
+    visited, first, pool = draft.visited, draft.network.place(draft.days[0][0].node), draft.survey.pool
+    if visited and not any(place.region for place in visited) and not wished.drives:
+        yield (
+            "The guide has no region here, so the stops come from a short model-written list of highlights "
+            "and from the gazetteer's best-known towns. Check what there is to see before you go."
+        )
+    if draft.days[0][0].node != draft.days[-1][-1].node and not wished.brief.from_home:
+        yield "This is a one-way trip. Hire companies usually charge extra to leave the car elsewhere."
+    if wished.brief.one_base and len({day[-1].node for day in draft.days[:-1]}) > 1:
+        yield "A trip that covers this much ground cannot keep one base, so the nights follow the road."
+    kept = {point.place for point in draft.followed}
+    for drive in wished.drives.values():
+        own = [point for point in draft.survey.outline[1:-1] if point.drive is drive]
+        missed = dict.fromkeys(point.place.name for point in own if point.place not in kept)
+        if missed and all(point.place in kept for point in own if point.essential):
+            yield f"The route takes short cuts on {the(drive.name)}, and so misses {listed(missed)}."
+    called = [draft.network.place(call.node) for day in draft.days for call in day]
+    for area in wished.ground:
+        if area.place and not area.place.sight:
+            there = area.place.town in {place.town for place in called}
+        else:
+            there = area.holds_places(called).any() and (
+                not area.place or km_between(called, [area.place]).min() < 3
+            )
+        if not there:
+            yield f"{area.name} itself is out of reach from {first.name} in these days, roads and driving hours."
+        elif not area.place and not area.region and len(wished.areas) == 1 and not draft.survey.menu.onward:
+            others = [*area.known, *filter(None, [area.anchor])]
+            if (km_between(others, called) > 150).mean() > 0.25:
+                part = the(pool.home.name) if pool.home else f"the part around {first.name}"
+                yield f"One drive of this length cannot cover all of {the(area.name)}, so it centres on {part}."
+    if outside := [place.name for place in visited if place.identity in pool.next_door]:
+        yield f"To fill the days the route goes beyond {the(wished.areas[0].name)}, to {listed(outside)}."
+
+
+def _season(wished: Wished, draft: Draft, days: Sequence[RouteDay]) -> Iterator[str]:
+    if (number := wished.brief.month) is None:
+        return
+    month, visited = calendar.month_name[number], draft.visited
+    regions = Counter(place.region for place in visited if place.region).most_common(1)
+    main = [*wished.drives.values(), *(region for region, count in regions if 3 * count >= len(visited))]
+    if main and number not in main[0].months:
+        yield f"{month} is out of season for {the(main[0].name)}. The best time is {season(main[0].months)}."
+    if shut := [p.name for p in draft.survey.shut if visited and km_between([p], visited)[0] < 80]:
+        yield f"Left out because usually closed in {month}: {listed(shut)}."
+    lat = days[0].stops[0].lat
+    winter = number in ((11, 12, 1, 2, 3) if lat > 0 else (6, 7, 8)) and abs(lat) > 35
+    if winter and (abs(lat) > 58 or any(leg.terrain == "mountain" for day in days for leg in day.legs)):
+        yield "Expect winter roads: passes can close, and winter tyres or chains may be required."
+
+
+def _seasonal_roads(month: int | None, draft: Draft, days: Sequence[RouteDay]) -> Iterator[str]:
+    """Names the closed roads that lie on the direct way of some day, or of the whole trip."""
+    hops = [(a, b) for day in days for a, b in zip(day.stops, day.stops[1:], strict=False)]
+    hops += [(a.stops[0], b.stops[-1]) for a, b in zip(days, days[1:], strict=False)]
+    ends = np.array([(a.lat, a.lon, b.lat, b.lon) for a, b in hops]).reshape(-1, 4).T
+    width = np.clip(straight_km(*ends) / 6, 3, 30)
+    passed = [
+        road
+        for road in draft.network.closed
+        if month and month not in road.open and (road.km_from(*ends) < road.km + width).any()
+    ]
+    if month and passed:
+        closed = f"Usually closed in {calendar.month_name[month]}, so the route goes another way"
+        yield " ".join(
+            [f"{closed}: {listed(road.name for road in passed)}.", *(r.instead for r in passed if r.instead)]
+        )
+    taken = {name: day.day for day in reversed(days) for leg in day.legs for name in leg.seasonal_roads}
+    for road in sorted(
+        (road for road in seasonal_roads() if road.name in taken), key=lambda r: taken[r.name]
+    ):
+        if month is None or month in (road.open[0], road.open[-1]):
+            yield f"Day {taken[road.name]} takes {road.name}, usually open from {season(road.open)}. Check that it is."
+
+
+def _roads(days: Sequence[RouteDay]) -> Iterator[str]:
+    driven = {days[0].stops[0].country: 0}
+    for day in days:
+        for leg in day.legs:
+            for code, km, _ in leg.countries:
+                driven[code] = max(driven.get(code, 0), km)
+            if leg.ferry:
+                names = [name for name in leg.crossing_names if name in rules().ferries]
+                ferry = "a car ferry" if leg.crossings < 2 else f"{leg.crossings} car ferries"
+                ferry += f" ({listed(names)})" if names else ""
+                yield (
+                    f"Day {day.day}: {leg.start} to {leg.end} takes {ferry}. Allow about "
+                    f"{duration(leg.ferry_minutes)} on top of the driving."
+                )
+    if doubtful := [
+        f"{leg.start} to {leg.end} (day {day.day})" for day in days for leg in day.legs if leg.uncertain
+    ]:
+        which = listed(doubtful if len(doubtful) < 5 else [*doubtful[:3], f"{len(doubtful) - 3} more legs"])
+        yield f"The map lacks much of the road for {which}. It may be a good deal longer: check before you go."
+    stopped_in = {stop.country for day in days for stop in day.stops}
+    codes = [code for code, km in driven.items() if km > _ABROAD_KM or code in stopped_in]
+    if len(codes) > 1:
+        abroad = listed(the(countries()[code].name) for code in codes[1:])
+        yield f"The route crosses into {abroad}. Check entry rules, and that the hire car may go there."
+    if risky := [the(countries()[code].name) for code in codes if code in rules().dangerous]:
+        yield f"Many governments advise against travel in {listed(risky)}. Read the official advice first."
+    if any(leg.terrain == "gravel" for day in days for leg in day.legs):
+        yield "Some legs are likely to be on gravel. Check that the hire agreement allows it."
+    free = sum(day.rest for day in days)
+    if not any(day.legs for day in days):
+        yield f"No other stop was found within reach by road, so the trip stays in {days[0].overnight}."
+    elif free > max(2, len(days) * 0.4):
+        yield f"{free} of the {len(days)} days are free, with no driving."

@@ -1,0 +1,181 @@
+"""The points that a trip must pass in order: its start, the towns of an "A to B", named drives, its finish."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tripdemo.world.atlas.areas import Area
+from tripdemo.world.atlas.drives import Drive
+from tripdemo.world.atlas.gazetteer import gazetteer
+from tripdemo.world.atlas.guide import Place, as_known, town_place
+from tripdemo.world.atlas.land import Box, straight_km
+from tripdemo.world.names.near_trip import km_between
+from tripdemo.world.routing.candidates import pick_up_near
+from tripdemo.world.routing.network import closed_roads
+from tripdemo.world.routing.wished import Wished
+
+_ON_THE_DRIVE_KM = 40
+
+
+class Point(NamedTuple):
+    """A point of a named drive can be left out if the days are too few. Any other cannot."""
+
+    place: Place
+    drive: Drive | None = None
+    essential: bool = False
+
+
+def crow_km(a: Place, b: Place) -> float:
+    return float(straight_km(a.lat, a.lon, b.lat, b.lon))
+
+
+def _clear_of_closures(place: Place, wished: Wished) -> Place:
+    """The place, or the nearest town if the road to it is closed."""
+    for road in closed_roads(wished.brief.month):
+        if straight_km(road.lat, road.lon, place.lat, place.lon) <= road.km + 0.5:
+            towns = gazetteer()
+            rows = towns.inside(Box.around(place.lat, place.lon, 200))
+            away = straight_km(road.lat, road.lon, towns.lat[rows], towns.lon[rows])
+            if (clear := away > road.km + 1).any():
+                return as_known(town_place(int(rows[clear][away[clear].argmin()])))
+    return place
+
+
+def _is_at(place: Place, area: Area) -> bool:
+    return bool(area.holds_places([place])[0])
+
+
+def ends_of_a_to_b(wished: Wished) -> list[Point]:
+    """A wished start or finish takes the place of an end that it lies in, and otherwise comes on top."""
+    areas, start, finish = wished.ground, wished.start, wished.finish
+    if start and _is_at(start, areas[-1]) and not _is_at(start, areas[0]):
+        areas = areas[::-1]
+    places = [as_known(area.anchor) for area in areas if area.anchor]
+    if start:
+        places = [
+            start,
+            *places[_is_at(start, areas[0]) and (not areas[0].place or crow_km(start, places[0]) < 8) :],
+        ]
+    if finish:
+        same = _is_at(finish, areas[-1]) and (not areas[-1].place or crow_km(finish, places[-1]) < 8)
+        places = [*places[: len(places) - same], finish]
+    elif wished.round_trip:
+        places.append(places[0])
+    return [Point(_clear_of_closures(place, wished)) for place in places]
+
+
+def ends_of_a_tour(start: Place, finish: Place, wished: Wished) -> list[Point]:
+    return [Point(_clear_of_closures(place, wished)) for place in (start, finish)]
+
+
+def _points(drive: Drive, wished: Wished) -> list[Point]:
+    """Of a drive that goes far beyond the destination, only the part inside it is meant."""
+    points = [
+        Point(place, drive, way.essential) for place, way in zip(drive.places, drive.waypoints, strict=True)
+    ]
+    areas = [area for area in wished.ground if not area.place]
+    if areas and not wished.one_way and not drive.loop and not any(a.drive is drive for a in wished.areas):
+        inside = np.flatnonzero(np.any([area.holds_places(drive.places) for area in areas], axis=0))
+        if 2 <= len(inside) < 0.5 * len(points):
+            return points[inside[0] : inside[-1] + 1]
+    return points
+
+
+def main_drive(wished: Wished) -> Drive | None:
+    """The drive that the whole trip is about: the destination itself, or one that takes most of the days."""
+    for drive in wished.drives.values():
+        days = drive.days * len(_points(drive, wished)) / len(drive.waypoints)
+        if not wished.ground or (not wished.one_way and days >= 0.6 * wished.brief.days):
+            return drive
+    return None
+
+
+def _nearest(points: Sequence[Point], place: Place) -> tuple[int, float]:
+    away = km_between([point.place for point in points], [place])
+    return int(away.argmin()), float(away.min())
+
+
+def _ways_to_drive(points: list[Point], before: Place | None, after: Place | None) -> Iterator[list[Point]]:
+    """The drive in its own direction, then the other way."""
+    drive = points[0].drive
+    assert drive
+    if drive.loop:
+        entry = _nearest(points, before or after)[0] if before or after else 0  # type: ignore[arg-type]
+        points = [*points[entry:], *points[: entry + 1]]
+    yield points
+    yield points[::-1]
+
+
+def _joined(points: list[Point], before: Place | None, after: Place | None) -> tuple[float, list[Point]]:
+    """The best way to take a drive between two places, and how many km it takes to get to it and away."""
+
+    def approach(way: list[Point]) -> float:
+        ends = (before, way[0].place), (after, way[-1].place)
+        return sum(crow_km(end, place) for end, place in ends if end)
+
+    own, other = _ways_to_drive(points, before, after)
+    way = other if approach(other) < approach(own) - 30 else own
+    return approach(way), way
+
+
+def _between(points: list[Point], start: Place | None, finish: Place | None) -> list[Point]:
+    """Whoever sets out from a town on a drive does not first go back to its beginning."""
+    drive = points[0].drive
+    if not drive or drive.loop or (start and finish and start.identity == finish.identity):
+        return points
+    first, first_km = _nearest(points, start) if start else (0, 0)
+    last, last_km = _nearest(points, finish) if finish else (len(points) - 1, 0)
+    reach = 200 if start and finish else _ON_THE_DRIVE_KM
+    if max(first_km, last_km) > reach:
+        return points
+    if not finish and first > len(points) / 2:
+        last = 0
+    if not start and last < len(points) / 2:
+        first = len(points) - 1
+    low, high = sorted((first, last))
+    return points[low : high + 1] if high - low > 1 else points
+
+
+def along_drive(drive: Drive, wished: Wished) -> list[Point]:
+    """One way, unless the drive is a loop or a round trip was asked for."""
+    towns = [area.place for area in wished.ground if area.place]
+    start, finish = wished.start or next(iter(towns), None), wished.finish
+    points = _points(drive, wished)
+    if not finish and (drive.loop or wished.round_trip):
+        start = finish = start or _hire_town(points[0].place, wished)
+    elif drive.loop:
+        start = start or _hire_town(points[0].place, wished)
+    points = _joined(_between(points, start, finish), start, finish)[1]
+    first = Point(start) if start else Point(_hire_town(points[0].place, wished), drive)
+    last = points[-1].place
+    end = Point(finish) if finish else Point(last if last.beds else as_known(town_place(last.town)), drive)
+    return [first, *points, end]
+
+
+def _hire_town(place: Place, wished: Wished) -> Place:
+    return as_known(pick_up_near(place, 110, wished.allows))
+
+
+def with_drive(outline: list[Point], drive: Drive, wished: Wished) -> list[Point]:
+    """The outline with a drive put in where it adds least, but not in the middle of another."""
+    points = _points(drive, wished)
+    if wished.one_way:
+        points = _between(points, outline[0].place, outline[-1].place)
+    options = []
+    for at, (a, b) in enumerate(itertools.pairwise(outline), 1):
+        if not a.drive or a.drive is not b.drive or at == len(outline) - 1:
+            km, way = _joined(points, a.place, b.place)
+            options.append((km - crow_km(a.place, b.place), at, way))
+    _, at, way = min(options, key=lambda option: option[:2])
+    return [*outline[:at], *way, *outline[at:]]
+
+
+def with_detours(places: list[Place], extra: Sequence[Place]) -> list[Place]:
+    """The places, with each of the extra ones where it adds least as the crow flies."""
+    for place in extra:
+        added = [crow_km(a, place) + crow_km(place, b) - crow_km(a, b) for a, b in itertools.pairwise(places)]
+        at = int(np.argmin(added)) + 1
+        places = [*places[:at], place, *places[at:]]
+    return places

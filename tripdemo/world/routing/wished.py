@@ -1,0 +1,174 @@
+"""The names in a brief, tied to real places near the trip."""
+
+import calendar
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tripdemo.world.atlas.areas import Area, area_for
+from tripdemo.world.atlas.drives import Drive
+from tripdemo.world.atlas.guide import Place, as_known, town_place
+from tripdemo.world.atlas.land import straight_km
+from tripdemo.world.names.near_trip import km_between, locate, radius_km, remoteness
+from tripdemo.world.route import Destination, RouteBrief, Unmet, Wish
+
+_MOST_NAMES = 40
+_FASTEST_KM_A_MINUTE = 1.7
+
+
+class WishedStay(NamedTuple):
+    name: str
+    area: Area
+    bed: Place
+    nights: int
+
+
+class Wished:
+    """A name that means nothing, or a wish that is given up, goes into `unmet` with the reason."""
+
+    def __init__(self, destination: Destination, brief: RouteBrief) -> None:
+        self.brief, self.unmet = brief, list[Unmet]()
+        self.areas = [area_for(key) for key in destination.keys]
+        self.round_trip, self.avoid_roads = brief.round_trip, brief.avoid_roads
+        self.skip = self._found("skip", brief.skip, "so there was nothing to leave out")
+        for name, area in list(self.skip.items()):
+            if any(
+                area.key == own.key or (area.kind == "country" and _holds(area, own)) for own in self.areas
+            ):
+                self.refuse("skip", name, f"{area.name} cannot be skipped: the trip was asked for there.")
+                del self.skip[name]
+        self.no_night = self._found("no_night", brief.no_night_at, "so there was nothing to avoid")
+        self.start = self._end("start", brief.start_at)
+        self.finish = self._end("finish", brief.finish_at)
+
+        seen = self._found("must_see", brief.must_see, "so it is not on the route")
+        self.must_see = {name: self._best_stop(area) for name, area in seen.items() if not area.drive}
+        proposed = self._found("proposed", brief.proposed, "so a verified stop takes its place")
+        self.proposed = {name: self._best_stop(area) for name, area in proposed.items()}
+        stays = self._found("stay", [stay.place for stay in brief.stays], "so no night is spent there")
+        nights = {stay.place: stay.nights for stay in brief.stays}
+        self.stays = [
+            WishedStay(name, area, self._best_bed(area), nights[name]) for name, area in stays.items()
+        ]
+
+        driven = self._found("drive", brief.drives, "so it is not followed")
+        self.must_see |= {name: self._best_stop(area) for name, area in driven.items() if not area.drive}
+        self.drives = dict[str, Drive]()
+        for name, area in ({area.name: area for area in self.areas} | driven | seen).items():
+            if area.drive and area.drive not in self.drives.values() and self._drivable(name, area):
+                self.drives[name] = area.drive
+        self.ground = [area for area in self.areas if area.drive not in self.drives.values()]
+        """The destination's areas, less the drives that are followed."""
+        self.one_way = destination.one_way and len(self.ground) > 1
+        if destination.one_way and len(self.ground) == 1:  # "Dublin to the Wild Atlantic Way"
+            if self.ground[0] is self.areas[0]:
+                self.start = self.start or self.ground[0].anchor
+            else:
+                self.finish = self.finish or self.ground[0].anchor
+            self.ground = []
+
+    def refuse(self, kind: Wish, name: str, why: str) -> None:
+        self.unmet.append(Unmet(kind=kind, name=name, why=why))
+
+    def _found(self, kind: Wish, names: Sequence[str], so: str) -> dict[str, Area]:
+        found = {name: locate(name, self.areas) for name in names[:_MOST_NAMES]}
+        for name in dict.fromkeys(names):
+            if name not in found:
+                self.refuse(kind, name, f"Only the first {_MOST_NAMES} names are read, so not “{name[:80]}”.")
+            elif found[name] is None:
+                self.refuse(kind, name, f"“{name[:80]}” was not found in the guide or the gazetteer, {so}.")
+        return {name: area for name, area in found.items() if area}
+
+    def beyond_reach(self, km: float) -> bool:
+        """Whether even a straight road of this length could not be driven in the days."""
+        return km > 300 + _FASTEST_KM_A_MINUTE * self.brief.days * max(self.brief.max_drive_minutes, 360)
+
+    def _end(self, kind: Wish, name: str | None) -> Place | None:
+        area = self._found(kind, [name], f"so the trip {_VERBS[kind]} elsewhere").get(name) if name else None
+        if not name or not area or not area.anchor:
+            return None
+        if self.beyond_reach(km := remoteness(area, self.areas)):
+            why = f"it is about {round(km, -2):,.0f} km away, too far to drive in these days"
+            self.refuse(kind, name, f"The trip does not {kind} in {area.name}: {why}.")
+            return None
+        return self._best_bed(area) if area.place else as_known(area.anchor)
+
+    def _drivable(self, name: str, area: Area) -> bool:
+        assert area.drive
+        if (month := self.brief.month) and month not in area.drive.open:
+            self.refuse("drive", name, f"{area.name} is usually closed in {calendar.month_name[month]}.")
+        elif self.beyond_reach(km := remoteness(area, self.areas)):
+            self.refuse("drive", name, f"{area.name} is about {round(km, -2):,.0f} km from this trip.")
+        else:
+            return True
+        return False
+
+    def _best_of(self, places: Sequence[Place]) -> Place | None:
+        """The best known, unless another is much nearer to the trip."""
+        marks = [*filter(None, [self.start, *(area.anchor for area in self.areas)])]
+        month = self.brief.month
+        places = [p for p in places if self.allows(p) and not (month and p.open and month not in p.open)]
+        away = dict(zip(places, km_between(places, marks).tolist(), strict=True))
+        return min(places, key=lambda p: p.rank + (not p.region) - p.hours / 12 + away[p] / 300, default=None)
+
+    def _best_stop(self, area: Area) -> Place:
+        """A wish to see a whole area is met by one of its best stops."""
+        assert area.anchor
+        return as_known(area.place or self._best_of(area.known) or area.anchor)
+
+    def _best_bed(self, area: Area) -> Place:
+        assert area.anchor
+        if area.landmark and not area.anchor.beds:
+            return area.landmark.bed
+        place = area.place or self._best_of([place for place in area.known if place.beds]) or area.anchor
+        return as_known(place if place.beds else town_place(place.town))
+
+    def give_up_one(self, because: str, *, no_road: bool) -> bool:
+        """Drop the wish that does most to keep the trip from fitting. False if there is none left."""
+        if no_road and (shunned := [road for road in self.avoid_roads if road in ("ferry", "gravel")]):
+            self.avoid_roads = tuple(road for road in self.avoid_roads if road != shunned[0])
+            self.refuse("road", shunned[0], f"The trip cannot be driven without {_SHUNNED[shunned[0]]}.")
+            return True
+        if self.round_trip and (self.one_way or self.drives):
+            self.round_trip = False
+            self.refuse("finish", "round trip", f"The trip does not come back to its start: {because}.")
+            return True
+        marks = [place for area in self.areas for place in (area.anchor, *area.known) if place]
+        ends = [place for place in (self.finish, self.start) if place]
+        if not ends:
+            return False
+        far = ends[int(km_between(ends, marks).round(-2).argmax())]
+        if self.finish and self.finish.identity == far.identity:
+            self.refuse(
+                "finish", self.brief.finish_at or "", f"The trip does not finish in {far.name}: {because}."
+            )
+            self.finish = None
+        if self.start and self.start.identity == far.identity:
+            self.refuse(
+                "start", self.brief.start_at or "", f"The trip does not start in {far.name}: {because}."
+            )
+            self.start = None
+        return True
+
+    def allows(self, place: Place) -> bool:
+        return not any(lies_in(place, area) for area in self.skip.values())
+
+    def may_sleep_in(self, place: Place) -> bool:
+        return self.allows(place) and not any(lies_in(place, area) for area in self.no_night.values())
+
+
+_VERBS = {"start": "starts", "finish": "finishes"}
+_SHUNNED = {"ferry": "a ferry", "gravel": "some gravel"}
+
+
+def lies_in(place: Place, area: Area) -> bool:
+    if not area.place:
+        return bool(area.holds_places([place])[0])
+    centre = area.landmark or area.place
+    near = abs(centre.lat - place.lat) < 2 and straight_km(
+        centre.lat, centre.lon, place.lat, place.lon
+    ) <= radius_km(area)
+    return bool(near) or place.identity == area.place.identity
+
+
+def _holds(area: Area, other: Area) -> bool:
+    return other.anchor is not None and bool(area.holds_places([other.anchor])[0])
