@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tripdemo.world.atlas.land import straight_km
 from tripdemo.world.files import Floats, Ints, Mask
 from tripdemo.world.routing.beds import GOOD_BED
 from tripdemo.world.routing.network import AFLOAT, KM, MINUTES, Network
@@ -46,7 +47,7 @@ class DayRules:
     nights_each: int = 1
     stays: dict[int, tuple[int, int | None]] = field(default_factory=dict)
     """The fewest and the most nights in a row at a node, which is a call of the tour."""
-    moving: float = 20
+    moving: float = 16
     """The price of changing beds."""
 
 
@@ -94,7 +95,7 @@ class Calendar:
                 towns = towns[np.argsort(detour[towns] / 4 + self.bed[towns], kind="stable")]
                 stretches = along[towns] // max(10, limit / 7)
                 chosen += towns[np.unique(stretches, return_index=True)[1]].tolist()
-            self._between[start, end] = list(dict.fromkeys(chosen)), direct > limit
+            self._between[start, end] = list(dict.fromkeys(chosen)), bool(direct > limit)
         return self._between[start, end]
 
     def _nights(self, nodes: list[int]) -> tuple[Ints, Ints, list[int]]:
@@ -177,11 +178,10 @@ class Calendar:
         """Infinite where some stretch has no bed within a day's drive."""
         days = self._possible_days(tour)
         reached = np.arange(len(days.bed)) == 0
-        for count in itertools.count(1):
-            known = reached.sum()
+        count, known = 0, 0
+        while not reached[-1] and reached.sum() > known:
+            count, known = count + 1, int(reached.sum())
             reached[days.end[reached[days.start]]] = True
-            if reached[-1] or reached.sum() == known:
-                break
         return count if reached[-1] else math.inf
 
     def wishes_broken(self, tour: Sequence[Call], most_days: int) -> float:
@@ -240,11 +240,15 @@ class _Chain:
         self._leaving[:, 0] = 0
 
         final, hours = days.end == count - 1, days.hours
-        strain = 3 * np.clip(days.minutes / 60 - rules.minutes / 90, 0, None) ** 2 + days.minutes / 12
+        strain = 3 * np.clip(days.minutes / 60 - rules.minutes / 90, 0, None) ** 2 + days.minutes / 4
         busy = day_price + hours**2 + strain + 5 * np.clip(4 - hours, 0, None) ** 2
         bed = np.where(final, 0, calendar.bed[days.bed[days.end]])
         cost = np.where(hours > 0, busy, _FREE_DAY + bed) + bed + _BROKEN_WISH * days.broken
         stays = (days.bed[days.start] == days.bed[days.end]) & (days.start > 0) & ~final
+        lat, lon = calendar.network.lat[days.bed], calendar.network.lon[days.bed]
+        moved = straight_km(lat[days.start], lon[days.start], lat[days.end], lon[days.end])
+        # Packing up for a hotel down the road is the move that people mind most.
+        cost += 2.5 * rules.moving * np.clip(1.5 - moved / 35, 0, 1) * (~stays & (days.start > 0) & ~final)
         self._moves, self._stays = ((days.start[k], days.end[k], cost[k]) for k in (~stays, stays))
 
         best = np.full((len(runs), count), np.inf)

@@ -1,4 +1,4 @@
-"""What to do when a trip does not fit its days: how much more it would take, and which part of a drive to keep."""
+"""For a trip that does not fit its days: how much more it would take, and which part of a drive to keep."""
 
 import itertools
 import math

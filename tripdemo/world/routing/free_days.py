@@ -1,7 +1,9 @@
-"""Spends the days that a tour leaves over."""
+"""Spends the days and the evenings that a tour leaves over."""
 
+import math
 from collections.abc import Mapping
 
+from tripdemo.world.files import Floats
 from tripdemo.world.routing.days import Calendar, Call, Day
 
 
@@ -32,3 +34,19 @@ def with_free_days(calendar: Calendar, days: list[Day], total: int, appeal: Mapp
             free[0], days[at + 1] = days[at + 1][:1], [Call(beds[at]), *days[at + 1][1:]]
         result += [days[at], *free]
     return result
+
+
+def with_evenings(calendar: Calendar, days: list[Day], hours: Floats, day_length: float) -> list[Day]:
+    """A town that is only slept in gets a look, if it has `hours` of things to see and there is time."""
+    seen, days = {call.node for day in days for call in day if call.hours}, [list(day) for day in days]
+    for at, day in enumerate(days[:-1]):
+        bed = day[-1].node
+        resumes = (
+            len(day) > 1 and day[-2].hours and any(c.hours and c.node == day[-2].node for c in days[at + 1])
+        )
+        if bed < len(hours) and bed not in seen and not resumes:
+            stay = min(float(hours[bed]), 4, math.floor(day_length - calendar.hours(day)))
+            if stay >= 1:
+                day[-1] = Call(bed, stay)
+                seen.add(bed)
+    return days

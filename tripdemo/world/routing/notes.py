@@ -1,6 +1,7 @@
 """What the traveller should know about a route: its scope, its season and its roads."""
 
 import calendar
+import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -54,12 +55,13 @@ def _scope(wished: Wished, draft: Draft) -> Iterator[str]:
                 not area.place or km_between(called, [area.place]).min() < 3
             )
         if not there:
-            yield f"{area.name} itself is out of reach from {first.name} in these days, roads and driving hours."
+            yield f"{area.name} itself is out of reach from {first.name} on this trip."
         elif not area.place and not area.region and len(wished.areas) == 1 and not draft.survey.menu.onward:
             others = [*area.known, *filter(None, [area.anchor])]
             if (km_between(others, called) > 150).mean() > 0.25:
+                whole = the(area.name)
                 part = the(pool.home.name) if pool.home else f"the part around {first.name}"
-                yield f"One drive of this length cannot cover all of {the(area.name)}, so it centres on {part}."
+                yield f"One drive of this length cannot cover all of {whole}, so it centres on {part}."
     if outside := [place.name for place in visited if place.identity in pool.next_door]:
         yield f"To fill the days the route goes beyond {the(wished.areas[0].name)}, to {listed(outside)}."
 
@@ -82,8 +84,8 @@ def _season(wished: Wished, draft: Draft, days: Sequence[RouteDay]) -> Iterator[
 
 def _seasonal_roads(month: int | None, draft: Draft, days: Sequence[RouteDay]) -> Iterator[str]:
     """Names the closed roads that lie on the direct way of some day, or of the whole trip."""
-    hops = [(a, b) for day in days for a, b in zip(day.stops, day.stops[1:], strict=False)]
-    hops += [(a.stops[0], b.stops[-1]) for a, b in zip(days, days[1:], strict=False)]
+    hops = [(a, b) for day in days for a, b in itertools.pairwise(day.stops)]
+    hops += [(a.stops[0], b.stops[-1]) for a, b in itertools.pairwise(days)]
     ends = np.array([(a.lat, a.lon, b.lat, b.lon) for a, b in hops]).reshape(-1, 4).T
     width = np.clip(straight_km(*ends) / 6, 3, 30)
     passed = [
@@ -101,7 +103,8 @@ def _seasonal_roads(month: int | None, draft: Draft, days: Sequence[RouteDay]) -
         (road for road in seasonal_roads() if road.name in taken), key=lambda r: taken[r.name]
     ):
         if month is None or month in (road.open[0], road.open[-1]):
-            yield f"Day {taken[road.name]} takes {road.name}, usually open from {season(road.open)}. Check that it is."
+            months = season(road.open)
+            yield f"Day {taken[road.name]} takes {road.name}, usually open from {months}. Check that it is."
 
 
 def _roads(days: Sequence[RouteDay]) -> Iterator[str]:
@@ -122,7 +125,7 @@ def _roads(days: Sequence[RouteDay]) -> Iterator[str]:
         f"{leg.start} to {leg.end} (day {day.day})" for day in days for leg in day.legs if leg.uncertain
     ]:
         which = listed(doubtful if len(doubtful) < 5 else [*doubtful[:3], f"{len(doubtful) - 3} more legs"])
-        yield f"The map lacks much of the road for {which}. It may be a good deal longer: check before you go."
+        yield f"The map lacks much of the road for {which}. It may be longer: check before you go."
     stopped_in = {stop.country for day in days for stop in day.stops}
     codes = [code for code, km in driven.items() if km > _ABROAD_KM or code in stopped_in]
     if len(codes) > 1:

@@ -1,4 +1,4 @@
-"""Asks an OSRM server for the road between points. Answers are kept, and a server that fails is left alone."""
+"""Asks an OSRM server for the road between points. Answers are kept, and a failing server is left alone."""
 
 import threading
 import time

@@ -1,4 +1,4 @@
-"""The points that a trip must pass in order: its start, the towns of an "A to B", named drives, its finish."""
+"""The points that a trip passes in order: its start, any towns or named drives on the way, its end."""
 
 import itertools
 from collections.abc import Iterator, Sequence

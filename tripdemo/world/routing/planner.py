@@ -1,5 +1,6 @@
 """Turns a destination and a brief into a route."""
 
+import itertools
 import math
 from dataclasses import replace
 
@@ -13,7 +14,7 @@ from tripdemo.world.routing.day_trips import day_trips
 from tripdemo.world.routing.days import Call, Day
 from tripdemo.world.routing.draft import Draft
 from tripdemo.world.routing.fitting import DriveFitter, calls_for, needs
-from tripdemo.world.routing.free_days import with_free_days
+from tripdemo.world.routing.free_days import with_evenings, with_free_days
 from tripdemo.world.routing.network import MINUTES
 from tripdemo.world.routing.outline import Point
 from tripdemo.world.routing.report import write_route
@@ -55,13 +56,14 @@ def _survey_that_fits(destination: Destination, wished: Wished) -> Survey:
             because = "no open road, open border or known car ferry joins them"
             if not wished.give_up_one(because.replace("joins them", "leads there"), no_road=True):
                 raise InvalidRequest(
-                    f"{destination.reading} cannot be driven: {because}. Plan a trip around one of them instead.",
+                    f"{destination.reading} cannot be driven: {because}. "
+                    "Plan a trip around one of them instead.",
                     field="destination",
                 )
             continue
         more = needs(calendar, bare, brief.days)
         if not wished.give_up_one(f"that {more.phrase(brief)}", no_road=False):
-            km = sum(calendar.network.leg(a.node, b.node).km for a, b in zip(bare, bare[1:], strict=False))
+            km = sum(calendar.network.leg(a.node, b.node).km for a, b in itertools.pairwise(bare))
             offers = {"daysNeeded": more.days, "hoursNeeded": more.hours, "kmNeeded": more.km}
             raise InvalidRequest(
                 f"{destination.reading} is about {round(km, -1):,} km. It {more.phrase(brief)}.",
@@ -123,7 +125,9 @@ def _days(found: Survey, tour: list[Call], brief: RouteBrief) -> list[Day]:
         most = brief.days
     days = calendar.split(tour, most, leisurely=brief.days < 7 or brief.rest_days is not None)
     appeal = {call.node: float(found.menu.worth[call.node]) ** 0.5 for call in tour}
-    return with_free_days(calendar, days, brief.days, appeal)
+    days = with_free_days(calendar, days, brief.days, appeal)
+    hours = found.menu.hours * [place.rank < 4 for place in calendar.network.places]
+    return with_evenings(calendar, days, hours, min(found.pace.usual + 0.7, found.pace.longest))
 
 
 def warm_up() -> None:

@@ -83,7 +83,9 @@ def _tour_of_areas(pool: Pool, wished: Wished) -> _Sketch:
     if not named and wished.start and not any(inside) and offered:
         best = pool.famous or offered
         named = [best[int((km_between(best, [start]) + km_between(best, [finish])).argmin())]]
-    across = all(inside) and not areas[0].region and crow_km(start, finish) > _ACROSS_KM
+    across = (
+        all(inside) and not areas[0].region and not areas[0].place and crow_km(start, finish) > _ACROSS_KM
+    )
     return _Sketch(outline.ends_of_a_tour(start, finish, wished), named, across)
 
 
@@ -141,7 +143,12 @@ def survey(wished: Wished) -> Survey:
     sketch = _sketch(pool, wished)
     touring = list(pool.worth)
     points = [
-        point._replace(place=pool.offer(as_known(point.place), 8 * (point.essential or wished.one_way)))
+        point._replace(
+            place=pool.offer(
+                as_known(point.place),
+                8 if point.essential or (wished.one_way and not point.drive) else 2.5 * bool(point.drive),
+            )
+        )
         for point in sketch.points
     ]
     named = [pool.offer(as_known(place), 8) for place in sketch.named]
@@ -292,5 +299,7 @@ def _half_way(calendar: Calendar, worth: Floats, bare: list[int]) -> int | None:
         + calendar.bed[:count]
         - worth.clip(0, 6)
     )
+    scenic = [bool({"village", "scenic", "lake", "romantic"} & set(p.tags)) for p in calendar.network.places]
+    price -= 4 * np.array(scenic)
     price[~(off_centre < 0.2) | (detour > 45 + out.minutes[far] / 5)] = np.inf
     return int(price.argmin()) if price.min() < np.inf else None

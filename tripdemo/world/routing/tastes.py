@@ -50,4 +50,5 @@ def pace_for(brief: RouteBrief, lat: float) -> Pace:
     longest = brief.max_day_hours or (9 if brief.style == "family" else 10)
     light = _daylight_hours(lat, brief.month) if brief.month else 12
     longest = min(longest, max(7, light + 2))
-    return Pace(min(usual, 0.86 * longest), longest, 34 if children else 20, 0.25 if light < 6.2 else 1)
+    roaming = 0.25 if light < 6.2 else 0.65 if children else 1
+    return Pace(min(usual, 0.86 * longest), longest, 30 if children else 16, roaming)

@@ -212,7 +212,7 @@ class Tour:
         stops = {call.node for call in self.calls if call.hours or call.node in self.menu.essential}
         for node in sorted(stops | {self.fixed[0], self.fixed[-1]} if ends else stops, key=self._by_worth):
             now = next(call.hours for call in self.calls if call.node == node)
-            full = min(float(self.hours[node]), hours)
+            full = min(float(self.hours[node]), 24 if hours > 3 and node in self.menu.required else hours)
             for length in dict.fromkeys((full, round((now + full) / 2))):
                 if length <= now or self.accept(self._with(Call(node, length), 0), fullness):
                     break
@@ -267,7 +267,11 @@ class Tour:
         held = [call.node for call in self.calls if call.node in self._held]
         ends = self._minutes(held)
         direct = np.diagonal(ends[:, held], 1)[:, None]
-        slack = 20 + max(40 * (len(held) > 4), 15 * self.brief.days - direct.sum() / 2)
+        if self.menu.essential and self.menu.onward:  # a named drive is left only for what is worth it
+            return np.asarray(
+                (ends[:-1] + ends[1:] - direct).min(axis=0) <= 30 + 11 * self.menu.worth.clip(0, 11)
+            )
+        slack = 20 + max(0, 15 * self.brief.days - direct.sum() / 2)
         return np.asarray(
             (np.maximum(ends[:-1], ends[1:]) <= direct + slack).any(axis=0) | (not self.menu.onward)
         )

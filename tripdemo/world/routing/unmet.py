@@ -167,7 +167,7 @@ def _nights(wished: Wished, draft: Draft) -> Iterator[Unmet]:
         and len(set(survey.bare)) > 1
         and not (halves or survey.calendar.rules.stays.keys()) & dict(runs).keys()
     ):
-        why = "No town near the middle of the drive can be slept in within these days and driving hours."
+        why = "No town near the middle of the drive fits these days and driving hours."
         yield Unmet(kind="half_way", name="half way", why=why if runs else "A trip of one day has no night.")
     for name, area in wished.no_night.items():
         if any(lies_in(place(bed), area) for bed, _ in runs):
@@ -180,7 +180,7 @@ def _limits(wished: Wished, draft: Draft) -> Iterator[Unmet]:
         legs = draft.legs_of(day)
         minutes, km = sum(leg.minutes for leg in legs), sum(leg.km for leg in legs)
         if minutes > brief.max_drive_minutes or km > draft.survey.calendar.rules.km:
-            why = f"By the router, day {number} takes {duration(minutes)} for {km:,} km, and no shorter day was found."
+            why = f"By the router, day {number} is {km:,} km and takes {duration(minutes)}."
             yield Unmet(kind="limit", name=f"day {number}", why=why)
         if number == brief.days and brief.last_day_minutes is not None and minutes > brief.last_day_minutes:
             why = f"The last day has {duration(minutes)} of driving: the other days cannot take more of it."
