@@ -96,6 +96,6 @@ def test_open_sea_has_no_outlines_and_an_inverted_box_is_refused():
 
 def test_no_stretch_of_road_is_shorter_than_the_straight_line():
     world = roads()
-    start, end, km, _, afloat, _ = world.edges
+    start, end, km, _, afloat, *_ = world.edges
     crow = straight_km(world.lat[start], world.lon[start], world.lat[end], world.lon[end])
     assert (km >= crow)[afloat == 0].all()

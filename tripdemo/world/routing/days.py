@@ -85,14 +85,14 @@ class Calendar:
             chosen = [node for node in (start, end) if self.bed[node] < math.inf]
             for reach, node in ((out, start), (back, end)):
                 if self.bed[node] > GOOD_BED:
-                    price = self.bed + (reach.minutes + reach.afloat) / 3
-                    price[reach.minutes > limit] = np.inf
-                    chosen += [int(price.argmin())] * bool(price.min() < np.inf)
+                    away = np.where(reach.minutes > limit, np.inf, reach.minutes + reach.afloat)
+                    prices = (self.bed + away * weight for weight in (0.3, 1.2))
+                    chosen += [int(price.argmin()) for price in prices if price.min() < np.inf]
             if limit / 4 < direct < math.inf:
                 along = out.minutes + out.afloat
                 detour = along + back.minutes + back.afloat - along[end]
                 towns = np.flatnonzero((detour <= max(70, min(direct / 4, 180))) & np.isfinite(self.bed))
-                towns = towns[np.argsort(detour[towns] / 4 + self.bed[towns], kind="stable")]
+                towns = towns[np.argsort(detour[towns] / 2.5 + self.bed[towns], kind="stable")]
                 stretches = along[towns] // max(10, limit / 7)
                 chosen += towns[np.unique(stretches, return_index=True)[1]].tolist()
             self._between[start, end] = list(dict.fromkeys(chosen)), bool(direct > limit)

@@ -268,9 +268,8 @@ class Tour:
         ends = self._minutes(held)
         direct = np.diagonal(ends[:, held], 1)[:, None]
         if self.menu.essential and self.menu.onward:  # a named drive is left only for what is worth it
-            return np.asarray(
-                (ends[:-1] + ends[1:] - direct).min(axis=0) <= 30 + 11 * self.menu.worth.clip(0, 11)
-            )
+            worthwhile = (25 + 7 * self.menu.worth.clip(0, 9)) * (1 + self.brief.days / 28)
+            return np.asarray((ends[:-1] + ends[1:] - direct).min(axis=0) <= worthwhile)
         slack = 20 + max(0, 15 * self.brief.days - direct.sum() / 2)
         return np.asarray(
             (np.maximum(ends[:-1], ends[1:]) <= direct + slack).any(axis=0) | (not self.menu.onward)

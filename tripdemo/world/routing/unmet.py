@@ -159,7 +159,7 @@ def _nights(wished: Wished, draft: Draft) -> Iterator[Unmet]:
         if count < brief.nights_each and bed not in survey.beds.values()
     ]
     if short:
-        why = f"{brief.days} days are too few to stay {nights(brief.nights_each)} in {listed(dict.fromkeys(short))}"
+        why = f"{brief.days} days are too few to stay {nights(brief.nights_each)} in {listed(short)}"
         yield Unmet(kind="nights_each", name=str(brief.nights_each), why=f"{why} and still do the drive.")
     halves = survey.calendar.rules.stays.keys() - survey.beds.values()
     if (
