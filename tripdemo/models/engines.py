@@ -9,6 +9,7 @@ from tripdemo.errors import InvalidRequest, ModelRequired
 from tripdemo.models import transport
 from tripdemo.models.chat import Model
 from tripdemo.models.endpoint import OPENAI_URL, Endpoint
+from tripdemo.models.local import gpu
 from tripdemo.models.local.runtime import Runtime
 from tripdemo.models.local.weights import Progress
 from tripdemo.models.prices import estimate, price_of
@@ -57,7 +58,7 @@ class Engines:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._runtime = Runtime(settings)
+        self._runtime = gpu.GpuRuntime(settings) if gpu.wanted() else Runtime(settings)
         self._local = Engine("local", self._runtime.base, self._runtime.enhanced, self._runtime.ready)
         self._hosted = _hosted_pair(settings)
 

@@ -203,6 +203,7 @@ def _visits(run: list[tuple[_Step, bool]], unit: dict[_Step, _Part]) -> list[_Pa
 
 def _in_order(parts: list[_Part], edges: _Edges) -> list[_Part]:
     """Parts that follow the same one, and never each other, are choices. `parts` are as they first ran."""
+    parts = _sorted(parts, edges)
     place = {part: number for number, part in enumerate(parts)}
     onward = {part: [to for to in edges[part] if place.get(to, -1) > place[part]] for part in parts}
     sources: dict[_Part, list[_Part]] = {part: [] for part in parts}
@@ -224,6 +225,20 @@ def _in_order(parts: list[_Part], edges: _Edges) -> list[_Part]:
     for _, rivals in sorted(levels.items()):
         ways = [_Frame("in order", "sequence", chain) if chain[1:] else chain[0] for chain in rivals]
         ordered += [_choice(ways)] if rivals[1:] else rivals[0]
+    return ordered
+
+
+def _sorted(parts: list[_Part], edges: _Edges) -> list[_Part]:
+    """Each part after those that it ever followed. In a cycle, the one that ran first goes first."""
+    waiting = {
+        part: {other for other in parts if other is not part and part in edges[other]} for part in parts
+    }
+    ordered = []
+    while waiting:
+        ordered.append(part := next((each for each in waiting if not waiting[each]), next(iter(waiting))))
+        del waiting[part]
+        for others in waiting.values():
+            others.discard(part)
     return ordered
 
 
