@@ -107,7 +107,7 @@ class Tool:
                 continue
             if not (ask and run.recorder and getattr(verdict, "needs_review", False)):
                 raise ToolBlocked(self.name, verdict)
-            question = f"Run {_spelt(proposal)}? {verdict.reason}"
+            question = f"Run {_spelt(proposal)}? {getattr(verdict, 'explanation', verdict.reason)}"
             if not await confirm("review", question, {"call": proposal, "verdict": verdict}):
                 raise ToolDeclined(f"{self.name} was not run: a person declined it.", verdict=verdict)
         if not self._side_effects:

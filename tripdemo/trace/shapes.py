@@ -53,6 +53,8 @@ def shape_of(value: Any, depth: int = 32) -> Any:
     kind = type(value)
     if kind in _PLAIN or (kind is float and value - value == 0):
         return None
+    if kind is float:  # JSON has no infinity or NaN
+        return {"of": "float", "items": repr(value)}
     if depth and kind in (list, tuple, set, frozenset):
         items = [shape_of(item, depth - 1) for item in value]
         if items and items.count(items[0]) < len(items):
@@ -103,6 +105,8 @@ def _rebuilt(data: Any, shape: Any) -> Any:
     if of in _CONTAINERS:
         shapes = [shape["each"]] * len(data) if items is None else items
         return _CONTAINERS[of](_rebuilt(*pair) for pair in zip(data, shapes, strict=True))
+    if of == "float":
+        return float(items)
     if of == "dict":
         return {key: _rebuilt(item, items.get(key)) for key, item in data.items()}
     if of == "pairs":

@@ -1,0 +1,122 @@
+import asyncio
+
+import pytest
+
+from tests.flow.helpers import Echo, stored
+from tests.support.spans import of_type
+from tripdemo import flow
+from tripdemo.errors import InvalidRequest
+from tripdemo.trace import Trace
+
+
+def counting(key, goal, **options):
+    judge = flow.Agent(f"{key}_judge", lambda **values: min(10, values[key]), inputs=[key])
+    reviser = flow.Agent("add", lambda **values: values[key] + 1, inputs=[key], output=key)
+    until = flow.score_at_least(goal)
+    return flow.Loop(
+        f"{key}_loop", judge, reviser, until=until, max_revisions=9, outcome=f"{key}_", **options
+    )
+
+
+def ran(result):
+    spans = Trace(result.events).walk()
+    return [span.started.path for span in spans if span.started.kind == "agent" and not span.started.reused]
+
+
+def writing(model):
+    steps = flow.ModelAgent("first", model, "A {topic}"), flow.ModelAgent("second", model, "B {first}")
+    return flow.Workflow(flow.Sequence("all", *steps, flow.Ask("ok", "{second}?")), inputs="topic")
+
+
+class EachWord(flow.Planner):
+    async def plan(self, stage):
+        runs = [stage.branch(self.steps[0], given={"title": word}) for word in stage.scope["title"].split()]
+        stage.write("sizes", [written["size"] for written in await asyncio.gather(*runs)])
+
+
+async def test_a_step_that_ran_many_times_gives_each_input_its_own_output():
+    each = EachWord("each", flow.Agent("size", lambda title: len(title)), inputs=("title",), output="sizes")
+    workflow = flow.Workflow(flow.Sequence("all", each, counting("a", 2)), inputs=["title", "a"])
+    first = await workflow.run({"title": "a bb ccc", "a": 0})
+    fork = await workflow.run({"title": "ccc dddd a", "a": 0}, fork=flow.Fork(first.events, 3))
+    assert fork.scope["sizes"] == [3, 4, 1] and ran(fork) == ["all/each/size", "all/a_loop#3/a_judge"]
+    second = [span.id for span in Trace(first.events).walk() if span.name == "size"][1]
+    edited = await workflow.run(
+        {"title": "a bb ccc", "a": 0}, fork=flow.Fork(first.events, step=second, output=9)
+    )
+    assert edited.scope["sizes"] == [1, 9, 3]
+
+
+async def test_with_other_inputs_no_round_is_history():
+    workflow = flow.Workflow(counting("a", 3), inputs="a")
+    first = await workflow.run({"a": 0})
+    assert (await workflow.run({"a": 7}, fork=flow.Fork(first.events, 3))).output == 7
+
+
+@pytest.mark.parametrize("how", [{"loop": "b_loop"}, {}])
+async def test_a_fork_starts_in_the_named_or_primary_loop(how):
+    steps = flow.Sequence("all", counting("a", 1), counting("b", 2, primary=not how))
+    workflow, inputs = flow.Workflow(steps, inputs=["a", "b"]), {"a": 0, "b": 0}
+    fork = await workflow.run(
+        inputs, fork=flow.Fork((await workflow.run(inputs)).events, 2, candidate=5, **how)
+    )
+    assert (fork.scope["a"], fork.scope["b"], ran(fork)) == (1, 5, ["all/b_loop#2/b_judge"])
+
+
+async def test_a_fork_in_one_item_of_a_map_leaves_the_others():
+    workflow = flow.Workflow(flow.Map("each", counting("a", 2), over="all", item="a"), inputs="all")
+    first = await workflow.run({"all": [0, 0, 0]})
+    fork = await workflow.run(
+        {"all": [0, 0, 0]}, fork=flow.Fork(first.events, 2, candidate=8, loop="each[1]/a_loop")
+    )
+    assert (fork.output, ran(fork)) == ([2, 8, 2], ["each[1]/a_loop#2/a_judge"])
+
+
+@pytest.mark.parametrize(
+    ("change", "question"),
+    [
+        ({"output": "mine"}, "mine?"),
+        ({"prompt": "C {topic} {first}"}, "echo: C x echo: A x?"),
+        ({"model": Echo("other")}, "other: B echo: A x?"),
+    ],
+)
+async def test_a_step_is_edited_and_the_edit_outlasts_a_resume(change, question):
+    model = Echo()
+    first = await writing(model).run({"topic": "x"})
+    fork = await writing(model).run(
+        {"topic": "x"}, fork=flow.Fork(stored(first.events), step="second", **change)
+    )
+    assert fork.question.text == question
+    assert [event.name for event in of_type(fork.events, "span_started") if event.edited] == ["second"]
+    again = await writing(model).resume(
+        stored(fork.events[:2]), origin=first.events, model=change.get("model")
+    )
+    assert again.question.text == question and model.asked.count("A x") == 1
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"step": "third"}, "No step 'third'"),
+        ({"step": "ok", "prompt": "Hi"}, "asked no model"),
+        ({"step": "second", "output": [1]}, "new output does not fit"),
+        ({"step": "second", "prompt": "{"}, "a brace"),
+        ({"step": "second", "prompt": "{nothing}"}, "cannot read"),
+        ({"step": "second", "prompt": "{first.__class__}"}, "cannot read"),
+    ],
+)
+async def test_an_edit_that_cannot_be_is_refused(change, message):
+    first = await writing(Echo()).run({"topic": "x"})
+    with pytest.raises(InvalidRequest, match=message):
+        await writing(Echo()).run({"topic": "x"}, fork=flow.Fork(first.events, **change))
+
+
+async def test_a_run_of_the_first_format_forks():
+    workflow = flow.Workflow(counting("a", 3), inputs="a")
+    bare = {"path": None, "input_hash": None}
+    events = [
+        e.model_copy(update=bare) if e.type == "span_started" else e
+        for e in (await workflow.run({"a": 0})).events
+    ]
+    assert ran(await workflow.run({"a": 0}, fork=flow.Fork(events, 4))) == ["a_loop#4/a_judge"]
+    assert len(ran(await workflow.run({"a": 1}, fork=flow.Fork(events, 4)))) == 5
