@@ -27,6 +27,7 @@ from tripdemo.workflows.trip.review.route.journey import Journey
 from tripdemo.workflows.trip.review.route.suitability import Outing, unsuited
 from tripdemo.workflows.trip.skill import skill_for
 from tripdemo.workflows.trip.writeup.days import overview
+from tripdemo.workflows.trip.writeup.visits import with_fitting_notes
 from tripdemo.workflows.trip.writeup.words import counted, duration, euros, listed
 from tripdemo.world import Destination, Route, RouteDay
 from tripdemo.world.prices.fleet import Car
@@ -198,7 +199,9 @@ class HostedCast:
     async def write(
         self, request: TripRequest, wishes: Wishes, route: Route, rejections: Rejections
     ) -> list[DayText]:
-        days = "\n".join(_day(day, len(route.days)) for day in route.days)
+        days = "\n".join(
+            _day(day, len(route.days)) for day in with_fitting_notes(request, wishes, route).days
+        )
         count = counted(len(route.days), "day")
         messages = _ask("writer", request, rejections, destination=route.reading, count=count, days=days)
         room = _REPLY_TOKENS + _DAY_TOKENS * len(route.days)

@@ -7,7 +7,6 @@ import numpy as np
 
 from tripdemo.workflows.trip.review.route.complaints import CLEAR, SERIOUS, SLIGHT, Complaint
 from tripdemo.workflows.trip.review.route.journey import Journey, Line, entry_for, km_apart, lines_of
-from tripdemo.world.atlas.activities import activities
 from tripdemo.world.atlas.areas import area_for
 from tripdemo.world.atlas.drives import drive_named
 from tripdemo.world.atlas.guide import Place
@@ -27,8 +26,7 @@ def highlights(journey: Journey) -> Iterator[Complaint]:
 
 
 def _could_be_seen(journey: Journey, place: Place, day: int) -> bool:
-    month, things = journey.date_of(day).month, activities(place)
-    suits = not things or any(thing.suits(month, journey.effort) for thing in things)
+    month, suits = journey.date_of(day).month, not place.note or bool(journey.to_do(day, place))
     return suits and (not place.open or month in place.open) and not journey.refused(place)
 
 

@@ -12,11 +12,11 @@ import numpy as np
 from tripdemo import world
 from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.request.wishes import Wishes
+from tripdemo.workflows.trip.writeup.visits import effort_of
 from tripdemo.world import Destination, Leg, Route, RouteDay, Spot, Stop
 from tripdemo.world.atlas.activities import Activity, activities
 from tripdemo.world.atlas.guide import Place, known_places, listed_at
 from tripdemo.world.atlas.land import straight_km
-from tripdemo.world.route import Effort
 
 Line = list[tuple[float, float]]
 _SAME_PLACE_KM = 3
@@ -68,10 +68,6 @@ class Journey:
         return self.request.first_day + timedelta(day - 1)
 
     @property
-    def effort(self) -> Effort:
-        return "step_free" if self.wishes.step_free else "gentle" if self.wishes.no_hiking else "any"
-
-    @property
     def family(self) -> bool:
         return self.request.trip_type == "family" or self.wishes.with_children
 
@@ -90,9 +86,10 @@ class Journey:
         runs = (list(days) for _, days in groupby(self.route.days[:-1], key=lambda day: day.overnight))
         return [Bed(days[0].day, days[0].stops[-1], len(days)) for days in runs]
 
-    def to_do(self, day: int, stop: Stop) -> list[Activity]:
-        """What the party can do at a stop on that day."""
-        return [thing for thing in activities(stop) if thing.suits(self.date_of(day).month, self.effort)]
+    def to_do(self, day: int, stop: Stop | Place) -> list[Activity]:
+        """What a place is known for, as far as the party can do it on that day."""
+        month, effort = self.date_of(day).month, effort_of(self.wishes)
+        return [thing for thing in activities(stop) if not thing.spare and thing.suits(month, effort)]
 
     def nearest(self, place: Place) -> tuple[int, Stop, float]:
         """The day and the stop that come nearest to a place, and how near in km."""

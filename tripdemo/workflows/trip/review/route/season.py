@@ -6,11 +6,12 @@ from datetime import date
 
 from tripdemo.workflows.trip.review.route.complaints import GRAVE, Complaint
 from tripdemo.workflows.trip.review.route.journey import Journey, entry_for, lines_of
-from tripdemo.world import RouteDay
-from tripdemo.world.atlas.activities import activities
+from tripdemo.world import RouteDay, Stop
+from tripdemo.world.atlas.activities import Activity, activities
 from tripdemo.world.atlas.seasons import roads_on
 
 _AFTER_DARK = frozenset({"city", "art", "food", "wine", "spa", "nightlife", "shopping"})
+_A_VIEW = {"scenic", "waterfall", "history"}
 _DARK_HOURS_BORNE = 1.5
 
 
@@ -39,7 +40,7 @@ def _closed_roads(day: RouteDay, when: date) -> Iterator[Complaint]:
 
 def _shut_sights(journey: Journey) -> Iterator[Complaint]:
     for day, stop in journey.visits:
-        when, entry, things = journey.date_of(day), entry_for(stop), activities(stop)
+        when, entry, things = journey.date_of(day), entry_for(stop), _known_for(stop)
         if entry and entry.open and when.month not in entry.open:
             yield Complaint("shut", day, stop.name, f"it is usually closed in {when:%B}.", GRAVE)
         # A town can be walked round in any month, whatever it is known for.
@@ -51,6 +52,11 @@ def _shut_sights(journey: Journey) -> Iterator[Complaint]:
         if entry and entry.sight and entry.open and when.month not in entry.open:
             text = f"the night is spent here, and it is usually closed in {when:%B}."
             yield Complaint("shut_bed", bed.day, bed.stop.name, text, GRAVE)
+
+
+def _known_for(stop: Stop) -> list[Activity]:
+    """Without the stand-ins, such as a look from the roadside, unless the place is in itself a view."""
+    return [thing for thing in activities(stop) if not thing.spare or _A_VIEW & set(stop.tags)]
 
 
 def _darkness(day: RouteDay, when: date) -> Iterator[Complaint]:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from tripdemo.workflows.trip.review.route.complaints import SERIOUS, Complaint
 from tripdemo.workflows.trip.review.route.journey import Journey
+from tripdemo.workflows.trip.writeup.visits import with_fitting_notes
 
 CONTENT = "Nothing that is planned seems wrong for these travellers."
 
@@ -19,14 +20,13 @@ class Outing(NamedTuple):
 
 def outings(journey: Journey) -> list[Outing]:
     """The stops that the planner chose. One that the travellers named is theirs to judge."""
-    found = (
-        Outing(
-            day, f"{journey.date_of(day):%B}", stop.name, " ".join(t.text for t in journey.to_do(day, stop))
-        )
-        for day, stop in journey.visits
-        if not journey.asked_for(stop)
-    )
-    return [outing for outing in found if outing.there]
+    days = with_fitting_notes(journey.request, journey.wishes, journey.route).days
+    return [
+        Outing(day.day, f"{journey.date_of(day.day):%B}", stop.name, stop.note)
+        for day in days
+        for stop in day.stops
+        if stop.note and not journey.asked_for(stop)
+    ]
 
 
 def unsuited(outing: Outing, why: str) -> Complaint:

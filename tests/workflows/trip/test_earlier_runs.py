@@ -1,0 +1,27 @@
+"""A trip that was stored in format 1, before there was a wish reader or a route panel."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from tripdemo.runs import Runner, Visitor
+from tripdemo.settings import Settings
+from tripdemo.trace import Trace
+
+STORED, TRIP = Path(__file__).parents[2] / "store/stored/format-1.sql", "1f957381b1a93eeb6a57cb15ed57125f"
+
+
+@pytest.mark.parametrize("car", [None, "Toyota RAV4"])
+async def test_it_forks_on_the_route_that_it_had(tmp_path, car):
+    with closing(sqlite3.connect(tmp_path / "tripdemo.db")) as database:
+        database.executescript(STORED.read_text(encoding="utf-8"))
+    runner = Runner(Settings(home=tmp_path, retention_days=0))
+    stored = (await runner.load(TRIP)).events[-1].output
+    fork = await runner.fork(TRIP, Visitor("ann", "192.0.2.1"), 1, candidate=car, options={"threshold": 1})
+    plan = await fork.result()
+    await runner.close()
+    assert [day.drive_km for day in plan.itinerary] == [day["driveKm"] for day in stored["itinerary"]]
+    assert next(span for span in Trace(fork.events).walk() if span.name == "routePlanner").started.reused
+    assert car in (None, plan.vehicle.model)
