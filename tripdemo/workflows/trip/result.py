@@ -1,6 +1,10 @@
 """The finished plan: the write-up, with the route panel's verdict and each wish checked against it."""
 
+from collections.abc import Iterator
+
 from tripdemo.flow import Evaluation, Outcome, Scope, score_at_least
+from tripdemo.trace.events import Abstained, ModelChosen
+from tripdemo.trace.recorder import events_so_far
 from tripdemo.workflows.trip.plan import Heard, RouteReview, TripPlan
 from tripdemo.workflows.trip.review.route.complaints import read_back
 from tripdemo.workflows.trip.review.wishes import check_plan
@@ -15,12 +19,21 @@ def finished_plan(scope: Scope) -> TripPlan:
         plan = plan.model_copy(update={"passed": True})
     if "route_outcome" in scope:
         plan = _with_route_review(plan, scope["route_evaluation"], scope["route_outcome"])
+    plan = plan.model_copy(update={"warnings": (*plan.warnings, *_without_a_model())})
     wishes = check_plan(scope["request"], scope["wishes"], scope["route"], plan)
     heard = Heard(
         understood=tuple(dict.fromkeys(w.understood_as for w in wishes if w.status != "not_understood")),
         not_understood=tuple(dict.fromkeys(w.said for w in wishes if w.status == "not_understood")),
     )
     return plan.model_copy(update={"wishes": wishes, "preferences": heard})
+
+
+def _without_a_model() -> Iterator[str]:
+    events = events_so_far()
+    if any(isinstance(e, ModelChosen) and e.fallback and e.actor == "rules" for e in events):
+        yield "Your GPU quota is spent, or no GPU was free, so rules decided in place of the model."
+    elif any(isinstance(event, Abstained) for event in events):
+        yield "The model that judges whether each day suits you gave no answer, so rules alone voted."
 
 
 def _car_outcome(scope: Scope) -> Outcome | None:

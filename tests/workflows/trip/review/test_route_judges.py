@@ -57,7 +57,7 @@ def first_change(judge, trip):
 
 
 def test_a_pass_is_judged_on_the_day_that_it_is_crossed():
-    east, west = town("Andermatt", 46.6, 8.5, "CH"), town("Oberwald", 46.55, 8.34, "CH")
+    east, west = town("Realp", 46.6, 8.5, "CH"), town("Belvédère", 46.576, 8.4, "CH")
 
     def crossing(start):
         return journey([east], [east, west], destination="Swiss Alps", startDate=start)

@@ -89,6 +89,7 @@ async def test_a_model_judge_that_fails_abstains():
         result = await run(request(**COUPLE), Engines(server.settings()).get("openai"))
     assert {event.judge for event in of_type(result.events, "abstained")} == {"suitability"}
     assert len(result.output.route_review.votes) == 4
+    assert any("rules alone voted" in warning for warning in result.output.warnings)
 
 
 async def test_a_revised_route_is_reused_by_a_fork_of_the_car_and_can_be_forked_itself(a_stop):

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import get_args
 
 from tripdemo.flow import ChatModel, Message
+from tripdemo.models.local.gpu import QuotaSpent
 from tripdemo.trace import note
 from tripdemo.workflows.trip.casts.cast import Role
 from tripdemo.workflows.trip.casts.rules import RulesCast
@@ -47,7 +48,7 @@ class LocalCast(RulesCast):
         for outing in outings:
             if (asked := _question(request, outing)) not in self._odds:
                 messages = _prompt(SUITS, _SUITS_EXAMPLES, asked)
-                self._odds[asked] = (await self._judge.choose(messages, ["Yes", "No"]))["Yes"]
+                self._odds[asked] = (await _choose(self._judge, messages, ["Yes", "No"]))["Yes"]
             odds[outing] = self._odds[asked]
         shares = {outing.place: round(share, 3) for outing, share in odds.items()}
         note("odds", f"How likely {self._judge.name} was to say that each stop suits them.", shares)
@@ -61,7 +62,10 @@ class LocalCast(RulesCast):
         read = await super()._read(trip, car, text)
         if read.traits or read.matters or not text.strip():
             return read
-        odds = await self._advisor.choose(_prompt(ASKS_FOR, _ASKS_FOR_EXAMPLES, text), [*_MATTERS, "E"])
+        try:
+            odds = await _choose(self._advisor, _prompt(ASKS_FOR, _ASKS_FOR_EXAMPLES, text), [*_MATTERS, "E"])
+        except QuotaSpent:
+            return read
         matter = _MATTERS.get(max(odds, key=odds.__getitem__))
         note("note", f"{self._advisor.name} took “{text}” to ask for {matter or 'something else'}.", odds)
         return read._replace(matters=[matter] if matter else [])
@@ -72,6 +76,14 @@ def _question(request: TripRequest, outing: Outing) -> str:
     wrote = f' They wrote: "{request.preferences[-_LONGEST_WORDS:]}"' if request.preferences else ""
     who = "A family" if request.trip_type == "family" else "Travellers"
     return f"{who}, in {outing.month}.{wrote}\n{outing.place}: {outing.there}"
+
+
+async def _choose(model: ChatModel, messages: list[Message], options: Sequence[str]) -> dict[str, float]:
+    try:
+        return await model.choose(messages, options)
+    except QuotaSpent as spent:
+        spent.fall_back()
+        raise
 
 
 def _prompt(system: str, examples: Mapping[str, str], asked: str) -> list[Message]:

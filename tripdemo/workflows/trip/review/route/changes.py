@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 
 from tripdemo.workflows.trip.review.route.complaints import Complaint
 from tripdemo.workflows.trip.review.route.journey import Journey, known_near
-from tripdemo.workflows.trip.writeup.words import duration
+from tripdemo.workflows.trip.writeup.words import duration, listed
 from tripdemo.world import RouteBrief
+from tripdemo.world.atlas.guide import Place
 
 _LONGER_DAYS, _LONGEST_UNASKED = 90, 480  # minutes
-_WORTH_A_DETOUR_KM = 120
+_SEEN_KM, _WORTH_A_DETOUR_KM = 8, 120
 
 
 class Change(NamedTuple):
@@ -28,7 +29,6 @@ class Change(NamedTuple):
 
 
 WIDER = Change("try more stops and more orders", {"search": 2})
-_NO_FREE_DAYS = Change("keep no day free", {"rest_days": 0})
 
 
 def leave_out(place: str) -> Change:
@@ -70,7 +70,8 @@ def _changes(complaint: Complaint, journey: Journey, brief: RouteBrief) -> Itera
             yield Change(f"keep each day to {hours:g} hours", {"max_day_hours": hours})
             yield from without
         case "empty":
-            yield from [_NO_FREE_DAYS, *_longer_days(journey, brief), WIDER]
+            yield from _further_afield(journey)
+            yield from _longer_days(journey, brief)
         case "restless" | "needless_move":
             if complaint.kind == "needless_move":
                 yield no_night
@@ -87,6 +88,24 @@ def _changes(complaint: Complaint, journey: Journey, brief: RouteBrief) -> Itera
             yield take_in(place)
         case "backtrack" | "same_road":
             yield WIDER
+
+
+def _unseen_nearby(journey: Journey) -> list[Place]:
+    """Known places that the route could reach and does not, nearest first."""
+    near = {
+        p.name: p for _, stop in journey.visits for p in known_near(stop.lat, stop.lon, _WORTH_A_DETOUR_KM)
+    }
+    away = {place: journey.nearest(place) for place in near.values() if not journey.refused(place)}
+    unseen = [p for p, (day, _, km) in away.items() if km > _SEEN_KM and journey.to_do(day, p)]
+    return sorted(unseen, key=lambda place: away[place][2])
+
+
+def _further_afield(journey: Journey) -> Iterator[Change]:
+    """A place for each day that is empty."""
+    countries, empty = {stop.country for _, stop in journey.visits}, sum(d.rest for d in journey.route.days)
+    if names := [p.name for p in _unseen_nearby(journey) if p.rank <= 2 and p.country in countries][:empty]:
+        more = [f"{len(names) - 3} more"] if names[3:] else []
+        yield Change(f"take in {listed(names[:3] + more)}", {"proposed": tuple(names), "rest_days": 0})
 
 
 def _longer_days(journey: Journey, brief: RouteBrief) -> Iterator[Change]:
@@ -106,12 +125,9 @@ def _for_a_wish(complaint: Complaint, journey: Journey, brief: RouteBrief) -> It
         if may_go(journey, complaint.place):
             yield leave_out(complaint.place)
     elif wish.kind == "interest":
-        near = (p for _, stop in journey.visits for p in known_near(stop.lat, stop.lon, _WORTH_A_DETOUR_KM))
-        serving = {
-            p.name: p for p in near if wish.name in p.tags and wish.detail.rstrip("s") in p.note.lower()
-        }
-        ranked = sorted(serving.values(), key=lambda place: journey.nearest(place)[2])
-        yield from (take_in(place.name) for place in ranked[:2] if not journey.refused(place))
+        word = wish.detail.lower().rstrip("s")
+        serving = [p for p in _unseen_nearby(journey) if wish.name in p.tags and word in p.note.lower()]
+        yield from (take_in(place.name) for place in serving[:2])
     elif wish.kind == "flight":
         minutes = journey.route.days[-1].minutes // 2
         yield Change(f"drive at most {duration(minutes)} on the last day", {"last_day_minutes": minutes})

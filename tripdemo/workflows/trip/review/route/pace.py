@@ -107,12 +107,12 @@ def _dull_nights(journey: Journey) -> Iterator[Complaint]:
         serves = any(km_apart(stop, seen) < _GATEWAY_KM for _, seen in journey.visits)
         if serves or entry_for(stop) or journey.asked_for(stop):
             continue
-        better = (p for p in known_near(stop.lat, stop.lon, _BETTER_BED_KM) if _has_beds(p, month))
+        better = (p for p in known_near(stop.lat, stop.lon, _BETTER_BED_KM) if _is_open_town(p, month))
         if town := next((p for p in better if p.country == stop.country and not journey.refused(p)), None):
             text = f"there is no reason to stay here, with {town.name} {km_apart(stop, town):.0f} km away."
             points = SLIGHT if _mostly_driving(journey) else CLEAR if bed.nights == 1 else SERIOUS
             yield Complaint("dull_night", bed.day, stop.name, text, points, about=town.name)
 
 
-def _has_beds(place: Place, month: int) -> bool:
-    return place.beds and (not place.open or month in place.open)
+def _is_open_town(place: Place, month: int) -> bool:
+    return not place.sight and (not place.open or month in place.open)
