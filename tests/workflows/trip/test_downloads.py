@@ -6,6 +6,7 @@ from fastapi import FastAPI
 
 from tests.support.plans import Page, events_of
 from tripdemo.runs import Runner
+from tripdemo.runs.limits import Visitor
 from tripdemo.settings import Settings
 from tripdemo.workflows.trip import routes as trip_downloads
 
@@ -36,7 +37,7 @@ def test_a_run_without_a_plan_has_nothing_to_download(app, suffix):
 
 async def test_an_imported_run_has_nothing_to_download(tmp_path):
     runner = Runner(Settings(home=tmp_path))
-    run_id = await runner.history.add(events_of(), None, "A file")
+    [run_id] = await runner.history.add([events_of()], "A file", Visitor(), runner.limits)
     transport = httpx.ASGITransport(FastAPI(routes=trip_downloads.routes(runner).routes))
     async with httpx.AsyncClient(transport=transport, base_url="http://trip.test") as client:
         replies = [await client.get(f"/runs/{run_id}/plan.{suffix}") for suffix in SUFFIXES]

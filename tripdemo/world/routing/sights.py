@@ -86,6 +86,8 @@ def _described(place: Place, scenery: list[str]) -> Place:
     reasons = [_THINGS_TO_DO[tag] for tag in place.tags if tag in _THINGS_TO_DO]
     if reasons:
         note = f"Visit {place.name} for {' and '.join(reasons[:2])}."
+    elif place.sight:
+        note = f"Make a short stop at {place.name}."
     else:
         count = f" of about {float(f'{people:.2g}'):,.0f} people" if people else ""
         note = (

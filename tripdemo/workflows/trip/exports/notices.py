@@ -27,7 +27,9 @@ class Notices(NamedTuple):
     def lines(self) -> list[str]:
         """As plain text, for a calendar or a GPS file."""
         route = [f"{NOT_PASSED}.", *self.faults] if self.failed else []
-        wishes = [f"{STATUS[wish.status]}: “{wish.said}”. {wish.why}".strip() for wish in self.missed]
+        wishes = [
+            f"{STATUS[wish.status]}: “{wish.said.rstrip('.')}”. {wish.why}".strip() for wish in self.missed
+        ]
         return [*route, *wishes, *self.warnings]
 
 

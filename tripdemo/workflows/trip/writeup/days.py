@@ -37,6 +37,7 @@ _ANYWHERE = (
     "catch up on rest and laundry",
 )
 _LONG_LEG = 150
+_TO_THE_PORT = 15
 
 
 def describe_days(request: TripRequest, wishes: Wishes, route: Route) -> list[DayText]:
@@ -51,7 +52,7 @@ class _Writer:
     def __init__(self, request: TripRequest, wishes: Wishes, route: Route) -> None:
         self._request, self._wishes, self._route = request, wishes, route
         self._seen: set[str] = set()
-        self._free_days: Counter[str] = Counter()
+        self._ideas: Counter[str] = Counter()
         self._landmarks = [mark for name in wishes.wanted("place") for mark in landmarks_named(name)]
         kind = "camper" if wishes.camper else "car"
         self._vehicle = f"the {kind}{'s' * (car_needs(request, wishes).vehicles > 1)}"
@@ -91,9 +92,9 @@ class _Writer:
         if not here.visit:
             return "" if day.legs else self._free_day(day)
         if here.name in self._seen:
-            return (
-                f"Take the {'morning' if day.legs else 'day'} to see more of {here.name}. {here.note}".strip()
-            )
+            if day.legs:
+                return f"Take the morning to see more of {here.name}. {here.note}".strip()
+            return f"Take another day in {here.name}: {self._idea(day)}. {here.note}".strip()
         opening = f"{'Start' if day.legs else 'Spend'} the day in {here.name}. " if day.day > 1 else ""
         return opening + self._visit(here)
 
@@ -125,6 +126,9 @@ class _Writer:
         pause = _breaks(leg.minutes)
         if leg.ferry:
             way, pause = "", f", with {_ferries(leg)} on the way, adding about {duration(leg.ferry_minutes)}"
+        if leg.ferry and leg.km < _TO_THE_PORT:
+            allow = duration(leg.minutes + leg.ferry_minutes)
+            return f"Take {_ferries(leg)} to {stop.name}, and allow about {allow}."
         if roads := [name for name in leg.seasonal_roads if name not in (leg.start, leg.end)]:
             way = f" by way of {listed(roads)}"
         doubt = " The map lacks part of this road, so check the distance." if leg.uncertain else ""
@@ -142,19 +146,25 @@ class _Writer:
         return f"{text} On your list here: {listed(unnamed)}." if unnamed else text
 
     def _free_day(self, day: RouteDay) -> str:
-        stop, month = day.stops[0], (self._request.first_day + timedelta(day.day - 1)).month
         if self._request.trip_type == "business":
-            return f"The day is free for work in {stop.name}, with no driving planned."
+            return f"The day is free for work in {day.stops[0].name}, with no driving planned."
+        return f"A day without driving in {day.stops[0].name}: {self._idea(day)}."
+
+    def _idea(self, day: RouteDay) -> str:
+        """What the place is good for, the party's own interests first, and otherwise the least used."""
+        stop, month = day.stops[0], (self._request.first_day + timedelta(day.day - 1)).month
         liked, refused = self._wishes.wanted("interest"), self._wishes.refused("interest")
-        tags = sorted(
-            (tag for tag in stop.tags if tag in _AT_LEISURE and tag not in refused),
-            key=lambda tag: tag not in liked,
-        )
-        ideas = [activity(_AT_LEISURE[tag], stop) for tag in tags]
-        fitting = [*(idea.text for idea in ideas if idea.suits(month, effort_of(self._wishes))), *_ANYWHERE]
-        self._free_days[stop.name] += 1
-        idea = fitting[(self._free_days[stop.name] - 1) % len(fitting)]
-        return f"A day without driving in {stop.name}: {idea}."
+        ideas = {
+            _AT_LEISURE[tag]: tag in liked for tag in stop.tags if tag in _AT_LEISURE and tag not in refused
+        }
+        fitting = [text for text in ideas if activity(text, stop).suits(month, effort_of(self._wishes))]
+
+        def wear(text: str) -> int:
+            return self._ideas[text] - 2 * ideas.get(text, False) + (text in _ANYWHERE)
+
+        idea = min([*fitting, *_ANYWHERE], key=wear)
+        self._ideas[idea] += 1
+        return idea
 
 
 def _breaks(minutes: int) -> str:
