@@ -1,10 +1,11 @@
 """The real app under load, on loopback, with a scripted server standing in for the models.
 
-python -m benchmarks.crowd [latency] [visitors] [memory]
+python -m benchmarks.crowd [latency] [visitors] [quick_model] [memory]
 """
 
 import asyncio
 import itertools
+import random
 import statistics
 import sys
 import time
@@ -38,7 +39,14 @@ PLACES = (
     "Slovenia",
     "Morocco",
 )
-TRIPS = [RIVIERA | {"destination": place, "days": days} for days in (4, 6, 8) for place in PLACES][:50]
+TRIPS = [
+    RIVIERA | {"destination": place, "days": days, "travelers": people}
+    for people in (2, 4)
+    for days in range(3, 13)
+    for place in PLACES
+]
+random.Random(0).shuffle(TRIPS)
+VISITORS, REPEATS = 50, 5
 
 
 async def over_rest(http, trip):
@@ -58,8 +66,9 @@ def over_page(app):
     return plan
 
 
-def client_of(app):
-    return httpx.AsyncClient(base_url=app.url, timeout=180, limits=httpx.Limits(), trust_env=False)
+def client_of(app, address="127.0.0.1"):
+    options = {"limits": httpx.Limits(), "headers": {"X-Forwarded-For": address}, "verify": False}
+    return httpx.AsyncClient(base_url=app.url, timeout=180, trust_env=False, **options)
 
 
 async def timed(plan, http, trip):
@@ -87,16 +96,28 @@ async def latency():
     print(f"Wall time against the critical path, at 1 s a call: {statistics.median(ratios):.3f}")
 
 
-async def visitors():
-    with ChatServer(scripted_trip([7, 8], delay=3)) as server, App(OPENAI_BASE_URL=server.url) as app:
-        async with client_of(app) as http:
-            await over_rest(http, RIVIERA)
-            for name, plan in (("REST", over_rest), ("the page's stream", over_page(app))):
-                alone, _ = await timed(plan, http, RIVIERA)
-                results = await asyncio.gather(*(timed(plan, http, trip) for trip in TRIPS))
-                assert len({run_id for _, run_id in results}) == len(TRIPS)
-                p95 = statistics.quantiles([seconds for seconds, _ in results], n=20)[-1]
-                print(f"50 visitors over {name}: p95 {p95:.1f} s, alone {alone:.1f} s, {p95 / alone:.2f}")
+async def visitors(delay=3.0):
+    """Each visitor has an address and a trip of their own, whose car passes in round 1."""
+    for name in ("REST", "the page's stream"):
+        with ChatServer(scripted_trip([8], delay)) as server, App(OPENAI_BASE_URL=server.url) as app:
+            plan, trips = over_rest if name == "REST" else over_page(app), iter(TRIPS)
+            clients = [client_of(app, f"192.0.2.{at}") for at in range(VISITORS)]
+            await plan(clients[0], RIVIERA)
+            alone = statistics.median([(await timed(plan, clients[0], next(trips)))[0] for _ in range(3)])
+            ratios = []
+            for _ in range(REPEATS):
+                results = await asyncio.gather(*(timed(plan, http, next(trips)) for http in clients))
+                assert len({run_id for _, run_id in results}) == VISITORS
+                ratios.append(statistics.quantiles([seconds for seconds, _ in results], n=20)[-1] / alone)
+            await asyncio.gather(*(http.aclose() for http in clients))
+        shown = ", ".join(f"{ratio:.2f}" for ratio in ratios)
+        print(
+            f"{VISITORS} visitors over {name}, at {delay:g} s a call: alone {alone:.1f} s; p95 against that {shown}"
+        )
+
+
+async def quick_model():
+    await visitors(0.3)
 
 
 async def memory():
@@ -114,6 +135,6 @@ async def memory():
 
 
 if __name__ == "__main__":
-    measures = {measure.__name__: measure for measure in (latency, visitors, memory)}
+    measures = {measure.__name__: measure for measure in (latency, visitors, quick_model, memory)}
     for chosen in sys.argv[1:] or measures:
         asyncio.run(measures[chosen]())

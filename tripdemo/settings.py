@@ -45,6 +45,7 @@ class Settings(BaseSettings):
         default=None, validation_alias="OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"
     )
     space_host: str | None = Field(default=None, validation_alias="SPACE_HOST")
+    zero_gpu: bool = Field(default=False, validation_alias="SPACES_ZERO_GPU")
 
     engine: EngineName | None = None
     engines: Annotated[tuple[EngineName, ...], NoDecode] = Field(("rules", "openai", "local"), min_length=1)
@@ -119,9 +120,8 @@ class Settings(BaseSettings):
     @property
     def default_engine(self) -> EngineName:
         hosted = (self.openai_api_key or self.openai_base_url) and "openai" in self.engines
-        return self.engine or (
-            "openai" if hosted else "rules" if "rules" in self.engines else self.engines[0]
-        )
+        usual: EngineName = "local" if self.zero_gpu and "local" in self.engines else "rules"
+        return self.engine or ("openai" if hosted else usual if usual in self.engines else self.engines[0])
 
 
 def load_settings() -> Settings:
