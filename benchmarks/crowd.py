@@ -111,9 +111,7 @@ async def visitors(delay=3.0):
                 ratios.append(statistics.quantiles([seconds for seconds, _ in results], n=20)[-1] / alone)
             await asyncio.gather(*(http.aclose() for http in clients))
         shown = ", ".join(f"{ratio:.2f}" for ratio in ratios)
-        print(
-            f"{VISITORS} visitors over {name}, at {delay:g} s a call: alone {alone:.1f} s; p95 against that {shown}"
-        )
+        print(f"Over {name}, at {delay:g} s a call: alone {alone:.1f} s, p95 of {VISITORS} at once {shown}")
 
 
 async def quick_model():
