@@ -81,6 +81,9 @@ def _changes(complaint: Complaint, journey: Journey, brief: RouteBrief) -> Itera
         case "last_day":
             minutes = int(complaint.amount)
             yield Change(f"drive at most {duration(minutes)} on the last day", {"last_day_minutes": minutes})
+        case "last_ferry":
+            yield Change("keep the last day short", {"last_day_minutes": 60})
+            yield from without
         case "dull_night":
             better = take_in(complaint.about)
             yield Change(f"{no_night.words}, and {better.words}", no_night.fields | better.fields)

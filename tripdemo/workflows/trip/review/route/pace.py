@@ -92,7 +92,11 @@ def _last_day(journey: Journey) -> Iterator[Complaint]:
         return
     most = _BEFORE_A_FLIGHT if flight else _BEFORE_GOING_HOME
     minutes = last.minutes + sum(leg.ferry_minutes for leg in last.legs)
-    if minutes > most:
+    if last.stops[0].name == last.overnight and any(leg.ferry for leg in last.legs):
+        island = next((stop.name for stop in last.stops[1:-1] if stop.visit), last.overnight)
+        text = "an outing by ferry is a risk on the day of going home."
+        yield Complaint("last_ferry", last.day, island, text, SERIOUS)
+    elif minutes > most:
         before = "the flight home" if flight else "handing back the car"
         text = f"{duration(minutes)} on the way leaves no slack before {before}."
         yield Complaint(
