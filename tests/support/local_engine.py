@@ -18,13 +18,13 @@ def question_of(body):
 
 
 def small_model(*, objects_to=(), letter="E"):
-    """It says that a stop is unsuitable if it is one of `objects_to`, and reads any note as `letter`."""
+    """It rates an activity low if that has one of `objects_to` in it, and reads any note as `letter`."""
 
     def handle(body):
         system = body["messages"][0]["content"]
         if system == SUITS:
-            no = 0.9 if any(f"\n{place}: " in question_of(body) for place in objects_to) else 0.1
-            return Reply("Yes", probabilities={"Yes": 1 - no, "No": no})
+            low = 0.95 if any(words in question_of(body) for words in objects_to) else 0.3
+            return Reply("5", probabilities={"5": 1 - low, "1": low})
         if system == ASKS_FOR:
             return Reply(letter, probabilities=dict.fromkeys("ABCDE", 0.05) | {letter: 0.8})
         return None

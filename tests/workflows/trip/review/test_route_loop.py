@@ -28,8 +28,10 @@ def asks_for(body, field):
 @pytest.fixture
 async def a_stop():
     """One that the planner chooses of its own accord, in mid-trip."""
-    plain = await run(request(**COUPLE))
-    return next(name for name in visited(plain) if name != plain.output.itinerary[0].stops[0].name)
+    days = (await run(request(**COUPLE))).output.itinerary
+    return next(
+        stop for day in days[1:] for stop in day.stops[1:] if stop.visit and stop.note in day.description
+    )
 
 
 async def test_without_the_loop_there_is_no_review():
@@ -48,11 +50,11 @@ async def test_a_wish_that_cannot_be_kept_gives_the_best_route_marked_as_not_pas
 
 
 async def test_the_local_judge_gets_a_stop_replaced_and_is_asked_about_no_stop_twice(a_stop):
-    with ChatServer(small_model(objects_to=[a_stop])) as server:
+    with ChatServer(small_model(objects_to=[a_stop.note])) as server:
         result = await run(request(**COUPLE), local_engine(server))
-    assert a_stop not in visited(result)
+    assert a_stop.name not in visited(result)
     assert result.output.route_review.revisions
-    assert not any(a_stop in warning for warning in result.output.warnings)
+    assert not any(a_stop.name in warning for warning in result.output.warnings)
     questions = [question_of(body) for body in server.requests]
     assert len(questions) == len(set(questions))
     by_a_model = {name for name, actor in actors(result).items() if not actor.startswith(("rules", "code"))}
@@ -60,15 +62,15 @@ async def test_the_local_judge_gets_a_stop_replaced_and_is_asked_about_no_stop_t
 
 
 async def test_a_stop_that_was_asked_for_is_not_the_model_s_to_fault(a_stop):
-    with ChatServer(small_model(objects_to=[a_stop])) as server:
-        result = await run(request(preferences=f"must see {a_stop}", **COUPLE), local_engine(server))
-    assert a_stop in visited(result)
+    with ChatServer(small_model(objects_to=[a_stop.note])) as server:
+        result = await run(request(preferences=f"must see {a_stop.name}", **COUPLE), local_engine(server))
+    assert a_stop.name in visited(result)
 
 
 async def test_a_hosted_judge_complains_and_a_hosted_reviser_proposes_what_code_then_checks(a_stop):
     def handler(body):
         if asks_for(body, "misfits"):
-            named = [a_stop, "Atlantis"] if f"{a_stop}: " in prompt_of(body) else []
+            named = [a_stop.name, "Atlantis"] if f"{a_stop.name}: " in prompt_of(body) else []
             return {"misfits": [{"day": 99, "place": name, "why": "Too steep for you"} for name in named]}
         if asks_for(body, "take_in"):
             return {"leave_out": ["Nowhere"], "take_in": ["Arezzo", "Borgo Inventato"]}
@@ -77,9 +79,9 @@ async def test_a_hosted_judge_complains_and_a_hosted_reviser_proposes_what_code_
     with ChatServer(handler) as server:
         result = await run(request(**COUPLE), Engines(server.settings()).get("openai"))
     vote = next(vote for vote in of_type(result.events, "vote_cast") if vote.judge == "suitability")
-    assert vote.suggestions.endswith(f", {a_stop}: Too steep for you.")
+    assert vote.suggestions.endswith(f", {a_stop.name}: Too steep for you.")
     assert "99" not in vote.suggestions
-    assert a_stop not in visited(result)
+    assert a_stop.name not in visited(result)
     assert result.scope["route"].brief.proposed[-1] == "Arezzo"
     assert {actors(result)[name] for name in ("wishes", "season", "pace", "highlights")} == {"rules"}
 
@@ -93,7 +95,7 @@ async def test_a_model_judge_that_fails_abstains():
 
 
 async def test_a_revised_route_is_reused_by_a_fork_of_the_car_and_can_be_forked_itself(a_stop):
-    with ChatServer(small_model(objects_to=[a_stop])) as server:
+    with ChatServer(small_model(objects_to=[a_stop.note])) as server:
         asked, engine = request(**COUPLE), local_engine(server)
         first = await run(asked, engine)
         calls = len(server.requests)

@@ -15,14 +15,15 @@ from tripdemo.workflows.trip.review.route.complaints import Complaint
 from tripdemo.workflows.trip.review.route.suitability import Outing, unsuited
 from tripdemo.world.prices.fleet import Car
 
-SUITS = "Does the outing suit these travellers in that month? Answer No only for a clear reason."
+SUITS = (
+    "Rate how well the activity suits the people, from 1 (they cannot or would hate to) to 5 (no difficulty)."
+)
+# One party in both examples, or the model rates the people's troubles and not the activity.
 _SUITS_EXAMPLES = {
-    'Travellers, in June. They wrote: "allergic to horses"\nCamargue: Ride through the marsh.': "No",
-    'Travellers, in May. They wrote: "lakes, a small car"\nGhent: See the guild houses.': "Yes",
-    "Travellers, in February.\nRiga: Paddle and picnic on the beach.": "No",
-    'A family, in July. They wrote: "I hate flying"\nBled: Row to the island church.': "Yes",
-}  # fmt: skip
-UNSUITED_BELOW = 0.5
+    "People: adults, allergic to horses. June.\nActivity: See the guild houses.": "5",
+    "People: adults, allergic to horses. June.\nActivity: Ride through the marsh.": "1",
+}
+_UNSUITED_BELOW = 1.6  # low enough to fault no good stop among the development cases
 _LONGEST_WORDS = 400  # characters of what the travellers wrote; the later win
 
 _MATTERS: dict[str, Matter] = dict(zip("ABCD", get_args(Matter), strict=True))
@@ -37,26 +38,28 @@ class LocalCast(RulesCast):
 
     def __init__(self, judge: ChatModel, advisor: ChatModel) -> None:
         self._judge, self._advisor = judge, advisor
-        self._odds: dict[str, float] = {}
+        self._ratings: dict[str, float] = {}
 
     def actor(self, role: Role) -> str:
         return self._judge.name if role == "suitability" else super().actor(role)
 
     async def unsuited(self, request: TripRequest, outings: Sequence[Outing]) -> list[Complaint]:
         """One question a stop. A stop that stays in a revised route is not asked about again."""
-        odds = {}
-        for outing in outings:
-            if (asked := _question(request, outing)) not in self._odds:
-                messages = _prompt(SUITS, _SUITS_EXAMPLES, asked)
-                self._odds[asked] = (await _choose(self._judge, messages, ["Yes", "No"]))["Yes"]
-            odds[outing] = self._odds[asked]
-        shares = {outing.place: round(share, 3) for outing, share in odds.items()}
-        note("odds", f"How likely {self._judge.name} was to say that each stop suits them.", shares)
+        ratings = {outing: await self._rating(_question(request, outing)) for outing in outings}
+        text = f"{self._judge.name} rated each stop from 1 to 5. Below {_UNSUITED_BELOW:g} is a complaint."
+        note("ratings", text, {outing.place: round(rating, 2) for outing, rating in ratings.items()})
         return [
-            unsuited(outing, f"this seems wrong for these travellers: “{outing.there.rstrip('.')}”")
-            for outing, share in odds.items()
-            if share < UNSUITED_BELOW
+            unsuited(outing, f"“{outing.there.rstrip('.')}” seems wrong for these travellers")
+            for outing, rating in ratings.items()
+            if rating < _UNSUITED_BELOW
         ]
+
+    async def _rating(self, question: str) -> float:
+        """The expected value of the model's one digit."""
+        if question not in self._ratings:
+            odds = await _choose(self._judge, _prompt(SUITS, _SUITS_EXAMPLES, question), list("54321"))
+            self._ratings[question] = sum(int(digit) * share for digit, share in odds.items())
+        return self._ratings[question]
 
     async def _read(self, trip: Situation, car: Car, text: str) -> Note:
         read = await super()._read(trip, car, text)
@@ -73,9 +76,9 @@ class LocalCast(RulesCast):
 
 def _question(request: TripRequest, outing: Outing) -> str:
     """The party comes first, so that llama.cpp reads it once for all of a trip's stops."""
-    wrote = f' They wrote: "{request.preferences[-_LONGEST_WORDS:]}"' if request.preferences else ""
-    who = "A family" if request.trip_type == "family" else "Travellers"
-    return f"{who}, in {outing.month}.{wrote}\n{outing.place}: {outing.there}"
+    who = "a family" if request.trip_type == "family" else "adults"
+    wrote = f", {request.preferences[-_LONGEST_WORDS:]}" if request.preferences else ""
+    return f"People: {who}{wrote}. {outing.month}.\nActivity: {outing.there}"
 
 
 async def _choose(model: ChatModel, messages: list[Message], options: Sequence[str]) -> dict[str, float]:
