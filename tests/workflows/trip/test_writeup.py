@@ -59,6 +59,20 @@ def test_a_sunset_is_only_for_the_place_where_the_day_ends():
     assert "sunset" not in first_day(stop=stop, days=1)
 
 
+def test_small_children_are_not_sent_rafting():
+    stop = {"note": "Raft the river or see the old bridge."}
+    assert " See the old bridge." in first_day(wishing(children="small"), stop=stop)
+
+
+def test_places_that_are_only_driven_through_make_one_drive():
+    first, second = straight_route(2).days
+    stops = [first.stops[0], first.stops[1].model_copy(update={"visit": False}), second.stops[1]]
+    day = first.model_copy(update={"stops": stops, "legs": first.legs + second.legs})
+    route = straight_route(1).model_copy(update={"days": [day]})
+    [text] = describe_days(request(days=1), Wishes(), route)
+    assert "Drive by way of Town 1 to Town 2 (200 km, 3 h 20 min)" in text.description
+
+
 def test_a_landmark_that_was_asked_for_is_named_at_its_stop():
     stop = {"name": "Paris", "lat": 48.86, "lon": 2.35, "note": "See the Louvre."}
     assert "On your list here: Eiffel Tower." in first_day(wishing(place="tour eiffel"), stop=stop)

@@ -37,9 +37,14 @@ def notices_of(plan: TripPlan) -> Notices:
     units, review = Units(plan.currency, plan.miles), plan.route_review
     missed = [wish for wish in plan.wishes if wish.status != "kept"]
     told = (NOT_PASSED, NOT_UNDERSTOOD) if missed else (NOT_PASSED,)
+    votes, faults = list(review.votes if review else ()), []
+    # The wishes judge complains of the same things as the list of wishes.
+    if any(wish.status == "not_kept" for wish in missed):
+        faults = ["It does not keep every wish."] * bool(complaints(v for v in votes if v.judge == "wishes"))
+        votes = [vote for vote in votes if vote.judge != "wishes"]
     return Notices(
         failed=bool(review and not review.passed),
-        faults=[units(fault) for fault in complaints(review.votes if review else ())],
+        faults=[*faults, *map(units, complaints(votes))],
         missed=missed,
         kept=[wish for wish in plan.wishes if wish.status == "kept"],
         warnings=[

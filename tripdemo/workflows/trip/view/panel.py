@@ -16,13 +16,16 @@ from tripdemo.workflows.trip.exports.units import Units
 from tripdemo.workflows.trip.plan import Day, Heard, TripPlan, Vehicle
 from tripdemo.workflows.trip.request.fields import DAYS_OF_NOTICE, TripRequest
 from tripdemo.workflows.trip.request.wishes import Wishes
+from tripdemo.workflows.trip.review.route.panel import PASS_MARK
 from tripdemo.workflows.trip.view.draft import Text, draft_of
 from tripdemo.workflows.trip.view.map import route_map
 from tripdemo.workflows.trip.view.revision import CANDIDATES
 from tripdemo.workflows.trip.writeup.days import overview
 from tripdemo.world import Route
 
-_html = templates("tripdemo.workflows.trip.view", colour_of=colour_of, spot=spot, timedelta=timedelta)
+_html = templates(
+    "tripdemo.workflows.trip.view", colour_of=colour_of, spot=spot, timedelta=timedelta, PASS_MARK=PASS_MARK
+)
 _RUNS = 128  # more than can be going on at once
 
 

@@ -19,7 +19,7 @@ from tripdemo.world.prices.currency import rates
 from tripdemo.world.prices.fleet import Car
 
 NOT_UNDERSTOOD = "Not understood, so not planned for"
-_SHORT_DAY_HOURS = 9.5
+_SHORT_DAY_HOURS = 9
 
 
 def assemble(scope: Scope) -> TripPlan:

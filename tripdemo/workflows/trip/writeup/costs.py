@@ -168,8 +168,9 @@ class Pricing:
 
     def _standards(self, rung: int) -> tuple[costs.Standard, costs.Standard, costs.Standard]:
         bed, meal, outing = _LADDER[rung]
+        usual = "hotel" if self._request.trip_type == "business" else "lodging"
         return (
-            costs.standards(self._wishes.beds or "lodging")[bed],
+            costs.standards(self._wishes.beds or usual)[bed],
             # A camper has a kitchen.
             costs.standards("meals")[max(0, meal - self._wishes.camper)],
             costs.standards("activities")[outing],

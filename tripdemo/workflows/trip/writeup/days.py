@@ -1,7 +1,9 @@
 """The words for each day and for the whole route, made from the route's own facts."""
 
+import re
 from collections import Counter
 from datetime import timedelta
+from typing import NamedTuple
 
 from tripdemo.workflows.trip.plan import DayText
 from tripdemo.workflows.trip.request.fields import TripRequest
@@ -38,6 +40,32 @@ _ANYWHERE = (
 )
 _LONG_LEG = 150
 _TO_THE_PORT = 15
+_PASS = re.compile(r"\bPass\b|^Col |joch$")
+
+
+class _Drive(NamedTuple):
+    """From one halt to the next, `via` the places that are only driven through."""
+
+    leg: Leg
+    to: Stop
+    via: tuple[str, ...] = ()
+
+
+def _drives(day: RouteDay) -> list[_Drive]:
+    found: list[_Drive] = []
+    for leg, stop in zip(day.legs, day.stops[1:], strict=True):
+        if not found or found[-1].to.visit or found[-1].leg.ferry or leg.ferry:
+            found.append(_Drive(leg, stop))
+            continue
+        first, passed, via = found.pop()
+        whole = {
+            "start": first.start,
+            "km": first.km + leg.km,
+            "minutes": first.minutes + leg.minutes,
+            "seasonal_roads": first.seasonal_roads + leg.seasonal_roads,
+        }
+        found.append(_Drive(leg.model_copy(update=whole), stop, (*via, passed.name)))
+    return found
 
 
 def describe_days(request: TripRequest, wishes: Wishes, route: Route) -> list[DayText]:
@@ -52,6 +80,7 @@ class _Writer:
     def __init__(self, request: TripRequest, wishes: Wishes, route: Route) -> None:
         self._request, self._wishes, self._route = request, wishes, route
         self._seen: set[str] = set()
+        self._named: set[str] = set()
         self._ideas: Counter[str] = Counter()
         self._landmarks = [mark for name in wishes.wanted("place") for mark in landmarks_named(name)]
         kind = "camper" if wishes.camper else "car"
@@ -59,9 +88,13 @@ class _Writer:
 
     def describe(self, day: RouteDay) -> DayText:
         title, parts = self._title(day), [self._opening(day), self._before_driving(day)]
-        for index, (leg, stop) in enumerate(zip(day.legs, day.stops[1:], strict=True)):
-            parts += [self._drive(day, index, leg, stop), self._visit(stop) if stop.visit else ""]
-        return DayText(title=title, description=" ".join(filter(None, [*parts, self._closing(day)])))
+        drives = _drives(day)
+        for index, drive in enumerate(drives):
+            parts += [self._drive(day, drives[: index + 1]), self._visit(drive.to) if drive.to.visit else ""]
+        parts.append(self._closing(day))
+        if unsure := [leg.end for leg in day.legs if leg.uncertain]:
+            parts.append(f"The map lacks part of the road to {listed(unsure)}, so check the distance.")
+        return DayText(title=title, description=" ".join(filter(None, parts)))
 
     def _opening(self, day: RouteDay) -> str:
         if day.day > 1:
@@ -113,26 +146,25 @@ class _Writer:
             return f"{sights}, from {start}" if sights else f"Around {start}"
         return f"{start} to {end}, via {sights}" if sights else f"{start} to {end}"
 
-    def _drive(self, day: RouteDay, index: int, leg: Leg, stop: Stop) -> str:
+    def _drive(self, day: RouteDay, so_far: list[_Drive]) -> str:
+        """The last of the day's drives so far."""
+        (leg, stop, via), index = so_far[-1], len(so_far) - 1
+        if leg.ferry and leg.km < _TO_THE_PORT:
+            allow = duration(leg.minutes + leg.ferry_minutes)
+            return f"Take {_ferries(leg)} to {stop.name}, and allow about {allow}."
         back = stop.name == day.stops[0].name or (stop.name in self._seen and not stop.visit)
         verb = "Head back" if back else ("Drive", "Continue", "Then drive")[index and 2 - index % 2]
         if index == 0 and day.day > 1 and not day.stops[0].visit:
             verb = f"From {leg.start}, {verb.lower()}"
-        way = (
-            _WAY[leg.terrain]
-            if leg.km >= 40 and (index == 0 or day.legs[index - 1].terrain != leg.terrain)
-            else ""
-        )
-        pause = _breaks(leg.minutes)
+        changed = leg.km >= 40 and (index == 0 or so_far[-2].leg.terrain != leg.terrain)
+        way, pause = _WAY[leg.terrain] * changed, _breaks(leg.minutes)
         if leg.ferry:
             way, pause = "", f", with {_ferries(leg)} on the way, adding about {duration(leg.ferry_minutes)}"
-        if leg.ferry and leg.km < _TO_THE_PORT:
-            allow = duration(leg.minutes + leg.ferry_minutes)
-            return f"Take {_ferries(leg)} to {stop.name}, and allow about {allow}."
-        if roads := [name for name in leg.seasonal_roads if name not in (leg.start, leg.end)]:
-            way = f" by way of {listed(roads)}"
-        doubt = " The map lacks part of this road, so check the distance." if leg.uncertain else ""
-        return f"{verb}{way} to {stop.name} ({leg.km:,} km, {duration(leg.minutes)}){pause}.{doubt}"
+        passes = [name for name in leg.seasonal_roads if _PASS.search(name) and name not in self._named]
+        if through := [*via, *(name for name in passes if name not in (*via, leg.start, leg.end))]:
+            way = f" by way of {listed(through)}"
+        self._named.update(passes)
+        return f"{verb}{way} to {stop.name} ({leg.km:,} km, {duration(leg.minutes)}){pause}."
 
     def _visit(self, stop: Stop) -> str:
         if stop.name in self._seen:

@@ -13,12 +13,16 @@ from tripdemo.world.route import Effort
 # A sight this many minutes from the bed can be seen at sunrise or sunset.
 _NEAR_THE_BED = 40
 _REFUSED = {"art": re.compile(r"[Mm]useum|[Gg]aller(y|ies)"), "wine": re.compile(r"\bwine")}
+_TOO_DARING = re.compile(
+    r"^(raft|dive|paraglide|windsurf|kitesurf|scramble)|ladders|canyoning|ferrata|glacier walk"
+)
 _WAYS = "to|through|along|round|around|among|between|past|beside|beneath|out|across|by|in|on|from"
 _ON_FOOT = re.compile(rf"(?:^|(?<=, )|(?<=and )|(?<=then )|(?<=or ))(?i:walk|stroll)(?= (?:({_WAYS})\b)?)")
 
 
 def effort_of(wishes: Wishes) -> Effort:
-    return "step_free" if wishes.step_free else "gentle" if wishes.no_hiking else "any"
+    """Those who ask to take it easy are spared steps, as well as hikes."""
+    return "step_free" if wishes.step_free or wishes.of("easy") else "gentle" if wishes.no_hiking else "any"
 
 
 def with_fitting_notes(request: TripRequest, wishes: Wishes, route: Route) -> Route:
@@ -42,6 +46,7 @@ def with_fitting_notes(request: TripRequest, wishes: Wishes, route: Route) -> Ro
 
 def _possible(stop: Stop, month: int, wishes: Wishes) -> list[Activity]:
     refused = [_REFUSED[tag] for tag in wishes.refused("interest") if tag in _REFUSED]
+    refused += [_TOO_DARING] * wishes.small_children
     return [
         thing
         for thing in activities(stop)
