@@ -5,7 +5,7 @@ from datetime import date, timedelta
 
 from tripdemo.flow import Scope
 from tripdemo.workflows.trip.plan import Bill, Day, DayText, Heard, Summary, TripPlan
-from tripdemo.workflows.trip.request.typed import spelled
+from tripdemo.workflows.trip.request.field_values import spelled
 from tripdemo.workflows.trip.request.wishes import Wishes
 from tripdemo.workflows.trip.review.car.needs import car_of
 from tripdemo.workflows.trip.review.car.situation import Situation, situation_of
