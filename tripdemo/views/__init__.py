@@ -5,6 +5,7 @@ from tripdemo.views.explanation import explain
 from tripdemo.views.offline import report
 from tripdemo.views.panel import Candidates, Panel, plotly_text
 from tripdemo.views.progress import status
+from tripdemo.views.result import result_panel
 from tripdemo.views.run import view
 from tripdemo.views.words import score_text
 
@@ -15,6 +16,7 @@ __all__ = [
     "explain",
     "plotly_text",
     "report",
+    "result_panel",
     "score_text",
     "status",
     "view",

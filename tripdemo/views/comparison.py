@@ -1,73 +1,134 @@
 """Two runs side by side."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any
 
 from tripdemo.trace import Trace
 from tripdemo.views.differences import fields
-from tripdemo.views.panel import Panel, render
-from tripdemo.views.progress import status
+from tripdemo.views.naming import candidate_name
+from tripdemo.views.panel import Candidates, Panel, render
+from tripdemo.views.progress import status_line
 from tripdemo.views.rounds import Contest, contests
 from tripdemo.views.run import view
 from tripdemo.views.usage import spending
 from tripdemo.views.votes import score_line, scores_figure
-from tripdemo.views.words import duration
+from tripdemo.views.words import clip, duration
 
 _COLOURS = {"A": "var(--td-accent)", "B": "var(--td-violet)"}
-_MOST_FIELDS = 300
+_MOST_CONTESTS = 6
+_ENDINGS = {"ok": "finished", "cancelled": "stopped", "waiting": "waiting for an answer"}
 
 Row = tuple[str, str, str]
+Pair = tuple[Contest | None, Contest | None]
 
 
-def compare(a: Trace, b: Trace) -> dict[str, Any]:
-    """Settings, votes by round, result, time, tokens and cost, for the same component that shows a `view`."""
+@dataclass(frozen=True)
+class _Fields:
+    differ: list[Row]
+    same: list[Row]
+
+
+def compare(a: Trace, b: Trace, candidates: Mapping[str, Candidates] | None = None) -> dict[str, Any]:
+    """Result, scores, cost and time, and then every difference, for the component that shows a `view`."""
     runs = {"A": a, "B": b}
-    leading = {name: _leading(trace) for name, trace in runs.items()}
-    judged = {name: contest for name, contest in leading.items() if contest}
-    rounds = max((len(contest.rounds) for contest in judged.values()), default=0)
-    figures = {}
-    if any(round.score is not None for contest in judged.values() for round in contest.rounds):
-        data = [score_line(contest, f"Run {name}", _COLOURS[name]) for name, contest in judged.items()]
-        for trace, position in zip(data, ("top left", "bottom right"), strict=False):
-            trace["textposition"] = position
-        lines = [(c.threshold, f"{name} passes at", _COLOURS[name]) for name, c in judged.items()]
-        if len({contest.threshold for contest in judged.values()}) == 1:
-            lines = [(lines[0][0], "passes at", "var(--td-good)")]
-        figures["scores"] = scores_figure(data, lines, rounds, None)
+    found = {name: contests(trace, candidates) for name, trace in runs.items()}
+    pairs = _pairs(found["A"], found["B"])
+    shown = pairs[:_MOST_CONTESTS]
+    figures = {f"scores-{place}": figure for place, pair in enumerate(shown) if (figure := _figure(pair))}
     html = render(
         "compare.html",
         runs=runs,
-        statuses={name: status(trace) for name, trace in runs.items()},
-        totals=_rows(_totals(a), _totals(b)),
-        settings=_rows(_settings(a), _settings(b)),
-        inputs=_rows(*(fields(t.started.inputs) if t.started and t.started.inputs else {} for t in (a, b))),
-        results=_rows(_result(a), _result(b)),
-        contests=leading,
-        rounds=rounds,
+        statuses={name: status_line(trace, found[name]) for name, trace in runs.items()},
+        summary=[*_rows(_ending(a), _ending(b)), *_verdicts(shown), *_rows(_totals(a), _totals(b))],
+        settings=_sorted(_settings(a), _settings(b)),
+        inputs=_sorted(*(fields(t.started.inputs) if t.started and t.started.inputs else {} for t in (a, b))),
+        results=_sorted(_result(a), _result(b)),
+        pairs=shown,
+        left_out=len(pairs) - len(shown),
         figures=figures,
     )
     panel = Panel("Compare", html, figures)
     return view(Trace(), panel=panel, status="Two runs, side by side.") | {"state": "comparing"}
 
 
-def _leading(trace: Trace) -> Contest | None:
-    found = contests(trace)
-    return next((contest for contest in found if contest.is_loop), found[0] if found else None)
+def _pairs(a: list[Contest], b: list[Contest]) -> list[Pair]:
+    """Each loop beside the same loop of the other run. Runs that share none are paired in order."""
+    first, second = ({contest.title: contest for contest in side} for side in (a, b))
+    if first.keys() & second.keys():
+        return [(first.get(title), second.get(title)) for title in first | second]
+    return list(zip_longest(a, b))
+
+
+def _figure(pair: Pair) -> dict[str, Any] | None:
+    judged = {name: contest for name, contest in zip("AB", pair, strict=True) if contest}
+    rounds = max(len(contest.rounds) for contest in judged.values())
+    if rounds < 2 or all(round.score is None for contest in judged.values() for round in contest.rounds):
+        return None
+    data = [score_line(contest, f"Run {name}", _COLOURS[name]) for name, contest in judged.items()]
+    for trace, position in zip(data, ("top left", "bottom right"), strict=False):
+        trace["textposition"] = position
+    lines = [(contest.threshold, f"{name} passes at", _COLOURS[name]) for name, contest in judged.items()]
+    if len({contest.threshold for contest in judged.values()}) == 1:
+        lines = [(lines[0][0], "passes at", "var(--td-good)")]
+    return scores_figure(data, lines, rounds, None)
 
 
 def _rows(a: dict[str, str], b: dict[str, str]) -> list[Row]:
-    return [(name, a.get(name, "—"), b.get(name, "—")) for name in list(a | b)[:_MOST_FIELDS]]
+    return [(name, a.get(name, "—"), b.get(name, "—")) for name in a | b]
+
+
+def _sorted(a: dict[str, str], b: dict[str, str]) -> _Fields:
+    """Fields near the top of a value, such as its totals, come before those deep in its lists."""
+    rows = sorted(_rows(a, b), key=lambda row: row[0].count("›"))
+    return _Fields([row for row in rows if row[1] != row[2]], [row for row in rows if row[1] == row[2]])
+
+
+def _ending(trace: Trace) -> dict[str, str]:
+    ended = trace.ended
+    if ended is None:
+        return {"result": "still running"}
+    if ended.error:
+        return {"result": f"{_ENDINGS.get(ended.status, ended.status)}: {clip(ended.error.message, 200)}"}
+    if ended.status == "ok" and isinstance(ended.output, str | int | float):
+        return {"result": candidate_name(ended.output, Candidates())}
+    return {"result": _ENDINGS.get(ended.status, ended.status)}
+
+
+def _verdicts(pairs: list[Pair]) -> list[Row]:
+    """What each loop ended on, and its score."""
+    rows: list[Row] = []
+    for pair in pairs:
+        named = next(filter(None, pair))
+        subject = named.candidates.noun or (named.title if len(pairs) > 1 else "")
+        (name_a, score_a), (name_b, score_b) = map(_kept, pair)
+        if named.is_loop:
+            rows.append((subject or "candidate", name_a, name_b))
+        rows.append((f"{subject} score".strip(), score_a, score_b))
+    return rows
+
+
+def _kept(contest: Contest | None) -> tuple[str, str]:
+    if contest is None:
+        return "—", "—"
+    last = contest.last_decision
+    round = next((r for r in contest.rounds if last and r.number == last.best_round), contest.rounds[-1])
+    words = [] if round.score is None else [contest.text(round.score)]
+    if round.decided:
+        words.append(f"{'passed in' if round.decided.passed else 'not passed, from'} round {round.number}")
+    return contest.name_of(round.candidate) or "—", ", ".join(words) or "—"
 
 
 def _totals(trace: Trace) -> dict[str, str]:
     spent = spending(trace.spans.values())
     return {
+        "cost of the models": spent.cost,
         "time": duration(trace.duration_ms),
-        "spans": f"{len(trace.spans):,}",
-        "reused steps": str(sum(span.started.reused for span in trace.spans.values())),
         "model calls": str(spent.calls),
         "input tokens": spent.input_tokens,
         "output tokens": spent.output_tokens,
-        "cost": spent.cost,
+        "reused steps": f"{sum(span.started.reused for span in trace.spans.values()):,}",
     }
 
 
@@ -76,8 +137,6 @@ def _settings(trace: Trace) -> dict[str, str]:
 
 
 def _result(trace: Trace) -> dict[str, str]:
-    if trace.ended is None:
+    if trace.ended is None or trace.ended.status != "ok":
         return {}
-    if trace.ended.error:
-        return {"error": trace.ended.error.message}
     return {name or "output": text for name, text in fields(trace.ended.output).items()}

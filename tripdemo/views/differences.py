@@ -43,7 +43,7 @@ def difference(before: Any, after: Any) -> Difference:
         was, now = old.get(name, "—"), new.get(name, "—")
         if was == now:
             unchanged[name] = now
-        elif _is_code(was) or _is_code(now):
+        elif is_code(was) or is_code(now):
             changes.append(Change(name, "lines", was, now, _pieces(was.splitlines(), now.splitlines())))
         elif max(len(was), len(now)) > 60 or (not name and isinstance(after, str) and now.count(" ") > 3):
             changes.append(Change(name, "words", was, now, _word_pieces(was, now)))
@@ -64,21 +64,21 @@ def fields(value: Any) -> dict[str, str]:
             stack.extend(reversed([((*path, str(place)), inner) for place, inner in enumerate(item, 1)]))
         else:
             name = " › ".join(map(heading, path))
-            found[name if name not in found else f"{name} ({len(found)})"] = _text(item)
+            found[name if name not in found else f"{name} ({len(found)})"] = plain_text(item)
     return found
 
 
-def _text(value: Any) -> str:
+def plain_text(value: Any) -> str:
     if isinstance(value, str):
         return value
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, list):
-        return ", ".join(map(_text, value)) or "none"
+        return ", ".join(map(plain_text, value)) or "none"
     return "none" if value is None or value == {} else json.dumps(value)
 
 
-def _is_code(text: str) -> bool:
+def is_code(text: str) -> bool:
     lines = [line for line in text.splitlines() if line.strip()]
     if len(lines) == 1:
         return bool(re.match(r"(?:async )?def \w+\(", lines[0]))

@@ -45,6 +45,15 @@ def folded(root: Node) -> Node:
     return fold(root)
 
 
+def with_ways(node: Node) -> Node:
+    """A route as it is drawn: its chooser, and then a group of the ways, of which one runs."""
+    children = [with_ways(child) for child in node.children]
+    if node.kind == "route" and (ways := [child for child in children if child.name in node.ways.values()]):
+        choice = Node(id=f"{node.id}/?", name="one of", kind="ways", ways=node.ways, children=tuple(ways))
+        children = [*(child for child in children if child not in ways), choice]
+    return node.model_copy(update={"children": tuple(children)})
+
+
 def data_flow(root: Node) -> "nx.MultiDiGraph[str]":
     """An edge, keyed by the value's name, from each step that may have written it to each that reads it."""
     import networkx as nx
@@ -62,10 +71,14 @@ def data_flow(root: Node) -> "nx.MultiDiGraph[str]":
             # From the second round on, the judge reads what the reviser wrote.
             writers = writers | {candidate: [*writers.get(candidate, []), node.children[-1].id]}
         for child in node.children:
-            written |= visit(child, writers if node.concurrent else writers | written)
+            if node.kind == "ways":
+                for key, own in visit(child, writers).items():
+                    written[key] = [*written.get(key, []), *own]
+            else:
+                written |= visit(child, writers if node.concurrent else writers | written)
         if node.kind == "loop" and node.children and (candidate := node.children[-1].output):
             written[candidate] = writers[candidate]
-        if node.kind == "vote":
+        if node.kind in ("vote", "map"):
             written = {}
         if node.output and node.output not in written:
             written[node.output] = [node.id]

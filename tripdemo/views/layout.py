@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from tripdemo.trace import Node
-from tripdemo.views.words import clip, count
+from tripdemo.views.words import clip, count, listing
 
 PAD = 10  # between a group's edge and what it holds
 RAIL = 22  # beside branches, for the lines that fan out and in
@@ -18,7 +18,7 @@ ICON = 28  # before a name, for the mark of its state
 NAME_SIZE, NOTE_SIZE = 13, 11
 
 # The kit's ordered patterns, then the kinds in an imported trace, whose steps are listed as they ran.
-_IN_ORDER = {"sequence", "loop"} | {
+_IN_ORDER = {"sequence", "loop", "map", "route"} | {
     "trace",
     "workflow",
     "agent",
@@ -82,19 +82,21 @@ def _wrap(text: str | None, letters: int) -> list[str]:
     return textwrap.wrap(clip(text or "", 160), letters, max_lines=4, placeholder="…", break_on_hyphens=False)
 
 
-def _measure(node: Node, room: float, *, beside: bool, framed: bool = True) -> Box:
-    """`beside` says that arrows reach this box from the side."""
-    name = clip(node.name, 26)
+def _measure(node: Node, room: float, *, beside: bool, framed: bool = True, way: str = "") -> Box:
+    """`beside` says that arrows reach this box from the side. `way` says when a route takes it."""
+    name, when = clip(node.name, 26), _wrap(way, 24)
     if not node.children:
-        notes = _wrap(node.actor or node.kind, 24) + _wrap(node.rule, 22)
+        who = "asks a person" if node.kind == "ask" else node.actor or node.kind
+        notes = when + _wrap(who, 24) + _wrap(node.rule, 22)
+        notes += _wrap(f"tools: {listing(node.tools)}", 24) if node.tools else []
         box = Box(node, name, notes + ([count(len(node.guardrails), "guardrail")] if node.guardrails else []))
         box.width, box.height = max(104, _label_width(box)), box.header
         box.port = box.height / 2
         return box
     is_loop = node.kind == "loop"
     about = node.kind if is_loop or not node.rule else f"{node.kind} · {node.rule}"
-    box = Box(node, name, _wrap(about, 28), framed=framed)
-    if node.concurrent or node.kind not in _IN_ORDER:
+    box = Box(node, name, when + _wrap("" if node.kind == "ways" else about, 28), framed=framed)
+    if (node.concurrent and node.kind != "map") or node.kind not in _IN_ORDER:
         box.flow = "fan" if beside else "list"
     else:
         box.flow = "across"
@@ -115,7 +117,9 @@ def _label_width(box: Box) -> float:
 def _fill(box: Box, room: float, *, shared: bool = False) -> None:
     sides = sum(box.margins)
     beside = box.flow in ("across", "fan")
-    children = box.children = [_measure(child, room - sides, beside=beside) for child in box.node.children]
+    children = box.children = [
+        _measure(child, room - sides, beside=beside, way=_way(box.node, child)) for child in box.node.children
+    ]
     if shared:
         inner = sum(child.width for child in children) + STEP * (len(children) - 1)
         port = max(child.port for child in children)
@@ -130,6 +134,11 @@ def _fill(box: Box, room: float, *, shared: bool = False) -> None:
         box.footer = _wrap(f"↺ {box.node.rule or 'repeats'}", int((box.width - 2 * PAD) / (NOTE_SIZE * 0.6)))
         height += LINE * len(box.footer) + (22 if shared else 6)
     box.height, box.port = box.header + height + (PAD if box.framed else 0), box.header + port
+
+
+def _way(group: Node, child: Node) -> str:
+    labels = [f"“{label}”" for label, name in group.ways.items() if name == child.name]
+    return f"if {' or '.join(labels)}" if labels and group.kind == "ways" else ""
 
 
 def _gap(box: Box) -> float:

@@ -1,13 +1,15 @@
 """A run's loops and votes, gathered round by round for every view that speaks of them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from tripdemo.trace import Node, Span, Trace
-from tripdemo.trace.events import ModelChosen, Revised, RoundDecided, VoteCast, VotesTallied
-from tripdemo.views.words import played_by, score_text
+from tripdemo.trace.events import Abstained, ModelChosen, Revised, RoundDecided, VoteCast, VotesTallied
+from tripdemo.views.naming import candidate_name
+from tripdemo.views.panel import Candidates
+from tripdemo.views.words import clip, played_by, score_text
 
 E = TypeVar("E")
 
@@ -19,6 +21,7 @@ class Seat:
     judge: str
     span: Span | None = None
     vote: VoteCast | None = None
+    abstained: Abstained | None = None
 
 
 @dataclass
@@ -38,6 +41,7 @@ class Round:
     polls: list[Poll] = field(default_factory=list)
     decided: RoundDecided | None = None
     revisions: list[Revised] = field(default_factory=list)
+    candidate: Any = None
 
     @property
     def votes(self) -> list[VoteCast]:
@@ -50,6 +54,12 @@ class Round:
     @property
     def score(self) -> float | None:
         return self.verdict.score if self.verdict else None
+
+    @property
+    def vetoes(self) -> list[VoteCast]:
+        """The votes that fell under their judge's floor."""
+        judges = {judge for poll in self.polls if poll.tally for judge in poll.tally.vetoed_by}
+        return [vote for vote in self.votes if vote.judge in judges]
 
     @property
     def choices(self) -> list[ModelChosen]:
@@ -87,6 +97,22 @@ class Contest:
     rounds: list[Round] = field(default_factory=list)
     threshold: float | None = None
     escalation: float | None = None
+    candidates: Candidates = field(default_factory=Candidates)
+
+    @property
+    def title(self) -> str:
+        item = self.span.started.item
+        return clip(self.span.name, 60) + (
+            f" (item {item + 1:,})" if self.is_loop and item is not None else ""
+        )
+
+    @property
+    def path(self) -> str:
+        """What a fork or a rating knows this loop by."""
+        return self.span.started.path or self.span.started.node or ""
+
+    def name_of(self, candidate: Any) -> str:
+        return candidate_name(candidate, self.candidates)
 
     @property
     def scale(self) -> tuple[float, float] | None:
@@ -112,7 +138,13 @@ def nodes_below(root: Node) -> Iterator[Node]:
         stack.extend(reversed(node.children))
 
 
-def contests(trace: Trace) -> list[Contest]:
+def leading(found: list[Contest]) -> Contest | None:
+    """The loop that is meant when none is named."""
+    loops = [contest for contest in found if contest.is_loop]
+    return next((loop for loop in loops if loop.node and loop.node.primary), next(iter(loops), None))
+
+
+def contests(trace: Trace, candidates: Mapping[str, Candidates] | None = None) -> list[Contest]:
     nodes = {node.id: node for node in nodes_below(trace.started.topology)} if trace.started else {}
     found: dict[int | str, Contest] = {}
     stack: list[tuple[Span, Round | None]] = [(root, None) for root in reversed(trace.roots)]
@@ -124,6 +156,7 @@ def contests(trace: Trace) -> list[Contest]:
             rounds = _rounds(span)
             if rounds:
                 found[span.id] = _loop(span, node, list(rounds.values()))
+                found[span.id].candidates = (candidates or {}).get(span.name, Candidates())
         elif poll := _poll(span, node):
             if round is None:
                 contest = found.setdefault(span.started.node or span.id, Contest(span, node, is_loop=False))
@@ -151,7 +184,14 @@ def _rounds(loop: Span) -> dict[int | None, Round]:
                 round.judge = child
             elif round.decided:
                 round.reviser = child
-    return {round.number: round for round in sorted(rounds.values(), key=lambda round: round.number)}
+    ordered = sorted(rounds.values(), key=lambda round: round.number)
+    # A round that is still being judged has the candidate that the loop was given, or that was last revised.
+    candidate = next(iter(loop.started.inputs.values()), None)
+    for round in ordered:
+        picked = [revised.after for revised in round.revisions if revised.picked]
+        round.candidate = round.decided.candidate if round.decided else picked[-1] if picked else candidate
+        candidate = round.revisions[-1].after if round.revisions else round.candidate
+    return {round.number: round for round in ordered}
 
 
 def _loop(span: Span, node: Node | None, rounds: list[Round]) -> Contest:
@@ -178,9 +218,13 @@ def _poll(span: Span, node: Node | None) -> Poll | None:
     if not cast and not is_vote:
         return None
     tally = next(iter(events_of(span, VotesTallied)), None)
-    declared = tally.judges if tally else [child.name for child in node.children] if node and is_vote else []
+    declared = [child.name for child in node.children] if node and is_vote else []
+    if tally and not tally.abstained:
+        declared = list(tally.judges)
     seats = {judge: Seat(judge) for judge in declared}
     if is_vote:
         seats |= {child.name: Seat(child.name, child) for child in span.children if child.name in seats}
     seats |= {vote.judge: Seat(vote.judge, child, vote) for child, vote in cast}
+    for absence in events_of(span, Abstained):
+        seats.setdefault(absence.judge, Seat(absence.judge)).abstained = absence
     return Poll(span, list(seats.values()), tally)

@@ -5,7 +5,7 @@ from typing import Any
 from tripdemo.trace import Span, Trace
 from tripdemo.trace import events as ev
 from tripdemo.views.panel import pack
-from tripdemo.views.words import score_text, sentence
+from tripdemo.views.words import listing, score_text, sentence
 
 _GUARDRAIL = {
     "accept": ("accepted it", "good"),
@@ -46,12 +46,12 @@ class SpanTable:
 
     def __init__(self) -> None:
         self.values: dict[str, int] = {}
-        self._rows: dict[int, tuple[tuple[str, int], str]] = {}
+        self._rows: dict[int, tuple[object, str]] = {}
 
     def rows(self, trace: Trace) -> list[str]:
         rows = []
         for span in trace.spans.values():
-            version, known = (span.status, len(span.events)), self._rows.get(span.id)
+            version, known = (span.status, len(span.events), id(span.ended)), self._rows.get(span.id)
             if known is None or known[0] != version:
                 known = self._rows[span.id] = (version, pack(self._row(span)))
             rows.append(known[1])
@@ -81,7 +81,9 @@ class SpanTable:
             "kind": started.kind,
             "actor": span.actor,
             "round": started.round,
+            "item": started.item,
             "reused": started.reused or None,
+            "edited": started.edited or None,
             "status": span.status,
             "start": started.at,
             "end": max(ended.at, started.at) if ended else None,
@@ -101,6 +103,10 @@ class SpanTable:
             note["data"] = self._place(event.data)
         if isinstance(event, ev.GuardrailDecided):
             note["attempt"] = event.attempt
+        if isinstance(event, ev.Abstained):
+            note["abstained"] = event.judge
+        if isinstance(event, ev.VotesTallied) and event.vetoed_by:
+            note["vetoedBy"] = event.vetoed_by
         return note
 
 
@@ -109,12 +115,23 @@ def _in_words(event: ev.SpanEvent) -> tuple[str, str, str]:
     match event:
         case ev.VoteCast():
             return "vote", f"{event.judge} votes {score_text(event.score)}. {event.suggestions}".strip(), ""
+        case ev.Abstained():
+            return "abstention", sentence(f"{event.judge} abstains: {event.reason}"), "warn"
         case ev.VotesTallied():
-            return "tally", f"The votes come to {score_text(event.score)} ({event.strategy}).", ""
+            text = f"The votes come to {score_text(event.score)} ({event.strategy})."
+            if event.vetoed_by:
+                return "veto", f"{text} It is vetoed by {listing(event.vetoed_by)}.", "bad"
+            return "tally", text, ""
+        case ev.RouteChosen():
+            return "route", f"The label is “{event.label}”, so {event.step} takes it.", "accent"
+        case ev.Asked():
+            return "question", f"A person is asked: {event.question.text}", "violet"
         case ev.RoundDecided():
             score = "" if event.score is None else f" with {score_text(event.score, event.threshold)}"
             if event.passed:
                 return "round", f"Round {event.round} passes{score}.", "good"
+            if event.vetoed_by:
+                return "round", f"Round {event.round} is vetoed by {listing(event.vetoed_by)}.", "bad"
             return "round", f"Round {event.round} falls short{score}.", "warn"
         case ev.Revised():
             return "revision", "A person picks the candidate." if event.picked else "The revision is in.", ""

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 from tripdemo.trace import Node
-from tripdemo.views.graph import data_flow, folded
+from tripdemo.views.graph import data_flow, folded, with_ways
 from tripdemo.views.layout import ICON, LINE, NAME_SIZE, NOTE_SIZE, PAD, RAIL, Box, lay_out
 from tripdemo.views.panel import pack, plotly_text
 from tripdemo.views.rounds import nodes_below
@@ -20,11 +20,12 @@ Shape = dict[str, Any]
 
 
 def topology_json(root: Node) -> str:
-    return _drawn(folded(root))
+    return _drawn(folded(root).model_dump_json())
 
 
 @lru_cache(maxsize=32)
-def _drawn(root: Node) -> str:
+def _drawn(topology: str) -> str:
+    root = with_ways(Node.model_validate_json(topology))
     graph = data_flow(root)
     # One arrow to a group stands for an arrow to each of its branches.
     groups = [node for node in nodes_below(root) if node.concurrent]
@@ -167,8 +168,17 @@ def _control(box: Box) -> Iterator[Shape]:
         elif box.flow == "list":
             y = child.y + 17
             yield from _arrow((box.x + 9, box.y + 30), (box.x + 9, y), (child.x, y), dash=dash)
+    if box.node.kind == "map":
+        for child in box.children:
+            yield from (_stroke(_copy_behind(child, offset), _ARROWS) for offset in (3, 6))
     if box.node.kind == "loop" and box.children:
         yield from _arrow(*_back_edge(box), colour="var(--td-accent)")
+
+
+def _copy_behind(box: Box, offset: float) -> str:
+    """The edge of another card in a pile, which shows that a step runs once for each item."""
+    right, bottom = box.x + box.width + offset, box.y + box.height + offset
+    return _rounded([(right, box.y + 8 + offset), (right, bottom), (box.x + 8 + offset, bottom)], 10)
 
 
 def _back_edge(loop: Box) -> list[Point]:

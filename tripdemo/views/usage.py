@@ -31,13 +31,18 @@ def spending(spans: Iterable[Span]) -> Spending:
     used = [span.usage or Usage() for span in counted if span.usage or span not in wrappers]
     given = [usage.input_tokens for usage in used]
     made = [usage.output_tokens for usage in used]
+    estimated = any(getattr(usage, "estimated", False) for usage in used)
     return Spending(
         calls=sum(map(is_call, counted)),
         input_tokens=_total(given, _whole),
         output_tokens=_total(made, _whole),
         tokens=_total(given + made, _whole),
-        cost=_total([usage.cost_usd for usage in used], money),
+        cost=_total([usage.cost_usd for usage in used], _estimate if estimated else money),
     )
+
+
+def _estimate(usd: float) -> str:
+    return f"{money(usd)} (estimate)"
 
 
 def _whole(value: float) -> str:

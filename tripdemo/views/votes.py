@@ -3,6 +3,8 @@
 import itertools
 from typing import Any
 
+from tripdemo.trace import Span
+from tripdemo.views.evaluations import Mark
 from tripdemo.views.panel import Panel, plotly_text, render
 from tripdemo.views.rounds import Contest
 from tripdemo.views.words import clip
@@ -12,21 +14,21 @@ _JUDGE_COLOURS = ("#3b82f6", "#ec4899", "#84a80b", "#f97316", "#0ea5c6", "#a1620
 _JUDGE_SYMBOLS = ("circle", "square", "diamond", "triangle-up", "pentagon", "star")
 
 
-def votes_panel(contests: list[Contest], *, forkable: bool) -> Panel:
+def votes_panel(contests: list[Contest], marks: dict[Span, list[Mark]], *, forkable: bool) -> Panel:
     shown = contests[:SHOWN]
     figures = {
         f"scores-{contest.span.id}": _figure(contest)
         for contest in shown
-        if contest.is_loop
-        and (contest.threshold is not None or any(r.score is not None for r in contest.rounds))
+        if contest.is_loop and len(contest.rounds) > 1 and any(r.score is not None for r in contest.rounds)
     }
-    first_loop = next((contest for contest in shown if contest.is_loop), None)
     html = render(
         "votes.html",
         contests=shown,
         left_out=len(contests) - len(shown),
         figures=figures,
-        forkable=first_loop if forkable else None,
+        forkable=forkable,
+        marks=marks,
+        most=SHOWN,
     )
     return Panel("Votes", html, figures)
 
