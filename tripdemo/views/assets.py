@@ -3,8 +3,8 @@
 from functools import cache
 from importlib.resources import files
 
-_SCRIPTS = ("dom", "figures", "run", "topology", "timeline", "inspector", "replay", "viewer")
-_STYLES = ("base", "tabs", "trace")
+_SCRIPTS = ("dom", "figures", "run", "topology", "timeline", "inspector", "replay", "forms", "viewer")
+_STYLES = ("base", "tabs", "trace", "forms")
 
 
 def _read(name: str) -> str:

@@ -31,6 +31,7 @@ class Field:
     value: str = ""
     hint: str = ""
     required: bool = False
+    when: str = ""  # shown only while the field named "change" has this value
 
 
 def question_view(question: Question) -> dict[str, Any]:
@@ -56,7 +57,7 @@ def answer_fields(schema: Schema) -> list[Field]:
 
 
 def read_answer(schema: Schema, typed: Mapping[str, Any]) -> Any:
-    """The answer that a filled form stands for. Whether it suits the reply's type is the workflow's to say."""
+    """The answer that a filled form stands for. The workflow checks it against the reply's type."""
     answer: dict[str, Any] = {}
     needed = _resolved(schema, schema).get("required", ())
     for field in answer_fields(schema):

@@ -103,6 +103,8 @@ class SpanTable:
             note["data"] = self._place(event.data)
         if isinstance(event, ev.GuardrailDecided):
             note["attempt"] = event.attempt
+        if isinstance(event, ev.RouteChosen):
+            note["way"] = event.label
         if isinstance(event, ev.Abstained):
             note["abstained"] = event.judge
         if isinstance(event, ev.VotesTallied) and event.vetoed_by:

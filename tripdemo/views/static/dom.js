@@ -53,6 +53,29 @@ function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
+async function copyText(button, text) {
+  try {
+    await navigator.clipboard.writeText(text);
+  } catch {
+    // An iframe or a plain-HTTP page may have no clipboard API.
+    const holder = document.body.appendChild(h("textarea", { style: "position:fixed;opacity:0" }, text));
+    holder.select();
+    const copied = document.execCommand("copy");
+    holder.remove();
+    button.focus();
+    if (!copied) return;
+  }
+  const words = (button.dataset.words ??= button.textContent);
+  button.textContent = "Copied";
+  setTimeout(() => (button.textContent = words), 2000);
+}
+
+function parseHtml(html) {
+  const parsed = h("template");
+  parsed.innerHTML = html;
+  return parsed.content;
+}
+
 const clip = (text, limit) => (text.length > limit ? `${text.slice(0, limit - 1)}…` : text);
 const chip = (text, tone) => h(`span.td-chip${tone ? `.td-${tone}` : ""}`, {}, text);
 const whole = (number) => (number == null ? "unknown" : number.toLocaleString("en"));

@@ -64,13 +64,10 @@ class HtmlTab {
   }
 
   draw(time) {
-    const { html, figures } = this.viewer.shown[this.key];
+    const { html, figures } = this.viewer.content(this.key);
     const changed = html !== this.html;
-    if (changed) {
-      const parsed = h("template");
-      parsed.innerHTML = this.html = html;
-      morph(this.element, parsed.content);
-    }
+    if (changed) morph(this.element, parseHtml((this.html = html)));
+    if (this.key === "votes") this.viewer.ratings.draw(this.element);
     if (figures !== this.packed) this.figures = JSON.parse((this.packed = figures));
     for (const element of this.element.querySelectorAll("[data-from], [data-until]")) {
       const { from, until } = element.dataset;

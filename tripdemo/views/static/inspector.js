@@ -15,46 +15,57 @@ class Inspector {
     this.drawnFor = undefined;
   }
 
-  draw() {
-    const { run, shown } = this.viewer;
-    const span = run.spans.get(this.span ?? run.byNode.get(this.node ?? "")?.[0].id);
-    const node = run.nodes?.get(span ? span.node : this.node);
-    this.element.hidden = !span && !node;
-    if (this.element.hidden || this.drawnFor === shown) return;
-    this.drawnFor = shown;
+  draw(time) {
+    const { run, shown, host } = this.viewer;
+    const chosen = run.spans.get(this.span ?? run.byNode.get(this.node ?? "")?.[0].id);
+    const node = run.nodes?.get(chosen ? chosen.node : this.node);
+    this.element.hidden = !chosen && !node;
+    if (this.element.hidden || (this.drawnFor === shown && this.time === time)) return;
+    Object.assign(this, { drawnFor: shown, time });
+    // In a replay, a run of the step that is yet to come gives way to the latest that has begun.
+    const begun = (each) => each.start <= time;
+    const span = chosen && (begun(chosen) ? chosen : chosen.node && run.byNode.get(chosen.node).findLast(begun));
     const close = h("button.td-button.td-small", { "data-close": true, "aria-label": "Close the inspector" }, "Close");
-    const head = h("header", {}, h("h4", {}, (span ?? node).name), span ? this.chips(span) : null, close);
+    const editable = host && shown.can?.edit && time === Infinity && span?.node && span.kind === "agent";
+    const edit = editable && h("button.td-button.td-small", { "data-action": "edit", "data-value": span.id }, "Edit and run from here");
+    const chips = span ? this.chips(span) : chosen && chip("not started yet");
+    const head = h("header", {}, h("h4", {}, (chosen ?? node).name), chips, edit, close);
     const about = node?.description && h("p.td-muted", {}, node.description);
-    fill(this.element, head, h(".td-body", {}, about, span ? this.sections(span, node) : describeNode(node)));
+    fill(this.element, head, h(".td-body", {}, about, span ? this.sections(span, node) : node && describeNode(node)));
   }
 
   chips(span) {
-    const { word, tone } = STATES[span.status];
+    const { run } = this.viewer;
+    const { word, tone } = STATES[run.stateAt(span, this.time)];
     return [
       chip(word, tone),
       span.round && chip(`round ${span.round}`),
+      span.item != null && chip(`item ${whole(span.item + 1)}`),
       span.reused && chip("reused from the earlier run", "violet"),
-      this.viewer.run.critical.has(span.id) && chip("critical path", "critical"),
+      span.edited && chip("edited by a person", "violet"),
+      this.time === Infinity && run.critical.has(span.id) && chip("critical path", "critical"),
     ];
   }
 
-  sections(span, node) {
+  sections(entire, node) {
     const { run } = this.viewer;
+    const span = run.asOf(entire, this.time);
     const calls = span.kind === "chat" ? [span] : span.children.filter((child) => child.kind === "chat");
     const tools = span.children.filter((child) => child.kind === "tool");
-    const runs = span.node ? run.byNode.get(span.node) : [];
+    const runs = span.node ? run.byNode.get(span.node).filter((each) => each.start <= this.time) : [];
+    const first = Math.max(0, runs.indexOf(entire) - 15);
     const inputs = { ...span.inputs };
     if (span.kind === "chat") delete inputs.messages;
     const output = span.writes ?? (span.kind !== "chat" && span.output != null ? { output: span.output } : {});
     const attempts = Math.max(calls.length && 1, ...(span.notes ?? []).map((note) => note.attempt ?? 0));
     return [
-      runs.length > 1 && h(".td-runs", {}, runs.slice(0, 30).map((each, place) => runButton(each, place, span))),
+      runs.length > 1 && h(".td-runs", {}, runs.slice(first, first + 30).map((each, place) => runButton(each, first + place, entire))),
       facts({
         Kind: span.kind,
         [calls.length ? "Model" : "Done by"]: span.actor,
         Started: `at ${duration(span.start)}`,
         Took: span.end != null && duration(span.end - span.start),
-        Attempts: span.kind !== "chat" && attempts,
+        [node?.tools.length ? "Turns" : "Attempts"]: span.kind !== "chat" && (node?.tools.length ? calls.length : attempts),
         ...usageOf(span),
         Rule: node?.rule,
       }),
@@ -63,7 +74,7 @@ class Inspector {
       calls.slice(0, 20).map((call, place) => this.call(call, calls.length > 1 && `Call ${place + 1}: `, call !== span)),
       tools.slice(0, 20).map((tool) => this.tool(tool)),
       h(".td-columns", {}, this.table(span.kind === "chat" ? "Parameters" : "Inputs", inputs), this.table("Output", output)),
-      span.node && this.scope(span),
+      span.node && this.scope(entire, span.status),
     ];
   }
 
@@ -94,12 +105,12 @@ class Inspector {
     return [this.table(title, places), tool.error && h("pre.td-error", {}, tool.error)];
   }
 
-  scope(span) {
+  scope(span, status) {
     const before = this.viewer.run.scopeBefore(span);
     const after = { ...before, ...this.viewer.run.written(span) };
     if (!Object.keys(after).length) return null;
     const mark = (key) => after[key] !== before[key] && chip(key in before ? "changed" : "new", "good");
-    const sides = [this.table("Before", before), span.status !== "running" && this.table("After", after, mark)];
+    const sides = [this.table("Before", before), status !== "running" && this.table("After", after, mark)];
     return h("details.td-scope", {}, h("summary", {}, "Scope before and after"), h(".td-columns", {}, sides));
   }
 
@@ -126,13 +137,14 @@ function facts(named) {
 }
 
 function runButton(span, place, chosen) {
+  const where = [span.item != null && `Item ${whole(span.item + 1)}`, span.round && `Round ${span.round}`];
   const attributes = { "data-span": span.id, "aria-pressed": String(span === chosen) };
-  return h("button.td-button.td-small", attributes, span.round ? `Round ${span.round}` : `Run ${place + 1}`);
+  return h("button.td-button.td-small", attributes, where.filter(Boolean).join(", ") || `Run ${place + 1}`);
 }
 
 function describeNode(node) {
-  const { kind, actor, inputs, output, guardrails, rule } = node;
-  const lists = { Reads: inputs.join(", "), Writes: output, Guardrails: guardrails.join(", ") };
+  const { kind, actor, inputs, output, guardrails, rule, tools } = node;
+  const lists = { Reads: inputs.join(", "), Writes: output, Tools: tools.join(", "), Guardrails: guardrails.join(", ") };
   return facts({ Kind: kind, "Done by": actor, ...lists, Rule: rule });
 }
 
@@ -151,5 +163,6 @@ function usageOf(span) {
     return known.length === used.length ? show(sum) : sum ? `at least ${show(sum)}` : "unknown";
   };
   if (!used.length) return {};
-  return { "Tokens in": total("inputTokens", whole), "Tokens out": total("outputTokens", whole), Cost: total("costUsd", money) };
+  const cost = total("costUsd", (usd) => money(usd) + (used.some((usage) => usage.estimated) ? " (estimate)" : ""));
+  return { "Tokens in": total("inputTokens", whole), "Tokens out": total("outputTokens", whole), Cost: cost };
 }

@@ -1,7 +1,7 @@
 // Replay: the run at any of its moments. `time` is Infinity while the run is shown as it stands.
 
 const STEP_MS = 750;
-const ENDINGS = { ok: "is done", failed: "fails", cancelled: "is stopped" };
+const ENDINGS = { ok: "is done", failed: "fails", cancelled: "is stopped", waiting: "waits for an answer" };
 
 class Replay {
   constructor(viewer) {

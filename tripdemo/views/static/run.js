@@ -1,15 +1,25 @@
 // A run's spans as the browser holds them, and what can be read from them at any time.
 
+const UNFINISHED = { end: undefined, writes: undefined, output: undefined, usage: undefined, error: undefined };
+
 class Run {
   constructor(id) {
-    Object.assign(this, { id, rows: [], spans: new Map(), roots: [], byNode: new Map(), now: 0, heard: 0 });
+    Object.assign(this, { id, now: 0, heard: 0 });
+    this.clear();
+  }
+
+  clear() {
+    Object.assign(this, { rows: [], spans: new Map(), roots: [], byNode: new Map(), order: [] });
   }
 
   /** Takes the newest view, parsing only the spans that changed. */
   update(shown) {
-    shown.spans.forEach((row, place) => {
-      if (row !== this.rows[place]) this.take(JSON.parse((this.rows[place] = row)));
-    });
+    const take = (row, place) => row === this.rows[place] || this.take(JSON.parse((this.rows[place] = row)), place);
+    // In a trace that arrives piece by piece, a parent may come after its children.
+    if (shown.spans.length < this.rows.length || !shown.spans.every(take)) {
+      this.clear();
+      shown.spans.forEach(take);
+    }
     const live = shown.state === "running";
     // An update that took long to arrive must not turn the clock back.
     this.now = live && this.live ? Math.max(shown.now, this.clock()) : shown.now;
@@ -22,14 +32,20 @@ class Run {
     }
   }
 
-  take(row) {
-    if (this.spans.has(row.id)) return Object.assign(this.spans.get(row.id), row);
+  /** False if `row` does not fit the tree as it stands. */
+  take(row, place) {
+    const known = this.order[place];
+    if (known) {
+      if (known.id !== row.id || known.parent !== row.parent || known.node !== row.node) return false;
+      // A span that is resumed loses its end.
+      return Object.assign(known, UNFINISHED, { notes: undefined }, row);
+    }
     const up = this.spans.get(row.parent);
-    const span = { ...row, up, depth: up ? up.depth + 1 : 0, children: [] };
+    const span = (this.order[place] = { ...row, up, depth: up ? up.depth + 1 : 0, children: [] });
     (up?.children ?? this.roots).push(span);
     this.spans.set(span.id, span);
     if (!this.byNode.has(span.node)) this.byNode.set(span.node, []);
-    this.byNode.get(span.node).push(span);
+    return this.byNode.get(span.node).push(span);
   }
 
   clock() {
@@ -45,8 +61,20 @@ class Run {
   }
 
   stateAt(span, time) {
-    if (time < span.start) return "waiting";
-    return time < (span.end ?? this.now) ? "running" : span.status;
+    if (time < span.start) return "pending";
+    const state = time < (span.end ?? this.now) ? "running" : span.status;
+    if (span.up?.kind !== "vote" || state === "running") return state;
+    const told = (span.up.notes ?? []).filter((note) => note.at <= time);
+    if (told.some((note) => note.abstained === span.name)) return "abstained";
+    return state === "ok" && told.some((note) => note.vetoedBy?.includes(span.name)) ? "vetoed" : state;
+  }
+
+  /** `span` with only what was known of it at `time`. */
+  asOf(span, time) {
+    if (time === Infinity || time >= span.end) return span;
+    const notes = span.notes?.filter((note) => note.at <= time);
+    const children = span.children.filter((child) => child.start <= time).map((child) => this.asOf(child, time));
+    return { ...span, ...UNFINISHED, status: "running", notes: notes?.length ? notes : undefined, children };
   }
 
   /** The scope that `span` began with, as places in `values`. */
@@ -55,7 +83,7 @@ class Run {
     for (let step = span; step; step = step.up) line.push(step);
     const scope = { ...this.inputs };
     for (const step of line.reverse()) {
-      if (step.up && this.nodes.get(step.up.node)?.concurrent) continue;
+      if (step.up?.kind === "map" || this.nodes.get(step.up?.node)?.concurrent) continue;
       const siblings = step.up?.children ?? this.roots;
       for (const earlier of siblings.slice(0, siblings.indexOf(step))) {
         if (earlier.end <= step.start) Object.assign(scope, this.written(earlier));
@@ -66,27 +94,30 @@ class Run {
     return scope;
   }
 
-  /** What `span` left in the scope. The ballots of a vote stay inside it. */
+  /** What `span` left in the scope. The ballots of a vote and the items of a map stay inside them. */
   written(span) {
     const order = [];
     for (const stack = [span]; stack.length; ) {
       const next = stack.pop();
       if (next.status !== "ok") continue;
       order.push(next);
-      if (next.kind !== "vote") for (const child of next.children) stack.push(child);
+      if (next.kind !== "vote" && next.kind !== "map") for (const child of next.children) stack.push(child);
     }
     return order.reduceRight((scope, step) => Object.assign(scope, step.writes), {});
   }
 }
 
 const STATES = {
-  waiting: { word: "waiting", mark: "○", tone: "muted" },
+  pending: { word: "waiting", mark: "○", tone: "muted" },
   running: { word: "running", mark: "●", tone: "blue" },
   ok: { word: "done", mark: "✓", tone: "good" },
   reused: { word: "reused", mark: "↻", tone: "violet" },
   failed: { word: "failed", mark: "✕", tone: "bad" },
   cancelled: { word: "stopped", mark: "■", tone: "warn" },
   interrupted: { word: "interrupted", mark: "!", tone: "warn" },
+  waiting: { word: "needs an answer", mark: "?", tone: "violet" },
+  abstained: { word: "abstained", mark: "∅", tone: "warn" },
+  vetoed: { word: "vetoed", mark: "⊘", tone: "bad" },
   unused: { word: "not run", mark: "–", tone: "muted" },
 };
 

@@ -11,12 +11,14 @@ class TimelineTab {
     this.list = h(".td-tree", { role: "tree", "aria-label": "Spans" });
     this.plot = h(".td-waterfall", { "aria-hidden": "true" });
     this.pager = h(".td-pager");
-    this.empty = h("p.td-empty", {}, "Each step appears here as it starts, and its bar grows while it works.");
+    this.empty = h("p.td-empty");
     const swatch = (tone, words) => h("span", {}, h(`i.td-swatch.td-${tone}`), words);
     const key = [swatch("accent", "step"), swatch("violet", "model call"), swatch("warn", "tool")];
     this.hint = h("span.td-hint", {}, "Click a bar to inspect it, drag to zoom");
     this.unzoom = h("button.td-link", {}, "Reset zoom");
-    const tools = h(".td-tools", {}, h(".td-key", {}, key, swatch("critical", "critical path")), this.hint, this.unzoom);
+    this.find = h("input.td-find", { type: "search", "aria-label": "Find spans", placeholder: "Find a name, a model, “failed” or “item 12”" });
+    this.find.addEventListener("input", () => ((this.first = 0), viewer.redraw()));
+    const tools = h(".td-tools", {}, h(".td-key", {}, key, swatch("critical", "critical path")), this.hint, this.unzoom, this.find);
     this.rows = h(".td-rows", {}, this.list, this.plot);
     this.scroller = h(".td-scroll", {}, this.rows);
     this.element = h(".td-timeline", {}, tools, this.scroller, this.pager, this.empty);
@@ -27,12 +29,21 @@ class TimelineTab {
 
   reset() {
     Object.assign(this, { opened: new Map(), first: 0, focused: undefined, zoom: undefined });
+    this.find.value = "";
   }
 
   /** The spans in order, without those under a closed one. A large trace starts open only near its top. */
   visible() {
     const { roots, spans } = this.viewer.run;
     const open = new Set();
+    const sought = this.find.value.trim().toLowerCase();
+    if (sought) {
+      const matches = (span) => {
+        const words = [span.name, span.actor, STATES[this.viewer.run.stateAt(span, Infinity)].word];
+        return words.some((word) => word?.toLowerCase().includes(sought)) || `item ${span.item + 1}` === sought.replaceAll(",", "");
+      };
+      return Object.assign(this, { open, order: [...spans.values()].filter(matches) }).order;
+    }
     const queue = [...roots];
     for (const span of queue) {
       const fits = spans.size <= PAGE || queue.length + span.children.length <= PAGE;
@@ -54,6 +65,8 @@ class TimelineTab {
     if (this.first >= all.length) this.first = 0;
     const spans = (this.drawn = all.slice(this.first, this.first + PAGE));
     this.scroller.hidden = !(this.empty.hidden = spans.length > 0);
+    this.find.hidden = this.viewer.run.spans.size <= PAGE / 2;
+    setText(this.empty, this.find.value ? "No span matches." : "Each step appears here as it starts, and its bar grows while it works.");
     const stop = spans.find((span) => span.id === this.focused) ?? spans[0];
     fill(this.list, spans.map((span) => this.row(span, time, span === stop)));
     const turn = (by, words, disabled) => h("button.td-button.td-small", { "data-turn": by, disabled }, words);
@@ -81,9 +94,11 @@ class TimelineTab {
     const { run, inspector } = this.viewer;
     const state = run.stateAt(span, time);
     const critical = run.critical.has(span.id);
-    const took = state === "waiting" ? "" : duration(run.endAt(span, time) - span.start);
+    const took = state === "pending" ? "" : duration(run.endAt(span, time) - span.start);
     const tagged = span.round && span.round !== span.up?.round;
-    const words = [span.name, span.round && `round ${span.round}`, STATES[state].word, span.reused && "reused"];
+    const item = span.item != null && (span.up?.kind === "map" || this.find.value) && `item ${whole(span.item + 1)}`;
+    const words = [span.name, item, span.round && `round ${span.round}`, STATES[state].word, span.reused && "reused"];
+    const way = span.notes?.find((note) => note.way && note.at <= time)?.way;
     const attributes = {
       role: "treeitem",
       tabindex: isStop ? 0 : -1,
@@ -103,7 +118,12 @@ class TimelineTab {
       state !== "ok" && stateMark(state),
       h("span.td-name", {}, span.name),
       tagged && h("span.td-chip", {}, h("span.td-wide", {}, "round "), h("span.td-narrow", {}, "r"), span.round),
+      item && chip(item),
+      span.kind === "map" && chip(`${whole(span.children.length)} items`),
+      way && chip(clip(way, 20), "accent"),
+      ["abstained", "vetoed"].includes(state) && chip(state, STATES[state].tone),
       span.reused && chip("reused", "violet"),
+      span.edited && chip("edited", "violet"),
       h("time", {}, took),
     );
   }
@@ -156,7 +176,7 @@ class TimelineTab {
   }
 
   isGroup(span) {
-    return span.children.some((child) => child.node) && span.kind !== "agent";
+    return span.kind !== "agent" && span.children.some((child) => child.node);
   }
 
   colour({ span, state }) {
@@ -203,7 +223,7 @@ class TimelineTab {
     if (!keys[event.key]) return;
     event.preventDefault();
     const next = keys[event.key]();
-    if (!next) return;
+    if (!next || !this.order.includes(next)) return;
     this.focused = next.id;
     this.first = PAGE * Math.floor(this.order.indexOf(next) / PAGE);
     this.draw(this.viewer.replay.time);

@@ -10,7 +10,7 @@ class TopologyTab {
     this.flows = h("input", { type: "checkbox" });
     this.flows.addEventListener("change", () => viewer.redraw());
     this.values = h("dl.td-flows");
-    const key = ["waiting", "running", "ok", "failed"].map((s) => h("span", {}, stateMark(s), STATES[s].word));
+    const key = ["pending", "running", "ok", "failed"].map((s) => h("span", {}, stateMark(s), STATES[s].word));
     const tools = h(".td-tools", {}, h(".td-key", {}, key), h("label", {}, this.flows, "Data flow"));
     this.element = h(".td-topology", {}, tools, h(".td-scroll", {}, this.frame), this.values);
   }
@@ -44,28 +44,36 @@ class TopologyTab {
   stateOf(node, time) {
     const { run } = this.viewer;
     const spans = (run.byNode.get(node) ?? []).filter((span) => span.start <= time);
-    const span = spans.findLast((each) => run.stateAt(each, time) === "running") ?? spans.at(-1);
+    const latest = (state) => spans.findLast((each) => run.stateAt(each, time) === state);
+    // Among a map's items the last to start says little, so one that failed or waits stands for them all.
+    const span = latest("running") ?? (spans[0]?.item != null ? latest("failed") ?? latest("waiting") : null) ?? spans.at(-1);
     if (!span) {
       // A group that an import inferred has no span of its own.
       const inner = run.nodes.get(node).children.map((child) => this.stateOf(child, time).state);
-      const idle = run.id && !run.live && time === Infinity ? "unused" : "waiting";
-      const state = ["running", "failed", "cancelled", "interrupted", "ok"].find((each) => inner.includes(each));
+      const idle = run.id && !run.live && time === Infinity ? "unused" : "pending";
+      const state = ["running", "waiting", "failed", "cancelled", "interrupted", "ok", "reused"].find((each) => inner.includes(each));
       return { state: state ?? idle, runs: 0 };
     }
     const state = run.stateAt(span, time);
     const reused = spans.filter((each) => each.reused).length;
-    return { state: state === "ok" && span.reused ? "reused" : state, runs: spans.length, reused, span };
+    const edited = spans.some((each) => each.edited);
+    return { state: state === "ok" && span.reused ? "reused" : state, runs: spans.length, reused, edited, span };
   }
 
-  cover({ node, rect: [x, y, width, height], leaf, header, state, runs, reused, span }) {
+  cover({ node, rect: [x, y, width, height], leaf, header, state, runs, reused, edited, span }) {
     const { name, description } = this.viewer.run.nodes.get(node);
-    const tally = [runs > 1 && `×${runs}`, reused > 0 && (runs > 1 ? `${reused} reused` : "reused")].filter(Boolean);
+    const tally = [
+      runs > 1 && `×${whole(runs)}`,
+      reused > 0 && (runs > 1 ? `${whole(reused)} reused` : "reused"),
+      edited && "edited",
+      ["abstained", "vetoed", "waiting"].includes(state) && STATES[state].word,
+    ].filter(Boolean);
     const attributes = {
       style: `left:${x}px;top:${y}px;width:${width}px;height:${leaf ? height : header}px`,
       "data-node": node,
       "data-span": span?.id,
       "data-state": state,
-      "aria-label": `${name}, ${STATES[state].word}${runs > 1 ? `, ${runs} times` : ""}`,
+      "aria-label": `${name}, ${STATES[state].word}${runs > 1 ? `, ${whole(runs)} times` : ""}`,
       "aria-pressed": String(this.viewer.inspector.node === node),
       title: description ? `${name}: ${description}` : name,
     };
@@ -83,7 +91,7 @@ function outline({ path, leaf, state }) {
     path,
     fillcolor: `var(--td-${tinted ? `${tone}-soft` : leaf ? "bg" : "wash"})`,
     line: {
-      color: `var(--td-${tinted || ["running", "failed"].includes(state) ? tone : leaf ? "line" : "border"})`,
+      color: `var(--td-${tinted || ["running", "failed", "waiting"].includes(state) ? tone : leaf ? "line" : "border"})`,
       width: leaf && state === "running" ? 2 : 1,
       dash: state === "unused" ? "4px,3px" : "solid",
     },

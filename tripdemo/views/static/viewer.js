@@ -1,19 +1,22 @@
 // The viewer: a status line, the replay controls, the tabs and the inspector. Only the open tab is drawn.
 
-const TABS = { panel: "", votes: "Votes", revisions: "Revisions", topology: "Topology", timeline: "Timeline", explain: "Explain" };
+const TABS = { panel: "", votes: "Votes", revisions: "Revisions", topology: "Topology", timeline: "Timeline", explain: "Explain", compare: "Compare" };
 const WELCOME = [
   ["●", "blue", "Follow every step", "See who is working, and each decision as it falls."],
   ["✓", "good", "Read the reasons", "Votes, revisions and checks all say why."],
   ["↺", "violet", "Replay and look inside", "Go back to any moment, down to the exact prompt."],
 ];
+const note = (words) => ({ html: h("p.td-empty", {}, words).outerHTML, figures: "{}" });
 const GROWTH_MS = 200;
 let mounted = 0;
 
 class Viewer {
-  constructor(root, { plotly, onAction }) {
-    Object.assign(this, { root, plotly, onAction, id: `td-${++mounted}`, run: new Run(null) });
+  /** A `host` is a page with a server: `load(part, query)` fetches more of the run, and `send(command)` acts on it. */
+  constructor(root, { plotly, onAction, host }) {
+    Object.assign(this, { root, plotly, onAction, host, parts: {}, id: `td-${++mounted}`, run: new Run(null) });
     this.replay = new Replay(this);
     this.inspector = new Inspector(this);
+    Object.assign(this, { drawer: new Drawer(this), prompt: new Prompt(this), ratings: new Ratings(this) });
     this.tabs = { topology: new TopologyTab(this), timeline: new TimelineTab(this) };
     this.build();
     root.addEventListener("click", (event) => this.onClick(event));
@@ -29,6 +32,7 @@ class Viewer {
     this.status = h("p.td-status", { role: "status", "aria-live": "polite" });
     this.facts = h("p.td-totals");
     this.progress = h("progress", { max: 1, hidden: true, "aria-label": "Progress" });
+    this.notices = h(".td-notices", { hidden: true });
     this.stream = h(".td-stream", { hidden: true }, h("small"), h("pre"));
     this.tablist = h(".td-tabs", { role: "tablist", "aria-label": "Views of the run" });
     const promise = ([mark, tone, title, words]) => h("li", {}, chip(mark, tone), h("b", {}, title), words);
@@ -42,8 +46,8 @@ class Viewer {
       return (tab.panel = h(".td-tabpanel", { role: "tabpanel", tabindex: 0, hidden: true, ...names }, tab.element));
     });
     const head = h(".td-head", {}, h("span.td-dot"), this.status, this.facts, this.progress);
-    const parts = [this.label, head, this.replay.element, this.tablist, this.stream, this.welcome];
-    this.root.replaceChildren(...parts, ...panels, this.inspector.element);
+    const parts = [this.label, head, this.notices, this.prompt.element, this.replay.element, this.tablist, this.stream, this.welcome];
+    this.root.replaceChildren(...parts, ...panels, this.inspector.element, this.drawer.element);
   }
 
   /** Shows what `views.view` or `views.compare` returned. */
@@ -51,8 +55,10 @@ class Viewer {
     if (!shown?.spans) return;
     // A copy, as the host may hand over the same object again with new contents.
     this.shown = { ...shown };
-    if (shown.run !== this.run.id || shown.spans.length < this.run.rows.length) {
-      this.run = new Run(shown.run);
+    if (shown.run !== this.run.id) {
+      Object.assign(this, { run: new Run(shown.run), ratings: new Ratings(this), parts: {} });
+      if (this.chosen === "compare") this.chosen = undefined;
+      this.drawer.close();
       this.replay.reset();
       this.inspector.select({});
       this.tabs.timeline.reset();
@@ -60,8 +66,37 @@ class Viewer {
       this.lent = undefined;
     }
     this.run.update(this.shown);
+    if (this.run.live) {
+      this.parts = {};
+      this.replay.reset();
+    }
     if (!this.replay.active) this.replay.reset();
     this.draw();
+  }
+
+  /** A part of the run that is fetched when it is first needed. Until it is here, its `value` is missing. */
+  part(name) {
+    if (!this.parts[name]) {
+      const part = (this.parts[name] = {});
+      const loading = this.host.load(name).then((value) => (part.value = value));
+      loading.catch((error) => (part.error = error.message)).then(() => this.redraw());
+    }
+    return this.parts[name];
+  }
+
+  /** The HTML and figures of a tab. In a replay, the workflow's own tab is shown as it stood then. */
+  content(key) {
+    const { shown, replay, host } = this;
+    if (key === "compare") {
+      const { value, error } = this.part("comparison");
+      return value?.panel ?? note(error ?? "Comparing…");
+    }
+    if (key !== "panel" || !replay.active) return shown[key];
+    if (shown.frames) this.parts.frames ??= { value: JSON.parse(shown.frames) };
+    if (!shown.frames && !host) return note("This tab shows how the run ends, so it comes back after the replay.");
+    const { value, error } = this.part("frames");
+    const frame = value?.frames.findLast(([at]) => at <= replay.time);
+    return frame ? { html: value.texts[frame[1]], figures: value.texts[frame[2]] } : note(error ?? "Loading…");
   }
 
   redraw() {
@@ -80,14 +115,17 @@ class Viewer {
     setText(this.status, replay.active ? replay.status : shown.status);
     setText(this.facts, replay.active ? "times are the run’s true times" : shown.facts.join(" · "));
     Object.assign(this.progress, { hidden: shown.progress == null, value: shown.progress ?? 0 });
+    this.notices.hidden = shown.notices.length === 0;
+    fill(this.notices, shown.notices.map((text) => h("p", {}, text)));
+    this.prompt.draw();
     replay.draw();
     this.drawTabs();
     this.drawStream();
     clearTimeout(this.growth);
     if (!this.root.offsetWidth) return;
     this.tabs[this.current]?.draw(replay.time);
-    this.inspector.draw();
-    if (this.current === "panel") this.inspector.element.hidden = true;
+    this.inspector.draw(replay.time);
+    if (this.current === "panel" || !this.drawer.element.hidden) this.inspector.element.hidden = true;
     if (run.live && this.current === "timeline") this.growth = setTimeout(() => this.redraw(), GROWTH_MS);
     if (!window.Plotly) this.fetchPlotly();
   }
@@ -103,7 +141,8 @@ class Viewer {
 
   drawTabs() {
     const { shown } = this;
-    this.keys = Object.keys(TABS).filter((key) => shown[key === "timeline" ? "topology" : key]);
+    const has = { ...shown, timeline: shown.topology, compare: shown.original && !this.replay.active };
+    this.keys = Object.keys(TABS).filter((key) => has[key]);
     const byDefault = shown.panel ? "panel" : shown.votes || !shown.run ? "topology" : "timeline";
     this.current = [this.lent, this.chosen, byDefault].find((key) => this.keys.includes(key));
     this.tablist.hidden = this.keys.length < 2;
@@ -129,13 +168,14 @@ class Viewer {
     words.scrollTop = words.scrollHeight;
   }
 
-  /** A replay moves nothing in the workflow's own tab, so it opens one that does move. */
+  /** Where a replay cannot move the open tab, it opens one that does move. */
   showMotion() {
-    if (this.current === "panel") this.lent = "topology";
+    if (this.current === "panel" && !this.shown.frames && !this.host) this.lent = "topology";
   }
 
   inspect(target) {
     if (!this.inspector.element.contains(document.activeElement)) this.opener = document.activeElement;
+    this.drawer.close();
     this.inspector.select(target);
     this.draw();
     this.inspector.element.focus({ preventScroll: true });
@@ -144,6 +184,11 @@ class Viewer {
   }
 
   closeInspector() {
+    if (!this.drawer.element.hidden) {
+      this.drawer.close();
+      this.draw();
+      return this.drawer.opener?.focus({ preventScroll: true });
+    }
     if (this.inspector.element.hidden) return;
     this.inspector.select({});
     this.draw();
@@ -151,10 +196,14 @@ class Viewer {
   }
 
   onClick({ target }) {
-    const hit = target.closest("[data-action], [data-tab], [data-span], [data-node], [data-close]");
+    const hit = target.closest("[data-action], [data-tab], [data-span], [data-node], [data-close], [data-copy], [data-rate]");
     if (!hit || !this.root.contains(hit)) return;
-    const { action, value, tab, span, node } = hit.dataset;
-    if (action) this.onAction?.({ action, value: value ?? null, run: this.run.id });
+    const { action, value, tab, span, node, loop, copy, rate } = hit.dataset;
+    if (this.host && action === "fork") this.drawer.open("fork", { loop, round: value });
+    else if (this.host && action === "edit" && this.inspector.element.contains(hit)) this.drawer.open("edit", { span: value });
+    else if (action) this.onAction?.({ action, value: value ?? null, run: this.run.id, loop });
+    else if (rate) this.ratings.rate(hit);
+    else if (copy !== undefined) copyText(hit, copy);
     else if (tab) this.choose(tab);
     else if (span || node) this.inspect({ span: span && Number(span), node });
     else this.closeInspector();
@@ -176,4 +225,4 @@ class Viewer {
   }
 }
 
-window.tripdemoViewer = { mount: (root, options = {}) => new Viewer(root, options) };
+window.tripdemoViewer = { mount: (root, options = {}) => new Viewer(root, options), h, fill, morph, parseHtml, copyText };
