@@ -5,6 +5,7 @@ import hashlib
 from collections.abc import Callable
 from functools import cache
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import gradio as gr
@@ -16,15 +17,16 @@ from tripdemo import views
 from tripdemo.trace import Trace
 from tripdemo.views import assets
 
+_PANES = Path(__file__).with_name("static") / "pane.js"
 _FILES: dict[str, tuple[Callable[[], str], str]] = {
-    "viewer.js": (assets.script, "text/javascript"),
+    "viewer.js": (lambda: assets.script() + _PANES.read_text(encoding="utf-8"), "text/javascript"),
     "viewer.css": (assets.style, "text/css"),
     "plotly.js": (assets.plotly_script, "text/javascript"),
 }
 
 _ON_LOAD = """
 const viewer = tripdemoViewer.mount(element.querySelector(".td-viewer"), {
-  plotly: "%s",
+  plotly,
   onAction: (detail) => trigger("action", detail),
 });
 viewer.show(props.value);
@@ -37,14 +39,19 @@ def Viewer(value: dict[str, Any] | None = None, **options: Any) -> gr.HTML:
 
     Its `action` event fires on a click on `[data-action]`; the event data has `action`, `value` and `run`.
     """
+    return component(value or views.view(Trace()), '<div class="td-viewer"></div>', _ON_LOAD, **options)
+
+
+def component(value: Any, html: str, on_load: str, **options: Any) -> gr.HTML:
+    """Fixed `html` that `on_load` brings to life, with the viewer's scripts and the address of `plotly`."""
     head = f'<link rel="stylesheet" href="{_url("viewer.css")}"><script src="{_url("viewer.js")}"></script>'
     # A function, since Gradio writes a .pyi file beside the source of every subclass of a component.
     return gr.HTML(
-        value or views.view(Trace()),
+        value,
         # The value never enters the template, which Gradio would evaluate and then redraw on each update.
-        html_template='<div class="td-viewer"></div>',
+        html_template=html,
         head=head,
-        js_on_load=_ON_LOAD % _url("plotly.js"),
+        js_on_load=f'const plotly = "{_url("plotly.js")}";{on_load}',
         apply_default_css=False,
         **options,
     )

@@ -115,8 +115,10 @@ class Viewer {
     setText(this.status, replay.active ? replay.status : shown.status);
     setText(this.facts, replay.active ? "times are the run’s true times" : shown.facts.join(" · "));
     Object.assign(this.progress, { hidden: shown.progress == null, value: shown.progress ?? 0 });
-    this.notices.hidden = shown.notices.length === 0;
-    fill(this.notices, shown.notices.map((text) => h("p", {}, text)));
+    // The host's aside is about a question that is gone, and with it the form that could have shown it.
+    const notices = [...shown.notices, ...(this.aside && this.aside.run === shown.run && !shown.question ? [this.aside.text] : [])];
+    this.notices.hidden = notices.length === 0;
+    fill(this.notices, notices.map((text) => h("p", {}, text)));
     this.prompt.draw();
     replay.draw();
     this.drawTabs();

@@ -1,6 +1,6 @@
 """Opens a run in the tab of its workflow, from the address bar or from a button."""
 
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import Mapping
 from typing import Any, Protocol
 
 import gradio as gr
@@ -10,8 +10,10 @@ from tripdemo.runs import Runner
 from tripdemo.web.page.history_tab import HistoryTab
 from tripdemo.web.widgets.engine_picker import EnginePicker
 from tripdemo.web.widgets.fragments import action_of
-from tripdemo.web.widgets.pane import STREAM, RunPane
+from tripdemo.web.widgets.pane import AT_ONCE, IN_BROWSER, WHEN_READY, RunPane
 from tripdemo.web.widgets.problems import problem
+
+_FOLLOW = WHEN_READY % ("opened", "opened?.split(' ')[0]", "follow(opened.split(' ')[1], { reveal: 'instant' })")
 
 
 class WorkflowTab(Protocol):
@@ -34,44 +36,35 @@ def open_links(
     workflows: dict[str, WorkflowTab],
     history: HistoryTab,
 ) -> None:
-    async def show(request: gr.Request, run_id: str) -> AsyncIterator[dict[Any, Any]]:
+    panes = [history.pane, *(tab.pane for tab in workflows.values())]
+    opened = gr.Textbox(visible=False)  # the names of a pane and of a run
+
+    async def show(run_id: str) -> dict[Any, Any]:
+        if not run_id:
+            return {opened: ""}
         try:
             progress = await runner.load(run_id)
         except TripdemoError as error:
-            yield {trouble: problem(error)}
-            return
-        entry = progress.entry
+            return {trouble: problem(error), opened: ""}
+        entry, started = progress.entry, progress.trace.started
         tab = workflows[entry.name] if entry else None
-        pane, started = tab.pane if tab else history.pane, progress.trace.started
-        opened = {tabs: gr.Tabs(selected=entry.name if entry else "runs"), trouble: ""}
-        if entry and tab and started and progress.heading.label is None:
-            opened |= tab.fill(entry.fields_of(started))
-        yield opened | await pane.settle(run_id)
-        view = gr.skip()
-        async for view in pane.stream(request, run_id):
-            yield {pane.viewer: view}
-        # Gradio's client patches each value in place to get the next, so the last must hold the view too.
-        if view != gr.skip():
-            yield {pane.viewer: view} | await pane.settle(run_id)
+        pane = tab.pane if tab else history.pane
+        form = tab.fill(entry.fields_of(started)) if entry and tab and started and not progress.heading.label else {}
+        selected = gr.Tabs(selected=entry.name if entry else "runs")
+        return form | {tabs: selected, trouble: "", pane.run_id: run_id, opened: f"{pane.name} {run_id}"}
 
-    async def from_address(request: gr.Request) -> AsyncIterator[Any]:
-        if run_id := dict(request.query_params).get("run", "").strip():
-            async for update in show(request, run_id):
-                yield update
-        else:
-            yield gr.skip()
+    async def from_address(request: gr.Request) -> dict[Any, Any]:
+        return await show(dict(request.query_params).get("run", "").strip())
 
-    async def from_button(request: gr.Request, event: gr.EventData) -> AsyncIterator[Any]:
+    async def from_button(event: gr.EventData) -> dict[Any, Any]:
         action, run_id = action_of(event)
-        if action == "open":
-            async for update in show(request, run_id):
-                yield update
-        else:
-            yield gr.skip()
+        return await show(run_id if action == "open" else "")
 
-    panes = [history.pane, *(tab.pane for tab in workflows.values())]
-    outputs = [tabs, trouble, *(part for pane in panes for part in (pane.viewer, *pane.outputs))]
+    outputs = [tabs, trouble, opened, *(pane.run_id for pane in panes)]
     outputs += [field for tab in workflows.values() for field in tab.form]
-    page.load(from_address, None, outputs, **STREAM)
     buttons = [history.runs.click, *(tab.recordings.click for tab in workflows.values())]
-    gr.on(buttons, from_button, None, outputs, **STREAM)
+    for shown in (
+        page.load(from_address, None, outputs, **AT_ONCE),
+        gr.on(buttons, from_button, None, outputs, trigger_mode="always_last", **AT_ONCE),
+    ):
+        shown.then(None, opened, js=_FOLLOW, **IN_BROWSER)

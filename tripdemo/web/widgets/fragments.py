@@ -23,10 +23,16 @@ def fragment(html: str = "", name: str | None = None) -> gr.HTML:
     return gr.HTML(html, js_on_load=_SCRIPT, apply_default_css=False, elem_classes="fragment", elem_id=name)
 
 
+def detail_of(event: gr.EventData, name: str) -> Any:
+    """A part of what a script sent with its event, or None."""
+    try:
+        return getattr(event, name, None)
+    except TypeError:  # the event carries no data, as a plain button's does not
+        return None
+
+
 def action_of(event: gr.EventData) -> tuple[str, str]:
-    # Its attributes raise TypeError for an event that carries no data, such as a plain button's.
-    data = event._data if isinstance(event._data, dict) else {}
-    return str(data.get("action") or ""), str(data.get("value") or "")
+    return str(detail_of(event, "action") or ""), str(detail_of(event, "value") or "")
 
 
 def recordings_of(entry: Entry) -> gr.HTML:

@@ -1,7 +1,8 @@
-"""A pane shows one run: the viewer, its link and downloads, and the form that forks it."""
+"""A pane shows one run: the viewer, with the run's link and downloads. Its other half is static/pane.js."""
 
+import itertools
 import json
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -11,33 +12,34 @@ from gradio.events import Dependency
 
 from tripdemo import views
 from tripdemo.errors import TripdemoError
-from tripdemo.runs import Progress, Run, Runner, Visitor
-from tripdemo.runs.runner import NOT_SAVED
+from tripdemo.runs import Run, Runner, Visitor
 from tripdemo.settings import EngineName
 from tripdemo.trace import Trace
 from tripdemo.web.server.visitors import visitor_of
-from tripdemo.web.viewer import Viewer
-from tripdemo.web.widgets.fork_form import ForkForm
-from tripdemo.web.widgets.fragments import QUIET, action_of, fragment, render
-from tripdemo.web.widgets.panels import trouble, view_of, waiting
+from tripdemo.web.viewer import component
+from tripdemo.web.widgets.commands import obey
+from tripdemo.web.widgets.fragments import QUIET, action_of, detail_of, fragment, render
 from tripdemo.web.widgets.problems import Offer, problem
 
 # A click is answered outside Gradio's queue, and a new one need not wait for the run before it.
 AT_ONCE: dict[str, Any] = {"queue": False, **QUIET}
 STREAM: dict[str, Any] = {"concurrency_limit": None, "trigger_mode": "multiple", **QUIET}
+IN_BROWSER: dict[str, Any] = {"trigger_mode": "multiple", **QUIET}
 
-# On a phone the viewer lies below the form, out of sight.
-_SIGN_OF_LIFE = """() => {
-  const viewer = [...document.querySelectorAll(".td-viewer")].find((element) => element.offsetParent);
-  const top = viewer?.getBoundingClientRect().top ?? 0;
-  if (top < 0 || top > innerHeight - 120) viewer.scrollIntoView({ behavior: "smooth" });
-  return %s;
+# Gradio finds a component's events by their quoted names in this script.
+_ON_LOAD = """
+const events = ["action", "command", "busy", "settled", "refused", "cleared"];
+const pane = tripdemoPanes.mount(%s, element, { plotly, trigger, starting: %s });
+pane.give(props.value);
+watch("value", () => pane.give(props.value));
+"""
+# A tab's contents are made when it is first opened, and the scripts when the first viewer is.
+WHEN_READY = """async (%s) => {
+  const name = %s;
+  while (name && !window.tripdemoPanes?.get(name)) await new Promise((later) => setTimeout(later, 30));
+  if (name) await tripdemoPanes.get(name).%s;
 }"""
-_REMEMBER = """(run) => {
-  const address = new URL(location.href);
-  if (run) address.searchParams.set("run", run); else address.searchParams.delete("run");
-  history.replaceState(history.state, "", address);
-}"""
+_numbers = itertools.count(1)
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,11 @@ class Controls:
 
 
 class RunPane:
-    """`offers` gives the buttons to show under an error. `key` holds the visitor's own API key."""
+    """`offers` gives the buttons to show under an error. `key` holds the visitor's own API key.
+
+    `viewer` takes the view to show while there is no run. Its `settled` event fires whenever the run in the
+    pane has ended or begun to wait, also after a fork or an answer.
+    """
 
     def __init__(
         self,
@@ -72,31 +78,44 @@ class RunPane:
         empty: dict[str, Any] | None = None,
         engines: list[EngineName] | None = None,
     ) -> None:
-        self._runner, self._controls, self._offers = runner, controls, offers
-        self._empty = empty or views.view(Trace())
-        self._turns: dict[str | None, object] = {}
+        self._runner, self._offers = runner, offers
+        self.name, self.notice = f"pane-{next(_numbers)}", controls.notice
         self._key = key or gr.Textbox(visible=False)
-        self.run_id = gr.Textbox(visible=False)
-        self.viewer = Viewer(self._empty)
+        self.run_id, refusal = gr.Textbox(visible=False), gr.Textbox(visible=False)
+        starting = views.view(Trace(), status="Starting…")
+        self.viewer = component(
+            empty or views.view(Trace()),
+            '<div class="td-viewer"></div><div class="fragment td-below"></div>',
+            _ON_LOAD % (json.dumps(self.name), json.dumps(starting)),
+        )
         self.below = gr.Column(elem_classes="below")
-        self._share = fragment()
-        self._fork = ForkForm(runner, engines or list(runner.settings.engines))
-        self.outputs = [self.run_id, controls.notice, controls.stop, self._share, *self._fork.outputs]
 
-        controls.stop.click(self._stop, self.run_id, controls.notice, **AT_ONCE)
-        self.starts([self._fork.button.click], self._start_fork, self._fork.inputs)
-        self.viewer.action(self._fork.open_at, None, self._fork.outputs, **AT_ONCE)
-        self._share.click(self._compare, self.run_id, [self.viewer, self._share], **AT_ONCE)
+        controls.stop.click(self._stop, self.run_id, self.notice, **AT_ONCE)
+        can_stop = f"() => ({{ __type__: 'update', interactive: tripdemoPanes.get('{self.name}').stoppable }})"
+        self.viewer.busy(None, None, controls.stop, js=can_stop, **IN_BROWSER)
+        self.viewer.cleared(None, None, self.run_id, js="() => ''", **IN_BROWSER)
+        self.viewer.refused(self._explain_refusal, self.run_id, self.notice, **AT_ONCE)
+        outputs = [self.run_id, refusal, self.notice]
+        obeyed = self.viewer.command(self._obey, [self.run_id, self._key], outputs, **AT_ONCE)
+        answered = self.script("run, refusal", "answered(run, refusal)")
+        obeyed.then(None, [self.run_id, refusal], js=answered, **IN_BROWSER)
+
+    def script(self, parameters: str, call: str) -> str:
+        """JavaScript for a listener, which calls a method of this pane in the browser."""
+        return WHEN_READY % (parameters, json.dumps(self.name), call)
 
     def starts(
         self,
         triggers: Sequence[Any],
         start: Callable[..., Awaitable[Run | None]],
         inputs: Sequence[Any] = (),
+        *,
+        stops_shown: bool = True,
     ) -> Dependency:
-        """On a trigger, await `start(click, *inputs)` and show its run live. Returns the last listener.
+        """On a trigger, await `start(click, *inputs)` and show its run live, in place of the one before.
 
         With no triggers, it listens to the buttons inside the viewer. `start` may return None to do nothing.
+        The listener that is returned ends with the run, or when another run takes the pane.
         """
 
         async def begin(request: gr.Request, event: gr.EventData, shown: str, key: str, *values: Any) -> Any:
@@ -104,101 +123,39 @@ class RunPane:
             try:
                 run = await start(click, *values)
             except TripdemoError as error:
-                return {self._controls.notice: problem(error, self._offers(error))}
+                return {self.notice: problem(error, self._offers(error))}
             if run is None:
                 return gr.skip()
-            self._runner.cancel(click.shown, click.visitor)
-            return {self._controls.notice: "", **self._surroundings(Progress(run.heading))}
+            if stops_shown and run.id != click.shown:
+                self._runner.cancel(click.shown, click.visitor)
+            return {self.notice: "", self.run_id: run.id}
 
         if triggers:
-            gr.on(triggers, None, None, self.viewer, js=_SIGN_OF_LIFE % json.dumps(waiting()), **QUIET)
+            gr.on(triggers, None, js=self.script("", "expect()"), **IN_BROWSER)
         listen = partial(gr.on, triggers) if triggers else self.viewer.action
-        begun = listen(begin, [self.run_id, self._key, *inputs], self.outputs, **AT_ONCE)
-        self.remember(begun)
-        streamed = begun.then(self.stream, self.run_id, self.viewer, **STREAM)
-        settled: Dependency = streamed.then(self.settle, self.run_id, self.outputs, **AT_ONCE)
-        return settled
+        return self.shows(listen(begin, [self.run_id, self._key, *inputs], [self.run_id, self.notice], **AT_ONCE))
 
-    def remember(self, after: Dependency) -> None:
-        """Put the run in the address bar, so that a reload comes back to it."""
-        after.then(None, self.run_id, js=_REMEMBER, **QUIET)
+    def shows(self, after: Dependency) -> Dependency:
+        """Once `after` has put a run into `run_id`, show it and follow it to its end."""
+        following: Dependency = after.then(None, self.run_id, js=self.script("run", "follow(run)"), **IN_BROWSER)
+        return following
 
-    async def stream(self, request: gr.Request, run_id: str) -> AsyncIterator[Any]:
-        session, turn = request.session_hash, object()
-        self._turns[session] = turn
+    async def _obey(self, request: gr.Request, event: gr.EventData, shown: str, key: str) -> Any:
         try:
-            if not run_id:
-                yield self._empty
-                return
-            async for progress in self._runner.follow(run_id):
-                if self._turns.get(session) is not turn:
-                    # A newer run has the pane. Gradio sends the last value again when a stream ends.
-                    yield gr.skip()
-                    return
-                yield await view_of(progress)
+            run = await obey(self._runner, shown or "", visitor_of(request, key), detail_of(event, "command"))
         except TripdemoError as error:
-            yield trouble(error)
-        finally:
-            if self._turns.get(session) is turn:
-                del self._turns[session]
+            return gr.skip(), error.message, gr.skip()
+        return (run.id, "", "") if run else (gr.skip(), "", gr.skip())
 
-    async def settle(self, run_id: str) -> dict[Any, Any]:
-        """Bring all that surrounds the viewer in line with the run."""
+    async def _explain_refusal(self, run_id: str) -> Any:
+        """A run that could not begin is told beside the form, with a way forward."""
         try:
-            progress = await self._runner.load(run_id or "")
+            error = (await self._runner.load(run_id or "")).error
         except TripdemoError:
-            return {
-                self._controls.stop: gr.update(interactive=False),
-                self._share: "",
-                **self._fork.fit(None),
-            }
-        if progress.error:
-            return self._surroundings(progress) | {
-                self._controls.notice: problem(progress.error, self._offers(progress.error)),
-                self._share: "",
-            }
-        return self._surroundings(progress)
-
-    def _surroundings(self, progress: Progress) -> dict[Any, Any]:
-        return {
-            self.run_id: progress.heading.id,
-            self._controls.stop: gr.update(interactive=not progress.done),
-            self._share: self._share_bar(progress),
-            **self._fork.fit(progress),
-        }
-
-    def _share_bar(self, progress: Progress, *, comparing: bool = False) -> str:
-        settings, started = self._runner.settings, progress.trace.started
-        days = settings.retention_days
-        lasts = f"{days:g} day{'' if days == 1 else 's'}" if days else "until the run is deleted"
-        if settings.space_host and not settings.database_url:
-            lasts += ", or until this Space restarts"
-        return render(
-            "share",
-            run=progress.heading.id,
-            base=f"https://{settings.space_host.split(',')[0]}/" if settings.space_host else "",
-            saved=progress.saved,
-            not_saved=NOT_SAVED,
-            lasts=lasts,
-            original=started.forked_from if started and progress.done else None,
-            comparing=comparing,
-        )
-
-    async def _start_fork(self, click: Click, *values: Any) -> Run:
-        return await self._fork.start(click.visitor, click.shown, *values)
+            return gr.skip()
+        return problem(error, self._offers(error)) if error else gr.skip()
 
     async def _stop(self, request: gr.Request, run_id: str) -> str:
         if self._runner.cancel(run_id, visitor_of(request)):
             return ""
         return render("note", text="Only the visitor who started a run can stop it, while it is going on.")
-
-    async def _compare(self, event: gr.EventData, run_id: str) -> tuple[Any, Any]:
-        action, other = action_of(event)
-        try:
-            shown = await self._runner.load(run_id)
-            if action != "compare":
-                return await view_of(shown), self._share_bar(shown)
-            original = await self._runner.load(other)
-        except TripdemoError as error:
-            return trouble(error), gr.skip()
-        return views.compare(original.trace, shown.trace), self._share_bar(shown, comparing=True)

@@ -1,40 +1,99 @@
-"""A run as the viewer shows it, with its workflow's own first tab if it has one."""
+"""A run as a pane shows it: the viewer with the workflow's own first tab, and what can be done with it."""
 
 import asyncio
-from typing import Any
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
 
 from tripdemo import views
-from tripdemo.errors import TripdemoError
+from tripdemo.errors import QualityNotMet, TripdemoError
 from tripdemo.runs import Progress
+from tripdemo.runs.runner import NOT_SAVED
+from tripdemo.settings import Settings
 from tripdemo.trace import Trace
+from tripdemo.trace.events import RunEnded
+from tripdemo.views.frames import PanelOf
+from tripdemo.web.widgets.fragments import render
 
-_MANY_SPANS = 200  # a view of more would hold up other visitors if it were made on the event loop
+T = TypeVar("T")
+
+_MANY_SPANS = 200
+# Large views are made one at a time, so that they leave the other threads and most of the memory alone.
+_large = ThreadPoolExecutor(1, "tripdemo-views")
+
+
+async def aside(progress: Progress, work: Callable[[], T]) -> T:
+    """Work on a large run would hold up other visitors if it were done on the event loop."""
+    if len(progress.trace.spans) < _MANY_SPANS:
+        return work()
+    return await asyncio.get_running_loop().run_in_executor(_large, work)
+
+
+def panel_maker(progress: Progress) -> PanelOf:
+    """A workflow with no first tab of its own gets Result. A trace from elsewhere opens on its timeline."""
+
+    def panel(trace: Trace) -> views.Panel | None:
+        own = progress.entry.panel(trace) if progress.entry else None
+        return own or (None if progress.heading.label and not progress.entry else views.result_panel(trace))
+
+    return panel
 
 
 def panel_of(progress: Progress) -> views.Panel | None:
-    return progress.entry.panel(progress.trace) if progress.entry else None
-
-
-def waiting(text: str = "Starting…", fraction: float | None = None) -> dict[str, Any]:
-    """The viewer before a run's first event."""
-    return views.view(Trace(), status=text, progress=fraction)
-
-
-async def view_of(progress: Progress) -> dict[str, Any]:
-    if progress.trace.started is None:
-        return trouble(progress.error) if progress.error else waiting(*progress.waiting or ())
-
-    def view() -> dict[str, Any]:
-        return views.view(
-            progress.trace,
-            panel=panel_of(progress),
-            now_ms=progress.now_ms,
-            label=progress.heading.label,
-            forkable=progress.forkable,
-        )
-
-    return view() if len(progress.trace.spans) < _MANY_SPANS else await asyncio.to_thread(view)
+    return panel_maker(progress)(progress.trace)
 
 
 def trouble(error: TripdemoError) -> dict[str, Any]:
-    return waiting(error.message) | {"state": "failed"}
+    return views.view(Trace(), status=error.message) | {"state": "failed", "done": True}
+
+
+def view_of(progress: Progress, settings: Settings) -> dict[str, Any]:
+    started, ended = progress.trace.started, progress.trace.ended
+    own = {"done": progress.done, "can": {"stop": not progress.done and progress.heading.label is None}}
+    if started is None:
+        if progress.error:
+            return trouble(progress.error) | {"refused": True}
+        text, fraction = progress.waiting or ("Starting…", None)
+        return views.view(Trace(), status=text, progress=fraction) | own
+    # Until it is done, the run is still being saved, and nothing can be made from it.
+    forkable = progress.forkable and progress.done
+    shown = views.view(
+        progress.trace,
+        panel=panel_of(progress),
+        now_ms=progress.now_ms,
+        label=progress.heading.label,
+        forkable=progress.forkable,
+    )
+    original = started.forked_from if progress.done and progress.entry else None
+    if ended and progress.done and progress.entry:
+        goes_on = progress.heading.label is None and bool(forkable or progress.entry.again)
+        own["can"] = {
+            "edit": forkable,
+            "rate": forkable,
+            "answer": goes_on,
+            "resume": goes_on and _resumable(ended),
+        }
+    share = render(
+        "share",
+        run=progress.heading.id,
+        base=f"https://{settings.space_host.split(',')[0]}/" if settings.space_host else "",
+        saved=progress.saved,
+        not_saved=NOT_SAVED,
+        lasts=_lasts(settings),
+        forkable=forkable and shown["revisions"],
+        original=original,
+    )
+    return shown | own | {"original": original, "share": share}
+
+
+def _resumable(ended: RunEnded) -> bool:
+    """A loop that reached its limit would only reach it again."""
+    at_limit = ended.error is not None and ended.error.code == QualityNotMet.code
+    return ended.status in ("failed", "cancelled", "interrupted") and not at_limit
+
+
+def _lasts(settings: Settings) -> str:
+    days = settings.retention_days
+    lasts = f"{days:g} day{'' if days == 1 else 's'}" if days else "until the run is deleted"
+    on_lost_disk = settings.space_host and not settings.database_url
+    return lasts + (", or until this Space restarts" if on_lost_disk else "")

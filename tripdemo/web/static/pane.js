@@ -1,0 +1,182 @@
+// The browser's half of a pane (see widgets/pane.py): it follows one run, and passes its forms to the server.
+
+(() => {
+  "use strict";
+  const RETRY_MS = 2000;
+  const OFFLINE = "The connection to the server is lost. Trying again…";
+  const panes = new Map();
+
+  const partOf = (run, part) => `viewer/runs/${encodeURIComponent(run)}/${part}`;
+
+  async function load(run, part, query = {}) {
+    const given = Object.entries(query).filter(([, value]) => value != null);
+    const reply = await fetch(`${partOf(run, part)}?${new URLSearchParams(given)}`).catch(() => null);
+    const body = await reply?.json().catch(() => null);
+    if (!reply?.ok) throw new Error(body?.message ?? "The server does not answer.");
+    return body;
+  }
+
+  /** `shown` with a message of the stream applied (see api/live.py). */
+  function changed(shown, { set, patch }) {
+    const next = { ...shown, ...set };
+    for (const [key, places] of Object.entries(patch)) {
+      next[key] = Object.assign(Array.isArray(shown[key]) ? [...shown[key]] : { ...shown[key] }, places);
+    }
+    return next;
+  }
+
+  /** The address bar names the run on screen, so that a reload comes back to it. */
+  function remember(run) {
+    const address = new URL(location.href);
+    if (run) address.searchParams.set("run", run);
+    else address.searchParams.delete("run");
+    history.replaceState(history.state, "", address);
+  }
+
+  class Pane {
+    constructor(element, { plotly, trigger, starting }) {
+      Object.assign(this, { trigger, starting, run: "", compared: [], stoppable: false });
+      const host = {
+        load: (part, query) => load(this.run, part, part === "comparison" ? { other: this.shown.original } : query),
+        send: (command) => this.send(command),
+      };
+      [this.root, this.below] = element.querySelectorAll(".td-viewer, .td-below");
+      this.viewer = tripdemoViewer.mount(this.root, { plotly, host, onAction: (detail) => trigger("action", detail) });
+      this.below.addEventListener("click", (event) => this.onBarClick(event));
+      // Coming back to a tab brings back its run's address.
+      new IntersectionObserver(([seen]) => seen.isIntersecting && this.run && remember(this.run)).observe(this.root);
+      // A question may have been answered in another window meanwhile.
+      document.addEventListener("visibilitychange", () => {
+        if (!document.hidden && this.shown?.state === "waiting" && !this.source) this.follow(this.run);
+      });
+    }
+
+    /** The view that Python gives for the time when there is no run. */
+    give(view) {
+      this.idle = view;
+      if (!this.run && !this.compared.length) this.show(view);
+    }
+
+    show(shown) {
+      const { morph, parseHtml } = tripdemoViewer;
+      this.viewer.show(shown);
+      if (shown.share !== this.shown?.share) {
+        morph(this.below, parseHtml(shown.share ?? ""));
+        // Only the browser knows the address under which a proxy shows the page.
+        for (const link of this.below.querySelectorAll("[data-link]")) link.value = new URL(link.dataset.link, location.href);
+      }
+      this.shown = shown;
+      if (this.stoppable === Boolean(shown.can?.stop)) return;
+      this.stoppable = !this.stoppable;
+      this.trigger("busy");
+    }
+
+    /** On a phone the viewer lies below the form, out of sight. */
+    reveal(behavior = "smooth") {
+      const { top } = this.root.getBoundingClientRect();
+      if (top < 0 || top > innerHeight - 200) this.root.scrollIntoView({ behavior });
+    }
+
+    /** A sign of life, between a click and the server's reply. */
+    expect() {
+      this.hangUp();
+      this.show(this.starting);
+      this.reveal();
+    }
+
+    hangUp() {
+      this.source?.close();
+      clearTimeout(this.retry);
+      this.source = undefined;
+    }
+
+    /** Resolves when the run has ended or waits, or when another has taken its place. */
+    follow(run, { reveal, compare } = {}) {
+      this.hangUp();
+      this.release?.();
+      Object.assign(this, { run: run ?? "", compared: [], revealing: reveal, comparing: compare });
+      if (this.root.offsetParent || run) remember(run);
+      if (!run) return this.show(this.idle);
+      this.listen();
+      return new Promise((resolve) => (this.release = resolve));
+    }
+
+    listen() {
+      const source = (this.source = new EventSource(partOf(this.run, "stream")));
+      let shown = {};
+      source.onmessage = ({ data }) => {
+        const wasDone = shown.done;
+        this.show((shown = changed(shown, JSON.parse(data))));
+        // The page is still being laid out when a link has just opened it.
+        if (this.revealing) setTimeout(this.reveal.bind(this), 150, this.revealing);
+        this.revealing = undefined;
+        if (shown.done && !wasDone) this.settle(shown);
+      };
+      source.addEventListener("end", () => this.hangUp());
+      source.onerror = () => {
+        this.hangUp();
+        this.viewer.show({ ...this.shown, notices: [OFFLINE] });
+        this.retry = setTimeout(() => this.listen(), RETRY_MS);
+      };
+    }
+
+    settle(shown) {
+      if (this.comparing && shown.original && shown.state !== "waiting") this.viewer.choose("compare");
+      this.release();
+      this.trigger(shown.refused ? "refused" : "settled");
+    }
+
+    /** Resolves to the reason why the server refused `command`, if it did. One is sent at a time. */
+    send(command) {
+      const sent = () =>
+        new Promise((resolve) => {
+          this.pending = { command, resolve };
+          this.trigger("command", { command });
+        });
+      return (this.commands = (this.commands ?? Promise.resolve()).then(sent));
+    }
+
+    answered(run, refusal) {
+      const { command, resolve } = this.pending;
+      resolve(refusal);
+      // A refused answer may mean that the run has gone on without it.
+      if (command.action === "rate" || (refusal && command.action !== "answer")) return;
+      this.viewer.aside = refusal && { run, text: refusal };
+      this.follow(run, { reveal: !refusal && "smooth", compare: command.action === "edit" });
+    }
+
+    async compare(first, second) {
+      const shown = await load(second, "comparison", { other: first });
+      this.clear();
+      this.compared = [first, second];
+      this.show(shown);
+      this.reveal();
+    }
+
+    clear() {
+      this.follow("");
+      this.trigger("cleared");
+    }
+
+    onBarClick({ target }) {
+      const action = target.closest("[data-action]")?.dataset.action;
+      if (action === "copy") tripdemoViewer.copyText(target, this.below.querySelector("[data-link]").value);
+      else if (action === "fork") this.viewer.drawer.open("fork", {});
+      else if (action === "compare") {
+        this.viewer.replay.reset();
+        this.viewer.choose("compare");
+        this.reveal();
+      }
+    }
+  }
+
+  window.tripdemoPanes = {
+    get: (name) => panes.get(name),
+    mount: (name, element, options) => panes.set(name, new Pane(element, options)).get(name),
+    /** Takes a deleted run off the screen, and out of the address bar. */
+    forget(run) {
+      for (const pane of panes.values()) if (pane.run === run || pane.compared.includes(run)) pane.clear();
+      if (new URL(location.href).searchParams.get("run") === run) remember("");
+    },
+  };
+})();
