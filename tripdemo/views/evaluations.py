@@ -23,16 +23,14 @@ def evaluations(trace: Trace) -> dict[Span, list[Mark]]:
     for span in trace.spans.values():
         for event in span.events:
             if isinstance(event, Noted) and event.topic == "evaluation":
-                found.setdefault(span, []).append(_mark(event))
+                found.setdefault(span, []).append(mark_of(event))
     return found
 
 
-def _mark(event: Noted) -> Mark:
+def mark_of(event: Noted) -> Mark:
     data = event.data if isinstance(event.data, dict) else {}
-    name, score, label, explanation = (
-        data.get(f"gen_ai.evaluation.{key}") for key in ("name", "score.value", "score.label", "explanation")
-    )
+    name, score, label = (data.get(key) for key in ("name", "score", "label"))
     if isinstance(score, float) and math.isfinite(score):
         score = score_text(score)
     verdict = ", ".join(clip(str(part), 60) for part in (score, label) if part is not None)
-    return Mark(event.at, clip(str(name or "evaluation"), 60), verdict or "no score", str(explanation or ""))
+    return Mark(event.at, clip(str(name or "evaluation"), 60), verdict or "no score", event.text)

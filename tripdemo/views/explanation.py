@@ -29,7 +29,6 @@ def explain_panel(trace: Trace, found: list[Contest], critical: dict[int, float]
             if span.usage or is_call(span):
                 calls.setdefault(span.actor or span.name, []).append(span)
     settings = trace.started.settings if trace.started else {}
-    settings = {key: value for key, value in settings.items() if key != "notices"}
     html = render(
         "explain.html",
         points=_points(trace, found, waits),

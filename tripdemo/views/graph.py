@@ -49,7 +49,10 @@ def with_ways(node: Node) -> Node:
     """A route as it is drawn: its chooser, and then a group of the ways, of which one runs."""
     children = [with_ways(child) for child in node.children]
     if node.kind == "route" and (ways := [child for child in children if child.name in node.ways.values()]):
-        choice = Node(id=f"{node.id}/?", name="one of", kind="ways", ways=node.ways, children=tuple(ways))
+        labels = {label: name or "nothing" for label, name in node.ways.items()}
+        if "" in node.ways.values():
+            ways.append(Node(id=f"{node.id}/none", name="nothing", kind="no step"))
+        choice = Node(id=f"{node.id}/?", name="one of", kind="ways", ways=labels, children=tuple(ways))
         children = [*(child for child in children if child not in ways), choice]
     return node.model_copy(update={"children": tuple(children)})
 

@@ -93,8 +93,7 @@ def _measure(node: Node, room: float, *, beside: bool, framed: bool = True, way:
         box.width, box.height = max(104, _label_width(box)), box.header
         box.port = box.height / 2
         return box
-    is_loop = node.kind == "loop"
-    about = node.kind if is_loop or not node.rule else f"{node.kind} · {node.rule}"
+    about = node.kind if node.kind in ("loop", "route") or not node.rule else f"{node.kind} · {node.rule}"
     box = Box(node, name, when + _wrap("" if node.kind == "ways" else about, 28), framed=framed)
     if (node.concurrent and node.kind != "map") or node.kind not in _IN_ORDER:
         box.flow = "fan" if beside else "list"

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from tripdemo.flow.past import path_of
 from tripdemo.trace import Node, Span, Trace
 from tripdemo.trace.events import Abstained, ModelChosen, Revised, RoundDecided, VoteCast, VotesTallied
 from tripdemo.views.naming import candidate_name
@@ -109,7 +110,7 @@ class Contest:
     @property
     def path(self) -> str:
         """What a fork or a rating knows this loop by."""
-        return self.span.started.path or self.span.started.node or ""
+        return path_of(self.span) or ""
 
     def name_of(self, candidate: Any) -> str:
         return candidate_name(candidate, self.candidates)

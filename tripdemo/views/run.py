@@ -7,6 +7,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from tripdemo.trace import Node, Trace
+from tripdemo.trace.events import Noted
 from tripdemo.views.evaluations import evaluations
 from tripdemo.views.explanation import explain_panel
 from tripdemo.views.forms import question_view
@@ -14,7 +15,7 @@ from tripdemo.views.frames import PanelOf, frames
 from tripdemo.views.panel import Candidates, Panel, pack
 from tripdemo.views.progress import status_line
 from tripdemo.views.revisions import Drawn, revisions_panel
-from tripdemo.views.rounds import contests, nodes_below
+from tripdemo.views.rounds import contests, events_of, nodes_below
 from tripdemo.views.spans import SpanTable, critical_path
 from tripdemo.views.topology import topology_json
 from tripdemo.views.usage import spending
@@ -101,15 +102,13 @@ def _body(
     has_votes = has_loop or any(node.kind == "vote" for node in ruled) or bool(found or marks)
     forkable = forkable and trace.ended is not None
     critical = critical_path(trace) if trace.ended else {}
-    notices = trace.started.settings.get("notices") if trace.started else None
+    notices = [note.text for root in trace.roots for note in events_of(root, Noted) if note.topic == "import"]
     # The order matters: rows and inputs add to the table's values.
     return {
         "run": trace.started.run_id if trace.started else None,
         "status": status_line(trace, found),
         "facts": _facts(trace),
-        "notices": [sendable(clip(str(each), 400)) for each in notices[:10]]
-        if isinstance(notices, list)
-        else [],
+        "notices": [sendable(clip(text, 400)) for text in list(dict.fromkeys(notices))[:10]],
         "question": pack(question_view(trace.question)) if trace.question else None,
         "votes": votes_panel(found, marks, forkable=forkable)._packed if has_votes else None,
         "revisions": revisions_panel(found, memory.changes)._packed if has_loop else None,

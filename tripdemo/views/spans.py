@@ -4,6 +4,7 @@ from typing import Any
 
 from tripdemo.trace import Span, Trace
 from tripdemo.trace import events as ev
+from tripdemo.views.evaluations import mark_of
 from tripdemo.views.panel import pack
 from tripdemo.views.words import listing, score_text, sentence
 
@@ -125,7 +126,7 @@ def _in_words(event: ev.SpanEvent) -> tuple[str, str, str]:
                 return "veto", f"{text} It is vetoed by {listing(event.vetoed_by)}.", "bad"
             return "tally", text, ""
         case ev.RouteChosen():
-            return "route", f"The label is “{event.label}”, so {event.step} takes it.", "accent"
+            return "route", f"The label is “{event.label}”, so {event.step or 'no step'} takes it.", "accent"
         case ev.Asked():
             return "question", f"A person is asked: {event.question.text}", "violet"
         case ev.RoundDecided():
@@ -144,5 +145,8 @@ def _in_words(event: ev.SpanEvent) -> tuple[str, str, str]:
             did, tone = _GUARDRAIL[event.action]
             reason = f": {event.reason}" if event.reason else ""
             return "guardrail", sentence(f"{event.guardrail} {did}{reason}"), tone
+        case ev.Noted(topic="evaluation"):
+            mark = mark_of(event)
+            return event.topic, f"{mark.name}: {mark.verdict}. {mark.explanation}".strip(), ""
         case ev.Noted():
             return event.topic, event.text, "warn" if event.topic in ("retry", "fallback") else ""

@@ -31,7 +31,7 @@ def spending(spans: Iterable[Span]) -> Spending:
     used = [span.usage or Usage() for span in counted if span.usage or span not in wrappers]
     given = [usage.input_tokens for usage in used]
     made = [usage.output_tokens for usage in used]
-    estimated = any(getattr(usage, "estimated", False) for usage in used)
+    estimated = any(usage.estimated for usage in used)
     return Spending(
         calls=sum(map(is_call, counted)),
         input_tokens=_total(given, _whole),

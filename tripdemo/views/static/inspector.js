@@ -26,7 +26,7 @@ class Inspector {
     const begun = (each) => each.start <= time;
     const span = chosen && (begun(chosen) ? chosen : chosen.node && run.byNode.get(chosen.node).findLast(begun));
     const close = h("button.td-button.td-small", { "data-close": true, "aria-label": "Close the inspector" }, "Close");
-    const editable = host && shown.can?.edit && time === Infinity && span?.node && span.kind === "agent";
+    const editable = host && shown.can?.edit && time === Infinity && span?.node && node?.output;
     const edit = editable && h("button.td-button.td-small", { "data-action": "edit", "data-value": span.id }, "Edit and run from here");
     const chips = span ? this.chips(span) : chosen && chip("not started yet");
     const head = h("header", {}, h("h4", {}, (chosen ?? node).name), chips, edit, close);

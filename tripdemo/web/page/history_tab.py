@@ -1,7 +1,6 @@
-"""A visitor's own runs: open, delete, compare two, or import a trace from elsewhere."""
+"""A visitor's runs, and the traces that were sent here: find, open, delete, compare two, or import more."""
 
 import asyncio
-import re
 import time
 from datetime import timedelta
 from pathlib import Path
@@ -9,86 +8,107 @@ from typing import Any
 
 import gradio as gr
 
-from tripdemo import views
-from tripdemo.errors import InvalidRequest, TripdemoError
+from tripdemo.errors import TripdemoError
 from tripdemo.runs import Runner
 from tripdemo.runs.history import stored
 from tripdemo.store.runs import Heading
+from tripdemo.web.api.otlp import readable_owners
 from tripdemo.web.server.visitors import visitor_of
-from tripdemo.web.widgets.fragments import action_of, fragment, render
-from tripdemo.web.widgets.pane import AT_ONCE, STREAM, Controls, RunPane
+from tripdemo.web.viewer import component
+from tripdemo.web.widgets.fragments import detail_of, render
+from tripdemo.web.widgets.pane import AT_ONCE, IN_BROWSER, Controls, RunPane
 from tripdemo.web.widgets.problems import problem
+
+_SCRIPT = (Path(__file__).parents[1] / "static" / "history.js").read_text(encoding="utf-8")
+_PAGE, _MOST = 50, 1000
+_STATUSES = {
+    "running": "running",
+    "waiting": "waiting",
+    "ok": "finished",
+    "failed": "failed",
+    "cancelled": "stopped",
+    "interrupted": "interrupted",
+}
 
 
 class HistoryTab:
     def __init__(self, runner: Runner, tab: gr.Tab) -> None:
-        self._runner = runner
+        self._runner, settings = runner, runner.settings
         with gr.Row(elem_classes="workbench"):
             with gr.Column(elem_classes="form"):
-                self.runs = fragment()
-                with gr.Group():
-                    info = "One of yours, or a pasted link."
-                    self._pair = [
-                        gr.Dropdown([], label=label, allow_custom_value=True, info=info)
-                        for label in ("First run", "Second run")
-                    ]
+                # A shared host is asked less often, since all its visitors ask.
+                every = 3000 if settings.space_host else 500
+                frame = render(
+                    "history_frame", statuses=_STATUSES, token=bool(settings.otlp_token), every=every
+                )
+                self.runs = component(None, frame, _SCRIPT, elem_classes="fragment")
                 controls = Controls("Compare")
-                self._upload = upload = gr.File(label="Import an OTLP or Jaeger trace (50 MB)", height=150)
+                label = "Import traces (50 MB). Drop a file anywhere."
+                upload = gr.File(label=label, file_count="multiple", height=150, elem_classes="import")
             with gr.Column(elem_classes="stage"):
                 self.pane = RunPane(runner, controls)
-        self._notice = controls.notice
-        listing = [self.runs, *self._pair, self._notice]
-        tab.select(self._list, None, listing, **AT_ONCE)
-        self.runs.click(self._delete, None, listing, **AT_ONCE)
-        controls.go.click(self._compare, self._pair, [self.pane.viewer, *self.pane.outputs], **AT_ONCE)
-        imported = upload.upload(self._import, upload, [upload, self.pane.run_id, *listing], **AT_ONCE)
-        self.pane.remember(imported)
-        shown = imported.then(self.pane.stream, self.pane.run_id, self.pane.viewer, **STREAM)
-        shown.then(self.pane.settle, self.pane.run_id, self.pane.outputs, **AT_ONCE)
+        self._upload, self._notice = upload, controls.notice
+        self.runs.refresh(self._list, None, self.runs, trigger_mode="multiple", **AT_ONCE)
+        self.runs.remove(self._delete, None, [self.runs, self._notice], trigger_mode="multiple", **AT_ONCE)
+        controls.go.click(None, js="() => document.querySelector('.runs').compare()", **IN_BROWSER)
+        outputs = [upload, self.pane.run_id, self._notice]
+        self.pane.shows(upload.upload(self._import, upload, outputs, **AT_ONCE), reveal=True)
 
-    async def _list(self, request: gr.Request) -> dict[Any, Any]:
-        try:
-            runs = await stored(self._runner.history.store.owned_by, visitor_of(request).owner or "")
-        except TripdemoError as error:
-            return {self._notice: problem(error)}
-        options = [(f"{run.title} · {_age(run)} · {run.id[:4]}", run.id) for run in runs]
-        newest = [*(run.id for run in reversed(runs[:2])), None, None]
-        return {
-            self.runs: render("history", runs=runs, age=_age),
-            self._notice: "",
-            **{field: gr.update(choices=options, value=newest[i]) for i, field in enumerate(self._pair)},
-        }
+    def _senders(self, request: gr.Request, event: gr.EventData) -> list[str]:
+        return readable_owners(request, self._runner.settings, _said(event, "token"))
 
-    async def _delete(self, request: gr.Request, event: gr.EventData) -> Any:
-        action, run_id = action_of(event)
-        if action != "delete":
-            return gr.skip()
+    async def _list(self, request: gr.Request, event: gr.EventData) -> dict[str, Any]:
+        senders = self._senders(request, event)
+        owners = [visitor_of(request).owner or "", *senders]
+        text, workflow, status, pages = (
+            _said(event, name) for name in ("text", "workflow", "status", "pages")
+        )
+        limit = min(_PAGE * int(pages), _MOST) if pages.isdecimal() else _PAGE
+        store, asked = self._runner.history.store, {"asked": _said(event, "asked")}
         try:
-            await self._runner.delete(run_id, visitor_of(request))
+            runs, workflows = await stored(store.search, owners, text, workflow, status, limit + 1)
         except TripdemoError as error:
-            return {self._notice: problem(error)}
-        return await self._list(request)
+            return asked | {"html": problem(error)}
+        html = render(
+            "history",
+            runs=runs[:limit],
+            more=len(runs) > limit,
+            at_most=limit == _MOST,
+            filtered=bool(text or workflow or status),
+            wrong_token=bool(_said(event, "token")) and not senders,
+            senders=senders,
+            statuses=_STATUSES,
+            age=_age,
+        )
+        return asked | {"html": html, "workflows": workflows}
 
-    async def _compare(self, *links: str | None) -> dict[Any, Any]:
+    async def _delete(self, request: gr.Request, event: gr.EventData) -> tuple[Any, str]:
+        run_id, senders = _said(event, "run"), self._senders(request, event)
         try:
-            first, second = [(await self._runner.load(_run_id(link))).trace for link in links]
+            await self._runner.delete(run_id, visitor_of(request), senders)
         except TripdemoError as error:
-            return {self._notice: problem(error)}
-        view = await asyncio.to_thread(views.compare, first, second)
-        return await self.pane.settle("") | {self.pane.viewer: view, self.pane.run_id: "", self._notice: ""}
+            return gr.skip(), problem(error)
+        return await self._list(request, event) | {"deleted": run_id}, ""
 
-    async def _import(self, request: gr.Request, path: str) -> dict[Any, Any]:
-        file = Path(path)
-        try:
-            data = await asyncio.to_thread(_take, file)
-            run_ids = await self._runner.import_traces(data, file.name, visitor_of(request))
-        except TripdemoError as error:
-            return {self._upload: None, self._notice: problem(error)}
-        updates = await self._list(request) | {self._upload: None, self.pane.run_id: run_ids[0]}
+    async def _import(self, request: gr.Request, paths: list[str]) -> dict[Any, Any]:
+        run_ids: list[str] = []
+        notices = []
+        for file in map(Path, paths):
+            try:
+                data = await asyncio.to_thread(_take, file)
+                run_ids += await self._runner.import_traces(data, file.name, visitor_of(request))
+            except TripdemoError as error:
+                named = TripdemoError(f"{file.name}: {error.message}") if len(paths) > 1 else error
+                notices.append(problem(named))
         if len(run_ids) > 1:
-            text = f"The file held {len(run_ids)} traces. The first is shown, and all are in your list."
-            updates[self._notice] = render("note", text=text)
-        return updates
+            text = f"{len(run_ids)} traces were imported. The first is shown, and all are in your list."
+            notices.append(render("note", text=text))
+        shown = {self.pane.run_id: run_ids[0]} if run_ids else {}
+        return shown | {self._upload: None, self._notice: "".join(notices)}
+
+
+def _said(event: gr.EventData, name: str) -> str:
+    return str(detail_of(event, name) or "").strip()[:500]
 
 
 def _take(file: Path) -> bytes:
@@ -96,12 +116,6 @@ def _take(file: Path) -> bytes:
         return file.read_bytes()
     finally:
         file.unlink(missing_ok=True)
-
-
-def _run_id(link: str | None) -> str:
-    if found := re.search(r"[0-9a-f]{32}", link or ""):
-        return found[0]
-    raise InvalidRequest("Choose two runs to compare, or paste their links.")
 
 
 def _age(run: Heading) -> str:

@@ -13,7 +13,11 @@ from tripdemo.web.widgets.fragments import action_of
 from tripdemo.web.widgets.pane import AT_ONCE, IN_BROWSER, WHEN_READY, RunPane
 from tripdemo.web.widgets.problems import problem
 
-_FOLLOW = WHEN_READY % ("opened", "opened?.split(' ')[0]", "follow(opened.split(' ')[1], { reveal: 'instant' })")
+_FOLLOW = WHEN_READY % (
+    "opened",
+    "opened?.split(' ')[0]",
+    "follow(opened.split(' ')[1], { reveal: 'instant' })",
+)
 
 
 class WorkflowTab(Protocol):
@@ -49,7 +53,11 @@ def open_links(
         entry, started = progress.entry, progress.trace.started
         tab = workflows[entry.name] if entry else None
         pane = tab.pane if tab else history.pane
-        form = tab.fill(entry.fields_of(started)) if entry and tab and started and not progress.heading.label else {}
+        form = (
+            tab.fill(entry.fields_of(started))
+            if entry and tab and started and not progress.heading.label
+            else {}
+        )
         selected = gr.Tabs(selected=entry.name if entry else "runs")
         return form | {tabs: selected, trouble: "", pane.run_id: run_id, opened: f"{pane.name} {run_id}"}
 

@@ -54,7 +54,11 @@
     /** The view that Python gives for the time when there is no run. */
     give(view) {
       this.idle = view;
-      if (!this.run && !this.compared.length) this.show(view);
+      if (this.isIdle) this.show(view);
+    }
+
+    get isIdle() {
+      return !this.run && this.compared.length === 0;
     }
 
     show(shown) {
@@ -172,6 +176,7 @@
 
   window.tripdemoPanes = {
     get: (name) => panes.get(name),
+    beside: (element) => [...panes.values()].find((pane) => element.closest(".workbench").contains(pane.root)),
     mount: (name, element, options) => panes.set(name, new Pane(element, options)).get(name),
     /** Takes a deleted run off the screen, and out of the address bar. */
     forget(run) {

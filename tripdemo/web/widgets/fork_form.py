@@ -1,71 +1,105 @@
-"""The form that runs the shown run again from one of its rounds."""
+"""The forms that run a run again: from a round of one of its loops, or from one step with a change."""
 
+import json
 from typing import Any
 
-import gradio as gr
-
+from tripdemo.errors import InvalidRequest
 from tripdemo.fields import VOTING
-from tripdemo.runs import Progress, Run, Runner, Visitor
-from tripdemo.settings import EngineName
-from tripdemo.trace.events import RoundDecided
+from tripdemo.flow.fork import prompt_of
+from tripdemo.runs import Progress, Runner, Visitor, reruns
+from tripdemo.trace import Span
+from tripdemo.views.forms import Field
+from tripdemo.views.rounds import Contest, contests, leading, nodes_below
 from tripdemo.web.widgets.engine_picker import LABELS
-from tripdemo.web.widgets.fragments import action_of, choices
+from tripdemo.web.widgets.panels import panel_of
 
 _SAME = ("Unchanged", "")
 # An escalation score at either end of the scale is how a request pins the reviser to one model.
 _REVISERS = [_SAME, ("Always the base model", "10"), ("Always the enhanced model", "0")]
+_MOST_LOOPS = 6
 
 
-class ForkForm:
-    def __init__(self, runner: Runner, engines: list[EngineName]) -> None:
-        self._runner = runner
-        with gr.Accordion("Fork this run", open=False, visible=False, elem_classes="fork") as self._box:
-            with gr.Row():
-                self._round = gr.Dropdown([], label="From round", allow_custom_value=True, min_width=130)
-                self._options = {
-                    "threshold": gr.Textbox(label="New threshold", placeholder="Unchanged", min_width=130),
-                    "voting": _choice("New strategy", choices(VOTING)),
-                }
-            with gr.Row():
-                self._options["engine"] = _choice("New engine", [(LABELS[e], e) for e in engines])
-                self._options["escalateAbove"] = gr.Dropdown(_REVISERS, value="", label="Reviser's model")
-                self._candidate = gr.Dropdown(
-                    [_SAME], value="", label="Your own pick", allow_custom_value=True
-                )
-            self.button = gr.Button("Run the fork")
-        self.inputs = [self._round, self._candidate, *self._options.values()]
-        self.outputs = [self._box, *self.inputs]
-
-    async def start(self, visitor: Visitor, shown: str, round: Any, candidate: str, *values: Any) -> Run:
-        options = {name: value for name, value in zip(self._options, values, strict=True) if value}
-        number = int(round) if str(round).strip().isdecimal() and len(str(round)) < 5 else 0
-        return await self._runner.fork(shown, visitor, number, options, candidate or None)
-
-    async def open_at(self, event: gr.EventData) -> Any:
-        action, round = action_of(event)
-        return {self._box: gr.Accordion(open=True), self._round: round} if action == "fork" else gr.skip()
-
-    def fit(self, progress: Progress | None) -> dict[Any, Any]:
-        """Offer this run's rounds, and the options that its workflow has."""
-        kind = progress.entry if progress and progress.done and progress.forkable else None
-        if (
-            progress is None
-            or kind is None
-            or kind.request is None
-            or (started := progress.trace.started) is None
-        ):
-            return {self._box: gr.Accordion(visible=False)}
-        rounds = [str(event.round) for event in progress.events if isinstance(event, RoundDecided)]
-        request = kind.request.model_validate(kind.fields_of(started))
-        known = request.model_dump(by_alias=True)["options"] if kind.has_engine else {}
-        picks = [_SAME, *kind.choices(request)] if kind.choices else []
-        return {
-            self._box: gr.Accordion(visible=bool(rounds)),
-            self._round: gr.update(choices=rounds, value=rounds[0] if rounds else None),
-            self._candidate: gr.update(choices=picks, value="", visible=bool(picks)),
-            **{field: gr.update(visible=name in known, value="") for name, field in self._options.items()},
-        }
+def fork_form(runner: Runner, progress: Progress, path: str, round: str) -> dict[str, Any]:
+    request = reruns.request_again(runner, progress, {})
+    panel = panel_of(progress)
+    loops = [loop for loop in contests(progress.trace, panel and panel.candidates) if loop.is_loop]
+    loop = next((loop for loop in loops if loop.path == path), leading(loops))
+    if loop is None or progress.entry is None:
+        raise InvalidRequest("This run has no loop to fork from.")
+    rounds = [(f"{each.number}: {loop.name_of(each.candidate)}", str(each.number)) for each in loop.rounds]
+    fields = [Field("round", "From round", "select", rounds, round or "1", required=True)]
+    options = request.model_dump(by_alias=True)["options"] if progress.entry.has_engine else {}
+    engines = [_SAME, *((LABELS[name], name) for name in runner.settings.engines)]
+    offered = [Field("engine", "New engine", "select", engines)]
+    # A request's options and picks are those of the workflow's primary loop.
+    if loop is leading(loops):
+        offered = [*_loop_options(loop), *offered]
+    fields += [field for field in offered if field.name in options]
+    if loop is leading(loops) and progress.entry.choices:
+        picks = [(pick, pick) for pick in progress.entry.choices(request)]
+        fields.append(
+            Field("candidate", "Your own pick", "line", picks, hint="Choose one, or type its name.")
+        )
+    return {
+        "title": f"Fork {loop.title}",
+        "about": "A new run begins at the vote of this round. What came before it is reused.",
+        "button": "Run the fork",
+        "where": {"loop": loop.path},
+        "loops": [(each.title, each.path) for each in loops] if len(loops) <= _MOST_LOOPS else [],
+        "fields": [vars(field) for field in fields],
+    }
 
 
-def _choice(label: str, others: list[tuple[str, Any]]) -> gr.Dropdown:
-    return gr.Dropdown([_SAME, *others], value="", label=label)
+def _loop_options(loop: Contest) -> list[Field]:
+    now = "" if loop.threshold is None else f"It was {loop.threshold:g}."
+    return [
+        Field("threshold", "New threshold", "number", hint=now),
+        Field("voting", "New strategy", "select", [_SAME, *((label, key) for key, label in VOTING.items())]),
+        Field("escalateAbove", "Reviser's model", "select", _REVISERS),
+    ]
+
+
+def edit_form(runner: Runner, progress: Progress, visitor: Visitor, number: int) -> dict[str, Any]:
+    span = step_at(progress, number)
+    fields = edit_fields(runner, progress, visitor, span)
+    if not fields:
+        raise InvalidRequest(f"{span.name} has no single output, and asked no model.")
+    kinds = [(field.name.capitalize(), field.name) for field in fields]
+    choice = Field("change", "What to change", "radio", kinds, fields[0].name, required=True)
+    return {
+        "title": f"Edit {span.name} and run from here",
+        "about": "A new run begins at this step. What came before it is reused, and the two are then compared.",
+        "button": "Run from here",
+        "where": {"span": span.id},
+        "fields": [vars(field) for field in (choice, *fields)],
+    }
+
+
+def step_at(progress: Progress, number: int) -> Span:
+    span = progress.trace.spans.get(number)
+    if span is None or span.started.node is None:
+        raise InvalidRequest("This run has no such step.")
+    return span
+
+
+def edit_fields(runner: Runner, progress: Progress, visitor: Visitor, span: Span) -> list[Field]:
+    assert progress.trace.started
+    node = next((n for n in nodes_below(progress.trace.started.topology) if n.id == span.started.node), None)
+    fields = []
+    if node and node.output:
+        output = span.ended.writes.get(node.output) if span.ended else None
+        if isinstance(output, str):
+            fields.append(Field("output", "New output", "text", value=output, when="output"))
+        else:
+            text = "" if output is None else json.dumps(output, indent=2, ensure_ascii=False)
+            hint = "As JSON, in which text stands in double quotes."
+            fields.append(Field("output", "New output", "json", value=text, hint=hint, when="output"))
+    if (prompt := prompt_of(progress.trace, span)) is not None:
+        hint = "A {name} in braces is filled in as the step runs." if node and node.prompt else ""
+        fields.append(Field("prompt", "New prompt", "text", value=prompt, hint=hint, when="prompt"))
+        if models := [(name, name) for name in reruns.models_for(runner, progress, visitor)]:
+            other = next((name for name, _ in models if name != span.actor), models[0][0])
+            fields.append(
+                Field("model", "New model", "select", models, other, f"It was {span.actor}.", when="model")
+            )
+    return fields

@@ -91,16 +91,18 @@ class RunPane:
         self.below = gr.Column(elem_classes="below")
 
         controls.stop.click(self._stop, self.run_id, self.notice, **AT_ONCE)
-        can_stop = f"() => ({{ __type__: 'update', interactive: tripdemoPanes.get('{self.name}').stoppable }})"
+        can_stop = (
+            f"() => ({{ __type__: 'update', interactive: tripdemoPanes.get('{self.name}').stoppable }})"
+        )
         self.viewer.busy(None, None, controls.stop, js=can_stop, **IN_BROWSER)
         self.viewer.cleared(None, None, self.run_id, js="() => ''", **IN_BROWSER)
         self.viewer.refused(self._explain_refusal, self.run_id, self.notice, **AT_ONCE)
         outputs = [self.run_id, refusal, self.notice]
         obeyed = self.viewer.command(self._obey, [self.run_id, self._key], outputs, **AT_ONCE)
-        answered = self.script("run, refusal", "answered(run, refusal)")
+        answered = self._script("run, refusal", "answered(run, refusal)")
         obeyed.then(None, [self.run_id, refusal], js=answered, **IN_BROWSER)
 
-    def script(self, parameters: str, call: str) -> str:
+    def _script(self, parameters: str, call: str) -> str:
         """JavaScript for a listener, which calls a method of this pane in the browser."""
         return WHEN_READY % (parameters, json.dumps(self.name), call)
 
@@ -131,13 +133,16 @@ class RunPane:
             return {self.notice: "", self.run_id: run.id}
 
         if triggers:
-            gr.on(triggers, None, js=self.script("", "expect()"), **IN_BROWSER)
+            gr.on(triggers, None, js=self._script("", "expect()"), **IN_BROWSER)
         listen = partial(gr.on, triggers) if triggers else self.viewer.action
-        return self.shows(listen(begin, [self.run_id, self._key, *inputs], [self.run_id, self.notice], **AT_ONCE))
+        return self.shows(
+            listen(begin, [self.run_id, self._key, *inputs], [self.run_id, self.notice], **AT_ONCE)
+        )
 
-    def shows(self, after: Dependency) -> Dependency:
+    def shows(self, after: Dependency, *, reveal: bool = False) -> Dependency:
         """Once `after` has put a run into `run_id`, show it and follow it to its end."""
-        following: Dependency = after.then(None, self.run_id, js=self.script("run", "follow(run)"), **IN_BROWSER)
+        call = "follow(run, { reveal: run && 'smooth' })" if reveal else "follow(run)"
+        following: Dependency = after.then(None, self.run_id, js=self._script("run", call), **IN_BROWSER)
         return following
 
     async def _obey(self, request: gr.Request, event: gr.EventData, shown: str, key: str) -> Any:

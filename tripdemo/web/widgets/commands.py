@@ -1,0 +1,62 @@
+"""What the viewer's forms ask for: to fork, edit, answer, resume or rate the run on screen."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from pydantic import BaseModel, Field, ValidationError
+
+from tripdemo.errors import Conflict, InvalidRequest
+from tripdemo.runs import Run, Runner, Visitor
+from tripdemo.views.forms import read_answer, read_field
+from tripdemo.web.widgets.fork_form import edit_fields, step_at
+
+
+class _Command(BaseModel):
+    action: Literal["fork", "edit", "answer", "resume", "rate"]
+    typed: dict[str, str] = {}
+    loop: str | None = None
+    span: int = 0
+    round: int = 0
+    score: int = Field(1, ge=1, le=5)
+
+
+async def obey(runner: Runner, run_id: str, visitor: Visitor, sent: object) -> Run | None:
+    """The run to show next, if the command began one or took one up."""
+    try:
+        command = _Command.model_validate(sent)
+    except ValidationError:
+        raise InvalidRequest("The form did not arrive whole. Reload the page, and try again.") from None
+    match command.action:
+        case "fork":
+            return await _fork(runner, run_id, visitor, command.loop, command.typed)
+        case "edit":
+            return await _edit(runner, run_id, visitor, command.span, command.typed)
+        case "resume":
+            return await runner.resume(run_id, visitor)
+        case "answer":
+            question = (await runner.load(run_id)).trace.question
+            # A form that was left open must not answer the run's next question.
+            if question is None or question.span != command.span:
+                raise Conflict("This question has been answered already, so this answer was not counted.")
+            return await runner.answer(run_id, visitor, read_answer(question.reply_schema, command.typed))
+        case "rate":
+            return None
+
+
+async def _fork(
+    runner: Runner, run_id: str, visitor: Visitor, loop: str | None, typed: Mapping[str, str]
+) -> Run:
+    options = {name: text.strip() for name, text in typed.items() if text.strip()}
+    round, candidate = options.pop("round", ""), options.pop("candidate", None)
+    number = int(round) if round.isdecimal() and len(round) < 5 else 0
+    return await runner.fork(run_id, visitor, number, options, candidate, loop)
+
+
+async def _edit(runner: Runner, run_id: str, visitor: Visitor, span: int, typed: Mapping[str, str]) -> Run:
+    progress = await runner.load(run_id)
+    for field in edit_fields(runner, progress, visitor, step_at(progress, span)):
+        if field.name == typed.get("change"):
+            text = typed.get(field.name, "")
+            value = text if field.name == "model" else read_field(field, text)
+            return await runner.edit(run_id, visitor, span, **{field.name: value})
+    raise InvalidRequest("Choose what to change.")
