@@ -42,7 +42,7 @@ def test_the_status_says_who_is_working_or_how_it_ended(events):
 def test_a_run_that_was_cut_short(events, ending, status, why):
     trace = Trace([*up_to(events, "span_started", 3), RunEnded(status=ending)])
     assert views.view(trace)["status"].startswith(status)
-    assert f"The run was {why} during small." in views.explain(trace)
+    assert f"The run was {why} during baker." in views.explain(trace)
 
 
 def test_a_loop_at_its_limit():
@@ -59,13 +59,13 @@ def test_explain(events):
     *story, time, money = views.explain(Trace(events))
     assert story == [
         "The guardrail tall_enough sent back the answer of baker. One layer is too few.",
-        "Round 1 did not pass: it scored 5, but the pass mark is 7.5. "
+        "Round 1 did not pass: sponge scored 5, but the pass mark is 7.5. "
         "It was held back most by taste, at 4: “Mind the taste.”",
         "improver used its base worker, small. The last score, 5, is not above 6.",
-        "Round 2 did not pass: it scored 7.46, but the pass mark is 7.5. "
+        "Round 2 did not pass: gateau 1 scored 7.46, but the pass mark is 7.5. "
         "It was held back most by looks, at 7: “Mind the looks.”",
         "improver switched to its enhanced worker, large. The last score, 7.46, is above 6.",
-        "Round 3 passed: it scored 8, and the pass mark is 7.5.",
+        "Round 3 passed: gateau 2 scored 8, and the pass mark is 7.5.",
     ]
     assert "It waited longest for" in time
     assert money.startswith("14 model calls used 1,680 tokens. The cost was $0.0028")
@@ -109,7 +109,9 @@ def test_a_judge_that_says_yes_or_no():
         return {"ok": draft == "b", "feedback": "" if draft == "b" else "Use b."}
 
     view = views.view(Trace(redrafting(["a", "b"], judge, lambda verdict: verdict["ok"])))
-    assert re.search(r"Round 1 Sent back reader code Use b. Round 2 Passed", text_of(view, "votes"))
+    assert re.search(
+        r"Round 1 Sent back Judged “a” reader code Use b. Round 2 Passed", text_of(view, "votes")
+    )
     assert view["votes"]["figures"] == "{}"
 
 

@@ -64,17 +64,17 @@ def fields(value: Any) -> dict[str, str]:
             stack.extend(reversed([((*path, str(place)), inner) for place, inner in enumerate(item, 1)]))
         else:
             name = " › ".join(map(heading, path))
-            found[name if name not in found else f"{name} ({len(found)})"] = plain_text(item)
+            found[name if name not in found else f"{name} ({len(found)})"] = in_words(item)
     return found
 
 
-def plain_text(value: Any) -> str:
+def in_words(value: Any) -> str:
     if isinstance(value, str):
         return value
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, list):
-        return ", ".join(map(plain_text, value)) or "none"
+        return ", ".join(map(in_words, value)) or "none"
     return "none" if value is None or value == {} else json.dumps(value)
 
 

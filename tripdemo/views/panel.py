@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from tripdemo.views import words
+from tripdemo.trace.plain import plain_text
 from tripdemo.views.templating import renderer
 
 
@@ -42,7 +42,7 @@ class Panel:
 
     @cached_property
     def _packed(self) -> dict[str, str]:
-        return {"label": self.label, "html": words.sendable(self.html), "figures": pack(dict(self.figures))}
+        return {"label": self.label, "html": plain_text(self.html), "figures": pack(dict(self.figures))}
 
 
 def plotly_text(text: object) -> str:

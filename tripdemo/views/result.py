@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tripdemo.trace import Span, Trace
-from tripdemo.views.differences import is_code, plain_text
+from tripdemo.views.differences import is_code, in_words
 from tripdemo.views.panel import Panel, render
 from tripdemo.views.progress import outcome
 from tripdemo.views.rounds import contests
@@ -32,7 +32,7 @@ def shape_of(value: Any) -> Shape:
         nonlocal room
         room -= 1
         if not isinstance(value, dict | list) or not value:
-            text = plain_text(value)
+            text = in_words(value)
             kind = "code" if is_code(text[:_LETTERS]) else "text"
             return Shape(kind, text[:_LETTERS], left_out=len(text[_LETTERS:]))
         if depth == _DEPTH or room <= 0:

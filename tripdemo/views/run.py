@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 
 from tripdemo.trace import Node, Trace
 from tripdemo.trace.events import Noted
+from tripdemo.trace.plain import plain_text
 from tripdemo.views.evaluations import evaluations
 from tripdemo.views.explanation import explain_panel
 from tripdemo.views.forms import question_view
@@ -20,7 +21,7 @@ from tripdemo.views.spans import SpanTable, critical_path
 from tripdemo.views.topology import topology_json
 from tripdemo.views.usage import spending
 from tripdemo.views.votes import votes_panel
-from tripdemo.views.words import clip, count, sendable
+from tripdemo.views.words import clip, count
 
 
 @dataclass
@@ -82,13 +83,13 @@ def view(
     idle = "starting" if status else "empty"
     return body | {
         "state": trace.ended.status if trace.ended else "running" if trace.started else idle,
-        "status": sendable(status or body["status"]),
+        "status": plain_text(status or body["status"]),
         "progress": progress,
-        "label": label and sendable(label),
+        "label": label and plain_text(label),
         "now": trace.duration_ms if trace.ended else max(now_ms or 0, trace.duration_ms),
         "panel": panel._packed if panel else None,
         "frames": replay,
-        "streams": {str(s.id): sendable(s.streamed) for s in spans if s.streamed and s.status == "running"},
+        "streams": {str(s.id): plain_text(s.streamed) for s in spans if s.streamed and s.status == "running"},
     }
 
 
@@ -108,7 +109,7 @@ def _body(
         "run": trace.started.run_id if trace.started else None,
         "status": status_line(trace, found),
         "facts": _facts(trace),
-        "notices": [sendable(clip(text, 400)) for text in list(dict.fromkeys(notices))[:10]],
+        "notices": [plain_text(clip(text, 400)) for text in list(dict.fromkeys(notices))[:10]],
         "question": pack(question_view(trace.question)) if trace.question else None,
         "votes": votes_panel(found, marks, forkable=forkable)._packed if has_votes else None,
         "revisions": revisions_panel(found, memory.changes)._packed if has_loop else None,

@@ -3,20 +3,21 @@
 import math
 import re
 from collections.abc import Sequence
-from decimal import ROUND_FLOOR, Decimal
+
+from tripdemo.flow.scores import cut
 
 
 def score_text(score: float, *lines: float | None) -> str:
     """Cut, not rounded, to two decimals, or to as many as keep it on its true side of each of `lines`."""
     if not math.isfinite(score) or abs(score) >= 1e12:
         return f"{score:g}"
-    exact = Decimal(f"{score:.9f}")  # the loop forgives float error below this too
-    marks = [Decimal(f"{line:.9f}") for line in lines if line is not None and math.isfinite(line)]
+    exact = round(score, 9)  # the loop forgives float error below this too
+    marks = [round(line, 9) for line in lines if line is not None]
     for places in range(2, 10):
-        shown = exact.quantize(Decimal(10) ** -places, ROUND_FLOOR)
-        if all(shown.compare(mark) == exact.compare(mark) for mark in marks):
+        shown = cut(exact, places)
+        if all((shown < mark, shown > mark) == (exact < mark, exact > mark) for mark in marks):
             break
-    return f"{shown.normalize():f}"
+    return f"{shown:.{places}f}".rstrip("0").rstrip(".")
 
 
 def duration(ms: float) -> str:
@@ -62,11 +63,6 @@ def clip(text: str, limit: int) -> str:
 def played_by(name: str, actor: str | None) -> str:
     """The name and then the actor in brackets, with no brackets inside those."""
     return f"{name} ({clip(actor, 60).replace(' (', ': ').replace(')', '')})" if actor else name
-
-
-def sendable(text: str) -> str:
-    """A model or a file can leave half of a surrogate pair, which UTF-8 cannot carry."""
-    return text.encode(errors="replace").decode()
 
 
 def sentence(text: str) -> str:
