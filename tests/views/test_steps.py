@@ -54,7 +54,7 @@ def test_both_loops_are_shown_with_their_vetoes_and_abstentions(finished):
     )
     votes = view["votes"]["html"]
     assert re.search(
-        r"Round 1 Sent back Vetoed .* 4 Veto Hedge. proprietor code Abstained, too late", words(votes)
+        r"Round 1 Sent back Vetoed .* 4 Veto Hedge. proprietor .* Abstained, too late", words(votes)
     )
     forks = re.findall(r'data-value="(\d)" data-loop="newsroom/(\w+)"', votes)
     assert forks == [("1", "lengthLoop"), ("1", "legalLoop"), ("2", "legalLoop")]

@@ -102,6 +102,7 @@
       if (this.root.offsetParent || run) remember(run);
       if (!run) return this.show(this.idle);
       this.listen();
+      this.trigger("moved");
       return new Promise((resolve) => (this.release = resolve));
     }
 
@@ -127,7 +128,7 @@
     settle(shown) {
       if (this.comparing && shown.original && shown.state !== "waiting") this.viewer.choose("compare");
       this.release();
-      this.trigger(shown.refused ? "refused" : "settled");
+      this.trigger(shown.refused ? "refused" : "moved");
     }
 
     /** Resolves to the reason why the server refused `command`, if it did. One is sent at a time. */

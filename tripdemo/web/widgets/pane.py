@@ -12,6 +12,7 @@ from gradio.events import Dependency
 
 from tripdemo import views
 from tripdemo.errors import TripdemoError
+from tripdemo.models.engines import asking_first
 from tripdemo.runs import Run, Runner, Visitor
 from tripdemo.settings import EngineName
 from tripdemo.trace import Trace
@@ -28,7 +29,7 @@ IN_BROWSER: dict[str, Any] = {"trigger_mode": "multiple", **QUIET}
 
 # Gradio finds a component's events by their quoted names in this script.
 _ON_LOAD = """
-const events = ["action", "command", "busy", "settled", "refused", "cleared"];
+const events = ["action", "command", "busy", "moved", "refused", "cleared"];
 const pane = tripdemoPanes.mount(%s, element, { plotly, trigger, starting: %s });
 pane.give(props.value);
 watch("value", () => pane.give(props.value));
@@ -65,8 +66,8 @@ class Controls:
 class RunPane:
     """`offers` gives the buttons to show under an error. `key` holds the visitor's own API key.
 
-    `viewer` takes the view to show while there is no run. Its `settled` event fires whenever the run in the
-    pane has ended or begun to wait, also after a fork or an answer.
+    `viewer` takes the view to show while there is no run. Unless `replaces` is false, a new run stops the one
+    that was shown.
     """
 
     def __init__(
@@ -77,8 +78,10 @@ class RunPane:
         offers: Callable[[TripdemoError], list[Offer]] = lambda error: [],
         empty: dict[str, Any] | None = None,
         engines: list[EngineName] | None = None,
+        *,
+        replaces: bool = True,
     ) -> None:
-        self._runner, self._offers = runner, offers
+        self._runner, self._offers, self._replaces = runner, offers, replaces
         self.name, self.notice = f"pane-{next(_numbers)}", controls.notice
         self._key = key or gr.Textbox(visible=False)
         self.run_id, refusal = gr.Textbox(visible=False), gr.Textbox(visible=False)
@@ -111,8 +114,6 @@ class RunPane:
         triggers: Sequence[Any],
         start: Callable[..., Awaitable[Run | None]],
         inputs: Sequence[Any] = (),
-        *,
-        stops_shown: bool = True,
     ) -> Dependency:
         """On a trigger, await `start(click, *inputs)` and show its run live, in place of the one before.
 
@@ -123,12 +124,13 @@ class RunPane:
         async def begin(request: gr.Request, event: gr.EventData, shown: str, key: str, *values: Any) -> Any:
             click = Click(visitor_of(request, key), shown or "", *action_of(event))
             try:
-                run = await start(click, *values)
+                with asking_first():
+                    run = await start(click, *values)
             except TripdemoError as error:
                 return {self.notice: problem(error, self._offers(error))}
             if run is None:
                 return gr.skip()
-            if stops_shown and run.id != click.shown:
+            if self._replaces and run.id != click.shown:
                 self._runner.cancel(click.shown, click.visitor)
             return {self.notice: "", self.run_id: run.id}
 
@@ -145,9 +147,19 @@ class RunPane:
         following: Dependency = after.then(None, self.run_id, js=self._script("run", call), **IN_BROWSER)
         return following
 
+    def also(self, function: Callable[..., Any], inputs: Any, outputs: Any, **options: Any) -> Dependency:
+        """Call `function` whenever a run comes into the pane, goes on after an answer, ends or waits."""
+        listener: Dependency = self.viewer.moved(
+            function, inputs, outputs, **(AT_ONCE | {"trigger_mode": "always_last"} | options)
+        )
+        return listener
+
     async def _obey(self, request: gr.Request, event: gr.EventData, shown: str, key: str) -> Any:
         try:
-            run = await obey(self._runner, shown or "", visitor_of(request, key), detail_of(event, "command"))
+            with asking_first():
+                run = await obey(
+                    self._runner, shown or "", visitor_of(request, key), detail_of(event, "command")
+                )
         except TripdemoError as error:
             return gr.skip(), error.message, gr.skip()
         return (run.id, "", "") if run else (gr.skip(), "", gr.skip())
