@@ -152,7 +152,7 @@ def test_the_result_tab_shows_what_is_written_and_then_the_output(waiting, finis
 
 def test_frames_hold_the_tab_as_it_stood(finished):
     trace = Trace(finished)
-    replay = json.loads(frames(trace, views.result_panel))
+    replay = frames(trace, views.result_panel)
     hedged = next(span.ended.at for span in trace.spans.values() if span.name == "hedger")
     assert len(replay["frames"]) > 5
     for time, html, _ in replay["frames"]:

@@ -4,17 +4,17 @@ from collections.abc import Callable
 from typing import Any
 
 from tripdemo.trace import Event, Trace
-from tripdemo.views.panel import Panel, pack
+from tripdemo.views.panel import Panel
 
 PanelOf = Callable[[Trace], Panel | None]
 
 _MOST = 60
 
 
-def frames(trace: Trace, panel_of: PanelOf) -> str:
-    """JSON: `frames` holds [time, HTML, figures] for each change, the last two as places in `texts`."""
+def frames(trace: Trace, panel_of: PanelOf) -> dict[str, Any]:
+    """`frames` holds [time, HTML, figures] for each change, the last two as places in `texts`."""
     if trace.started is None:
-        return pack({"frames": [], "texts": []})
+        return {"frames": [], "texts": []}
     events: list[Event] = []
     for span in trace.spans.values():
         events += [span.started, *span.events, *filter(None, [span.ended])]
@@ -40,4 +40,4 @@ def frames(trace: Trace, panel_of: PanelOf) -> str:
         [time, *(texts.setdefault(panel._packed[part], len(texts)) for part in ("html", "figures"))]
         for time, panel in changes[:: len(changes) // _MOST + 1]
     ]
-    return pack({"frames": kept, "texts": list(texts)})
+    return {"frames": kept, "texts": list(texts)}

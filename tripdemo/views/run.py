@@ -58,7 +58,7 @@ def view(
     `forkable` gives each round a button that reports the action "fork" with the round's number.
     `panel` may be a function of the trace. `replayable` then adds that tab's earlier states, for the replay.
     """
-    replay = frames(trace, panel) if replayable and callable(panel) else None
+    replay = pack(frames(trace, panel)) if replayable and callable(panel) else None
     panel = panel(trace) if callable(panel) else panel
     candidates = panel.candidates if panel else {}
     memory = _memories.setdefault(trace, _Memory())

@@ -4,9 +4,8 @@ These routes serve the page alone, and are no public API. The stream stays outsi
 would copy, compare and encode the whole view again for every visitor at every update.
 """
 
-import asyncio
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing
 from typing import Any
 
@@ -15,16 +14,18 @@ from fastapi.responses import StreamingResponse
 
 from tripdemo import views
 from tripdemo.errors import TripdemoError
-from tripdemo.runs import Runner
+from tripdemo.runs import Progress, Runner
+from tripdemo.turns import ASKER, in_turn
 from tripdemo.views.frames import frames
 from tripdemo.views.panel import pack
 from tripdemo.web.api.rest import new_router
 from tripdemo.web.server.visitors import visitor_of
 from tripdemo.web.widgets.fork_form import edit_form, fork_form
-from tripdemo.web.widgets.panels import aside, panel_maker, panel_of, trouble, view_of
+from tripdemo.web.widgets.panels import panel_maker, panel_of, trouble, view_of
 
 _SHARE_OF_CPU = 0.1  # that all the streams together may use
 _LONGEST_PAUSE = 2.0
+_MANY_SPANS = 200  # a view of more would hold up other visitors if it were made on the event loop
 _STREAM_HEADERS = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
 
 
@@ -55,23 +56,25 @@ class Streams:
     def pause(self) -> float:
         return min(sum(self._costs.values()) / _SHARE_OF_CPU, _LONGEST_PAUSE)
 
-    async def follow(self, run_id: str) -> AsyncIterator[str]:
+    async def follow(self, run_id: str, payer: str | None) -> AsyncIterator[str]:
+        ASKER.set(payer)
         turn = object()
         sent: dict[str, Any] = {}
+
+        def update(progress: Progress) -> str:
+            nonlocal sent
+            began = time.thread_time()
+            view = view_of(progress, self._runner.settings)
+            message, sent = _message(changes(sent, view)), view
+            cost = time.thread_time() - began
+            self._costs[turn] = 0 if view["done"] else (self._costs.get(turn, 0) + cost) / 2
+            return message
+
         try:
             async with aclosing(self._runner.follow(run_id, self.pause)) as updates:
                 async for progress in updates:
-
-                    def update() -> str:
-                        nonlocal sent
-                        began = time.thread_time()
-                        view = view_of(progress, self._runner.settings)  # noqa: B023
-                        message, sent = _message(changes(sent, view)), view
-                        cost = time.thread_time() - began
-                        self._costs[turn] = 0 if view["done"] else (self._costs.get(turn, 0) + cost) / 2
-                        return message
-
-                    yield await aside(progress, update)
+                    is_small = len(progress.trace.spans) < _MANY_SPANS
+                    yield update(progress) if is_small else await in_turn(update, progress)
         except TripdemoError as error:
             yield _message(changes(sent, trouble(error)))
         finally:
@@ -83,45 +86,39 @@ def _message(value: Any) -> str:
     return f"data: {pack(value)}\n\n"
 
 
-def _json(text: str) -> Response:
-    return Response(text, media_type="application/json", headers={"Cache-Control": "no-store"})
+def _comparison(first: Progress, second: Progress) -> dict[str, Any]:
+    panel = panel_of(second) if first.entry is second.entry else None
+    return views.compare(first.trace, second.trace, panel.candidates if panel else None)
 
 
 def routes(runner: Runner) -> APIRouter:
     router, streams = new_router(), Streams(runner)
 
-    def part(name: str) -> Any:
-        return router.get(f"/viewer/runs/{{run_id}}/{name}", include_in_schema=False)
+    async def made(request: Request, make: Callable[..., Any], *arguments: Any) -> Response:
+        ASKER.set(visitor_of(request).payer)
+        text = await in_turn(lambda: pack(make(*arguments)))
+        return Response(text, media_type="application/json", headers={"Cache-Control": "no-store"})
 
-    async def stream(run_id: str) -> Response:
-        return StreamingResponse(streams.follow(run_id), 200, _STREAM_HEADERS, "text/event-stream")
+    @router.get("/viewer/runs/{run_id}/stream")
+    async def stream(request: Request, run_id: str) -> Response:
+        messages = streams.follow(run_id, visitor_of(request).payer)
+        return StreamingResponse(messages, 200, _STREAM_HEADERS, "text/event-stream")
 
-    async def replay(run_id: str) -> Response:
+    @router.get("/viewer/runs/{run_id}/frames")
+    async def replay(request: Request, run_id: str) -> Response:
         progress = await runner.load(run_id)
-        return _json(await asyncio.to_thread(frames, progress.trace, panel_maker(progress)))
+        return await made(request, frames, progress.trace, panel_maker(progress))
 
-    async def comparison(run_id: str, other: str) -> Response:
-        first, second = await runner.load(other), await runner.load(run_id)
+    @router.get("/viewer/runs/{run_id}/comparison")
+    async def comparison(request: Request, run_id: str, other: str) -> Response:
+        return await made(request, _comparison, await runner.load(other), await runner.load(run_id))
 
-        def compared() -> str:
-            panel = panel_of(second) if first.entry is second.entry else None
-            return pack(views.compare(first.trace, second.trace, panel.candidates if panel else None))
+    @router.get("/viewer/runs/{run_id}/fork")
+    async def fork(request: Request, run_id: str, loop: str = "", round: str = "") -> Response:
+        return await made(request, fork_form, runner, await runner.load(run_id), loop, round)
 
-        return _json(await asyncio.to_thread(compared))
-
-    async def fork(run_id: str, loop: str = "", round: str = "") -> Response:
-        progress = await runner.load(run_id)
-        return _json(pack(await asyncio.to_thread(fork_form, runner, progress, loop, round)))
-
+    @router.get("/viewer/runs/{run_id}/edit")
     async def edit(request: Request, run_id: str, span: int) -> Response:
-        return _json(pack(edit_form(runner, await runner.load(run_id), visitor_of(request), span)))
+        return await made(request, edit_form, runner, await runner.load(run_id), visitor_of(request), span)
 
-    for name, handler in (
-        ("stream", stream),
-        ("frames", replay),
-        ("comparison", comparison),
-        ("fork", fork),
-        ("edit", edit),
-    ):
-        part(name)(handler)
     return router

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -66,7 +67,9 @@ class HistoryTab:
         limit = min(_PAGE * int(pages), _MOST) if pages.isdecimal() else _PAGE
         store, asked = self._runner.history.store, {"asked": _said(event, "asked")}
         try:
-            runs, workflows = await stored(store.search, owners, text, workflow, status, limit + 1)
+            runs, workflows = await stored(
+                partial(store.search, owners, text=text, workflow=workflow, status=status, limit=limit + 1)
+            )
         except TripdemoError as error:
             return asked | {"html": problem(error)}
         html = render(

@@ -1,9 +1,6 @@
 """A run as a pane shows it: the viewer with the workflow's own first tab, and what can be done with it."""
 
-import asyncio
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 from tripdemo import views
 from tripdemo.errors import QualityNotMet, TripdemoError
@@ -14,19 +11,6 @@ from tripdemo.trace import Trace
 from tripdemo.trace.events import RunEnded
 from tripdemo.views.frames import PanelOf
 from tripdemo.web.widgets.fragments import render
-
-T = TypeVar("T")
-
-_MANY_SPANS = 200
-# Large views are made one at a time, so that they leave the other threads and most of the memory alone.
-_large = ThreadPoolExecutor(1, "tripdemo-views")
-
-
-async def aside(progress: Progress, work: Callable[[], T]) -> T:
-    """Work on a large run would hold up other visitors if it were done on the event loop."""
-    if len(progress.trace.spans) < _MANY_SPANS:
-        return work()
-    return await asyncio.get_running_loop().run_in_executor(_large, work)
 
 
 def panel_maker(progress: Progress) -> PanelOf:
