@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from tests.support.app import until as eventually
 from tests.support.viewer import bakery, events_of, staged, tree_of, up_to
 from tripdemo import views
-from tripdemo.flow import Fork
+from tripdemo.flow import Agent, Fork, Map, Workflow
 from tripdemo.trace import Trace
 from tripdemo.trace.events import RunEnded
 
@@ -205,7 +205,13 @@ def test_replay_moves_every_tab(show, events):
     slider = viewer.get_by_role("slider")
     slider.fill("1")
     expect(viewer.get_by_role("button", name="baker, running")).to_be_visible()
-    expect(viewer.get_by_role("button", name="packer, waiting")).to_be_visible()
+    viewer.get_by_role("button", name="baker, running").click()
+    inspector = viewer.get_by_role("region", name="Inspector")
+    expect(inspector).to_contain_text("a birthday cake")
+    expect(inspector).not_to_contain_text("sponge")
+    viewer.get_by_role("button", name="packer, waiting").click()
+    expect(inspector).to_contain_text("not started yet")
+    expect(inspector).not_to_contain_text("grams")
     viewer.get_by_role("tab", name="Timeline").click()
     until(viewer.locator(".td-waterfall"), "el.data?.[0].x.length === 2")
     viewer.get_by_role("tab", name="Votes").click()
@@ -234,6 +240,29 @@ def test_ten_thousand_spans_start_collapsed(show):
     before = rows.all_text_contents()
     viewer.page.keyboard.press("ArrowRight")
     assert rows.all_text_contents() != before
+
+
+def test_a_parent_that_arrives_late_adopts_its_children(show):
+    whole = tree_of(3)
+    rest = [event for id in (2, 3) for event in (whole.spans[id].started, whole.spans[id].ended)]
+    viewer = show(views.view(Trace([whole.started, *rest])), "Timeline")
+    expect(viewer.get_by_role("treeitem", level=1)).to_have_count(2)
+    show(views.view(whole))
+    expect(viewer.get_by_role("treeitem", level=2)).to_have_count(2)
+
+
+def test_a_large_map_is_counted_and_can_be_searched(show):
+    async def size(word):
+        return len(word)
+
+    each = Map("each", Agent("sizer", size), over="words", item="word")
+    events = events_of(Workflow(each, inputs=["words"]), {"words": ["w" * (n % 9) for n in range(1200)]})
+    viewer = show(views.view(Trace(events)), "Topology")
+    expect(viewer.get_by_role("button", name="sizer, done, 1,200 times")).to_be_visible()
+    viewer.get_by_role("tab", name="Timeline").click()
+    viewer.get_by_label("Find spans").fill("item 1,004")
+    viewer.get_by_role("treeitem", name="sizer, item 1,004, done").click()
+    expect(viewer.get_by_role("region", name="Inspector").locator("pre").first).to_have_text("wwww")
 
 
 def assert_only_text(viewer):

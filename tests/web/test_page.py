@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from tests.support.app import App, until
 from tests.support.chat_server import ChatServer, Reply, schema_of, valid_answer
-from tests.support.page import choose, link, open_tab, plan, reaches, viewer
+from tests.support.page import drop, link, open_tab, plan, reaches, viewer
 from tests.support.scripted_trip import scripted_trip
 from tripdemo.workflows import trip
 
@@ -104,20 +104,51 @@ def test_a_refused_car_can_be_used_anyway(app, page):
     expect(viewer(page).get_by_role("link", name="GPX")).to_be_visible()
 
 
-def test_a_fork_is_compared_with_its_original(app, page):
+def test_a_fork_starts_from_the_chosen_round_and_is_compared_with_its_original(app, page):
     page.goto(app.url)
-    plan(page)
-    reaches(page, "ok")
+    page.get_by_role("button", name="Options").click()
+    plan(page, Threshold="10")
+    reaches(page, "failed")
     original = link(page)
+    expect(viewer(page).locator(".td-status")).to_contain_text("Failed in vehicleReviewLoop")
+    expect(page.get_by_role("button", name="Resume")).to_have_count(0)
     open_tab(page, "Votes")
-    page.get_by_role("button", name="Fork from round 1").click()
-    page.get_by_label("New threshold").fill("2")
-    choose(page, "New strategy", "Median")
+    page.get_by_role("button", name="Fork from round 2 of vehicleReviewLoop").click()
+    page.get_by_label("New threshold").fill("many")
+    page.get_by_label("New strategy").select_option(label="Median")
     page.get_by_role("button", name="Run the fork").click()
-    expect(viewer(page)).to_contain_text("reused")
+    expect(viewer(page).get_by_role("alert")).to_contain_text("threshold")
+    expect(page.get_by_label("From round", exact=True)).to_have_value("2")
+    page.get_by_label("New threshold").fill("2")
+    page.get_by_role("button", name="Run the fork").click()
     page.get_by_role("button", name="Compare with the original").click()
-    expect(viewer(page)).to_contain_text("median")
-    assert link(page) != original
+    expect(viewer(page).get_by_role("row", name=re.compile("^voting .* median"))).to_be_visible()
+    expect(
+        viewer(page).get_by_role("row", name=re.compile("score .*not passed.* passed in round 2"))
+    ).to_be_visible()
+    assert original != link(page) == page.url
+
+    open_tab(page, "Votes")
+    page.get_by_role("button", name="Fork from round 1 of routeReviewLoop").click()
+    page.get_by_role("button", name="Run the fork").dblclick()
+    expect(page.get_by_role("button", name="Run the fork")).to_be_hidden()
+    open_tab(page, "Runs")
+    titles = ["fork from round 1", "fork from round 2, threshold 2", "Riviera, 5 days"]
+    expect(page.get_by_role("list", name="Your runs").get_by_role("listitem")).to_contain_text(titles)
+    expect(page.get_by_role("list", name="Your runs").get_by_role("listitem")).to_have_count(3)
+
+
+def test_a_shared_link_shows_the_run_on_a_phone_and_its_replay_hides_the_end(app, page):
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto(f"{app.url}/?run={app.plan().json()['runId']}")
+    expect(viewer(page).locator(".td-status")).to_contain_text("Finished")
+    expect(viewer(page).locator(".td-status")).to_be_in_viewport()
+    tab, slider = viewer(page).get_by_role("tabpanel"), viewer(page).get_by_role("slider")
+    slider.fill("0")
+    expect(tab).to_contain_text("Italian Riviera")
+    expect(tab).not_to_contain_text("Day 5")
+    slider.fill(str(int(slider.get_attribute("max")) - 1))
+    expect(tab).to_contain_text("Day 5")
 
 
 def test_a_link_opens_mid_run_a_reload_loses_nothing_and_only_the_owner_stops_it(hosted, held, browser, page):
@@ -153,33 +184,45 @@ def test_a_new_run_takes_the_pane_from_one_that_is_going_on(hosted, held, page):
     expect(viewer(page).get_by_role("heading", name="Provence, France")).to_be_visible()
 
 
-def test_history_lists_compares_imports_and_deletes(app, page, tmp_path):
+def test_history_finds_compares_imports_and_deletes(app, page, tmp_path):
     page.goto(app.url)
     for place in ("Sicily", "Crete"):
         plan(page, place)
         expect(viewer(page).get_by_role("heading", name=place).first).to_be_visible()
         reaches(page, "ok")
+    crete = link(page)
     with page.expect_download() as download:
         page.get_by_role("link", name="Trace (OTLP JSON)").click()
     download.value.save_as(tmp_path / "mine.json")
     (tmp_path / "notes.json").write_text('{"hello": 1}')
 
-    open_tab(page, "Runs")
+    drop(page, tmp_path / "notes.json")
+    expect(page.get_by_role("alert")).to_contain_text("trace")
     runs = page.get_by_role("list", name="Your runs").get_by_role("listitem")
     expect(runs).to_have_count(2)
     page.get_by_role("button", name="Compare", exact=True).click()
     expect(viewer(page)).to_contain_text(re.compile("Sicily.*Crete", re.S))
-    page.locator("input[type=file]").set_input_files(tmp_path / "notes.json")
-    expect(page.get_by_role("alert")).to_contain_text("trace")
-    page.locator("input[type=file]").set_input_files(tmp_path / "mine.json")
+    drop(page, tmp_path / "mine.json")
     expect(viewer(page)).to_contain_text("Imported from a file")
     open_tab(page, "Votes")
     expect(viewer(page).get_by_role("tabpanel")).to_contain_text("comfort")
 
-    page.get_by_role("button", name="Delete Crete").click()
-    expect(runs).to_have_text([re.compile("mine.json"), re.compile("Sicily")])
+    page.get_by_label("Search your runs").fill("SICI")
+    expect(runs).to_have_text([re.compile("Sicily")])
+    page.get_by_label("Status", exact=True).select_option("failed")
+    expect(page.get_by_text("No run matches.")).to_be_visible()
+    page.get_by_label("Status", exact=True).select_option("")
+    page.get_by_label("Search your runs").fill("")
+
+    page.get_by_role("button", name="Delete mine.json").dblclick()
+    expect(runs).to_have_count(3)
+    page.get_by_role("button", name="Yes, delete").dblclick()
+    expect(runs).to_have_text([re.compile("Crete"), re.compile("Sicily")])
+    reaches(page, "empty")
+    assert "run=" not in page.url
     page.get_by_role("button", name="Sicily, 5 days", exact=True).click()
     expect(viewer(page).get_by_role("heading", name="Sicily, Italy")).to_be_visible()
+    assert crete != link(page) == page.url
 
 
 def test_a_pasted_key_goes_to_the_hosts_endpoint_and_nowhere_else(hosted, models, page):

@@ -126,7 +126,11 @@
     }
 
     settle(shown) {
-      if (this.comparing && shown.original && shown.state !== "waiting") this.viewer.choose("compare");
+      // An edit is followed by its comparison, even if the new run stops to ask on the way.
+      if (this.comparing && shown.state !== "waiting") {
+        this.comparing = false;
+        this.viewer.choose("compare");
+      }
       this.release();
       this.trigger(shown.refused ? "refused" : "moved");
     }
@@ -147,7 +151,7 @@
       // A refused answer may mean that the run has gone on without it.
       if (command.action === "rate" || (refusal && command.action !== "answer")) return;
       this.viewer.aside = refusal && { run, text: refusal };
-      this.follow(run, { reveal: !refusal && "smooth", compare: command.action === "edit" });
+      this.follow(run, { reveal: !refusal && "smooth", compare: command.action === "edit" || (run === this.run && this.comparing) });
     }
 
     async compare(first, second) {
