@@ -12,33 +12,25 @@ class PageClient:
         button = next(id for id, props in components.items() if props.get("value") == "Generate Trip Plan")
         served = [listener for listener in config["dependencies"] if listener["backend_fn"]]
         self._begin = next(listener for listener in served if [button, "click"] in listener["targets"])
-        self._stream = next(listener for listener in served if listener["trigger_after"] == self._begin["id"])
-        self._settle = next(
-            listener for listener in served if listener["trigger_after"] == self._stream["id"]
-        )
         self._fields = [components[id] for id in self._begin["inputs"]]
 
     async def plan(self, http: httpx.AsyncClient, form):
-        """`form` holds values by label. Returns the run's id and the text of the stream's last message."""
+        """`form` holds values by label. Returns the run's id and the HTML of its finished first tab."""
         session = secrets.token_hex(6)
         cookie = {"Cookie": f"tripdemo_visitor={session}"}
-
-        async def post(path, listener, data):
-            body = {"data": data, "fn_index": listener["id"], "session_hash": session, "event_data": None}
-            return (
-                (await http.post(f"/gradio_api/{path}", json=body, headers=cookie)).raise_for_status().json()
-            )
-
         typed = [form.get(field.get("label"), field.get("value")) for field in self._fields]
-        run_id = (await post("run/predict", self._begin, typed))["data"][0]
+        body = {"data": typed, "fn_index": self._begin["id"], "session_hash": session, "event_data": None}
+        begun = await http.post("/gradio_api/run/predict", json=body, headers=cookie)
+        run_id = begun.raise_for_status().json()["data"][0]
         assert isinstance(run_id, str), f"the form was refused: {form}"
-        await post("queue/join", self._stream, [run_id])
-        async with http.stream(
-            "GET", f"/gradio_api/queue/data?session_hash={session}", headers=cookie
-        ) as stream:
+
+        shown = {}
+        async with http.stream("GET", f"/viewer/runs/{run_id}/stream", headers=cookie) as stream:
             async for line in stream.aiter_lines():
-                if line.startswith('data: {"msg":"process_completed"'):
-                    last = json.loads(line.removeprefix("data: "))
-        assert last["success"], last
-        await post("run/predict", self._settle, [run_id])
-        return run_id, json.dumps(last["output"], ensure_ascii=False)
+                if line.startswith("data: "):
+                    message = json.loads(line.removeprefix("data: "))
+                    shown |= message["set"]
+                    if changed := message["patch"].get("panel"):
+                        shown["panel"] |= changed
+        assert shown["state"] == "ok" and shown["run"] == run_id, shown["status"]
+        return run_id, shown["panel"]["html"]

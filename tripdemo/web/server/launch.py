@@ -24,7 +24,7 @@ from tripdemo.runs.entry import Entry
 from tripdemo.runs.limits import MB
 from tripdemo.settings import load_settings
 from tripdemo.web import viewer
-from tripdemo.web.api import runs, workflows
+from tripdemo.web.api import live, runs, workflows
 from tripdemo.web.page.page import build_page
 from tripdemo.web.page.theme import THEME
 from tripdemo.web.server.body_guard import BodyGuard
@@ -126,4 +126,4 @@ def _routes(runner: Runner) -> list[BaseRoute]:
     def openapi(_: Request) -> JSONResponse:
         return JSONResponse(description())
 
-    return [*api, *viewer.routes(), Route("/openapi.json", openapi)]
+    return [*api, *live.routes(runner).routes, *viewer.routes(), Route("/openapi.json", openapi)]

@@ -13,6 +13,7 @@ from gradio.events import Dependency
 from tripdemo import views
 from tripdemo.errors import TripdemoError
 from tripdemo.models.engines import asking_first
+from tripdemo.models.local import gpu
 from tripdemo.runs import Run, Runner, Visitor
 from tripdemo.settings import EngineName
 from tripdemo.trace import Trace
@@ -25,6 +26,8 @@ from tripdemo.web.widgets.problems import Offer, problem
 # A click is answered outside Gradio's queue, and a new one need not wait for the run before it.
 AT_ONCE: dict[str, Any] = {"queue": False, **QUIET}
 STREAM: dict[str, Any] = {"concurrency_limit": None, "trigger_mode": "multiple", **QUIET}
+# For a listener that starts a run. On ZeroGPU, only a queued event carries the visitor's claim to GPU time.
+STARTING: dict[str, Any] = {"concurrency_limit": None, **QUIET} if gpu.wanted() else AT_ONCE
 IN_BROWSER: dict[str, Any] = {"trigger_mode": "multiple", **QUIET}
 
 # Gradio finds a component's events by their quoted names in this script.
@@ -101,7 +104,7 @@ class RunPane:
         self.viewer.cleared(None, None, self.run_id, js="() => ''", **IN_BROWSER)
         self.viewer.refused(self._explain_refusal, self.run_id, self.notice, **AT_ONCE)
         outputs = [self.run_id, refusal, self.notice]
-        obeyed = self.viewer.command(self._obey, [self.run_id, self._key], outputs, **AT_ONCE)
+        obeyed = self.viewer.command(self._obey, [self.run_id, self._key], outputs, **STARTING)
         answered = self._script("run, refusal", "answered(run, refusal)")
         obeyed.then(None, [self.run_id, refusal], js=answered, **IN_BROWSER)
 
@@ -138,7 +141,7 @@ class RunPane:
             gr.on(triggers, None, js=self._script("", "expect()"), **IN_BROWSER)
         listen = partial(gr.on, triggers) if triggers else self.viewer.action
         return self.shows(
-            listen(begin, [self.run_id, self._key, *inputs], [self.run_id, self.notice], **AT_ONCE)
+            listen(begin, [self.run_id, self._key, *inputs], [self.run_id, self.notice], **STARTING)
         )
 
     def shows(self, after: Dependency, *, reveal: bool = False) -> Dependency:
