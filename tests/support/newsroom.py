@@ -52,7 +52,7 @@ jams = set()
 
 
 def typeset(headline, sizes, facts, consent):
-    if "jam" in headline and headline not in jams:
+    if "Jam" in headline and headline not in jams:
         jams.add(headline)
         raise RuntimeError("The press is jammed.")
     return {"headline": headline, "page": consent.page, "facts": facts, "words": [{"size": n} for n in sizes]}
