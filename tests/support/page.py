@@ -40,7 +40,8 @@ def choose(page, label, option):
 def drop(page, file):
     """Drop a file on the page's heading, far from any upload box."""
     transfer = page.evaluate_handle(
-        "([text, name]) => { const all = new DataTransfer(); all.items.add(new File([text], name)); return all; }",
+        "([text, name]) => { const all = new DataTransfer(); "
+        "all.items.add(new File([text], name)); return all; }",
         [file.read_text(encoding="utf-8"), file.name],
     )
     page.dispatch_event("h1", "drop", {"dataTransfer": transfer})

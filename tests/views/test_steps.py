@@ -50,7 +50,8 @@ def test_every_kind_of_step_is_told(finished):
 def test_both_loops_are_shown_with_their_vetoes_and_abstentions(finished):
     view = views.view(Trace(finished), forkable=True)
     assert view["status"].endswith(
-        "lengthLoop passed with a score of 10 at the first try; legalLoop passed with a score of 9.5 after 1 revision."
+        "lengthLoop passed with a score of 10 at the first try; "
+        "legalLoop passed with a score of 9.5 after 1 revision."
     )
     votes = view["votes"]["html"]
     assert re.search(

@@ -8,10 +8,12 @@ from tests.support.app import App, until
 from tests.support.chat_server import ChatServer, Reply, schema_of, valid_answer
 from tests.support.page import drop, link, open_tab, plan, reaches, viewer
 from tests.support.scripted_trip import scripted_trip
+from tripdemo.settings import Settings
 from tripdemo.workflows import trip
 
 pytestmark = pytest.mark.browser
 
+ENHANCED = Settings.model_fields["enhanced_model"].default
 HOSTILE = "<img src=x onerror=window.pwned=1> ![a](/leak.png) <a href='/leak'>b</a> ${window.pwned=1} {{7*7}}"
 
 
@@ -31,7 +33,7 @@ def hosted(models):
 def held(models):
     """The enhanced reviser never answers."""
     script = scripted_trip([7, 8])
-    models.handler = lambda body: Reply(delay=math.inf) if body["model"] == "gpt-4o" else script(body)
+    models.handler = lambda body: Reply(delay=math.inf) if body["model"] == ENHANCED else script(body)
 
 
 def test_the_main_path_loads_nothing_from_outside(app, page):
@@ -47,7 +49,7 @@ def test_the_main_path_loads_nothing_from_outside(app, page):
     expect(viewer(page)).to_contain_text("Day 5")
     for tab, text in (
         ("Votes", "comfort"),
-        ("Revisions", "enhanced"),
+        ("Revisions", "The route: routeReviewLoop"),
         ("Topology", "vehicleReviser"),
         ("Timeline", "routePlanner"),
     ):
@@ -176,7 +178,7 @@ def test_a_link_opens_mid_run_a_reload_loses_nothing_and_only_the_owner_stops_it
 def test_a_new_run_takes_the_pane_from_one_that_is_going_on(hosted, held, page):
     page.goto(hosted.url)
     plan(page)
-    expect(viewer(page).locator(".td-status")).to_contain_text("gpt-4o")
+    expect(viewer(page).locator(".td-status")).to_contain_text(ENHANCED)
     page.get_by_label("Rules").check()
     plan(page, "Provence")
     reaches(page, "ok")

@@ -124,8 +124,8 @@ def _incidents(trace: Trace) -> Iterator[Point]:
                     text = f"The judge {event.judge} {why}, and abstained. {clip(event.reason, 220)}"
                     yield Point(event.at, sentence(text), "warn")
                 case ev.RouteChosen():
-                    text = f"{step_name(span)} got the label “{clip(event.label, 60)}”, so {event.step or 'no step'} ran."
-                    yield Point(event.at, text)
+                    text = f"{step_name(span)} got the label “{clip(event.label, 60)}”"
+                    yield Point(event.at, f"{text}, so {event.step or 'no step'} ran.")
                 case ev.Asked():
                     yield Point(event.at, f"{step_name(span)} asked{_quoted(event.question.text)}", "violet")
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tripdemo.trace import Span, Trace
-from tripdemo.views.differences import is_code, in_words
+from tripdemo.views.differences import in_words, is_code
 from tripdemo.views.panel import Panel, render
 from tripdemo.views.progress import outcome
 from tripdemo.views.rounds import contests

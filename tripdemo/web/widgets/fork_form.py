@@ -68,7 +68,7 @@ def edit_form(runner: Runner, progress: Progress, visitor: Visitor, number: int)
     choice = Field("change", "What to change", "radio", kinds, fields[0].name, required=True)
     return {
         "title": f"Edit {span.name} and run from here",
-        "about": "A new run begins at this step. What came before it is reused, and the two are then compared.",
+        "about": "A new run begins at this step. What came before is reused, and the two are then compared.",
         "button": "Run from here",
         "where": {"span": span.id},
         "fields": [vars(field) for field in (choice, *fields)],
