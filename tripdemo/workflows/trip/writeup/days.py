@@ -206,9 +206,10 @@ def _breaks(minutes: int) -> str:
 
 
 def _ferries(leg: Leg) -> str:
+    trains = [name for name in leg.crossing_names if name.endswith(("Channel Tunnel", "train"))]
     if leg.crossings > 1:
-        return f"{leg.crossings} car ferries"
-    return "the Channel Tunnel's car train" if "Channel Tunnel" in leg.crossing_names else "a car ferry"
+        return f"{leg.crossings} car ferries{' or trains' * bool(trains)}"
+    return "a car train" if trains else "a car ferry"
 
 
 def overview(route: Route) -> str:
