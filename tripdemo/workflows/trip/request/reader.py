@@ -1,22 +1,29 @@
-"""Reads a request's wishes, once."""
+"""Reads a request's wishes, once: by rules, and then by a model where the rules did not understand."""
 
 from __future__ import annotations
 
+import asyncio
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from tripdemo import world
-from tripdemo.workflows.trip.request.fields import TripRequest
-from tripdemo.workflows.trip.request.preferences import read_preferences
-from tripdemo.workflows.trip.request.wishes import Wish, Wishes
+from tripdemo.workflows.trip.request.destination import split_destination
+from tripdemo.workflows.trip.request.english import Clause, read_english
+from tripdemo.workflows.trip.request.fields import CEILINGS, TripRequest
+from tripdemo.workflows.trip.request.money import Money
+from tripdemo.workflows.trip.request.overruling import overruled
+from tripdemo.workflows.trip.request.wishes import Wishes
 
 if TYPE_CHECKING:
     from tripdemo.models import Engine
 
+_USES_MILES = ("USD", "GBP")
+
 
 def destination_of(request: TripRequest, wishes: Wishes | None = None) -> world.Destination:
     """Where the trip goes, leaving out any wishes typed after the place. Raises UnknownDestination."""
-    return world.resolve((wishes and wishes.destination) or request.destination)
+    return world.resolve(wishes.destination) if wishes and wishes.destination else split_destination(request)[0]
 
 
 def model_reads_destination(request: TripRequest, engine: Engine) -> bool:
@@ -26,17 +33,26 @@ def model_reads_destination(request: TripRequest, engine: Engine) -> bool:
 
 @lru_cache(maxsize=128)
 def read_wishes(request: TripRequest) -> Wishes:
-    """By rules alone, which read English."""
-    read, items = read_preferences(request.preferences), []
-    for (kind, key), value in read.said.items():
-        fields: dict[str, Any] = {
-            "cap": {"kind": "drive_minutes", "amount": value},
-            "start": {"kind": "start", "name": value},
-            "base": {"kind": "one_base"},
-            "children": {"kind": "children", "amount": 0 if value is True else value},
-        }.get(kind, {"kind": kind, "name": key})
-        items.append(Wish(said=request.preferences, wanted=bool(value), **fields))
-    return Wishes(items=tuple(items), not_understood=tuple(read.not_understood), limit=request.limit)
+    """By rules alone, which read English. Raises UnknownDestination."""
+    near, beside = split_destination(request)
+    text = "; ".join(filter(None, [beside, request.preferences]))
+    return gathered(request, text, read_english(text, request, near), near)
+
+
+def gathered(request: TripRequest, text: str, clauses: Sequence[Clause], near: world.Destination) -> Wishes:
+    items = overruled([(clause.sentence, wish) for clause in clauses for wish in clause.wishes], near)
+    doubts = {text[clause.start : clause.end]: clause.doubt for clause in clauses if not clause.wishes}
+    read = Wishes(items=items, not_understood=tuple(doubts), doubts=tuple(doubts.items()))
+    money, limit = request.money, request.limit
+    for budget in read.of("budget"):
+        if budget.amount:
+            money = Money(budget.amount, budget.name)
+            limit = money.euros
+        elif budget.detail:
+            limit = next((ceiling for tier, ceiling in CEILINGS.items() if tier == budget.detail), None)
+    currency = read.name("currency") or (money.code if money else "EUR")
+    in_miles = bool(read.of("miles")) or any(wish.detail == "miles" for wish in read.of("drive_km"))
+    return read.model_copy(update={"limit": limit, "currency": currency, "miles": in_miles or currency in _USES_MILES})
 
 
 def reader_name(request: TripRequest, engine: Engine) -> str:
@@ -46,4 +62,4 @@ def reader_name(request: TripRequest, engine: Engine) -> str:
 
 async def read_with(request: TripRequest, engine: Engine) -> Wishes:
     """The work of the step `wishReader`."""
-    return read_wishes(request)
+    return await asyncio.to_thread(read_wishes, request)

@@ -8,7 +8,7 @@ Kind = Literal[
     # Where: `name` is a place or a named drive.
     "place", "drive", "start", "finish", "round_trip", "one_way",
     # Nights: `amount` of them in the place `name`, or in each place; one half way; all in one base.
-    "stay", "stay_each", "half_way", "one_base",
+    "stay", "stay_each", "half_way", "one_base", "rest_days",
     # Driving: `amount` is minutes or km a day, the number of drivers, or the hour of the flight home.
     # The `name` of a road is "ferry", "gravel", "toll" or "motorway".
     "drive_minutes", "drive_km", "drivers", "flight", "road",
@@ -20,6 +20,8 @@ Kind = Literal[
     "budget", "days", "travelers", "month",
     # How to show the plan: `name` is a currency's code.
     "currency", "miles",
+    # "Don't mind a manual": `detail` is the kind of wish that it takes back.
+    "either_way",
 ]  # fmt: skip
 Status = Literal["kept", "not_kept", "not_understood"]
 
