@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import asyncio
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from tripdemo import world
+from tripdemo.turns import in_turn
 from tripdemo.workflows.trip.request.destination import split_destination
 from tripdemo.workflows.trip.request.english import Clause, read_english
 from tripdemo.workflows.trip.request.fields import CEILINGS, TripRequest
@@ -40,6 +40,7 @@ def read_wishes(request: TripRequest) -> Wishes:
 
 
 def gathered(request: TripRequest, text: str, clauses: Sequence[Clause], near: world.Destination) -> Wishes:
+    clauses = [_outright(clause) for clause in clauses]
     items = overruled([(clause.sentence, wish) for clause in clauses for wish in clause.wishes], near)
     doubts = {text[clause.start : clause.end]: clause.doubt for clause in clauses if not clause.wishes}
     read = Wishes(items=items, not_understood=tuple(doubts), doubts=tuple(doubts.items()))
@@ -55,6 +56,15 @@ def gathered(request: TripRequest, text: str, clauses: Sequence[Clause], near: w
     return read.model_copy(update={"limit": limit, "currency": currency, "miles": in_miles or currency in _USES_MILES})
 
 
+def _outright(clause: Clause) -> Clause:
+    """A first request has no plan to change, so "an extra night in Porto" is two, and "cheaper" says nothing."""
+    if any(wish.relative and wish.kind != "children" and not (wish.kind == "stay" and wish.amount > 0) for wish in clause.wishes):
+        return clause._replace(wishes=(), doubt="It asks for a change. Plan the trip first, and then say it.")
+    longer = {"relative": False, "detail": "at least"}
+    wishes = (w.model_copy(update=longer | {"amount": w.amount + 1}) if w.relative and w.kind == "stay" else w for w in clause.wishes)
+    return clause._replace(wishes=tuple(wishes))
+
+
 def reader_name(request: TripRequest, engine: Engine) -> str:
     """Who reads this request: a model's name, or "rules"."""
     return "rules"
@@ -62,4 +72,4 @@ def reader_name(request: TripRequest, engine: Engine) -> str:
 
 async def read_with(request: TripRequest, engine: Engine) -> Wishes:
     """The work of the step `wishReader`."""
-    return await asyncio.to_thread(read_wishes, request)
+    return await in_turn(read_wishes, request)

@@ -1,0 +1,76 @@
+"""Checks what the days ask the party to do: their interests, and how much effort they can make."""
+
+import re
+from collections.abc import Sequence
+
+from tripdemo.workflows.trip.request.interests import places_for, serves
+from tripdemo.workflows.trip.request.terms import terms
+from tripdemo.workflows.trip.request.wishes import Wish
+from tripdemo.workflows.trip.review.wishes.planned import Check, Finding, Planned
+from tripdemo.workflows.trip.writeup.words import listed
+from tripdemo.world import Stop
+
+_HIKE = r"[Hh]ik(?:e|es|ing)|[Tt]rek(?:s|king)?|[Ss]crambl(?:e|ing)|via ferrata|ladders|[Cc]limb (?:[Mm]ount|the (?:peak|volcano))"
+_STEPS = r"[Cc]limb(?:ing)?|[Dd]escend|[Ss]teps|stairs?|staircase|stairway|[Ww]alk (?:up|down|behind)|footpath|[Kk]ayak|[Cc]ycle"
+_DETOUR_KM = 80
+
+
+def _theme(wish: Wish) -> str:
+    return wish.detail or terms("interest")[wish.name].name
+
+
+def _offers(wish: Wish, planned: Planned, day: int, stop: Stop) -> bool:
+    """What was asked for by name must also be in the day's words, once they are written."""
+    in_the_words = not (planned.texts and wish.detail) or serves(wish, (), f"{planned.texts[day - 1]} {stop.name}")
+    return in_the_words and serves(wish, stop.tags, f"{stop.name}. {stop.note}")
+
+
+def _is_about(wish: Wish, stop: Stop) -> bool:
+    """A town with a beach may suit those who want none. A stop that is made for its beach does not."""
+    term = terms("interest")[wish.name]
+    named = re.search(rf"\b(?:{term.narrow.get(wish.detail, term.words[0])})\b", stop.note, re.IGNORECASE)
+    return bool(named) or (not wish.detail and stop.tags[:1] == (wish.name,))
+
+
+def interest(wish: Wish, planned: Planned) -> Finding:
+    if not wish.wanted:
+        if wish.name == "hiking" and not wish.detail:
+            return _effort(wish, planned)
+        for day, stop in planned.visits:
+            if _is_about(wish, stop):
+                return Finding(wish, False, f"Day {day} visits {stop.name} for {_theme(wish)}.", day, stop.name)
+        return Finding(wish, True, f"No stop is made for {_theme(wish)}.")
+    serving = [(day, stop) for day, stop in planned.visits if _offers(wish, planned, day, stop)]
+    if not serving:
+        listed_nearby = places_for(wish, _stops(planned), _DETOUR_KM)
+        none = f"No stop is known for {_theme(wish)}"
+        return Finding(wish, False, f"{none}." if listed_nearby else f"{none}, and the guide lists none near the route.")
+    names = list(dict.fromkeys(stop.name for _, stop in serving))
+    kept = len({day for day, _ in serving}) >= wish.amount
+    return Finding(wish, kept, f"{'At' if kept else 'Only at'} {listed(names[:4])}.", serving[0][0], names[0])
+
+
+def _stops(planned: Planned) -> Sequence[Stop]:
+    return [stop for _, stop in planned.stops]
+
+
+def is_up_to_the_route(wish: Wish, planned: Planned) -> bool:
+    """No route is to blame for lacking what the guide does not have, and effort is up to the day's words."""
+    if wish.kind != "interest":
+        return False
+    return bool(places_for(wish, _stops(planned), _DETOUR_KM)) if wish.wanted else wish.name != "hiking"
+
+
+def _effort(wish: Wish, planned: Planned) -> Finding:
+    step_free = wish.kind == "step_free"
+    pattern = rf"(?<!no )(?<!without )\b(?:{_HIKE}{f'|{_STEPS}' * step_free})\b"
+    for day, text in enumerate(planned.texts, 1):
+        for sentence in re.split(r"(?<=\.) ", text):
+            if re.search(pattern, sentence):
+                return Finding(wish, False, f"Day {day} says: “{sentence}”", day)
+    if step_free:
+        return Finding(wish, True, "No day suggests steps, a climb or a hike. Check access with each sight and bed.")
+    return Finding(wish, True, "No day suggests a hike.")
+
+
+CHECKS: dict[str, Check] = {"interest": interest, "step_free": _effort, "easy": _effort}
