@@ -7,13 +7,15 @@ from typing import Annotated, Any
 
 from anyascii import anyascii
 from fastapi import APIRouter, Body, Request, Response
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, JSONResponse
 
-from tripdemo.errors import NotFound
+from tripdemo.fields import Form, text_up_to
 from tripdemo.runs import Runner
 from tripdemo.web.api.rest import RUN_ERRORS, download, errors, new_router, reply
 from tripdemo.web.server.visitors import visitor_of
 from tripdemo.workflows.trip import TripPlan, TripRequest, exports
+from tripdemo.workflows.trip.changing import change_trip, finished
+from tripdemo.workflows.trip.request.fields import MAX_PREFERENCES
 
 _ERRORS = errors(404, 422, 503)
 _EXAMPLE = {"destination": "Tuscany", "days": 5, "travelers": 4, "tripType": "family", "budget": "moderate"}
@@ -24,22 +26,30 @@ class TripReply(TripPlan):
     run_id: str
 
 
+class Change(Form):
+    text: Annotated[str, text_up_to(MAX_PREFERENCES)]
+
+
+class ChangeReply(TripReply):
+    changed: list[str]
+
+
 def routes(runner: Runner) -> APIRouter:
     router = new_router()
 
     async def plan_of(run_id: str) -> TripPlan:
-        progress = await runner.load(run_id)
-        ended = progress.trace.ended
-        if progress.imported or progress.heading.workflow != "planTrip":
-            raise NotFound("Only a trip that was planned here has a plan to download.")
-        if ended is None or ended.status != "ok":
-            raise NotFound(f"This run {'ended without a plan' if ended else 'has no plan yet'}.")
-        return TripPlan.model_validate(ended.output)
+        return (await finished(runner, run_id)).plan
 
     @router.post("/trip/plan", response_model=TripReply, responses=RUN_ERRORS)
     async def plan_trip(body: _TripBody, request: Request) -> Response:
         """Plan a trip, and answer when the run is over."""
         return await reply(await runner.start("planTrip", body, visitor_of(request)))
+
+    @router.post("/runs/{run_id}/change", response_model=ChangeReply, responses=RUN_ERRORS | errors(404))
+    async def change(run_id: str, body: Change, request: Request) -> Response:
+        """Change a plan as `text` says, in a new run. What the text does not ask to change stays."""
+        changed = await change_trip(runner, run_id, body.text, visitor_of(request))
+        return JSONResponse(changed, 202 if "question" in changed else 200)
 
     @router.get("/runs/{run_id}/plan.html", response_class=Response, responses=_file("text/html"))
     async def plan_as_page(run_id: str) -> Response:

@@ -1,128 +1,198 @@
-"""A follow-up line such as "add a lake day": the request that it makes, and what then changed in the plan."""
+"""A follow-up line such as "one more day in Porto", and the request that it makes of an earlier one."""
 
+import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
+from datetime import date, timedelta
 from typing import Any
 
+from dateutil.relativedelta import relativedelta
 from pydantic import ValidationError
 
+from tripdemo import world
 from tripdemo.errors import InvalidRequest
 from tripdemo.workflows.trip.plan import TripPlan
-from tripdemo.workflows.trip.request.fields import BUDGETS, TripRequest
-from tripdemo.workflows.trip.request.typed import NUMBER_WORDS, tidy
-from tripdemo.workflows.trip.writeup.words import counted, duration, euros, listed
+from tripdemo.workflows.trip.request.english import Clause, read_english
+from tripdemo.workflows.trip.request.field_values import read_date, tidy
+from tripdemo.workflows.trip.request.fields import MAX_PREFERENCES, Keep, TripRequest
+from tripdemo.workflows.trip.request.interests import places_for
+from tripdemo.workflows.trip.request.money import Money
+from tripdemo.workflows.trip.request.reader import destination_of, read_wishes
+from tripdemo.workflows.trip.request.wishes import Wish, Wishes
+from tripdemo.workflows.trip.request.wording import in_words
+from tripdemo.workflows.trip.review.car.needs import car_needs
+from tripdemo.world.prices import costs
+from tripdemo.world.prices.currency import rates
 
-_N = rf"(?P<n>\d{{1,3}}|{'|'.join(NUMBER_WORDS)}|an?|another)"
-_SPAN, _HEADS = r"(?P<unit>days?|nights?|weeks?)", r"(?:people|persons?|travell?ers?|of us)"
-_LEAD = (
-    r"(?:(?:please|actually|now|let's|can you|make it|make that|change it to|change to|only|just|for"
-    r"|we are|we're|we have|there are) )*"
-)
-_TAIL = r"(?: (?:please|instead|now|only|in total|long|trip))*"
-_AMOUNT = r"(?P<amount>€? ?\d[\d.,' ]*k? ?(?:€|euros?|eur)?)"
-# (field, direction, pattern): 0 sets the field, 1 adds to it and -1 takes away.
-_CHANGES = (
-    ("days", 1, rf"(?:add|stay|extend(?: it)? by) {_N}(?: more| extra)? {_SPAN}(?: longer)?"),
-    ("days", 1, rf"{_N} (?:more|extra) {_SPAN}"),
-    ("days", 1, rf"{_N} {_SPAN} (?:more|longer)"),
-    ("days", 1, rf"(?P<n>another) {_SPAN}"),
-    ("days", -1, rf"(?:cut|drop|remove|shorten(?: it)? by) {_N} {_SPAN}"),
-    ("days", -1, rf"{_N} (?:fewer|less) {_SPAN}"),
-    ("days", -1, rf"{_N} {_SPAN} (?:less|fewer|shorter)"),
-    ("days", 0, rf"{_N}[ -]{_SPAN}"),
-    ("travelers", 1, rf"add {_N}(?: more| extra)? {_HEADS}"),
-    ("travelers", 1, rf"{_N} (?:more|extra) {_HEADS}"),
-    ("travelers", -1, rf"{_N} (?:fewer|less) {_HEADS}"),
-    ("travelers", -1, rf"{_N} {_HEADS} (?:less|fewer)"),
-    ("travelers", 0, rf"{_N} {_HEADS}"),
-    ("travelers", 0, rf"(?:we are|we're) (?:now )?{_N}"),
-    (
-        "budget",
-        0,
-        rf"(?:(?:raise|lower|set|change|with) )?(?:the |a |our )?budget:?(?: (?:of|to|is))? {_AMOUNT}",
-    ),
-    ("budget", 0, rf"(?:keep it )?(?:under |up to |at most |max )?(?=.*(?:€|eur)){_AMOUNT}(?: budget)?"),
-    ("budget", 0, rf"(?:an? )?(?P<amount>{'|'.join(BUDGETS)})(?: budget)?"),
-    ("budget", -1, r"(?:a bit )?(?:cheaper|less expensive)"),
-)
+_CHEAPER, _SHORTER, _LUXURY_EUROS = 0.8, 0.75, 6250
+_SHORTEST_DAY = 45
+_DETOURS_KM = (40, 100, 250)
 
 
-def follow_up(request: TripRequest, line: str) -> TripRequest:
-    """The line may change the days, the head count or the budget. The rest of it joins the preferences."""
-    if not tidy(line):
+def line_of(text: str) -> str:
+    line = tidy(text)
+    if not line:
         raise InvalidRequest("Say what to change, such as “add a lake day”.", field="preferences")
-    fields: dict[str, Any] = request.model_dump(by_alias=False)
-    parts = re.split(r"(;|,(?!\d)|\.(?!\d)| and )", tidy(line))
-    for index in range(0, len(parts), 2):
-        if change := _change(parts[index].strip(" !?").lower().replace("’", "'"), request):
-            fields |= change
-            parts[index : index + 2] = [""] * len(parts[index : index + 2])
-    wishes = re.sub(r"(?:[;, ]| and )+$", "", "".join(parts)).strip()
-    fields["preferences"] = [request.preferences, wishes]
+    if len(line) > MAX_PREFERENCES:
+        raise InvalidRequest(f"This is {len(line):,} characters long; the limit is {MAX_PREFERENCES:,}.", field="preferences")
+    return line
+
+
+def follow_up(request: TripRequest, line: str, plan: TripPlan | None = None) -> TripRequest:
+    """The line may change the form's fields, and the rest of it joins the preferences.
+
+    Given the request's `plan`, whatever the line does not ask to change is carried over from it.
+    """
+    line, wishes = line_of(line), read_wishes(request)
+    clauses = read_english(line, request, destination_of(request))
+    return changed_request(request, wishes, plan, line, clauses)
+
+
+def changed_request(
+    request: TripRequest, wishes: Wishes, plan: TripPlan | None, line: str, clauses: Sequence[Clause]
+) -> TripRequest:
+    change, text = _Change(request, wishes, plan), line
+    rewritten = []
+    for clause in clauses:
+        standing = [new for wish in clause.wishes for new in change.apply(wish)]
+        if tuple(standing) != clause.wishes:
+            rewritten.append((clause, ", ".join(map(in_words, standing))))
+    for clause, words in reversed(rewritten):
+        after = text[clause.end :] if words else re.sub(r"^(?:[;,.]| and )", "", text[clause.end :])
+        text = text[: clause.start] + words + after
+    change.swap(line, clauses)
+    text = re.sub(r"(?:[;,.!? ]| and )+$", "", text).strip() if rewritten else text
     try:
-        return TripRequest.model_validate(fields)
+        fields = change.fields | {"preferences": [request.preferences, text, *change.further], "keep": None}
+        new = TripRequest.model_validate(fields)
     except ValidationError as error:
         first = error.errors()[0]
         field, reason = str(first["loc"][0]), first["msg"].removeprefix("Value error, ")
         raise InvalidRequest(f"{field.capitalize()}: {reason}", field=field) from error
+    return new.model_copy(update={"keep": change.keep(plan)}) if plan else new
 
 
-def _change(clause: str, request: TripRequest) -> dict[str, Any]:
-    for field, direction, pattern in _CHANGES:
-        if not (found := re.fullmatch(f"{_LEAD}(?:{pattern}){_TAIL}", clause)):
-            continue
-        if field == "budget" and direction:
-            return {field: round(0.8 * (request.limit or 6250))}
-        if field == "budget":
-            return {field: found["amount"]}
-        unit = found.groupdict().get("unit") or ""
-        count = int(found["n"]) if found["n"].isdigit() else NUMBER_WORDS.get(found["n"], 1)
-        count *= 7 if unit.startswith("week") else 1
-        return {
-            field: getattr(request, field) + direction * count
-            if direction
-            else count + unit.startswith("night")
-        }
-    return {}
+class _Change:
+    """Carries out the wishes of one line on the fields of a request."""
 
+    def __init__(self, request: TripRequest, wishes: Wishes, plan: TripPlan | None) -> None:
+        self._request, self._wishes, self._plan = request, wishes, plan
+        self._near = destination_of(request, wishes)
+        self._stops = [stop for day in plan.itinerary for stop in day.stops] if plan else []
+        self._added: list[str] = []
+        self._cheaper = False
+        self.fields: dict[str, Any] = request.model_dump(by_alias=False)
+        self.further: list[str] = []
 
-def changes(old: TripPlan, new: TripPlan) -> list[str]:
-    """Sentences on how `new` differs from `old`. There is always one."""
-    found = list(_differences(old, new))
-    fresh = [warning for warning in new.warnings if warning not in old.warnings]
-    return (found or ["Nothing changed in the route, the car or the costs."]) + fresh
+    def apply(self, wish: Wish) -> list[Wish]:
+        """What is left of the wish for the preferences, once the fields have been changed."""
+        match wish.kind:
+            case "days" | "travelers":
+                self.fields[wish.kind] = wish.amount + self.fields[wish.kind] * wish.relative
+                return self._restated(Wish(kind=wish.kind, amount=self.fields[wish.kind]), wish)
+            case "children" if wish.relative or wish.amount >= self.fields["travelers"]:
+                self.fields["travelers"] += wish.amount
+                return [wish, *self._restated(Wish(kind="travelers", amount=self.fields["travelers"]))]
+            case "month":
+                day = self.fields["start_date"] = self._first_day(wish)
+                return self._restated(Wish(kind="month", name=day.isoformat(), amount=day.month))
+            case "budget":
+                return self._budget(wish)
+            case "stay" if wish.relative:
+                nights = self._nights_in(wish.name)
+                self.fields["days"] += max(wish.amount, -nights)
+                return [Wish(kind="stay", name=wish.name, amount=nights + wish.amount, wanted=nights + wish.amount > 0)]
+            case "drive_minutes" if wish.detail == "short" and self._plan:
+                longest = max(day.drive_minutes for day in self._plan.itinerary)
+                return [Wish(kind="drive_minutes", amount=max(_SHORTEST_DAY, int(longest * _SHORTER) // 15 * 15))]
+            case "interest" if wish.wanted and self._stops:
+                self._add_stops_for(wish)
+        return [wish]
 
+    def _restated(self, new: Wish, typed: Wish | None = None) -> list[Wish]:
+        """A field holds it, so the text needs it only to overrule what the text said before."""
+        if typed and "adult" in typed.said.lower() and not typed.relative:
+            return [typed]
+        return [new] if self._wishes.of(new.kind) else []
 
-def _visits(plan: TripPlan) -> list[str]:
-    return list(dict.fromkeys(stop.name for day in plan.itinerary for stop in day.stops if stop.visit))
+    def _first_day(self, wish: Wish) -> date:
+        first = self._request.first_day
+        if wish.relative:
+            return first + timedelta(wish.amount)
+        named = read_date(wish.name)
+        if named and re.search(r"\d{4}", wish.name):
+            return named
+        if wish.detail:
+            return first + relativedelta(year=int(wish.detail), month=wish.amount)
+        days = (first + relativedelta(years=years, month=wish.amount, day=named and named.day) for years in (0, 1, -1))
+        coming = [day for day in days if day >= date.today()] or [date.today() + relativedelta(years=1, month=wish.amount)]
+        return min(coming, key=lambda day: abs(day - first))
 
+    def _budget(self, wish: Wish) -> list[Wish]:
+        if wish.relative:
+            # From the price and not from the ceiling, which a plan may be well under.
+            self._cheaper, code = True, self._wishes.currency
+            bounds = [self._wishes.limit, self._plan.costs.total if self._plan else None]
+            euros = _CHEAPER * min(filter(None, bounds), default=_LUXURY_EUROS)
+            wish = Wish(kind="budget", name=code, amount=max(1, rates()[code].from_euros(euros)))
+        self.fields["budget"] = str(Money(wish.amount, wish.name)) if wish.amount else wish.detail
+        return self._restated(wish)
 
-def _differences(old: TripPlan, new: TripPlan) -> Iterator[str]:
-    if len(old.itinerary) != len(new.itinerary):
-        yield f"Length: {counted(len(new.itinerary), 'day')}, was {len(old.itinerary)}."
-    if old.summary.travelers != new.summary.travelers:
-        yield f"Travellers: {new.summary.travelers}, was {old.summary.travelers}."
-    before, after = _visits(old), _visits(new)
-    if added := [name for name in after if name not in before]:
-        yield f"Added: {listed(added)}."
-    if dropped := [name for name in before if name not in after]:
-        yield f"Dropped: {listed(dropped)}."
-    beds, old_beds = ([day.overnight_stop for day in plan.itinerary[:-1]] for plan in (new, old))
-    if beds and beds != old_beds:
-        yield f"Nights: {listed(f'{beds.count(name)} in {name}' for name in dict.fromkeys(beds))}."
-    now, then = new.summary, old.summary
-    if (now.km, now.minutes) != (then.km, then.minutes):
-        driving, was = (f"{summary.km:,} km in {duration(summary.minutes)}" for summary in (now, then))
-        yield f"Driving: {driving}, was {was}."
-    car, old_car = (f"{v.count} × {v.model}".removeprefix("1 × ") for v in (new.vehicle, old.vehicle))
-    if car != old_car:
-        yield f"Car: {car}, was {old_car}."
-    for label, standard, was in (
-        ("Beds", new.budget.lodging, old.budget.lodging),
-        ("Meals", new.budget.meals, old.budget.meals),
-    ):
-        if standard != was:
-            yield f"{label}: {standard}, was {was}."
-    if difference := new.costs.total - old.costs.total:
-        way = "more" if difference > 0 else "less"
-        yield f"Total: {euros(new.costs.total)}, {euros(abs(difference))} {way}."
+    def _nights_in(self, name: str) -> int:
+        """The longest run of them."""
+        spot = world.find_place(name, self._near)
+        if self._plan is None or spot is None:
+            return next((wish.amount for wish in self._wishes.of("stay") if wish.name == name), 1)
+        there = (spot.holds(day.stops[-1].lat, day.stops[-1].lon) for day in self._plan.itinerary[:-1])
+        return max((sum(run) for _, run in itertools.groupby(there)), default=0)
+
+    def _add_stops_for(self, wish: Wish) -> None:
+        """New places for it, as near the route as they come. Those that are best known for it go first."""
+        taken = {stop.name for stop in self._stops if stop.visit} | set(self._added)
+        skipped = list(filter(None, (world.find_place(name, self._near) for name in self._wishes.refused("place"))))
+        month = self._request.first_day.month
+        for km in _DETOURS_KM:
+            fresh = [
+                place
+                for place in places_for(wish, self._stops, km)
+                if place.name not in taken
+                and month in (place.open or (month,))
+                and not any(spot.holds(place.lat, place.lon) for spot in skipped)
+            ]
+            if fresh:
+                fresh.sort(key=lambda place: (place.tags[:1] != (wish.name,), place.rank > 2))
+                self._added += [place.name for place in fresh[: max(1, wish.amount)]]
+                return
+
+    def swap(self, line: str, clauses: Sequence[Clause]) -> None:
+        """A place that replaces another takes over its part as an end of the trip, or as a stay."""
+        for clause in clauses:
+            places = sorted((wish for wish in clause.wishes if wish.kind == "place"), key=lambda wish: wish.wanted)
+            if [wish.wanted for wish in places] != [False, True]:
+                continue
+            old, new = (wish.name for wish in places)
+            self.fields["destination"] = re.sub(rf"\b{re.escape(old)}\b", new, self.fields["destination"], flags=re.I)
+            roles = (*self._wishes.of("start"), *self._wishes.of("finish"), *self._wishes.of("stay"))
+            self.further += [
+                in_words(wish.model_copy(update={"name": new}))
+                for wish in roles
+                if world.find_place(wish.name, self._near) == world.find_place(old, self._near)
+            ]
+
+    def keep(self, plan: TripPlan) -> Keep:
+        budget, car = plan.budget, plan.vehicle.model
+        plainest = (budget.meals, budget.activities) == (costs.standards("meals")[0].name, costs.standards("activities")[0].name)
+        if self._cheaper and (plainest or budget.stepped_down):
+            needs = car_needs(self._request, self._wishes)
+            roomy = [each for each in needs.cars if needs.boot(each) >= needs.luggage or each.model == car]
+            car = min(roomy or needs.cars, key=lambda each: each.day_rate).model
+        grown = self.fields["travelers"] > plan.summary.travelers
+        same_budget = self.fields["budget"] == self._request.budget
+        return Keep(
+            stops=tuple(dict.fromkeys(stop.name for stop in self._stops if stop.visit))[:120],
+            nights=tuple(day.overnight_stop for day in plan.itinerary),
+            added=tuple(self._added[:30]),
+            standard=(budget.lodging, budget.meals, budget.activities) if grown and same_budget else None,
+            car=car,
+            accepted=not (grown and plan.passed),
+        )

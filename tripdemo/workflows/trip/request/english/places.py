@@ -10,6 +10,7 @@ from tripdemo.workflows.trip.request.english.lexicon import Token, phrase_at, ta
 from tripdemo.world.atlas.drives import drive_named
 from tripdemo.world.atlas.landmarks import landmarks_named
 from tripdemo.world.atlas.spelling import fold
+from tripdemo.world.names.airports import towns_served
 
 NEAR_KM = 400
 _LONGEST_NAME, _MOST_GUESSES = 7, 30
@@ -25,8 +26,8 @@ _QUALIFIER = re.compile(r",? ([A-Z]{2}\b|[A-Z][\w]+(?: [A-Z]\w+)?)")
 
 
 @cache
-def _airports() -> dict[str, str]:
-    return {name: town for town, names in table()["airports"].items() for name in names.split()}
+def _nicknames() -> dict[str, str]:
+    return {name: town for town, names in table()["nicknames"].items() for name in names.split()}
 
 
 class Places:
@@ -84,8 +85,13 @@ class Places:
         text, parts = self._lower[start:end], [self._lower[a:b] for a, b in spans]
         if parts[0] in ("the", "and", "&") or parts[-1] in ("and", "&", "the") or text.isdigit():
             return None
-        if text in _airports() and (len(text) > 3 or self._typed[start:end].isupper() or led):
-            return self._token(start, end, _airports()[text])
+        if text in _nicknames() and (len(text) > 3 or self._typed[start:end].isupper() or led):
+            return self._token(start, end, _nicknames()[text])
+        if len(parts) == 1 and phrase_at(text, 0) is None and not world.is_place(text):
+            typed = self._typed[start:end]
+            airport = self._token(start, end, typed) if towns_served(typed.upper() if led else typed) else None
+            if airport and airport.value <= 4 * NEAR_KM:
+                return airport
         capitals = self._has_case and all(
             self._typed[a].isupper() or self._typed[a].isdigit() or (0 < n < len(parts) - 1 and part in _LINKS)
             for n, ((a, _), part) in enumerate(zip(spans, parts, strict=True))
@@ -127,7 +133,7 @@ class Places:
         if place.kind != "PLACE":
             return place
         own = re.match(r" \(?([\w'-]+)\)?", self._lower[place.end :])
-        if own and world.find_place(_airports().get(own[1], ""), self._near) == self._spot(place.key):
+        if own and phrase_at(own[1], 0) is None and self._serves(own[1], place):
             place.end += own.end()
         elif self._has_case and (airport := _AIRPORT.match(self._typed, place.end)):
             last = airport[0].strip(" ()").lower()
@@ -138,6 +144,10 @@ class Places:
                 if len(wider[1]) == 2 or (area and area.holds(spot.lat, spot.lon) and spot.kind == "town"):
                     place.key, place.end = name, wider.end()
         return place
+
+    def _serves(self, airport: str, place: Token) -> bool:
+        spot = self._spot(f"{airport} airport") if towns_served(f"{airport} airport") else None
+        return spot is not None and spot == self._spot(place.key) and fold(airport) != fold(spot.name)
 
     def _spot(self, name: str) -> world.Spot | None:
         return world.find_place(name, self._near)

@@ -1,0 +1,51 @@
+"""The trip's MCP tools."""
+
+from typing import Any
+
+import gradio as gr
+
+from tripdemo.runs import Runner
+from tripdemo.runs.runner import body_of
+from tripdemo.web.api.mcp import Tool
+from tripdemo.web.server.visitors import visitor_of
+from tripdemo.workflows.trip import changing
+
+
+def tools(runner: Runner) -> list[Tool]:
+    async def plan_trip(
+        destination: str,
+        days: int,
+        travelers: int = 2,
+        trip_type: str = "roadtrip",
+        budget: str = "moderate",
+        start_date: str = "",
+        preferences: str = "",
+        request: gr.Request | None = None,
+    ) -> dict[str, Any]:
+        """Plan a road trip: the route, a car, each day and the costs. `wishes` says which wishes were kept.
+
+        Args:
+            destination: A country, a region, a city, a named drive, or "A to B".
+            days: From 1 to 30.
+            travelers: From 1 to 10, children included.
+            trip_type: family, business, adventure, romantic or roadtrip.
+            budget: economy, moderate, comfortable, luxury, or an amount for the whole trip, such as £1,500.
+            start_date: Such as 2027-05-14. If it is empty, the trip starts in two weeks.
+            preferences: Wishes in plain words, such as "fly into Rome, 2 nights in Siena, no museums".
+        """
+        assert request
+        fields = {"destination": destination, "days": days, "travelers": travelers, "tripType": trip_type}
+        fields |= {"budget": budget, "startDate": start_date, "preferences": preferences}
+        asked = runner.read(changing.WORKFLOW, fields)
+        return await body_of(await runner.start(changing.WORKFLOW, asked, visitor_of(request)))
+
+    async def change_trip(run_id: str, text: str, request: gr.Request) -> dict[str, Any]:
+        """Change a planned trip and keep the rest of it. `changed` says what is different.
+
+        Args:
+            run_id: The runId of the plan to change.
+            text: The change in plain words, such as "one more day in Porto" or "make it cheaper".
+        """
+        return await changing.change_trip(runner, run_id, text, visitor_of(request))
+
+    return [plan_trip, change_trip]
