@@ -6,10 +6,11 @@ from tripdemo.workflows.trip.request.reader import destination_of
 from tripdemo.workflows.trip.request.wishes import Wishes
 from tripdemo.world import RouteBrief, Stay
 from tripdemo.world.atlas.areas import area_for
+from tripdemo.world.names.near_trip import km_between
 from tripdemo.world.route import MOST_DAYS
 
 USUAL_DAY, FAMILY_DAY, SHARED_DAY, LONGEST_DAY = 360, 240, 600, 720
-_BESIDE_KM, _RARE = 120, 2
+_BESIDE_KM, _RARE = 120, 3
 _AT_THE_AIRPORT, _EARLIEST_START, _SHORTEST_LAST_DAY = 180, 480, 60
 
 
@@ -29,13 +30,20 @@ def before_flight(hour: int) -> int:
     return max(_SHORTEST_LAST_DAY, hour * 60 - _AT_THE_AIRPORT - _EARLIEST_START)
 
 
+def _roads_to_avoid(wishes: Wishes) -> tuple[str, ...]:
+    """Tolls are paid on motorways, and the Channel Tunnel is the way round a ferry."""
+    roads = ["motorway" if road == "toll" else road for road in wishes.refused("road") if road != "tunnel"]
+    return tuple(dict.fromkeys(roads + ["ferry"] * ("tunnel" in wishes.wanted("road"))))
+
+
 def _rarities(request: TripRequest, wishes: Wishes) -> tuple[str, ...]:
     """The planner goes by tags, so it is told where the elephants are if few places have them."""
     narrow = [wish for wish in wishes.of("interest") if wish.detail]
     areas = [area_for(key) for key in destination_of(request, wishes).keys] if narrow else []
     around = [place for area in areas for place in (*area.known, area.anchor) if place]
-    found = (places_for(wish, around, _BESIDE_KM) for wish in narrow)
-    return tuple(places[0].name for places in found if 0 < len(places) <= _RARE)
+    found = (places_for(wish, around, _BESIDE_KM, request.first_day.month) for wish in narrow)
+    few = [places for places in found if 0 < len(places) <= _RARE]
+    return tuple(places[int(km_between(places, around[-1:]).argmin())].name for places in few)
 
 
 def brief_for(request: TripRequest, wishes: Wishes, proposed: tuple[str, ...] = ()) -> RouteBrief:
@@ -58,7 +66,7 @@ def brief_for(request: TripRequest, wishes: Wishes, proposed: tuple[str, ...] = 
         skip=wishes.refused("place"),
         must_see=tuple(dict.fromkeys(must_see + keep.added + _rarities(request, wishes))),
         drives=wishes.wanted("drive"),
-        avoid_roads=wishes.refused("drive"),
+        avoid_roads=wishes.refused("drive") + _roads_to_avoid(wishes),
         start_at=start or first_bed,
         finish_at=wishes.name("finish") or last_bed,
         round_trip=bool(wishes.of("round_trip")),

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from tripdemo import world
 from tripdemo.errors import InvalidRequest
 from tripdemo.workflows.trip.plan import TripPlan
+from tripdemo.workflows.trip.request.differences import changes as changes
 from tripdemo.workflows.trip.request.english import Clause, read_english
 from tripdemo.workflows.trip.request.field_values import read_date, tidy
 from tripdemo.workflows.trip.request.fields import MAX_PREFERENCES, Keep, TripRequest
@@ -154,9 +155,8 @@ class _Change:
         for km in _DETOURS_KM:
             fresh = [
                 place
-                for place in places_for(wish, self._stops, km)
+                for place in places_for(wish, self._stops, km, month)
                 if place.name not in taken
-                and month in (place.open or (month,))
                 and not any(spot.holds(place.lat, place.lon) for spot in skipped)
             ]
             if fresh:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from tripdemo.workflows.trip.request.wishes import Wish
 from tripdemo.world import Stop
 from tripdemo.world.atlas.guide import Place, known_places
 from tripdemo.world.atlas.land import straight_km
+from tripdemo.world.atlas.landmarks import landmarks
 
 
 def serves(wish: Wish, tags: Sequence[str], words: str) -> bool:
@@ -19,11 +21,18 @@ def serves(wish: Wish, tags: Sequence[str], words: str) -> bool:
     return wish.name in tags
 
 
-def places_for(wish: Wish, around: Sequence[Stop | Place], km: float) -> list[Place]:
-    """Those within so many km of any of these, nearest first."""
-    known = known_places()
-    here, there = (np.array([(p.lat, p.lon) for p in each]).reshape(-1, 2) for each in (known, around))
-    close = np.flatnonzero((abs(here[:, :1] - there[:, 0]) < km / 110).any(axis=1))
-    away = straight_km(here[close, :1], here[close, 1:], *there.T).min(axis=1, initial=np.inf)
-    nearby = (known[close[at]] for at in np.argsort(away) if away[at] <= km)
-    return [place for place in nearby if serves(wish, place.tags, f"{place.name}. {place.note}")]
+def places_for(wish: Wish, around: Sequence[Stop | Place], km: float, month: int) -> list[Place]:
+    """Those within so many km of any of these that are open in the month, nearest first."""
+    serving = _serving(wish.name, wish.detail)
+    here, there = (np.array([(p.lat, p.lon) for p in each]).reshape(-1, 2) for each in (serving, around))
+    away = straight_km(here[:, :1], here[:, 1:], *there.T).min(axis=1, initial=np.inf)
+    nearby = (serving[at] for at in np.argsort(away, kind="stable") if away[at] <= km)
+    return [place for place in nearby if month in (place.open or (month,))]
+
+
+@cache
+def _serving(name: str, detail: str) -> list[Place]:
+    wish = Wish(kind="interest", name=name, detail=detail)
+    marks = [mark.place for mark in landmarks() if detail and serves(wish, mark.tags, mark.do)]
+    places = {place.identity: place for place in (*marks, *known_places())}.values()
+    return [place for place in places if serves(wish, place.tags, f"{place.name}. {place.note}")]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from tripdemo import world
 from tripdemo.errors import ModelFailed, UnknownDestination
+from tripdemo.models.local.gpu import QuotaSpent
 from tripdemo.trace import note
 from tripdemo.turns import in_turn
 from tripdemo.workflows.trip.request.by_model import filling, translating
@@ -45,6 +46,9 @@ async def read_rest(
             read = await translating.read(model, text, clauses, unread, request, near)
         else:
             read = await filling.read(model, text, unread, request)
+    except QuotaSpent as spent:
+        spent.fall_back()
+        return list(clauses)
     except ModelFailed as error:
         note("fallback", f"Only what the rules understood is planned for. {error.message}")
         return list(clauses)
@@ -65,10 +69,10 @@ async def read_destination(text: str, engine: Engine, unknown: UnknownDestinatio
     """The destination in English. Raises `unknown` unless that is a place, in an area that the text names."""
     model = reader_of(engine)
     assert model
-    english = await translating.translated(model, text, hosted=engine.name != "local")
     try:
+        english = await translating.translated(model, text, hosted=engine.name != "local")
         reading = (await in_turn(world.resolve, english)).reading
-    except UnknownDestination:
+    except (UnknownDestination, QuotaSpent):
         raise unknown from None
     spot = await in_turn(world.find_place, english)
     if spot is None or not await in_turn(is_named, spot, text, True):

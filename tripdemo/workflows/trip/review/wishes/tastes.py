@@ -1,7 +1,6 @@
 """Checks what the days ask the party to do: their interests, and how much effort they can make."""
 
 import re
-from collections.abc import Sequence
 
 from tripdemo.workflows.trip.request.interests import places_for, serves
 from tripdemo.workflows.trip.request.terms import terms
@@ -41,24 +40,27 @@ def interest(wish: Wish, planned: Planned) -> Finding:
                 return Finding(wish, False, f"Day {day} visits {stop.name} for {_theme(wish)}.", day, stop.name)
         return Finding(wish, True, f"No stop is made for {_theme(wish)}.")
     serving = [(day, stop) for day, stop in planned.visits if _offers(wish, planned, day, stop)]
+    passes = [(day.day, road) for day in planned.days for leg in day.legs for road in leg.seasonal_roads]
+    if wish.detail == "mountain passes" and passes:
+        return Finding(wish, True, f"Day {passes[0][0]} drives {passes[0][1]}.")
     if not serving:
-        listed_nearby = places_for(wish, _stops(planned), _DETOUR_KM)
         none = f"No stop is known for {_theme(wish)}"
-        return Finding(wish, False, f"{none}." if listed_nearby else f"{none}, and the guide lists none near the route.")
+        return Finding(wish, False, f"{none}." if _within_reach(wish, planned) else f"{none}, and the guide lists none near the route.")
     names = list(dict.fromkeys(stop.name for _, stop in serving))
     kept = len({day for day, _ in serving}) >= wish.amount
     return Finding(wish, kept, f"{'At' if kept else 'Only at'} {listed(names[:4])}.", serving[0][0], names[0])
 
 
-def _stops(planned: Planned) -> Sequence[Stop]:
-    return [stop for _, stop in planned.stops]
+def _within_reach(wish: Wish, planned: Planned) -> bool:
+    stops = [stop for _, stop in planned.stops]
+    return bool(places_for(wish, stops, _DETOUR_KM, planned.request.first_day.month))
 
 
 def is_up_to_the_route(wish: Wish, planned: Planned) -> bool:
     """No route is to blame for lacking what the guide does not have, and effort is up to the day's words."""
     if wish.kind != "interest":
         return False
-    return bool(places_for(wish, _stops(planned), _DETOUR_KM)) if wish.wanted else wish.name != "hiking"
+    return _within_reach(wish, planned) if wish.wanted else wish.name != "hiking"
 
 
 def _effort(wish: Wish, planned: Planned) -> Finding:
