@@ -27,7 +27,18 @@ from tripdemo.workflows.trip.request.wording import in_words
 from tripdemo.world.atlas.land import straight_km
 
 # A wish of one of these kinds that was not expected is a misreading. A further interest is not.
-WEIGHTY = {"place", "drive", "start", "finish", "stay", "stay_each", "one_base", "own_car", "camper", "budget"}
+WEIGHTY = {
+    "place",
+    "drive",
+    "start",
+    "finish",
+    "stay",
+    "stay_each",
+    "one_base",
+    "own_car",
+    "camper",
+    "budget",
+}
 PLACED = ("place", "drive", "start", "finish", "stay")
 # The kinds of wish whose tick each expectation puts to the test.
 TESTS = {
@@ -44,8 +55,12 @@ def is_read_as(wish: Wish, label: str, near: world.Destination) -> bool:
     kind, *words = label.removeprefix("no ").split()
     amount = int(words.pop()) if words and words[-1].isdigit() and kind != "drive" else wish.amount
     name = " ".join(words) or wish.name
-    spots = [world.find_place(each, near) for each in (name, wish.name) if kind in PLACED and wish.kind == kind]
-    same = name == wish.name or (bool(spots) and None not in spots and at([*spot_point(spots[0]), 15], spots[1]))
+    spots = [
+        world.find_place(each, near) for each in (name, wish.name) if kind in PLACED and wish.kind == kind
+    ]
+    same = name == wish.name or (
+        bool(spots) and None not in spots and at([*spot_point(spots[0]), 15], spots[1])
+    )
     return (wish.kind, wish.wanted, wish.amount) == (kind, not label.startswith("no "), amount) and same
 
 
@@ -125,7 +140,7 @@ async def measure(cases: list[dict[str, Any]], engine: Engine) -> None:
             faults = [error.message]
         right += not faults
         if faults:
-            print(f"{case['request']['destination']}: {case['request'].get('preferences')}\n  {'; '.join(faults)}")
+            print(f"{case['request']}\n  {'; '.join(faults)}")
             for result in plan.wishes if plan else ():
                 if result.status != "kept":
                     print(f"    {result.status}: {result.said}: {result.why}")
@@ -137,7 +152,9 @@ async def measure(cases: list[dict[str, Any]], engine: Engine) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cases", type=Path, default=Path(__file__).with_suffix(".jsonl"))
-    parser.add_argument("--foreign", action="store_true", help="the cases that need a model, and not the others")
+    parser.add_argument(
+        "--foreign", action="store_true", help="the cases that need a model, and not the others"
+    )
     parser.add_argument("--engine", default="rules")
     parser.add_argument("--only", default=":", help="a slice of the cases")
     options = parser.parse_args()

@@ -56,7 +56,9 @@ async def start_change(
     wishes = earlier.wishes if earlier.wishes and same_text else await in_turn(read_wishes, request)
     clauses = await _read_line(runner, line, request, wishes, visitor)
     plan = earlier.plan if request.destination == fields["destination"] else None
-    return await runner.start(WORKFLOW, await in_turn(changed_request, request, wishes, plan, line, clauses), visitor)
+    return await runner.start(
+        WORKFLOW, await in_turn(changed_request, request, wishes, plan, line, clauses), visitor
+    )
 
 
 async def _read_line(
@@ -72,14 +74,16 @@ async def _read_line(
     async def read(line: str) -> list[Clause]:
         return await read_rest(line, clauses, request, near, engine)
 
-    reader = Agent("wishReader", read, output="clauses", actor=model.name, description="Reads a change to a plan.")
-    run = await runner.launch(Workflow(reader, inputs="line"), {"line": line}, visitor, engine, f"Reading “{line[:60]}”")
+    reader = Agent("wishReader", read, output="clauses", actor=model.name, description="Reads a change.")
+    run = await runner.launch(
+        Workflow(reader, inputs="line"), {"line": line}, visitor, engine, f"Reading “{line[:60]}”"
+    )
     read_by_model: list[Clause] = await run.result()
     return read_by_model
 
 
 async def change_trip(runner: Runner, run_id: str, text: str, visitor: Visitor) -> dict[str, Any]:
-    """The body of `POST /trip/plan` for the changed trip, with sentences on what is different in `changed`."""
+    """The body of `POST /trip/plan` for the changed trip, with sentences on the difference in `changed`."""
     earlier = await finished(runner, run_id)
     try:
         run = await start_change(runner, earlier, text, visitor)

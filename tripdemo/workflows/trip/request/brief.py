@@ -48,10 +48,14 @@ def _rarities(request: TripRequest, wishes: Wishes) -> tuple[str, ...]:
 
 def brief_for(request: TripRequest, wishes: Wishes, proposed: tuple[str, ...] = ()) -> RouteBrief:
     """`proposed` are a model's stops, for the gazetteer to verify."""
-    children = ("family",) if wishes.with_children and request.trip_type != "family" else ()
+    children = (
+        ("family",) if wishes.with_children and request.trip_type != "family" and not request.keep else ()
+    )
     keep, flight, longest = request.keep or Keep(), wishes.amount("flight"), longest_day(request, wishes)
     stays = {wish.name: min(max(wish.amount, 1), MOST_DAYS) for wish in wishes.of("stay")}
-    first_bed, last_bed = (next((w.name for w in wishes.of("stay") if w.detail == d), None) for d in ("first", "last"))
+    first_bed, last_bed = (
+        next((w.name for w in wishes.of("stay") if w.detail == d), None) for d in ("first", "last")
+    )
     start, must_see = wishes.name("start"), wishes.wanted("place")
     from_a_town = bool(start) or destination_of(request, wishes).one_way
     return RouteBrief(

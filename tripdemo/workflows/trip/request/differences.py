@@ -12,7 +12,9 @@ def changes(old: TripPlan, new: TripPlan) -> list[str]:
     found = list(_differences(old, new)) or ["Nothing changed in the route, the car or the costs."]
     found += _setbacks(old, new)
     fresh = (warning for warning in new.warnings if warning not in old.warnings)
-    return found + [text for text in fresh if not text.startswith("Not understood") and text not in " ".join(found)]
+    return found + [
+        text for text in fresh if not text.startswith("Not understood") and text not in " ".join(found)
+    ]
 
 
 def _setbacks(old: TripPlan, new: TripPlan) -> Iterator[str]:

@@ -124,8 +124,8 @@ class Keep(Record):
     nights: Annotated[tuple[_Name, ...], Field(max_length=30)] = ()
     added: Annotated[tuple[_Name, ...], Field(max_length=30)] = ()
     """Stops that were chosen to carry out a line such as "add a beach day"."""
-    standard: tuple[_Name, _Name, _Name] | None = None
-    """The plan's lodging, meals and activities, which are priced again as they were."""
+    above: Annotated[int, Field(ge=0)] = 0
+    """The earlier total, if the party has grown. Beds and meals do not step down so far as to undercut it."""
     car: _Name = ""
     """The first pick, if the wishes still allow it."""
     accepted: bool = False

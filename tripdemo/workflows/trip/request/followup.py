@@ -35,7 +35,9 @@ def line_of(text: str) -> str:
     if not line:
         raise InvalidRequest("Say what to change, such as “add a lake day”.", field="preferences")
     if len(line) > MAX_PREFERENCES:
-        raise InvalidRequest(f"This is {len(line):,} characters long; the limit is {MAX_PREFERENCES:,}.", field="preferences")
+        raise InvalidRequest(
+            f"This is {len(line):,} characters long; the limit is {MAX_PREFERENCES:,}.", field="preferences"
+        )
     return line
 
 
@@ -102,10 +104,19 @@ class _Change:
             case "stay" if wish.relative:
                 nights = self._nights_in(wish.name)
                 self.fields["days"] += max(wish.amount, -nights)
-                return [Wish(kind="stay", name=wish.name, amount=nights + wish.amount, wanted=nights + wish.amount > 0)]
+                return [
+                    Wish(
+                        kind="stay",
+                        name=wish.name,
+                        amount=nights + wish.amount,
+                        wanted=nights + wish.amount > 0,
+                    )
+                ]
             case "drive_minutes" if wish.detail == "short" and self._plan:
                 longest = max(day.drive_minutes for day in self._plan.itinerary)
-                return [Wish(kind="drive_minutes", amount=max(_SHORTEST_DAY, int(longest * _SHORTER) // 15 * 15))]
+                return [
+                    Wish(kind="drive_minutes", amount=max(_SHORTEST_DAY, int(longest * _SHORTER) // 15 * 15))
+                ]
             case "interest" if wish.wanted and self._stops:
                 self._add_stops_for(wish)
         return [wish]
@@ -125,8 +136,13 @@ class _Change:
             return named
         if wish.detail:
             return first + relativedelta(year=int(wish.detail), month=wish.amount)
-        days = (first + relativedelta(years=years, month=wish.amount, day=named and named.day) for years in (0, 1, -1))
-        coming = [day for day in days if day >= date.today()] or [date.today() + relativedelta(years=1, month=wish.amount)]
+        days = (
+            first + relativedelta(years=years, month=wish.amount, day=named and named.day)
+            for years in (0, 1, -1)
+        )
+        coming = [day for day in days if day >= date.today()] or [
+            date.today() + relativedelta(years=1, month=wish.amount)
+        ]
         return min(coming, key=lambda day: abs(day - first))
 
     def _budget(self, wish: Wish) -> list[Wish]:
@@ -150,14 +166,15 @@ class _Change:
     def _add_stops_for(self, wish: Wish) -> None:
         """New places for it, as near the route as they come. Those that are best known for it go first."""
         taken = {stop.name for stop in self._stops if stop.visit} | set(self._added)
-        skipped = list(filter(None, (world.find_place(name, self._near) for name in self._wishes.refused("place"))))
+        skipped = list(
+            filter(None, (world.find_place(name, self._near) for name in self._wishes.refused("place")))
+        )
         month = self._request.first_day.month
         for km in _DETOURS_KM:
             fresh = [
                 place
                 for place in places_for(wish, self._stops, km, month)
-                if place.name not in taken
-                and not any(spot.holds(place.lat, place.lon) for spot in skipped)
+                if place.name not in taken and not any(spot.holds(place.lat, place.lon) for spot in skipped)
             ]
             if fresh:
                 fresh.sort(key=lambda place: (place.tags[:1] != (wish.name,), place.rank > 2))
@@ -167,11 +184,15 @@ class _Change:
     def swap(self, line: str, clauses: Sequence[Clause]) -> None:
         """A place that replaces another takes over its part as an end of the trip, or as a stay."""
         for clause in clauses:
-            places = sorted((wish for wish in clause.wishes if wish.kind == "place"), key=lambda wish: wish.wanted)
+            places = sorted(
+                (wish for wish in clause.wishes if wish.kind == "place"), key=lambda wish: wish.wanted
+            )
             if [wish.wanted for wish in places] != [False, True]:
                 continue
             old, new = (wish.name for wish in places)
-            self.fields["destination"] = re.sub(rf"\b{re.escape(old)}\b", new, self.fields["destination"], flags=re.I)
+            self.fields["destination"] = re.sub(
+                rf"\b{re.escape(old)}\b", new, self.fields["destination"], flags=re.I
+            )
             roles = (*self._wishes.of("start"), *self._wishes.of("finish"), *self._wishes.of("stay"))
             self.further += [
                 in_words(wish.model_copy(update={"name": new}))
@@ -181,7 +202,10 @@ class _Change:
 
     def keep(self, plan: TripPlan) -> Keep:
         budget, car = plan.budget, plan.vehicle.model
-        plainest = (budget.meals, budget.activities) == (costs.standards("meals")[0].name, costs.standards("activities")[0].name)
+        plainest = (budget.meals, budget.activities) == (
+            costs.standards("meals")[0].name,
+            costs.standards("activities")[0].name,
+        )
         if self._cheaper and (plainest or budget.stepped_down):
             needs = car_needs(self._request, self._wishes)
             roomy = [each for each in needs.cars if needs.boot(each) >= needs.luggage or each.model == car]
@@ -192,7 +216,7 @@ class _Change:
             stops=tuple(dict.fromkeys(stop.name for stop in self._stops if stop.visit))[:120],
             nights=tuple(day.overnight_stop for day in plan.itinerary),
             added=tuple(self._added[:30]),
-            standard=(budget.lodging, budget.meals, budget.activities) if grown and same_budget else None,
+            above=plan.costs.total if grown and same_budget else 0,
             car=car,
             accepted=not (grown and plan.passed),
         )

@@ -15,7 +15,7 @@ _OPPOSITES = [{"round_trip", "one_way"}, {"one_base", "half_way"}]
 
 
 def overruled(wishes: Sequence[tuple[int, Wish]], near: world.Destination | None) -> tuple[Wish, ...]:
-    """Each wish comes with the number of its sentence: "hybrid or electric" are alternatives only within one."""
+    """Each wish comes with its sentence's number: "hybrid or electric" are alternatives only within one."""
 
     def where(wish: Wish) -> str:
         spot = world.find_place(wish.name, near) if wish.kind in _AT_A_PLACE and wish.name else None

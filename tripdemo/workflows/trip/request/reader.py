@@ -23,10 +23,11 @@ if TYPE_CHECKING:
     from tripdemo.models import Engine
 
 
-
 def destination_of(request: TripRequest, wishes: Wishes | None = None) -> world.Destination:
     """Where the trip goes, leaving out any wishes typed after the place. Raises UnknownDestination."""
-    return world.resolve(wishes.destination) if wishes and wishes.destination else split_destination(request)[0]
+    return (
+        world.resolve(wishes.destination) if wishes and wishes.destination else split_destination(request)[0]
+    )
 
 
 def model_reads_destination(request: TripRequest, engine: Engine) -> bool:
@@ -60,7 +61,9 @@ def read_wishes(request: TripRequest) -> Wishes:
 def reader_name(request: TripRequest, engine: Engine) -> str:
     """Who reads this request: "rules", or the name of a model if the rules leave anything for it."""
     model = reader_of(engine)
-    asked = model and (model_reads_destination(request, engine) or left_for_model(*_by_rules(request)[:2], engine))
+    asked = model and (
+        model_reads_destination(request, engine) or left_for_model(*_by_rules(request)[:2], engine)
+    )
     return model.name if model and asked else "rules"
 
 
@@ -97,9 +100,15 @@ def _gathered(request: TripRequest, text: str, clauses: Sequence[Clause], near: 
 
 
 def _outright(clause: Clause) -> Clause:
-    """A first request has no plan to change, so "an extra night in Porto" is two, and "cheaper" says nothing."""
-    if any(wish.relative and wish.kind != "children" and not (wish.kind == "stay" and wish.amount > 0) for wish in clause.wishes):
+    """With no plan to change yet, "an extra night in Porto" is two nights, and "cheaper" says nothing."""
+    if any(
+        wish.relative and wish.kind != "children" and not (wish.kind == "stay" and wish.amount > 0)
+        for wish in clause.wishes
+    ):
         return clause._replace(wishes=(), doubt="It asks for a change. Plan the trip first, and then say it.")
     longer = {"relative": False, "detail": "at least"}
-    wishes = (w.model_copy(update=longer | {"amount": w.amount + 1}) if w.relative and w.kind == "stay" else w for w in clause.wishes)
+    wishes = (
+        w.model_copy(update=longer | {"amount": w.amount + 1}) if w.relative and w.kind == "stay" else w
+        for w in clause.wishes
+    )
     return clause._replace(wishes=tuple(wishes))

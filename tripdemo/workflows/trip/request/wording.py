@@ -67,11 +67,14 @@ def _what(wish: Wish) -> str:
             return ("take " if wish.wanted else "avoid ") + ROADS[name]
         case "step_free":
             return "a wheelchair" if name else "no steps"
+        case "children" if not wish.wanted:
+            return "no children"
         case "children":
-            noun = f"{name} child".strip()
-            return f"{counted(wish.amount, noun, noun + 'ren') if wish.amount else noun + 'ren'} in the party" if wish.wanted else "no children"
+            child = f"{name} child".strip()
+            return f"{counted(wish.amount, child, f'{child}ren').removeprefix('0 ')} in the party"
         case "either_way":
-            return f"don't mind {_what(Wish.model_validate({'kind': wish.detail, 'name': name})).removeprefix('take ')}"
+            thing = _what(Wish.model_validate({"kind": wish.detail, "name": name}))
+            return f"don't mind {thing.removeprefix('take ')}"
     return ""
 
 
@@ -98,7 +101,11 @@ def _how_much(wish: Wish) -> str:
         case "travelers":
             return people(amount)
         case "month":
-            return f"start on {wish.name.title()}" if wish.name else f"go in {calendar.month_name[amount]} {wish.detail}".strip()
+            return (
+                f"start on {wish.name.title()}"
+                if wish.name
+                else f"go in {calendar.month_name[amount]} {wish.detail}".strip()
+            )
     return f"prices in {wish.name}"
 
 

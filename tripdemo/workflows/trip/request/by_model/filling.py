@@ -39,13 +39,21 @@ class WishReading(BaseModel):
     clauses: list[FilledClause]
 
 
-async def read(model: Model, text: str, unread: Sequence[Clause], request: TripRequest) -> dict[Clause, Clause]:
-    interests = (f"{key} ({', '.join(term.narrow)})" if term.narrow else key for key, term in terms("interest").items())
-    system = (files(__package__) / "filling.md").read_text(encoding="utf-8").format(
-        interests="; ".join(interests),
-        cars=", ".join(key for key, term in terms("car").items() if term.field != "model"),
-        cargo=", ".join(terms("cargo")),
-        roads=", ".join(ROADS),
+async def read(
+    model: Model, text: str, unread: Sequence[Clause], request: TripRequest
+) -> dict[Clause, Clause]:
+    interests = (
+        f"{key} ({', '.join(term.narrow)})" if term.narrow else key for key, term in terms("interest").items()
+    )
+    system = (
+        (files(__package__) / "filling.md")
+        .read_text(encoding="utf-8")
+        .format(
+            interests="; ".join(interests),
+            cars=", ".join(key for key, term in terms("car").items() if term.field != "model"),
+            cargo=", ".join(terms("cargo")),
+            roads=", ".join(ROADS),
+        )
     )
     numbered = dict(enumerate(unread, 1))
     asked = {
@@ -58,8 +66,13 @@ async def read(model: Model, text: str, unread: Sequence[Clause], request: TripR
         WishReading,
         max_tokens=200 + 160 * len(unread),
     )
-    found = {clause: clause._replace(doubt="Neither the rules nor the model could plan for all of it.") for clause in unread}
+    found = {
+        clause: clause._replace(doubt="Neither the rules nor the model could plan for all of it.")
+        for clause in unread
+    }
     for filled in reply.clauses:
         if (clause := numbered.get(filled.number)) and filled.whole and filled.wishes:
-            found[clause] = clause._replace(wishes=tuple(Wish(**dict(wish)) for wish in filled.wishes), doubt="")
+            found[clause] = clause._replace(
+                wishes=tuple(Wish(**dict(wish)) for wish in filled.wishes), doubt=""
+            )
     return found

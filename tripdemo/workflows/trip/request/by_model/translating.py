@@ -33,9 +33,13 @@ def foreign(text: str, unread: Sequence[Clause]) -> list[Clause]:
     """Those in which at least half of the words, apart from names and numbers, are not English."""
 
     def is_foreign(said: str) -> bool:
-        tokens = [token for token in tokens_of(said, None) if token.kind != "PLACE" and token.text[:1].isalpha()]
+        tokens = [
+            token for token in tokens_of(said, None) if token.kind != "PLACE" and token.text[:1].isalpha()
+        ]
         unknown = sum(token.kind == "UNKNOWN" for token in tokens)
-        english = sum(len(token.text.split()) for token in tokens if token.kind != "UNKNOWN" and len(token.text) > 2)
+        english = sum(
+            len(token.text.split()) for token in tokens if token.kind != "UNKNOWN" and len(token.text) > 2
+        )
         return unknown >= max(1, english) and len(said) <= _LONGEST_CLAUSE
 
     return [clause for clause in unread if is_foreign(text[clause.start : clause.end])]
@@ -72,8 +76,11 @@ async def read(
     for clause, span in spans.items():
         parts = [part for part in again if part.start < span.stop and span.start < part.end]
         if not clause.wishes and parts and all(part.wishes for part in parts):
-            found[clause] = clause._replace(wishes=tuple(wish for part in parts for wish in part.wishes), doubt="")
+            found[clause] = clause._replace(
+                wishes=tuple(wish for part in parts for wish in part.wishes), doubt=""
+            )
         elif clause in unread:
-            doubt = f"The model translated it as “{english[span.start : span.stop]}”, which the rules cannot plan for."
+            said = english[span.start : span.stop]
+            doubt = f"The model translated it as “{said}”, which the rules cannot plan for."
             found[clause] = clause._replace(doubt=doubt)
     return found

@@ -1,4 +1,4 @@
-"""Holds a model's reading to the text: its places must be real and named there, and its numbers written there."""
+"""Holds a model's reading to the text: its places must be real and named there, and so must its numbers."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -52,7 +52,9 @@ def fault_in(wishes: Sequence[Wish], said: str, text: str, near: world.Destinati
 
 
 def _is_well_formed(wish: Wish) -> bool:
-    if (not wish.wanted and wish.kind not in _CAN_BE_REFUSED) or (wish.relative and wish.kind not in _CAN_CHANGE):
+    if (not wish.wanted and wish.kind not in _CAN_BE_REFUSED) or (
+        wish.relative and wish.kind not in _CAN_CHANGE
+    ):
         return False
     least, most = _AMOUNTS.get(wish.kind, (0, 0))
     if wish.kind == "budget":
@@ -62,16 +64,29 @@ def _is_well_formed(wish: Wish) -> bool:
         return False
     match wish.kind:
         case "interest":
-            return wish.name in terms("interest") and wish.detail in ("", *terms("interest")[wish.name].narrow)
+            return wish.name in terms("interest") and wish.detail in (
+                "",
+                *terms("interest")[wish.name].narrow,
+            )
         case "car" | "cargo":
             return wish.name in terms(wish.kind)
         case "either_way":
-            return wish.detail in ("car", "cargo", "interest") and _is_well_formed(Wish.model_validate({"kind": wish.detail, "name": wish.name}))
+            return wish.detail in ("car", "cargo", "interest") and _is_well_formed(
+                Wish.model_validate({"kind": wish.detail, "name": wish.name})
+            )
         case "stay":
             return wish.detail in ("", "at least", "days", "first", "last")
         case "month":
-            return re.fullmatch(r"(?:20\d\d)?", wish.detail) is not None and (not wish.name or _is_date(wish.name))
-    names = {"road": ROADS, "beds": ("campsite", "hostel", "hotel"), "currency": rates(), "children": ("", "small"), "step_free": ("", "wheelchair")}
+            return re.fullmatch(r"(?:20\d\d)?", wish.detail) is not None and (
+                not wish.name or _is_date(wish.name)
+            )
+    names = {
+        "road": ROADS,
+        "beds": ("campsite", "hostel", "hotel"),
+        "currency": rates(),
+        "children": ("", "small"),
+        "step_free": ("", "wheelchair"),
+    }
     return wish.kind not in names or wish.name in names[wish.kind]
 
 
@@ -86,7 +101,12 @@ def _is_written(wish: Wish, said: str) -> bool:
     """Code cannot read a number that is spelt out in any language, so only digits are held against it."""
     plain = re.sub(r"(?<=\d)[.,' ](?=\d{3}\b)", "", anyascii(said))
     numbers = [float(digits.replace(",", ".")) for digits in re.findall(r"\d{1,9}(?:[.,]\d\d?)?", plain)]
-    scales = {"drive_minutes": (1, 60), "drive_km": (1, KM_A_MILE), "budget": (1, 1000, 10_000), "days": (1, 7)}
+    scales = {
+        "drive_minutes": (1, 60),
+        "drive_km": (1, KM_A_MILE),
+        "budget": (1, 1000, 10_000),
+        "days": (1, 7),
+    }
     meant = {number * scale for number in numbers for scale in scales.get(wish.kind, (1,))}
     if wish.kind == "drive_minutes":
         meant |= {60 * hours + minutes for hours in numbers for minutes in (*numbers, 30)}
@@ -108,7 +128,9 @@ def _names_in(text: str) -> Iterator[str]:
 
 def names_an_area(text: str) -> bool:
     found = (area for name in list(_names_in(text))[:_MOST_NAMES] for area in readings(name)[:1])
-    return any(area.kind in ("country", "region", "division") and area.weight >= _WELL_KNOWN for area in found)
+    return any(
+        area.kind in ("country", "region", "division") and area.weight >= _WELL_KNOWN for area in found
+    )
 
 
 def is_named(spot: world.Spot, text: str, or_its_area: bool = False) -> bool:
@@ -119,7 +141,10 @@ def is_named(spot: world.Spot, text: str, or_its_area: bool = False) -> bool:
             return True
         for area in readings(name)[:3]:
             assert area.anchor
-            town = area.kind == "place" and straight_km(spot.lat, spot.lon, area.anchor.lat, area.anchor.lon) <= _SAME_PLACE_KM
+            town = (
+                area.kind == "place"
+                and straight_km(spot.lat, spot.lon, area.anchor.lat, area.anchor.lon) <= _SAME_PLACE_KM
+            )
             wider = or_its_area and area.kind != "place" and area.anchor.country == spot.country
             if area.key == spot.key or town or wider:
                 return True

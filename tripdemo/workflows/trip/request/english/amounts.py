@@ -12,7 +12,16 @@ from tripdemo.workflows.trip.request.money import CURRENCY, currency_named, read
 KM_A_MILE = 1.609344
 _TENS = {"twenty": 20, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60, "ninety": 90}
 _WORDS = NUMBER_WORDS | {"fifteen": 15, "sixteen": 16, "eighteen": 18} | _TENS
-_VAGUE = {"a couple of": 2, "a couple": 2, "couple of": 2, "a few": 3, "a single": 1, "another": 1, "an": 1, "a": 1}
+_VAGUE = {
+    "a couple of": 2,
+    "a couple": 2,
+    "couple of": 2,
+    "a few": 3,
+    "a single": 1,
+    "another": 1,
+    "an": 1,
+    "a": 1,
+}
 _SPELT = rf"(?:(?:{'|'.join(_TENS)})[ -])?(?:{'|'.join(sorted(_WORDS, key=len, reverse=True))})"
 _EXACT = (
     rf"(?:\d{{1,3}}(?:,\d{{3}})+|\d{{1,7}}(?:[.,]\d{{1,2}}(?!\d))?½?"
@@ -24,22 +33,35 @@ _HALF = r" and a half"
 _MORE = r"(?: (?P<more>more|extra|additional|further)| (?P<less>fewer|less))?"
 _AFTER = r"(?: (?P<longer>more|longer|extra)(?! than)| (?P<shorter>less|fewer|shorter)(?! than))?"
 _DIGITS = r"\d(?:[\d.,']|(?<=\d) (?=\d{3}\b))*(?<![.,'])(?: ?(?:k|grand|thousand|lakhs?|million)\b)?"
-_MONTHS = {name.lower(): n for names in (calendar.month_name, calendar.month_abbr) for n, name in enumerate(names)}
+_MONTHS = {
+    name.lower(): n for names in (calendar.month_name, calendar.month_abbr) for n, name in enumerate(names)
+}
 _MONTH = "|".join([*filter(None, _MONTHS), "sept"])
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
-_TIMES_OF_DAY = {"early": 8, "morning": 10, "noon": 12, "midday": 12, "lunchtime": 13, "afternoon": 15, "evening": 19}
+_TIMES_OF_DAY = {
+    "early": 8,
+    "morning": 10,
+    "noon": 12,
+    "midday": 12,
+    "lunchtime": 13,
+    "afternoon": 15,
+    "evening": 19,
+}
 
 _SHAPES = {
-    "TIME": rf"(?:(?P<just>half an hour)|{_RANGE}(?P<half>{_HALF})?[ -]?(?P<unit>h(?:ours?|rs?)?|min(?:ute)?s?)"
+    "TIME": rf"(?:(?P<just>half an hour)|{_RANGE}(?P<half>{_HALF})?"
+    r"[ -]?(?P<unit>h(?:ours?|rs?)?|min(?:ute)?s?)"
     rf"(?:(?P<and_half>{_HALF})| ?(?P<minutes>[0-5]\d)(?: ?min\w*|m)?)?)",
     "DISTANCE": rf"{_RANGE}[ -]?(?P<unit>kms?|k's|kilomet(?:re|er)s?|miles?|mi)",
-    "NIGHTS": rf"(?:{_RANGE}{_MORE}(?: full| whole)?(?:[ -]?(?:nights?|nites?|nts?|overnights?)|(?<=\d)n){_AFTER}"
+    "NIGHTS": rf"(?:{_RANGE}{_MORE}(?: full| whole)?"
+    rf"(?:[ -]?(?:nights?|nites?|nts?|overnights?)|(?<=\d)n){_AFTER}"
     r"|(?:an )?overnight(?:ing)?|the night|(?:a|the) (?P<weekend>(?:long )?weekend))",
     "DAYS": rf"{_RANGE}{_MORE}(?: full| whole)?[ -]?(?P<unit>days?|weeks?|fortnight){_AFTER}",
     "SHIFT": rf"{_N} (?P<unit>days?|weeks?|fortnight) (?:(?P<longer>later)|(?P<shorter>earlier|sooner))",
     "AGE": rf"{_RANGE}[ -]?(?:(?:years?|yrs?|(?P<months>months?))[ -]olds?|y/?o)",
-    "PEOPLE": rf"(?:{_N}{_MORE} (?P<unit>adults?|grown-?ups|people|persons?|pax|travell?ers?|passengers?|of us"
-    rf"|friends?){_AFTER}|(?:(?:family|party|group) of|we are(?: now)?|we're(?: now)?|there (?:are|will be))"
+    "PEOPLE": rf"(?:{_N}{_MORE} (?P<unit>adults?|grown-?ups|people|persons?|pax|travell?ers?|passengers?"
+    rf"|of us|friends?){_AFTER}|(?:(?:family|party|group) of"
+    r"|we are(?: now)?|we're(?: now)?|there (?:are|will be))"
     rf" (?P<all>{_EXACT})(?: people| of us)?(?= ?(?:$|[,.;!]|now|in total|and|with|instead)))",
     "MONEY": rf"(?:(?:{CURRENCY}) ?{_DIGITS}(?: ?(?:{CURRENCY}))?|{_DIGITS} ?(?:{CURRENCY}))",
     "MONEY_RANGE": rf"(?:between )?(?P<sign>(?:{CURRENCY}) ?)?{_DIGITS}(?: ?[-–] ?| to | and )(?:{CURRENCY})?"
@@ -48,7 +70,8 @@ _SHAPES = {
     "CLOCK": r"(?:(?P<hour>\d\d?)(?:[:.]\d\d)? ?(?P<noon>[ap])\.?m|(?P<full>[012]?\d):[0-5]\d"
     rf"|(?:early (?=morning))?(?P<part>{'|'.join(_TIMES_OF_DAY)}))",
     "DATE": rf"(?:\d{{4}}-\d\d-\d\d|(?:{_DAY}(?: of)? (?:{_MONTH})|(?:{_MONTH}) {_DAY})(?:,? 20\d\d)?)",
-    "MONTH": rf"(?P<month>(?!may\b|mar\b)(?:{_MONTH})|(?:(?<=in )|(?<=to )|(?<=for ))may)(?: (?P<year>20\d\d))?",
+    "MONTH": rf"(?P<month>(?!may\b|mar\b)(?:{_MONTH})|(?:(?<=in )|(?<=to )|(?<=for ))may)"
+    r"(?: (?P<year>20\d\d))?",
     "NUMBER": rf"(?:(?P<n>{_EXACT}|a couple of|a few)(?P<thousands>k)?{_MORE}|(?P<another>another))",
 }
 _PATTERNS = {kind: re.compile(rf"{shape}(?:(?<!\w)|(?!\w))") for kind, shape in _SHAPES.items()}
@@ -101,7 +124,13 @@ def _token(kind: str, found: re.Match[str]) -> Token:
         case "MONTH":
             token.value, token.key = _MONTHS[part["month"][:3]], part.get("year", "")
         case _:
-            times = {"w": 7, "f": 14}.get(unit[:1], 1) if kind in ("DAYS", "SHIFT") else 1000 if "thousands" in part else 1
+            times = (
+                {"w": 7, "f": 14}.get(unit[:1], 1)
+                if kind in ("DAYS", "SHIFT")
+                else 1000
+                if "thousands" in part
+                else 1
+            )
             token.value, token.key = 0 if "months" in part else int(low * times), unit
     return token
 

@@ -19,7 +19,9 @@ def _both(found: Found) -> list[Wish]:
 
 
 def _flight(found: Found) -> list[Wish] | None:
-    homeward = _flies(found) or (found.clause.has("END", "LEAVE") and any(_FLYING.search(t.text) for t in found.parse.tokens))
+    homeward = _flies(found) or (
+        found.clause.has("END", "LEAVE") and any(_FLYING.search(t.text) for t in found.parse.tokens)
+    )
     if not homeward or found.clause.has("START", "ARRIVE") or not found.one("CLOCK").value < 24:
         return None
     if not found.clause.has("PLACE", "THERE"):
@@ -71,7 +73,11 @@ def _a_to_b(found: Found) -> list[Wish] | None:
         return None
     back = any(token.kind == "BOTH" and token.start > last.start for token in found.clause.tokens)
     start = [] if first.read else [wish("start", first.key)]
-    return [*start, *(wish("place", place.key) for place in between), wish("place" if back else "finish", last.key)]
+    return [
+        *start,
+        *(wish("place", place.key) for place in between),
+        wish("place" if back else "finish", last.key),
+    ]
 
 
 def _start(found: Found) -> list[Wish] | None:
@@ -79,7 +85,10 @@ def _start(found: Found) -> list[Wish] | None:
         return [wish("finish", found.place())] if found.has("OUT") else None
     # "A couple from Ohio" do not set out from there.
     first, clause = found.tokens[0], found.clause
-    origin = any(t.start < first.start and (t.kind == "PERSON" or t.text in ("a couple", "couple")) for t in clause.tokens)
+    origin = any(
+        t.start < first.start and (t.kind == "PERSON" or t.text in ("a couple", "couple"))
+        for t in clause.tokens
+    )
     sets_out = clause.has("DRIVE", "VEHICLE", "HIRE") or first is clause.tokens[0]
     far = any(place.value > NEAR_KM for place in found.all("PLACE"))
     return [wish("start", found.place())] if found.place() and (sets_out or not (origin or far)) else None
@@ -98,7 +107,10 @@ RULES: list[Rule] = [
     (f"THERE{{0}} {_PAIR} PREP? PLACE | ^ PLACE {_PAIR} PREP? $", _both),
     (f"{_PAIR} PREP? SAME | {_CLOSES} PREP? SAME", _round_trip),
     ("BOTH (FROM | OUT | START PREP?) PLACE (?! TO) | ^ PLACE BOTH $ | FROM PLACE BOTH", _both),
-    ("BOTH PREP? PLACE", lambda found: _both(found) if re.search("out|from|fl", found.tokens[0].text) else None),
+    (
+        "BOTH PREP? PLACE",
+        lambda found: _both(found) if re.search("out|from|fl", found.tokens[0].text) else None,
+    ),
     ("FLY FROM PLACE TO PLACE", _flight_out),
     (
         f"^ PLACE ({_OPENS} | {_CLOSES} | LAST) PREP? $ | ^ IN? PLACE LAST $"
@@ -110,6 +122,9 @@ RULES: list[Rule] = [
     ("USED (TO PLACE)+", _a_to_b),
     ("HIRE [IN FROM OUT] [PLACE THERE] | [FROM OUT] PLACE", _start),
     (f"BOTH | {_PAIR}", _round_trip),
-    ("^ END $", lambda found: _round_trip(found) if found.parse.said("start") and not _flies(found) else None),
+    (
+        "^ END $",
+        lambda found: _round_trip(found) if found.parse.said("start") and not _flies(found) else None,
+    ),
     ("ONE_WAY", lambda found: [wish("one_way")]),
 ]

@@ -73,7 +73,9 @@ def phrase_at(text: str, at: int) -> Token | None:
 @cache
 def _spellings() -> frozenset[str]:
     stems = re.findall("[a-z]{4,}", " ".join(phrase for phrase, *_ in _entries()))
-    return frozenset([*stems, *(f"{stem}s" for stem in stems), *words("filler"), *NUMBER_WORDS, "hours", "miles"])
+    return frozenset(
+        [*stems, *(f"{stem}s" for stem in stems), *words("filler"), *NUMBER_WORDS, "hours", "miles"]
+    )
 
 
 def unswapped(word: str) -> str:

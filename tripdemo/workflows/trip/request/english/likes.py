@@ -67,7 +67,9 @@ def _hangs_on(stretch: Stretch, earlier: Stretch, listed: bool) -> bool:
         return True
     if not listed or understood(earlier) or not (earlier.left_over() or earlier.doubt):
         return False
-    alike = {token.kind for token in stretch.tokens} & {token.kind for token in earlier.tokens[-1:]} & set(_NAMED)
+    alike = (
+        {token.kind for token in stretch.tokens} & {token.kind for token in earlier.tokens[-1:]} & set(_NAMED)
+    )
     governs = earlier.has("ASIDE", *NEGATIONS) or (earlier.tokens[0].kind == "UNKNOWN" and "PLACE" in alike)
     return (joint in ("AND", "OR") or bool(alike)) and bool(governs or earlier.doubt)
 
@@ -124,7 +126,9 @@ def _meaning(thing: Token, refusal: Token | None, stretch: Stretch) -> Wish | No
     if refusal and kind in ("place", "interest"):
         # "No driving in Rome" and "no shopping in Milan" do not leave the city out.
         between = [token for token in stretch.tokens if refusal.start < token.start < thing.start]
-        if any(token.text in ("in", "at", "around", "on") for token in between[1:]) and not stretch.has("SEE"):
+        if any(token.text in ("in", "at", "around", "on") for token in between[1:]) and not stretch.has(
+            "SEE"
+        ):
             return None
     return wish(kind, name, wanted=refusal is None, detail=thing.detail if kind == "interest" else "")
 

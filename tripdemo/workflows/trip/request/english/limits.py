@@ -26,7 +26,9 @@ def _driving(found: Found) -> list[Wish] | None:
         return None
     if clause.has("INTEREST") and not clause.has("DRIVE"):
         return None
-    if not (_daily(found) or clause.has("DRIVE", "DAY", "AT_MOST", "OVER", "FINE", "LONG_DRIVES", "SHORT_DRIVES")):
+    if not (
+        _daily(found) or clause.has("DRIVE", "DAY", "AT_MOST", "OVER", "FINE", "LONG_DRIVES", "SHORT_DRIVES")
+    ):
         return None
     clause.take("LONG_DRIVES", "SHORT_DRIVES")
     if amount.kind == "TIME":
@@ -41,16 +43,22 @@ def _short_drives(found: Found) -> list[Wish] | None:
 def _budget(found: Found) -> list[Wish] | None:
     amount, clause, request = found.one("MONEY", "NUMBER"), found.clause, found.parse.request
     including = any(token.text.startswith("incl") for token in clause.tokens)
-    for_a_part = clause.has("BEDS", "VEHICLE", "HIRE", "INTEREST", "NIGHTS", "STAY", "TRAIT") and not including
+    for_a_part = (
+        clause.has("BEDS", "VEHICLE", "HIRE", "INTEREST", "NIGHTS", "STAY", "TRAIT") and not including
+    )
     if not _is_ceiling(found) or for_a_part:
         return None
     if amount.kind == "NUMBER" and not (clause.has("BUDGET") and amount.value >= 50):
         return None
-    times = (request.days if _daily(found) else 1) * (request.travelers if clause.has("PER_PERSON", "EACH") else 1)
+    times = (request.days if _daily(found) else 1) * (
+        request.travelers if clause.has("PER_PERSON", "EACH") else 1
+    )
     own = request.money.code if request.money else "EUR"
     money = Money(amount.value * times, amount.key if amount.kind == "MONEY" else own)
     clause.take("PER_PERSON", "BEDS", "INTEREST")
-    more = clause.has("ADD") or any(token.text in ("more", "extra", "another", "by") for token in clause.tokens)
+    more = clause.has("ADD") or any(
+        token.text in ("more", "extra", "another", "by") for token in clause.tokens
+    )
     return [wish("budget", money.code, money.amount)] if 1 <= money.euros <= MOST_EUROS and not more else None
 
 

@@ -10,7 +10,11 @@ from tripdemo.workflows.trip.request.wishes import Wish
 
 def change_in(count: Token, clause: Stretch) -> int:
     """1 if the count is to be added, -1 if it is to be taken away, and 0 if it stands for itself."""
-    cuts = [t for t in clause.all("NOT", "SHORTEN") if t.text in ("cut", "drop", "remove", "shorten", "minus", "lose")]
+    cuts = [
+        t
+        for t in clause.all("NOT", "SHORTEN")
+        if t.text in ("cut", "drop", "remove", "shorten", "minus", "lose")
+    ]
     outright = any(t.text == "to" and t.end + 1 == count.start for t in clause.tokens)
     for token in cuts:
         token.read = True
@@ -48,7 +52,9 @@ def _stay(found: Found) -> list[Wish] | None:
         return [wish("place", name) for name in names]
     if count.kind == "DAYS" and count.value >= found.parse.request.days:
         return [wish("days", amount=count.value), *(wish("place", name) for name in names)]
-    open_ended = count.detail or found.clause.has("AT_LEAST") or count.text.startswith(("a ", "an ", "over", "the"))
+    open_ended = (
+        count.detail or found.clause.has("AT_LEAST") or count.text.startswith(("a ", "an ", "over", "the"))
+    )
     detail = "days" if count.kind == "DAYS" else "at least" if open_ended else ""
     return [wish("stay", name, count.value, detail=detail) for name in names]
 
@@ -73,7 +79,9 @@ def _each(found: Found) -> list[Wish] | None:
 
 def _moving(found: Found) -> list[Wish] | None:
     """As in "change hotels every three days"."""
-    every = any(token.text == "every" for token in found.clause.tokens) and found.has("OVER") == found.has("NOT", "DISLIKE")
+    every = any(token.text == "every" for token in found.clause.tokens) and found.has("OVER") == found.has(
+        "NOT", "DISLIKE"
+    )
     return [wish("stay_each", amount=found.one("DAYS").value)] if every else None
 
 
@@ -107,7 +115,9 @@ def _length(found: Found) -> list[Wish] | None:
 
 def _date(found: Found) -> list[Wish] | None:
     when = found.tokens[0]
-    if found.clause.has("END") or found.clause.has("PLACE") > found.clause.has("START", "ARRIVE", "LEAVE", "IN"):
+    if found.clause.has("END") or found.clause.has("PLACE") > found.clause.has(
+        "START", "ARRIVE", "LEAVE", "IN"
+    ):
         return None
     found.clause.take("START", "ARRIVE", "LEAVE")
     if when.kind == "MONTH":
@@ -129,7 +139,10 @@ def _rest(found: Found) -> list[Wish]:
 
 
 BASES: list[Rule] = [
-    ("[BASE ONE_BASE] PREP? [PLACE THERE] | DAY_TRIPS [FROM OUT] [PLACE THERE] | PLACE [BASE ONE_BASE]", _base),
+    (
+        "[BASE ONE_BASE] PREP? [PLACE THERE] | DAY_TRIPS [FROM OUT] [PLACE THERE] | PLACE [BASE ONE_BASE]",
+        _base,
+    ),
     ("STAY IN PLACE WHOLE | WHOLE IN PLACE", _base),
     ("ONE_BASE", _one_base),
     ("DAY_TRIPS", lambda found: found.parse.said("one_base")[:1]),

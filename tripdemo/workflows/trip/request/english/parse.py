@@ -14,13 +14,23 @@ JOINTS = ("STOP", "COMMA", "AND", "OR", "BUT", "WHICH", "BECAUSE", "IF")
 NEGATIONS = ("NOT", "DISLIKE", "BEEN", "NEEDLESS")
 # Kinds that may be left over, since they only colour a wish.
 _LOOSE = frozenset(
-    """FILLER POLITE IN TO FROM OUT THERE IT WANT SEE MUST ONLY ADD FINE MINE PERSON VEHICLE HIRE DRIVE DAY STAY
-    DAY_TRIPS WHOLE AT_MOST AT_LEAST TOTAL BUDGET EACH""".split()  # noqa: SIM905
+    """FILLER POLITE IN TO FROM OUT THERE IT WANT SEE MUST ONLY ADD FINE MINE PERSON VEHICLE HIRE DRIVE DAY
+    STAY DAY_TRIPS WHOLE AT_MOST AT_LEAST TOTAL BUDGET EACH""".split()  # noqa: SIM905
 )
 # Kinds that a rule cannot reach across unless it names them. It does not see the others.
 _WALLS = frozenset([*JOINTS, *NEGATIONS, "PLACE", "USED", "ROUTE", "UNKNOWN", "NIGHTS", "DAYS", "INTEREST"])
 # Wishes whose own words leave no doubt, unlike the bare name of a place or a thing.
-_EXPLICIT = ("start", "finish", "stay", "stay_each", "half_way", "drive_minutes", "drive_km", "step_free", "own_car")
+_EXPLICIT = (
+    "start",
+    "finish",
+    "stay",
+    "stay_each",
+    "half_way",
+    "drive_minutes",
+    "drive_km",
+    "step_free",
+    "own_car",
+)
 _MACROS = {"^": "(?<![^JOINT])", "$": "(?![^JOINT])", "JOINT": " ".join(JOINTS), "PREP": "[IN TO FROM OUT]"}
 
 
@@ -183,7 +193,9 @@ class Parse:
         leads, trails = first < stretch.tokens[0].start, last > stretch.tokens[-1].end
         read = stretch.tokens[0].start if leads else start, stretch.tokens[-1].end if trails else end
         aside = Clause(start if leads else first, last, (), self._doubt(stretch), stretch.sentence)
-        yield from sorted([Clause(*read, wishes, "", stretch.sentence), aside], key=lambda clause: clause.start)
+        yield from sorted(
+            [Clause(*read, wishes, "", stretch.sentence), aside], key=lambda clause: clause.start
+        )
 
     def _doubt(self, stretch: Stretch) -> str:
         unknown = [token.text for token in stretch.tokens + stretch.aside if token.kind == "UNKNOWN"]
@@ -229,7 +241,12 @@ def _set_aside(stretch: Stretch) -> None:
 def _set_lead_aside(stretch: Stretch) -> None:
     """In "the wedding means we must end in Bari", a whole English clause follows the unknown words."""
     tokens, over = stretch.tokens, stretch.left_over()
-    if stretch.wishes and not stretch.aside and [token.kind for token in over] == ["CLOCK"] and over[0] is tokens[-1]:
+    if (
+        stretch.wishes
+        and not stretch.aside
+        and [token.kind for token in over] == ["CLOCK"]
+        and over[0] is tokens[-1]
+    ):
         stretch.tokens, stretch.aside = tokens[:-1], over  # "we land in Nantes at ten"
         return
     if stretch.aside or not (0 < len(over) <= 2 and all(token.kind == "UNKNOWN" for token in over)):

@@ -55,7 +55,9 @@ def _own(found: Found) -> list[Wish] | None:
     if not found.has("OWN") and (to_hire or to_choose):
         return None
     traits = [terms("car")[token.key] for token in found.all("TRAIT")]
-    fuels = [token.key for token, term in zip(found.all("TRAIT"), traits, strict=True) if term.field == "fuel"]
+    fuels = [
+        token.key for token, term in zip(found.all("TRAIT"), traits, strict=True) if term.field == "fuel"
+    ]
     fuels += ["electric"] if any(term.name.startswith("Tesla") for term in traits) else []
     return [wish("own_car"), *[wish("camper")] * found.has("CAMPER"), *(wish("car", fuel) for fuel in fuels)]
 
@@ -63,7 +65,9 @@ def _own(found: Found) -> list[Wish] | None:
 def _own_make(found: Found) -> list[Wish] | None:
     """In "our own Saab" and "my old Saab", a capital stands for a make that the fleet does not have."""
     name, driven = found.one("UNKNOWN"), found.has("OWN") or found.clause.has("DRIVE")
-    return _own(found) if found.has("VEHICLE", "CAMPER", "TRAIT") or (driven and name.text.istitle()) else None
+    return (
+        _own(found) if found.has("VEHICLE", "CAMPER", "TRAIT") or (driven and name.text.istitle()) else None
+    )
 
 
 def _ours(found: Found) -> list[Wish] | None:

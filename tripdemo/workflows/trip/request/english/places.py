@@ -11,16 +11,64 @@ from tripdemo.world.atlas.drives import drive_named
 from tripdemo.world.atlas.landmarks import landmarks_named
 from tripdemo.world.atlas.spelling import fold
 from tripdemo.world.names.airports import towns_served
+from tripdemo.world.names.lookup import readings
 
 NEAR_KM = 400
 _LONGEST_NAME, _MOST_GUESSES = 7, 30
 _NAME_WORD = re.compile(r"(?:st|mt|ft|pt)\.(?= )|[^\W_]+(?:'[^\W_]+)*|&")
-_LINKS = {"of", "the", "de", "del", "della", "di", "da", "do", "du", "des", "la", "le", "am", "im", "an", "on", "y"}
+_LINKS = {
+    "of",
+    "the",
+    "de",
+    "del",
+    "della",
+    "di",
+    "da",
+    "do",
+    "du",
+    "des",
+    "la",
+    "le",
+    "am",
+    "im",
+    "an",
+    "on",
+    "y",
+}
 _OPENS_A_NAME = re.compile(
     r"(?:north|south|east|west|central)\w*|lakes?|loch|mount|cape|isle|great|grand|old|new|blue|black|little|big"
 )
-_ENDS_A_NAME = {"road", "route", "way", "drive", "highway", "coast", "country", "trail", "loop", "lakes", "pass"}
-_LEADS = {"IN", "TO", "FROM", "OUT", "SEE", "START", "END", "ARRIVE", "LEAVE", "DISLIKE", "ADD", "SWAP", "BEEN", "DRIVE", "MUST", "NOT"}
+_ENDS_A_NAME = {
+    "road",
+    "route",
+    "way",
+    "drive",
+    "highway",
+    "coast",
+    "country",
+    "trail",
+    "loop",
+    "lakes",
+    "pass",
+}
+_LEADS = {
+    "IN",
+    "TO",
+    "FROM",
+    "OUT",
+    "SEE",
+    "START",
+    "END",
+    "ARRIVE",
+    "LEAVE",
+    "DISLIKE",
+    "ADD",
+    "SWAP",
+    "BEEN",
+    "DRIVE",
+    "MUST",
+    "NOT",
+}
 _AIRPORT = re.compile(r"(?: [A-Z][\w'.-]*){1,3} [Aa]irport| \(?[A-Z]{3}\b\)?")
 _QUALIFIER = re.compile(r",? ([A-Z]{2}\b|[A-Z][\w]+(?: [A-Z]\w+)?)")
 
@@ -73,8 +121,17 @@ class Places:
             return None
         after = phrase_at(self._lower, end + 1) if self._lower[end : end + 1] == " " else None
         describes = after is not None and after.kind in ("INTEREST", "BEDS", "VEHICLE", "TRAIT", "FILLER")
-        describes |= self._lower[end:].startswith((" to see", " to visit", " to have", " to go", " to do", " if"))
-        describes &= after is not None and after.text not in ("is", "is where", "airport", "for", "on", "with")
+        describes |= self._lower[end:].startswith(
+            (" to see", " to visit", " to have", " to go", " to do", " if")
+        )
+        describes &= after is not None and after.text not in (
+            "is",
+            "is where",
+            "airport",
+            "for",
+            "on",
+            "with",
+        )
         capital = self._has_case and self._typed[start].isupper()
         unknown_next = after is None and self._lower[end : end + 2].strip().isalpha()
         found = self._token(start, end) if (led or capital) and not (describes or unknown_next) else None
@@ -89,11 +146,15 @@ class Places:
             return self._token(start, end, _nicknames()[text])
         if len(parts) == 1 and phrase_at(text, 0) is None and not world.is_place(text):
             typed = self._typed[start:end]
-            airport = self._token(start, end, typed) if towns_served(typed.upper() if led else typed) else None
+            airport = (
+                self._token(start, end, typed) if towns_served(typed.upper() if led else typed) else None
+            )
             if airport and airport.value <= 4 * NEAR_KM:
                 return airport
         capitals = self._has_case and all(
-            self._typed[a].isupper() or self._typed[a].isdigit() or (0 < n < len(parts) - 1 and part in _LINKS)
+            self._typed[a].isupper()
+            or self._typed[a].isdigit()
+            or (0 < n < len(parts) - 1 and part in _LINKS)
             for n, ((a, _), part) in enumerate(zip(spans, parts, strict=True))
         )
         listed = bool(drive_named(text) or landmarks_named(text))
@@ -111,12 +172,20 @@ class Places:
             return found if listed or famous or found.value <= NEAR_KM or (led and capitals) else None
         return self._guess(spans, end, known, capitals)
 
-    def _guess(self, spans: list[tuple[int, int]], end: int, known: list[bool], capitals: bool) -> Token | None:
+    def _guess(
+        self, spans: list[tuple[int, int]], end: int, known: list[bool], capitals: bool
+    ) -> Token | None:
         """A slip of the pen, a village or a sight inside a town. It must be near the trip."""
         start, parts = spans[0][0], [self._lower[a:b] for a, b in spans]
-        opens = not known[0] or _OPENS_A_NAME.fullmatch(parts[0]) or (capitals and parts[1:2] and parts[1] in _LINKS)
+        opens = (
+            not known[0]
+            or _OPENS_A_NAME.fullmatch(parts[0])
+            or (capitals and parts[1:2] and parts[1] in _LINKS)
+        )
         closes = not known[-1] or capitals or parts[-1] in _ENDS_A_NAME
-        odd = any(part.isdigit() or len(part) == 1 or part in ("and", "in", "to", "airport") for part in parts)
+        odd = any(
+            part.isdigit() or len(part) == 1 or part in ("and", "in", "to", "airport") for part in parts
+        )
         if odd or all(known) or not (opens and closes and self._guesses and end - start > 3):
             return None
         self._guesses -= 1
@@ -129,7 +198,7 @@ class Places:
         return found if alike or (capitals and self._near and not (known[-1] and shorter == spot)) else None
 
     def _with_ending(self, place: Token) -> Token:
-        """Takes in what belongs to the name: "Milan Malpensa", "Paris Charles de Gaulle", "Portland, Maine"."""
+        """Takes in what belongs to the name, as in "Milan Malpensa" and "Portland, Maine"."""
         if place.kind != "PLACE":
             return place
         own = re.match(r" \(?([\w'-]+)\)?", self._lower[place.end :])
@@ -139,11 +208,16 @@ class Places:
             last = airport[0].strip(" ()").lower()
             place.end = airport.end() if phrase_at(last, 0) is None else place.end
         elif (wider := _QUALIFIER.match(self._typed, place.end)) and place.detail == "town":
-            area, name = self._spot(wider[1]), f"{place.key}, {wider[1]}"
-            if (len(wider[1]) == 2 or (area and area.kind == "region")) and (spot := self._spot(name)):
-                if len(wider[1]) == 2 or (area and area.holds(spot.lat, spot.lon) and spot.kind == "town"):
-                    place.key, place.end = name, wider.end()
+            if self._lies_in(place.key, wider[1]):
+                place.key, place.end = f"{place.key}, {wider[1]}", wider.end()
         return place
+
+    def _lies_in(self, town: str, wider: str) -> bool:
+        """`wider` is a region, or the two letters of a state."""
+        if len(wider) == 2:
+            return bool(readings(f"{town}, {wider}"))
+        area = self._spot(wider)
+        return area is not None and area.kind == "region" and bool(readings(f"{town}, {wider}"))
 
     def _serves(self, airport: str, place: Token) -> bool:
         spot = self._spot(f"{airport} airport") if towns_served(f"{airport} airport") else None

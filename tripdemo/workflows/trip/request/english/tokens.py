@@ -14,7 +14,9 @@ _PREPOSITIONS = ("IN", "TO", "FROM", "OUT")
 
 @cache
 def _nationalities() -> frozenset[str]:
-    return frozenset(word for words, _ in read_rows(DATA / "adjectives.tsv") for word in words.lower().split("|"))
+    return frozenset(
+        word for words, _ in read_rows(DATA / "adjectives.tsv") for word in words.lower().split("|")
+    )
 
 
 def tokens_of(typed: str, near: world.Destination | None) -> list[Token]:
@@ -50,7 +52,9 @@ def _settle(tokens: list[Token]) -> None:
             token.kind = token.kind if leads or follows else "FILLER"
         elif token.kind in ("UNKNOWN", "PLACE") and adjacent and token.text.lower() in _nationalities():
             token.kind = "FILLER"
-        elif token.kind == "PLACE" and adjacent and after.kind == "INTEREST" and not world.is_place(token.key):
+        elif (
+            token.kind == "PLACE" and adjacent and after.kind == "INTEREST" and not world.is_place(token.key)
+        ):
             token.kind = "UNKNOWN"  # "Renaissance art"
         elif token.kind == "ORDER":
             token.kind = "UNKNOWN" if after.kind == "PLACE" else "FILLER"

@@ -53,7 +53,9 @@ def check_plan(request: TripRequest, wishes: Wishes, route: Route, plan: TripPla
     results = [_result(_with_reason(_check(wish, planned, plan), route)) for wish in wishes.items]
     doubts = dict(wishes.doubts)
     results += [
-        WishResult(said=said, understood_as="", status="not_understood", why=doubts.get(said, "Not planned for."))
+        WishResult(
+            said=said, understood_as="", status="not_understood", why=doubts.get(said, "Not planned for.")
+        )
         for said in wishes.not_understood
     ]
     typed = f"{request.destination} {request.preferences}"
@@ -83,5 +85,8 @@ def _with_reason(finding: Finding, route: Route) -> Finding:
 def _result(finding: Finding) -> WishResult:
     wish = finding.wish
     return WishResult(
-        said=wish.said, understood_as=in_words(wish), status="kept" if finding.kept else "not_kept", why=finding.why
+        said=wish.said,
+        understood_as=in_words(wish),
+        status="kept" if finding.kept else "not_kept",
+        why=finding.why,
     )

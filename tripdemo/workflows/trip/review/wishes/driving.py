@@ -22,7 +22,9 @@ def _minutes(wish: Wish, planned: Planned) -> Finding:
 def _distance(wish: Wish, planned: Planned) -> Finding:
     day = max(planned.days, key=lambda day: day.km)
     far = f"{round(day.km / KM_A_MILE):,} miles" if wish.detail == "miles" else f"{day.km:,} km"
-    return Finding(wish, day.km <= wish.amount, f"The longest drive is {far}, on day {day.day}.", day.day, day.overnight)
+    return Finding(
+        wish, day.km <= wish.amount, f"The longest drive is {far}, on day {day.day}.", day.day, day.overnight
+    )
 
 
 def _rest_days(wish: Wish, planned: Planned) -> Finding:

@@ -49,7 +49,13 @@ def _end(wish: Wish, planned: Planned, spot: Spot) -> Finding:
     day, stop = planned.stops[0 if wish.kind == "start" else -1]
     there = spot.holds(stop.lat, stop.lon) or (spot.kind != "region" and _km(spot, stop) <= _SAME_TOWN_KM)
     why = f"The trip {'starts' if wish.kind == 'start' else 'ends'} in {stop.name}"
-    return Finding(wish, there, f"{why}." if there else f"{why}, {_km(spot, stop):,} km from {spot.name}.", day, stop.name)
+    return Finding(
+        wish,
+        there,
+        f"{why}." if there else f"{why}, {_km(spot, stop):,} km from {spot.name}.",
+        day,
+        stop.name,
+    )
 
 
 def _shape(wish: Wish, planned: Planned) -> Finding:
@@ -95,7 +101,9 @@ def _one_base(wish: Wish, planned: Planned) -> Finding:
         why = f"The nights are in {listed(dict.fromkeys(bed.name for _, bed in towns))}."
         return Finding(wish, False, why, towns[1][0], towns[1][1].name)
     _, bed = towns[0] if towns else planned.stops[0]
-    return Finding(wish, spot is None or spot.holds(bed.lat, bed.lon), f"Every night is in {bed.name}.", 1, bed.name)
+    return Finding(
+        wish, spot is None or spot.holds(bed.lat, bed.lon), f"Every night is in {bed.name}.", 1, bed.name
+    )
 
 
 def _half_way(wish: Wish, planned: Planned) -> Finding:
@@ -104,7 +112,13 @@ def _half_way(wish: Wish, planned: Planned) -> Finding:
         return Finding(wish, False, "The trip has no night on the way.")
     day, bed = min(planned.beds, key=lambda each: abs(driven[each[0] - 1] / driven[-1] - 0.5))
     kept = _HALF_WAY[0] <= driven[day - 1] / driven[-1] <= _HALF_WAY[1]
-    return Finding(wish, kept, f"The night in {bed.name} comes after {driven[day - 1]:,} of {driven[-1]:,} km.", day, bed.name)
+    return Finding(
+        wish,
+        kept,
+        f"The night in {bed.name} comes after {driven[day - 1]:,} of {driven[-1]:,} km.",
+        day,
+        bed.name,
+    )
 
 
 def _track(planned: Planned) -> np.typing.NDArray[np.float64]:
@@ -113,7 +127,9 @@ def _track(planned: Planned) -> np.typing.NDArray[np.float64]:
     for day in planned.days:
         for leg, stop in zip(day.legs, day.stops[1:], strict=True):
             corners += [*((lat, lon) for lon, lat in leg.path), (stop.lat, stop.lon)]
-    steps = (np.linspace(a, b, 2 + int(straight_km(*a, *b) // _STEP_KM)) for a, b in itertools.pairwise(corners))
+    steps = (
+        np.linspace(a, b, 2 + int(straight_km(*a, *b) // _STEP_KM)) for a, b in itertools.pairwise(corners)
+    )
     return np.concatenate([np.array(corners[:1]), *steps])
 
 
@@ -133,7 +149,9 @@ def _drive(wish: Wish, planned: Planned) -> Finding:
     if (drive := drive_named(wish.name) or drive_named(spot.name if spot else "")) is None:
         return Finding(wish, False, f"“{wish.name}” is not among the known drives.")
     lats, lons = _track(planned).T
-    passings = [np.flatnonzero(straight_km(p.lat, p.lon, lats, lons) <= _ON_THE_DRIVE_KM) for p in drive.waypoints]
+    passings = [
+        np.flatnonzero(straight_km(p.lat, p.lon, lats, lons) <= _ON_THE_DRIVE_KM) for p in drive.waypoints
+    ]
     starts = range(len(passings)) if drive.loop else [0]
     passed = max(_in_order(way[at:] + way[:at]) for way in (passings, passings[::-1]) for at in starts)
     why = f"The route passes {passed} of the {len(passings)} waypoints of {drive.name} in order"

@@ -36,7 +36,10 @@ def _cargo(wish: Wish, planned: Planned, plan: TripPlan) -> Verdict:
         return True, "No room is set aside for it."
     if not plan.vehicle.hired:
         return True, "It goes in your own vehicle, whose size the plan does not know."
-    boot, needed = plan.vehicle.boot_litres * plan.vehicle.count, car_needs(planned.request, planned.wishes).luggage
+    boot, needed = (
+        plan.vehicle.boot_litres * plan.vehicle.count,
+        car_needs(planned.request, planned.wishes).luggage,
+    )
     return boot >= needed, f"There is {boot:,} L of boot for about {needed:,} L of luggage."
 
 
@@ -47,12 +50,15 @@ def _own_car(wish: Wish, planned: Planned, plan: TripPlan) -> Verdict:
 
 def _camper(wish: Wish, planned: Planned, plan: TripPlan) -> Verdict:
     vehicle = plan.vehicle
-    why = f"The vehicle is {'the ' + vehicle.model if vehicle.hired else 'your own'}, and the nights are priced for {plan.budget.lodging}."
+    which = f"the {vehicle.model}" if vehicle.hired else "your own"
+    why = f"The vehicle is {which}, and the nights are priced for {plan.budget.lodging}."
     return vehicle.camper == wish.wanted, why
 
 
 def _beds(wish: Wish, planned: Planned, plan: TripPlan) -> Verdict:
-    return (wish.name in plan.budget.lodging) == wish.wanted, f"The nights are priced for {plan.budget.lodging}."
+    return (
+        wish.name in plan.budget.lodging
+    ) == wish.wanted, f"The nights are priced for {plan.budget.lodging}."
 
 
 def _budget(wish: Wish, planned: Planned, plan: TripPlan) -> Verdict:
@@ -68,7 +74,10 @@ def _children(wish: Wish, planned: Planned, plan: TripPlan) -> Verdict:
     if not wish.wanted:
         return True, "It is planned for adults."
     if young >= heads:
-        return False, f"With {counted(young, 'child', 'children')}, a party of {heads} has no driver. Raise Travelers."
+        return (
+            False,
+            f"With {counted(young, 'child', 'children')}, a party of {heads} has no driver. Raise Travelers.",
+        )
     longest = duration(max(day.drive_minutes for day in plan.itinerary))
     return True, f"It is planned for {people(heads)}, children included, and the longest drive is {longest}."
 
@@ -87,7 +96,11 @@ def _of_the_form(kept: bool, why: str, field: str) -> Verdict:
 def _month(wish: Wish, planned: Planned, plan: TripPlan) -> Verdict:
     first = plan.itinerary[0].date
     asked = read_date(wish.name) if wish.name else None
-    kept = first.month == wish.amount and wish.detail in ("", str(first.year)) and (not asked or asked.day == first.day)
+    kept = (
+        first.month == wish.amount
+        and wish.detail in ("", str(first.year))
+        and (not asked or asked.day == first.day)
+    )
     return _of_the_form(kept, f"The trip starts on {spelled(first)}.", "Start date")
 
 
@@ -111,8 +124,13 @@ CHECKS: dict[str, Callable[[Wish, Planned, TripPlan], Verdict]] = {
         len(plan.itinerary) == wish.amount, f"The plan has {counted(len(plan.itinerary), 'day')}.", "Days"
     ),
     "travelers": lambda wish, _, plan: _of_the_form(
-        plan.summary.travelers == wish.amount, f"The plan is for {people(plan.summary.travelers)}.", "Travelers"
+        plan.summary.travelers == wish.amount,
+        f"The plan is for {people(plan.summary.travelers)}.",
+        "Travelers",
     ),
-    "miles": lambda wish, _, plan: (plan.miles, f"Distances are shown in {'miles too' if plan.miles else 'km'}."),
+    "miles": lambda wish, _, plan: (
+        plan.miles,
+        f"Distances are shown in {'miles too' if plan.miles else 'km'}.",
+    ),
     "either_way": lambda wish, _, plan: (True, "It was left open."),
 }

@@ -9,8 +9,8 @@ from tripdemo.workflows.trip.review.wishes.planned import Check, Finding, Planne
 from tripdemo.workflows.trip.writeup.words import listed
 from tripdemo.world import Stop
 
-_HIKE = r"[Hh]ik(?:e|es|ing)|[Tt]rek(?:s|king)?|[Ss]crambl(?:e|ing)|via ferrata|ladders|[Cc]limb (?:[Mm]ount|the (?:peak|volcano))"
-_STEPS = r"[Cc]limb(?:ing)?|[Dd]escend|[Ss]teps|stairs?|staircase|stairway|[Ww]alk (?:up|down|behind)|footpath|[Kk]ayak|[Cc]ycle"
+_HIKE = "hik(?:e|es|ing)|trek(?:s|king)?|scramble|via ferrata|ladders|climb (?:mount|the (?:peak|volcano))"
+_STEPS = "climb(?:ing)?|descend|steps|stair(?:s|case|way)?|walk (?:up|down|behind)|footpath|kayak|cycle"
 _DETOUR_KM = 80
 
 
@@ -20,7 +20,9 @@ def _theme(wish: Wish) -> str:
 
 def _offers(wish: Wish, planned: Planned, day: int, stop: Stop) -> bool:
     """What was asked for by name must also be in the day's words, once they are written."""
-    in_the_words = not (planned.texts and wish.detail) or serves(wish, (), f"{planned.texts[day - 1]} {stop.name}")
+    in_the_words = not (planned.texts and wish.detail) or serves(
+        wish, (), f"{planned.texts[day - 1]} {stop.name}"
+    )
     return in_the_words and serves(wish, stop.tags, f"{stop.name}. {stop.note}")
 
 
@@ -37,7 +39,9 @@ def interest(wish: Wish, planned: Planned) -> Finding:
             return _effort(wish, planned)
         for day, stop in planned.visits:
             if _is_about(wish, stop):
-                return Finding(wish, False, f"Day {day} visits {stop.name} for {_theme(wish)}.", day, stop.name)
+                return Finding(
+                    wish, False, f"Day {day} visits {stop.name} for {_theme(wish)}.", day, stop.name
+                )
         return Finding(wish, True, f"No stop is made for {_theme(wish)}.")
     serving = [(day, stop) for day, stop in planned.visits if _offers(wish, planned, day, stop)]
     passes = [(day.day, road) for day in planned.days for leg in day.legs for road in leg.seasonal_roads]
@@ -45,7 +49,13 @@ def interest(wish: Wish, planned: Planned) -> Finding:
         return Finding(wish, True, f"Day {passes[0][0]} drives {passes[0][1]}.")
     if not serving:
         none = f"No stop is known for {_theme(wish)}"
-        return Finding(wish, False, f"{none}." if _within_reach(wish, planned) else f"{none}, and the guide lists none near the route.")
+        return Finding(
+            wish,
+            False,
+            f"{none}."
+            if _within_reach(wish, planned)
+            else f"{none}, and the guide lists none near the route.",
+        )
     names = list(dict.fromkeys(stop.name for _, stop in serving))
     kept = len({day for day, _ in serving}) >= wish.amount
     return Finding(wish, kept, f"{'At' if kept else 'Only at'} {listed(names[:4])}.", serving[0][0], names[0])
@@ -68,10 +78,12 @@ def _effort(wish: Wish, planned: Planned) -> Finding:
     pattern = rf"(?<!no )(?<!without )\b(?:{_HIKE}{f'|{_STEPS}' * step_free})\b"
     for day, text in enumerate(planned.texts, 1):
         for sentence in re.split(r"(?<=\.) ", text):
-            if re.search(pattern, sentence):
+            if re.search(pattern, sentence, re.IGNORECASE):
                 return Finding(wish, False, f"Day {day} says: “{sentence}”", day)
     if step_free:
-        return Finding(wish, True, "No day suggests steps, a climb or a hike. Check access with each sight and bed.")
+        return Finding(
+            wish, True, "No day suggests steps, a climb or a hike. Check access with each sight and bed."
+        )
     return Finding(wish, True, "No day suggests a hike.")
 
 
