@@ -2,8 +2,9 @@
 
 from tripdemo.workflows.trip.examples import EXAMPLES
 from tripdemo.workflows.trip.plan import TripPlan, Vehicle
+from tripdemo.workflows.trip.request.differences import changes
 from tripdemo.workflows.trip.request.fields import BUDGETS, TRIP_TYPES, VOTING, TripOptions, TripRequest
-from tripdemo.workflows.trip.request.followup import changes, follow_up
+from tripdemo.workflows.trip.request.followup import follow_up
 from tripdemo.workflows.trip.review.car.picking import cars_for, pick_vehicle
 from tripdemo.workflows.trip.workflow import build
 

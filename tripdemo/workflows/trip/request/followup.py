@@ -12,7 +12,6 @@ from pydantic import ValidationError
 from tripdemo import world
 from tripdemo.errors import InvalidRequest
 from tripdemo.workflows.trip.plan import TripPlan
-from tripdemo.workflows.trip.request.differences import changes as changes
 from tripdemo.workflows.trip.request.english import Clause, read_english
 from tripdemo.workflows.trip.request.field_values import read_date, tidy
 from tripdemo.workflows.trip.request.fields import MAX_PREFERENCES, Keep, TripRequest

@@ -99,6 +99,12 @@ def _round_trip(found: Found) -> list[Wish]:
     return [wish("round_trip")]
 
 
+def _comes_back(found: Found) -> list[Wish] | None:
+    """As in "from Denver, and returning"."""
+    plain = found.tokens[0].text.startswith("return") and not (found.clause.aside or _flies(found))
+    return _round_trip(found) if plain and found.parse.said("start") else None
+
+
 _OPENS, _CLOSES = "[START ARRIVE]", "[END LEAVE]"
 _PAIR = f"({_OPENS} PREP? [AND OR COMMA]? {_CLOSES} | LEAVE PREP? [AND OR] END | START AND OUT)"
 
@@ -122,9 +128,6 @@ RULES: list[Rule] = [
     ("USED (TO PLACE)+", _a_to_b),
     ("HIRE [IN FROM OUT] [PLACE THERE] | [FROM OUT] PLACE", _start),
     (f"BOTH | {_PAIR}", _round_trip),
-    (
-        "^ END $",
-        lambda found: _round_trip(found) if found.parse.said("start") and not _flies(found) else None,
-    ),
+    ("^ END $", _comes_back),
     ("ONE_WAY", lambda found: [wish("one_way")]),
 ]

@@ -201,15 +201,14 @@ class Places:
         """Takes in what belongs to the name, as in "Milan Malpensa" and "Portland, Maine"."""
         if place.kind != "PLACE":
             return place
+        airport, wider = (pattern.match(self._typed, place.end) for pattern in (_AIRPORT, _QUALIFIER))
         own = re.match(r" \(?([\w'-]+)\)?", self._lower[place.end :])
-        if own and phrase_at(own[1], 0) is None and self._serves(own[1], place):
+        if airport and self._has_case and phrase_at(airport[0].strip(" ()").lower(), 0) is None:
+            place.end = airport.end()
+        elif own and phrase_at(own[1], 0) is None and self._serves(own[1], place):
             place.end += own.end()
-        elif self._has_case and (airport := _AIRPORT.match(self._typed, place.end)):
-            last = airport[0].strip(" ()").lower()
-            place.end = airport.end() if phrase_at(last, 0) is None else place.end
-        elif (wider := _QUALIFIER.match(self._typed, place.end)) and place.detail == "town":
-            if self._lies_in(place.key, wider[1]):
-                place.key, place.end = f"{place.key}, {wider[1]}", wider.end()
+        elif wider and place.detail == "town" and self._lies_in(place.key, wider[1]):
+            place.key, place.end = f"{place.key}, {wider[1]}", wider.end()
         return place
 
     def _lies_in(self, town: str, wider: str) -> bool:
