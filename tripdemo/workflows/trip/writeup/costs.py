@@ -228,7 +228,11 @@ class Pricing:
 
     def rung_for(self, driving: int) -> int:
         """The finest standard, up to the tier's own, that the budget allows. Failing that, the plainest."""
-        limit, stays = self._wishes.limit, self._stay_totals
+        limit, keep, stays = self._wishes.limit, self._request.keep, self._stay_totals
+        # A party that has grown is not priced below its earlier plan.
+        stays = {rung: stay for rung, stay in stays.items() if not keep or driving + stay > keep.above} or {
+            min(stays): 0
+        }
         return next((rung for rung in stays if limit is None or driving + stays[rung] <= limit), max(stays))
 
     def left_for_driving(self, driving: int) -> int | None:
