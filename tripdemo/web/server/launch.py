@@ -1,13 +1,10 @@
 """Starting the page and the REST routes."""
 
 import asyncio
-import inspect
 import os
-import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -68,7 +65,6 @@ def launch(entries: list[Entry] | None = None, **options: Any) -> Server:
         await runner.close()
 
     page = build_page(runner, mcp=bool(options.get("mcp_server")))
-    _spare_gradio_work(page)
     middleware = [
         Middleware(BodyGuard),
         Middleware(UploadQuota),
@@ -96,19 +92,6 @@ def launch(entries: list[Entry] | None = None, **options: Any) -> Server:
         **options,
     )
     return Server(runner, page, loops[-1])
-
-
-def _spare_gradio_work(page: gr.Blocks) -> None:
-    """Three costs that add up under a crowd. None changes what Gradio does."""
-    # It looks at an empty queue a thousand times a second.
-    page._queue.sleep_when_free = 0.01
-    # It tries to import matplotlib around every call, and a failed import searches the disk each time.
-    if "matplotlib" not in sys.modules and not find_spec("matplotlib"):
-        sys.modules["matplotlib"] = None  # type: ignore[assignment]
-    # It inspects every component's constructor again for each new visitor.
-    for kind in {base for block in page.blocks.values() for base in type(block).__mro__}:
-        if inspect.isfunction(constructor := vars(kind).get("__init__")):
-            vars(constructor).setdefault("__signature__", inspect.signature(constructor))
 
 
 def _routes(runner: Runner) -> list[BaseRoute]:
