@@ -66,7 +66,7 @@ def test_mistakes_are_named_beside_the_form_which_keeps_what_was_typed(app, page
     expect(page.get_by_role("alert")).to_contain_text(re.compile(r"Days:.*30"))
     expect(page.get_by_label("Preferences")).to_have_value("wine")
     reaches(page, "empty")
-    plan(page, "Tuskanyland", Days="4")
+    plan(page, "Tusscanyyy", Days="4")
     page.get_by_role("alert").get_by_role("button", name="Tuscany").click()
     expect(viewer(page).get_by_role("heading", name="Tuscany, Italy")).to_be_visible()
     expect(page.get_by_label("Destination", exact=True)).to_have_value(re.compile("Tuscany"))
