@@ -42,7 +42,14 @@ def test_a_question_outlasts_a_reload_and_a_failed_run_is_resumed(newsroom, page
         "sportDesk, not run",
     ):
         expect(page.get_by_role("button", name=name)).to_be_visible()
+    open_tab(page, "Votes")
+    stars = page.get_by_role("button", name="Rate 4 of 5")
+    stars.last.click()
+    expect(stars.last).to_have_attribute("aria-pressed", "true")
     page.reload()
+    open_tab(page, "Votes")
+    expect(stars.last).to_have_attribute("aria-pressed", "true")
+    expect(stars.first).to_have_attribute("aria-pressed", "false")
     expect(viewer(page)).to_contain_text("Publish Jam in town, allegedly?")
     other = page.context.new_page()
     other.goto(page.url)

@@ -14,7 +14,9 @@ from fastapi.responses import StreamingResponse
 
 from tripdemo import views
 from tripdemo.errors import TripdemoError
+from tripdemo.evals.ratings import ratings_of
 from tripdemo.runs import Progress, Runner
+from tripdemo.runs.history import stored
 from tripdemo.turns import ASKER, in_turn
 from tripdemo.views.frames import frames
 from tripdemo.views.panel import pack
@@ -86,6 +88,10 @@ def _message(value: Any) -> str:
     return f"data: {pack(value)}\n\n"
 
 
+def _json(text: str) -> Response:
+    return Response(text, media_type="application/json", headers={"Cache-Control": "no-store"})
+
+
 def _comparison(first: Progress, second: Progress) -> dict[str, Any]:
     panel = panel_of(second) if first.entry is second.entry else None
     return views.compare(first.trace, second.trace, panel.candidates if panel else None)
@@ -96,8 +102,7 @@ def routes(runner: Runner) -> APIRouter:
 
     async def made(request: Request, make: Callable[..., Any], *arguments: Any) -> Response:
         ASKER.set(visitor_of(request).payer)
-        text = await in_turn(lambda: pack(make(*arguments)))
-        return Response(text, media_type="application/json", headers={"Cache-Control": "no-store"})
+        return _json(await in_turn(lambda: pack(make(*arguments))))
 
     @router.get("/viewer/runs/{run_id}/stream")
     async def stream(request: Request, run_id: str) -> Response:
@@ -120,5 +125,10 @@ def routes(runner: Runner) -> APIRouter:
     @router.get("/viewer/runs/{run_id}/edit")
     async def edit(request: Request, run_id: str, span: int) -> Response:
         return await made(request, edit_form, runner, await runner.load(run_id), visitor_of(request), span)
+
+    @router.get("/viewer/runs/{run_id}/ratings")
+    async def ratings(request: Request, run_id: str) -> Response:
+        trace, owner = (await runner.load(run_id)).trace, visitor_of(request).owner or ""
+        return _json(pack(await stored(ratings_of, runner.database, owner, trace)))
 
     return router

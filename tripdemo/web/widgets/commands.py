@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 from typing import Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, ValidationError
 
 from tripdemo.errors import Conflict, InvalidRequest
+from tripdemo.evals.ratings import rate
 from tripdemo.runs import Run, Runner, Visitor
+from tripdemo.runs.history import stored
 from tripdemo.views.forms import read_answer, read_field
 from tripdemo.web.widgets.fork_form import edit_fields, step_at
 
@@ -17,7 +19,7 @@ class _Command(BaseModel):
     loop: str | None = None
     span: int = 0
     round: int = 0
-    score: int = Field(1, ge=1, le=5)
+    score: int = 0
 
 
 async def obey(runner: Runner, run_id: str, visitor: Visitor, sent: object) -> Run | None:
@@ -40,6 +42,8 @@ async def obey(runner: Runner, run_id: str, visitor: Visitor, sent: object) -> R
                 raise Conflict("This question has been answered already, so this answer was not counted.")
             return await runner.answer(run_id, visitor, read_answer(question.reply_schema, command.typed))
         case "rate":
+            trace, where = (await runner.load(run_id)).trace, (command.loop or "", command.round)
+            await stored(rate, runner.database, visitor.owner or "", trace, *where, command.score)
             return None
 
 
