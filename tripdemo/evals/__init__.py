@@ -1,1 +1,1 @@
-"""Measured comparisons."""
+"""Measuring any workflow: its set-ups against each other, and its judges against labels."""

@@ -23,7 +23,7 @@ def parameters_for(root: Step, names: Iterable[str], declared: Mapping[str, Any]
             p.annotation for p in mine if p.annotation is not p.empty and not isinstance(p.annotation, str)
         ]
         default = mine[0].default if mine and name not in required else Parameter.empty
-        kind = declared.get(name, kinds[0] if kinds else Any)
+        kind = next((each for each in (declared.get(name, Any), *kinds) if each is not Any), Any)
         if kind is Any and default not in (Parameter.empty, None):
             kind = type(default)
         parameters[name] = Parameter(

@@ -92,19 +92,22 @@ class Journal:
         return digest(inputs)
 
     def look_up(self, run: "Visit", owner: int | None, values: Mapping[str, Any], planner: bool) -> None:
-        def fits(recorded: Mapping[str, Any], own: bool = False) -> bool:
+        def fits(span: Span, own: bool = False) -> bool:
+            recorded, old = span.started.inputs, span.started.input_hash is None
             for path in self._ignored:
                 recorded = with_part(recorded, path, run.inputs)
-            return recorded.keys() == values.keys() and all(
-                is_same(recorded[key], value) or (own and is_same_object(recorded[key], value))
-                for key, value in values.items()
+            # A step may have come to read more since format 1, whose runs would otherwise never be reused.
+            known = recorded.keys() <= values.keys() if old else recorded.keys() == values.keys()
+            return known and all(
+                is_same(data, values[key]) or (own and is_same_object(data, values[key]))
+                for key, data in recorded.items()
             )
 
         point = self.point
         if point and run.path == point.path and point.input_hash in (None, run.hash):
             run.is_target = point.input_hash is None or next(self._twins) == point.nth
         run.forked = self._forked.take(run.path, run.hash, (lambda _: True) if planner else fits)
-        run.before = self._own.take((owner, run.path), run.hash, lambda recorded: fits(recorded, True))
+        run.before = self._own.take((owner, run.path), run.hash, lambda span: fits(span, True))
         if run.before and self._past.is_settled(run.before):
             run.settled, run.silent = run.before, True
         elif self.fork and run.forked and not planner and not run.is_target:

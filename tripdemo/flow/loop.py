@@ -96,8 +96,11 @@ class Loop(Planner):
         self._max_revisions, self._at_limit = max_revisions, at_limit
         self._gives_up, self._primary = gives_up, primary
         self.inputs = (reviser.output,)
-        limit = "fail" if at_limit == "fail" else "keep the best"
-        self.rule = f"until {self._until.label}; after {_revisions(max_revisions)}, {limit}"
+        self.rule = self._rule()
+
+    def _rule(self) -> str:
+        limit = "fail" if self._at_limit == "fail" else "keep the best"
+        return f"until {self._until.label}; after {_revisions(self._max_revisions)}, {limit}"
 
     def check(self, available: frozenset[str]) -> frozenset[str]:
         self._require(self.inputs, available)

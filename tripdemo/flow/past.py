@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -158,14 +158,14 @@ class Shelf:
     def put(self, place: Any, span: Span) -> None:
         self._places[place].setdefault(span.started.input_hash, []).append(span)
 
-    def take(self, place: Any, hashed: str, fits: Callable[[Mapping[str, Any]], bool] | None) -> Span | None:
-        """`fits` looks at recorded inputs whose hash is missing or is not `hashed`."""
+    def take(self, place: Any, hashed: str, fits: Callable[[Span], bool]) -> Span | None:
+        """`fits` looks at the spans whose hash is missing or is not `hashed`."""
         by_hash = self._places.get(place, {})
         if spans := by_hash.get(hashed):
             return spans.pop(0)
-        for recorded, spans in by_hash.items():
+        for spans in by_hash.values():
             for span in spans:
-                if fits(span.started.inputs) if fits else recorded is None:
+                if fits(span):
                     spans.remove(span)
                     return span
         return None

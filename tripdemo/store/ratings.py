@@ -1,8 +1,15 @@
 """The ratings that visitors gave to the candidates of rounds."""
 
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 import sqlalchemy as sa
 
-from tripdemo.store.database import metadata
+from tripdemo.errors import InvalidRequest
+from tripdemo.store.database import Database, metadata, upsert
+
+MOST_BYTES = 20 * 2**20  # of one visitor's cases
 
 ratings = sa.Table(
     "ratings",
@@ -16,3 +23,42 @@ ratings = sa.Table(
     sa.Column("workflow", sa.Text, nullable=False),
     sa.Column("created", sa.Double, nullable=False),
 )
+
+
+def put(database: Database, row: Mapping[str, Any]) -> None:
+    """A second rating of one round takes the place of the first."""
+    used = sa.select(sa.func.sum(sa.func.length(ratings.c.case))).where(ratings.c.owner == row["owner"])
+    with database.begin() as connection:
+        if (connection.scalar(used) or 0) > MOST_BYTES:
+            raise InvalidRequest("You have as many ratings as this host keeps. Export and delete some.")
+        insert = upsert(connection, ratings).values(row)
+        changes = {"rating": row["rating"], "created": row["created"]}
+        connection.execute(
+            insert.on_conflict_do_update(index_elements=ratings.primary_key.columns, set_=changes)
+        )
+
+
+def of(database: Database, owner: str, **where: str) -> Sequence[sa.Row[Any]]:
+    with database.begin() as connection:
+        return connection.execute(ratings.select().filter_by(owner=owner, **where).order_by("created")).all()
+
+
+def counts(database: Database, owner: str) -> dict[str, int]:
+    """By workflow."""
+    counted = sa.select(ratings.c.workflow, sa.func.count()).filter_by(owner=owner).group_by("workflow")
+    with database.begin() as connection:
+        return dict(connection.execute(counted).tuples().all())
+
+
+def delete(database: Database, owner: str, workflow: str) -> None:
+    with database.begin() as connection:
+        connection.execute(ratings.delete().filter_by(owner=owner, workflow=workflow))
+
+
+def purge(database: Database, retention_days: float) -> None:
+    """A rating holds a copy of what was rated, so it is kept no longer than a run."""
+    if retention_days:
+        with database.begin() as connection:
+            connection.execute(
+                ratings.delete().where(ratings.c.created < time.time() - retention_days * 86_400)
+            )

@@ -1,0 +1,239 @@
+"""How well each judge, and the panel, agrees with the labels that people gave."""
+
+import hashlib
+import statistics
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+
+from tripdemo import flow
+from tripdemo.evals.comparison import interval
+from tripdemo.evals.experiment import Experiment, Panel, Subject
+from tripdemo.evals.stats import Estimate, correlation, mean, spearman
+from tripdemo.flow.strategies import Strategy
+from tripdemo.trace import Record
+
+_WORST = 5
+_FEWEST_TO_SPLIT = 8
+_STRATEGIES: dict[str, Strategy] = {
+    "mean": flow.mean,
+    "weighted mean": flow.weighted_mean,
+    "median": flow.median,
+    "majority": flow.majority,
+    "lowest": flow.lowest,
+}
+
+
+@dataclass(frozen=True)
+class Judged:
+    case: Subject
+    label: float
+    votes: dict[str, float]
+    run_id: str | None
+
+    @property
+    def group(self) -> str:
+        return self.case.group or self.case.key
+
+
+class Choice(Record):
+    """A strategy at the threshold that sorted the first half best. The rest is from the second half."""
+
+    strategy: str
+    threshold: float
+    chosen_on: float  # the share of the first half that it sorted rightly
+    accuracy: float
+    spearman: float | None
+
+
+class Split(Record):
+    good: float  # a case should pass if its label is this or more
+    sizes: tuple[int, int]
+    always_the_same: float  # the accuracy of giving every case the first half's commoner verdict
+    best: Choice
+    choices: list[Choice]
+
+
+class Miss(Record):
+    where: str
+    title: str
+    label: float
+    votes: dict[str, float]
+    run_id: str | None
+
+
+class Agreement(Record):
+    """Each mapping is by judge's name, with the vote's own name for the panel."""
+
+    cases: int
+    failed: int
+    spearman: dict[str, float | None]
+    intervals: dict[str, Estimate | None]
+    bias: dict[str, float | None]  # the mean of score minus label, on the judges' scale
+    agreement: dict[str, dict[str, float | None]]  # the rank correlation of each two judges
+    length: dict[str, float]  # that of each text's length with the labels
+    best_judge: str | None
+    gain: Estimate | None  # the panel's correlation minus the best judge's
+    split: Split | None
+    worst: list[Miss]
+    sentences: list[str]
+
+
+def judged_in(experiment: Experiment) -> list[Judged]:
+    trials = experiment.trials(next(iter(experiment.design.setups)))
+    return [Judged(c, c.label, t.votes, t.run_id) for c, t in trials if not t.error and c.label is not None]
+
+
+def agreement_of(experiment: Experiment, panel: Panel) -> Agreement:
+    # In an order of their own, so that the same cases give the same intervals however a file lists them.
+    rows = sorted(judged_in(experiment), key=lambda row: row.case.key)
+    tried = sum(1 for _ in experiment.trials(next(iter(experiment.design.setups))))
+    names = [*panel.judges, panel.name]
+
+    def having(*wanted: str) -> list[Judged]:
+        return [row for row in rows if all(name in row.votes for name in wanted)]
+
+    def against_labels(name: str, less: str | None = None) -> Estimate | None:
+        some = having(name, less or name)
+        labels, scores, groups = (
+            [r.label for r in some],
+            [r.votes[name] for r in some],
+            [r.group for r in some],
+        )
+        return correlation(labels, scores, groups, [r.votes[less] for r in some] if less else None)
+
+    def between(first: str, second: str) -> float | None:
+        some = having(first, second)
+        return spearman([row.votes[first] for row in some], [row.votes[second] for row in some])
+
+    found = {name: against_labels(name) for name in names}
+    best = max(((e.value, name) for name in panel.judges if (e := found[name])), default=(0, None))[1]
+    gain = against_labels(panel.name, best) if best and len(panel.judges) > 1 else None
+    texts = dict.fromkeys(name for row in rows for name in row.case.lengths)
+    lengths = {n: spearman([r.label for r in rows], [r.case.lengths.get(n, 0) for r in rows]) for n in texts}
+    biases = {n: mean(row.votes[n] - on_scale(row.label, panel) for row in having(n)) for n in names}
+    result = Agreement(
+        cases=tried,
+        failed=tried - len(rows),
+        spearman={name: estimate.value if estimate else None for name, estimate in found.items()},
+        intervals=found,
+        bias={name: estimate.value if estimate else None for name, estimate in biases.items()},
+        agreement={a: {b: between(a, b) for b in panel.judges if b != a} for a in panel.judges},
+        length={name: value for name, value in lengths.items() if value is not None},
+        best_judge=best,
+        gain=gain,
+        split=_split(having(panel.name), panel),
+        worst=_worst(having(panel.name), panel),
+        sentences=[],
+    )
+    return result.model_copy(update={"sentences": _sentences(result, panel, [row.label for row in rows])})
+
+
+def on_scale(label: float, panel: Panel) -> float:
+    (low, high), (least, most) = panel.scale, panel.label_scale or panel.scale
+    return low + (label - least) * (high - low) / (most - least)
+
+
+def _worst(rows: Sequence[Judged], panel: Panel) -> list[Miss]:
+    """By how far apart the panel and the labels rank a case, which no difference of scale disturbs."""
+
+    def ranks(values: list[float]) -> list[float]:
+        ordered, negated = sorted(values), sorted(-value for value in values)
+        return [bisect_left(ordered, value) - bisect_left(negated, -value) for value in values]
+
+    gaps = [
+        (abs(ours - theirs), abs(row.votes[panel.name] - on_scale(row.label, panel)), row)
+        for ours, theirs, row in zip(
+            ranks([row.votes[panel.name] for row in rows]),
+            ranks([row.label for row in rows]),
+            rows,
+            strict=True,
+        )
+    ]
+    return [
+        Miss(where=row.case.where, title=row.case.title, label=row.label, votes=row.votes, run_id=row.run_id)
+        for rank, distance, row in sorted(gaps, key=lambda gap: (-gap[0], -gap[1]))[:_WORST]
+        if rank or distance
+    ]
+
+
+def _split(rows: Sequence[Judged], panel: Panel) -> Split | None:
+    groups = sorted({row.group for row in rows}, key=lambda name: hashlib.sha256(name.encode()).digest())
+    early = set(groups[: len(groups) // 2])
+    first, second = ([row for row in rows if (row.group in early) is half] for half in (True, False))
+    labels = sorted(row.label for row in first)
+    if len(rows) < _FEWEST_TO_SPLIT or len(set(labels)) < 2:
+        return None
+    middle = statistics.median_high(labels)
+    good = panel.good if panel.good is not None else min(x for x in labels if x >= middle and x > labels[0])
+    weighted = len(set(panel.weights.values())) > 1
+    # The vote's own strategy comes first, so that it wins a tie.
+    names = dict.fromkeys([panel.strategy, *(n for n in _STRATEGIES if weighted or n != "weighted mean")])
+
+    def scores(name: str, half: Sequence[Judged]) -> list[float]:
+        if name == panel.strategy:
+            return [row.votes[panel.name] for row in half]
+        ballots = ([(j, row.votes[j]) for j in panel.judges if j in row.votes] for row in half)
+        cast = (
+            [flow.CastVote(judge=j, score=s, weight=panel.weights[j] or 1e-9) for j, s in b] for b in ballots
+        )
+        return list(map(_STRATEGIES[name], cast))
+
+    def choice(name: str) -> Choice:
+        threshold, fit = _threshold(scores(name, first), [row.label >= good for row in first])
+        later = scores(name, second)
+        right = [(s >= threshold) == (row.label >= good) for s, row in zip(later, second, strict=True)]
+        rank = spearman(later, [row.label for row in second])
+        return Choice(
+            strategy=name, threshold=threshold, chosen_on=fit, accuracy=statistics.fmean(right), spearman=rank
+        )
+
+    choices = list(map(choice, names))
+    usual = statistics.fmean(row.label >= good for row in first) >= 0.5
+    return Split(
+        good=good,
+        sizes=(len(first), len(second)),
+        always_the_same=statistics.fmean((row.label >= good) == usual for row in second),
+        best=max(choices, key=lambda each: each.chosen_on),
+        choices=choices,
+    )
+
+
+def _threshold(scores: Sequence[float], good: Sequence[bool]) -> tuple[float, float]:
+    """The pass mark that sorts most cases rightly, halfway between two scores, and their share."""
+    ordered = sorted(zip(scores, good, strict=True))
+    right = list(accumulate((-1 if is_good else 1 for _, is_good in ordered), initial=sum(good)))
+    marks = [(right[0], ordered[0][0])]
+    marks += [(right[at], (a + b) / 2) for at, ((a, _), (b, _)) in enumerate(pairwise(ordered), 1) if a < b]
+    most, mark = max(marks, key=lambda pair: pair[0])
+    return mark, most / len(ordered)
+
+
+def _sentences(result: Agreement, panel: Panel, labels: Sequence[float]) -> list[str]:
+    own, said = result.intervals[panel.name], []
+    if own is None:
+        return ["There is no correlation: too few cases were judged, or all labels or scores are alike."]
+    said.append(f"The panel's rank correlation with the labels is {own.value:.2f} ({interval(own)}).")
+    if gain := result.gain:
+        judge = f"its best single judge, {result.best_judge} ({result.spearman[result.best_judge or '']:.2f})"
+        numbers = f"{gain.value:+.2f}, {interval(gain, '+')}"
+        verb = "better" if gain.value > 0 else "worse"
+        noise = f"The difference from {judge}, is within the noise ({numbers})."
+        said.append(noise if gain.is_noise else f"It agrees {verb} than {judge} ({numbers}).")
+    if result.length:
+        name = max(result.length, key=lambda text: abs(result.length[text]))
+        said.append(f"With no judge at all, the number of words in {name} reaches {result.length[name]:.2f}.")
+    if split := result.split:
+        said.append(
+            f"To pass the cases labelled {split.good:g} or more, {split.best.strategy} with a threshold of "
+            f"{split.best.threshold:.3g} did best on one half. It sorts {split.best.accuracy:.0%} of the other "
+            f"{split.sizes[1]} rightly; one verdict for all would sort {split.always_the_same:.0%}."
+        )
+    low, high = panel.scale
+    if panel.label_scale is None and not (low <= min(labels) and (low + high) / 2 < max(labels) <= high):
+        said.append(
+            f"The labels run from {min(labels):g} to {max(labels):g} and the judges' scale from {low:g} to "
+            f"{high:g}. If these are different scales, give --label-scale, or the bias means little."
+        )
+    return said

@@ -1,0 +1,152 @@
+"""Cases: a file's rows, with their columns matched to a workflow's inputs."""
+
+import inspect
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from inspect import Parameter
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from tripdemo.errors import InvalidRequest
+from tripdemo.evals.cells import Column
+from tripdemo.evals.rows import Cell, Row, folded, read_rows
+from tripdemo.fields import invalid
+from tripdemo.flow.inputs import reader_of
+from tripdemo.flow.past import digest
+from tripdemo.trace.shapes import from_json, jsonable
+from tripdemo.views.words import clip
+
+ABSENT: Any = Parameter.empty
+_folded = cache(folded)
+
+
+@dataclass(frozen=True)
+class Case:
+    """`key` stays the same when the file is reordered or saved in another format."""
+
+    key: str
+    title: str
+    inputs: dict[str, Any]
+    row: Row
+    columns: dict[str, Any]  # those that were asked for besides the inputs
+
+
+class Sheet:
+    """A file's rows, looked up by column. A name may have any letter case, and `a.b` reaches into `a`."""
+
+    def __init__(self, path: Path, wanted: Collection[str], noun: str = "cases") -> None:
+        self.path, self.rows = path, read_rows(path, wanted)
+        if not self.rows:
+            raise InvalidRequest(f"{path} has no {noun}. It needs a row for each, with: {', '.join(wanted)}.")
+        self.names = list(dict.fromkeys(name for row in self.rows for name in row.values))
+        self._columns: dict[str, Column] = {}
+
+    def has(self, name: str) -> bool:
+        return any(_at(row.values, name) is not ABSENT for row in self.rows)
+
+    def value(self, row: Row, name: str, annotation: Any = Any) -> Any:
+        """ABSENT for an empty cell."""
+        value = _at(row.values, name)
+        if not isinstance(value, Cell):
+            return value
+        if name not in self._columns:
+            self._columns[name] = Column(_at(each.values, name) for each in self.rows)
+        try:
+            return self._columns[name].value(value, annotation) if value else ABSENT
+        except ValueError as error:
+            raise row.problem(f"{name}: {error}") from None
+
+    def whole(self, row: Row) -> dict[str, Any]:
+        return {name: None if (v := self.value(row, name)) is ABSENT else v for name in row.values}
+
+    def lacks(self, name: str, advice: str = "") -> InvalidRequest:
+        found = clip(", ".join(self.names), 200)
+        return InvalidRequest(f"{self.path} has no column {name}. Its columns are: {found}. {advice}".strip())
+
+
+def _at(values: Mapping[str, Any], name: str) -> Any:
+    if name in values:
+        return values[name]
+    for key, value in values.items():
+        if _folded(key) == _folded(name):
+            return value
+    head, dot, rest = name.partition(".")
+    inner = _at(values, head) if dot else None
+    return _at(inner, rest) if isinstance(inner, dict) else ABSENT
+
+
+def _fields(annotation: Any) -> dict[str, Any]:
+    is_model = inspect.isclass(annotation) and issubclass(annotation, BaseModel)
+    return {f.alias or name: f.annotation for name, f in annotation.model_fields.items()} if is_model else {}
+
+
+def names_in(parameters: Mapping[str, Parameter]) -> list[str]:
+    return [name for key, each in parameters.items() for name in (key, *_fields(each.annotation))]
+
+
+def _gathered(sheet: Sheet, row: Row, name: str, annotation: Any, bare: bool) -> Any:
+    """A model is one column of JSON, or a column for each field: `name.field` or, if `bare`, `field`."""
+    whole, fields = sheet.value(row, name, annotation), _fields(annotation)
+    if not fields or isinstance(whole, dict):
+        return whole
+    found = {}
+    for field, kind in fields.items():
+        for column in (f"{name}.{field}", *[field] * bare):
+            if column.count(".") < 4 and (value := _gathered(sheet, row, column, kind, False)) is not ABSENT:
+                found[field] = value
+                break
+    return found or whole
+
+
+def cases_in(
+    sheet: Sheet, parameters: Mapping[str, Parameter], columns: Mapping[str, Parameter]
+) -> list[Case]:
+    """`columns` are read besides the inputs, such as those that a scoring function names."""
+    readers = {name: reader_of(parameter) for name, parameter in {**columns, **parameters}.items()}
+
+    def read(row: Row, name: str, parameter: Parameter, bare: bool) -> Any:
+        value = _gathered(sheet, row, name, parameter.annotation, bare)
+        if value is ABSENT and parameter.default is not ABSENT:
+            return parameter.default
+        if value is ABSENT:
+            names = names_in({name: parameter})
+            raise (
+                row.problem(f"it has no {name}.")
+                if any(map(sheet.has, names))
+                else sheet.lacks(" or ".join(names[:2]))
+            )
+        try:
+            return from_json(readers[name], value)
+        except ValidationError as error:
+            prefix = () if _fields(parameter.annotation) and bare else (name,)
+            faults = [{**fault, "loc": (*prefix, *fault["loc"]) or (name,)} for fault in error.errors()]
+            hint = ' Write it as JSON, such as ["a", "b"].' * any(f["type"] == "list_type" for f in faults)
+            raise row.problem(invalid(faults).message + hint) from None
+
+    cases, seen = [], Counter[str]()
+    for row in sheet.rows:
+        inputs = {name: read(row, name, parameter, True) for name, parameter in parameters.items()}
+        others = {name: read(row, name, parameter, False) for name, parameter in columns.items()}
+        data = jsonable(inputs)
+        seen[key := digest([data, jsonable(others)])] += 1
+        cases.append(Case(f"{key}-{seen[key]}", title_of(data), inputs, row, others))
+    return cases
+
+
+def title_of(data: Any) -> str:
+    texts = [text for text in _leaves(data) if text]
+    return (
+        clip(" · ".join(clip(text, max(30, 110 // len(texts))) for text in texts[:5]), 120) or "(no inputs)"
+    )
+
+
+def _leaves(data: Any) -> Iterator[str]:
+    if isinstance(data, dict | Sequence) and not isinstance(data, str):
+        for each in data.values() if isinstance(data, dict) else data:
+            yield from _leaves(each)
+    elif data is not None and not isinstance(data, bool):
+        yield str(data)

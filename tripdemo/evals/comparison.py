@@ -1,0 +1,138 @@
+"""What each set-up made of the cases, and how the set-ups differ on the same ones."""
+
+from collections.abc import Callable
+from typing import Any
+
+from tripdemo.evals.experiment import Experiment
+from tripdemo.evals.stats import Estimate, mean
+from tripdemo.evals.trials import Trial
+from tripdemo.trace import Record
+from tripdemo.views.words import count
+
+_MEASURES: dict[str, Callable[[Trial], float | None]] = {
+    "quality": lambda trial: trial.quality,
+    "cost_usd": lambda trial: trial.cost_usd,
+    "tokens": lambda trial: trial.tokens,
+    "seconds": lambda trial: trial.seconds,
+}
+
+
+class Means(Record):
+    """For one run, over the cases that did not fail."""
+
+    quality: Estimate | None
+    cost_usd: Estimate | None
+    tokens: Estimate | None
+    seconds: Estimate | None
+
+
+class Summary(Means):
+    setup: str
+    label: str
+    cases: int
+    failed: int
+    passed: int | None
+    rounds: float | None
+    measures: dict[str, Estimate]  # whatever else the scoring function returned as numbers
+
+
+class Difference(Means):
+    """`setup` minus `against`, case by case."""
+
+    setup: str
+    against: str
+    within_noise: bool
+    sentence: str
+
+
+class Comparison(Record):
+    setups: list[Summary]
+    differences: list[Difference]
+
+
+def compare(experiment: Experiment) -> Comparison:
+    labels = experiment.design.setups
+    summaries = {name: _summary(experiment, name) for name in labels}
+    first, *others = labels
+    pairs = [(name, first) for name in others]
+    alone = [
+        (s.quality.value, name) for name, s in summaries.items() if name.startswith("only-") and s.quality
+    ]
+    pairs += [("panel", max(alone)[1])] if alone else []
+    pairs += [("enhanced", "base")]
+    wanted = dict.fromkeys(pair for pair in pairs if set(pair) <= set(labels))
+    return Comparison(
+        setups=list(summaries.values()),
+        differences=[_difference(experiment, summaries[name], summaries[other]) for name, other in wanted],
+    )
+
+
+def _finished(experiment: Experiment, setup: str) -> dict[str, Trial]:
+    return {case.key: trial for case, trial in experiment.trials(setup) if trial.error is None}
+
+
+def _summary(experiment: Experiment, setup: str) -> Summary:
+    cases, made = sum(1 for _ in experiment.trials(setup)), _finished(experiment, setup).values()
+    further: dict[str, list[Any]] = {}
+    for trial in made:
+        for name, value in trial.measures.items():
+            further.setdefault(name, []).append(value if isinstance(value, int | float) else None)
+    rounds = mean(trial.rounds for trial in made)
+    return Summary(
+        setup=setup,
+        label=experiment.design.setups[setup],
+        cases=cases,
+        failed=cases - len(made),
+        passed=sum(bool(t.passed) for t in made) if any(t.passed is not None for t in made) else None,
+        rounds=rounds.value if rounds else None,
+        measures={name: found for name, values in further.items() if (found := mean(values))},
+        **{name: mean(map(read, made)) for name, read in _MEASURES.items()},
+    )
+
+
+def _difference(experiment: Experiment, ours: Summary, theirs: Summary) -> Difference:
+    first, second = _finished(experiment, ours.setup), _finished(experiment, theirs.setup)
+
+    def paired(read: Callable[[Trial], float | None]) -> Estimate | None:
+        pairs = ((read(trial), read(second[case])) for case, trial in first.items() if case in second)
+        return mean(None if a is None or b is None else a - b for a, b in pairs)
+
+    found = {name: paired(read) for name, read in _MEASURES.items()}
+    gain = found["quality"]
+    return Difference(
+        setup=ours.setup,
+        against=theirs.setup,
+        within_noise=gain is None or gain.is_noise,
+        sentence=_sentence(ours, theirs, gain),
+        **found,
+    )
+
+
+def figure(value: float, sign: str = "") -> str:
+    return f"{value:{sign},.2f}" if value == 0 or abs(value) >= 0.05 else f"{value:{sign}.2g}"
+
+
+def interval(estimate: Estimate, sign: str = "") -> str:
+    if estimate.low is None or estimate.high is None:
+        return "too few cases for an interval"
+    return f"95% interval {figure(estimate.low, sign)} to {figure(estimate.high, sign)}"
+
+
+def _sentence(ours: Summary, theirs: Summary, gain: Estimate | None) -> str:
+    first, second = f"“{ours.label}”", f"“{theirs.label}”"
+    if gain is None:
+        return f"{first} and {second} have no scored case in common."
+    cases = count(gain.count, "case")
+    if gain.value == 0 and not gain.error:
+        text = f"{first} and {second} score the same on {cases}, so any difference is within the noise."
+    elif gain.is_noise:
+        numbers = f"{figure(gain.value, '+')} on {cases}, {interval(gain, '+')}"
+        text = f"The difference between {first} and {second} is within the noise ({numbers})."
+    else:
+        verb = "better" if gain.value > 0 else "worse"
+        text = (
+            f"{first} is {verb} than {second} by {figure(abs(gain.value))} ({cases}, {interval(gain, '+')})."
+        )
+    if ours.failed or theirs.failed:
+        text += f" That leaves out the cases that failed: {ours.failed} and {theirs.failed}."
+    return text

@@ -1,0 +1,302 @@
+"""From a workflow and a file of cases to an experiment that is ready to run. Nothing is spent here."""
+
+import inspect
+import math
+import re
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from inspect import Parameter
+from pathlib import Path
+from typing import Any
+
+from tripdemo.errors import InvalidRequest, TripdemoError
+from tripdemo.evals import experiment as experiments
+from tripdemo.evals.cases import ABSENT, Case, Sheet, cases_in, names_in
+from tripdemo.evals.experiment import Design, Experiment, Panel, Subject
+from tripdemo.evals.rows import folded
+from tripdemo.evals.scoring import Scorer, as_expected, usual_scorer
+from tripdemo.evals.setups import Setup, usual_setups
+from tripdemo.evals.trials import Bench, Limits, Trial
+from tripdemo.flow import Ask, Workflow, rewiring
+from tripdemo.flow.calling import parameters_of
+from tripdemo.flow.past import digest
+from tripdemo.models import Engine
+from tripdemo.runs.entry import Entry
+from tripdemo.trace.shapes import jsonable
+from tripdemo.turns import in_turn
+
+LABEL_SCALE = "label_scale"
+_YES_OR_NO = {"yes": 1.0, "no": 0.0, "y": 1.0, "n": 0.0, "true": 1.0, "false": 0.0, "pass": 1.0, "fail": 0.0}
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where a case's workflow comes from: one for all cases, or one built for each request."""
+
+    parameters: dict[str, Parameter]
+    build: Callable[[dict[str, Any]], Workflow]
+    engine: Engine | None = None
+    scorer: Callable[..., Any] | None = None
+    code: tuple[str, ...] = ()  # what the results depend on, besides the wiring
+
+    @classmethod
+    def of(cls, workflow: Workflow) -> "Source":
+        steps = rewiring.steps_of(workflow).values()
+        workers = [each for step in steps for each in (step, *getattr(step, "_workers", {}).values())]
+        code = {_code(getattr(worker, "_function", type(worker))) for worker in workers}
+        return cls(workflow.parameters, lambda _: workflow, None, usual_scorer(workflow), tuple(sorted(code)))
+
+    @classmethod
+    def of_entry(cls, entry: Entry, engine: Engine) -> "Source":
+        """One of the app's workflows. Its package may offer a scoring function as `measuring.score`."""
+        build, holder = entry.build, entry.holder or ""
+        if build is None:
+            raise InvalidRequest(f"{entry.name} cannot be run from a file of cases.")
+        request = Parameter(holder, Parameter.KEYWORD_ONLY, annotation=entry.request)
+        scorer = getattr(entry.part("measuring"), "score", None)
+        return cls({holder: request}, lambda inputs: build(inputs[holder], engine), engine, scorer)
+
+
+@dataclass
+class Plan:
+    design: Design
+    cases: list[Case]
+    setups: list[Setup]
+    bench: Bench
+    engine: Engine | None = None
+
+    @property
+    def name(self) -> str:
+        """The same for the same experiment, so that starting it again resumes it."""
+        words = re.sub(r"[^\w-]+", "-", f"{self.design.workflow[:40]}-{Path(self.design.source).stem[:40]}")
+        return f"{words}-{digest([self.design.fingerprint, self.design.source])[:8]}"
+
+    def begin(self, folder: Path, *, save: Path | None = None, fresh: bool = False) -> Experiment:
+        return experiments.begin(save or folder / f"{self.name}.jsonl", self.design, fresh=fresh)
+
+    def left(self, experiment: Experiment) -> list[tuple[Case, Setup]]:
+        return [(c, s) for c in self.cases for s in self.setups if not experiment.is_done(c.key, s.name)]
+
+    async def run(
+        self,
+        experiment: Experiment,
+        limits: Limits,
+        on_trial: Callable[[Trial], object] = lambda trial: None,
+        on_wait: Callable[[str, float | None], object] | None = None,
+    ) -> None:
+        def add(trial: Trial) -> None:
+            experiment.add(trial)
+            on_trial(trial)
+
+        if left := self.left(experiment):
+            async with self.engine.ready(on_wait) if self.engine else nullcontext():
+                await self.bench.run(left, add, limits)
+
+
+def comparing(
+    source: Source,
+    path: Path,
+    *,
+    score: Callable[..., Any] | None = None,
+    setups: Sequence[str | Setup] = (),
+    loop: str | None = None,
+    limit: int | None = None,
+) -> Plan:
+    """`setups` are names among the usual ones, or set-ups of one's own, which are added to those."""
+    function = score or source.scorer
+    asked = [parameter.name for parameter in parameters_of(function)] if function else ["expected"]
+    sheet = Sheet(path, [*names_in(source.parameters), *asked])
+    workflow = _first(source, cases_in(sheet, source.parameters, {}))
+    function = function or (as_expected if sheet.has("expected") else None)
+    scorer = Scorer(function, workflow, sheet) if function else None
+    cases = cases_in(sheet, source.parameters, scorer.columns if scorer else {})[:limit]
+    answer = _answers(workflow, sheet)
+    cases = [_keyed(case, scorer.row_of(case) if scorer else None, answer(case, None)) for case in cases]
+    usual = usual_setups(workflow, loop, scorer.reads if scorer else frozenset())
+    chosen = _chosen(usual, setups)
+    node = usual[0].unreviewed
+    notes = ["A loop that reaches its limit keeps its best candidate, so that every case is scored."] * bool(
+        node
+    )
+    if scorer is None:
+        notes.append(
+            "Quality is not measured: write a function named score beside the workflow, or give --score."
+        )
+    design = Design(
+        tripdemo_experiment=1,
+        workflow=workflow.name,
+        source=path.name,
+        fingerprint=_fingerprint(source, workflow, node, scorer and [scorer.name, _code(function)]),
+        setups={setup.name: setup.label for setup in chosen},
+        cases=tuple(Subject(key=case.key, title=case.title, where=_line(case)) for case in cases),
+        scorer=scorer.name if scorer else None,
+        notes=tuple(notes),
+    )
+    name = rewiring.steps_of(workflow)[node].name if node else None
+    return Plan(design, cases, chosen, Bench(_maker(source), scorer, name, answer=answer), source.engine)
+
+
+def judging(
+    source: Source,
+    path: Path,
+    *,
+    label: str = "label",
+    label_scale: tuple[float, float] | None = None,
+    good: float | None = None,
+    group: str | None = None,
+    limit: int | None = None,
+) -> Plan:
+    """A workflow whose only vote is in a loop is measured by that vote alone, on the cases' candidates."""
+    built_once = source.engine is None
+    whole = source.build({}) if built_once else None
+    early = rewiring.final_vote(whole) if whole else None
+    sheet = Sheet(path, [*names_in(early[0].parameters if early else source.parameters), label])
+    whole = whole or _first(source, cases_in(sheet, source.parameters, {}))
+    if (found := rewiring.final_vote(whole)) is None:
+        raise InvalidRequest(f"{whole.name} holds no vote, so it has no judges to measure.")
+    workflow, vote = found
+    judges = tuple(judge.name for judge in vote.steps)
+    if vote.name in judges:
+        raise InvalidRequest(f"The vote {vote.name} has a judge of the same name. Rename one of them.")
+    cases = cases_in(sheet, workflow.parameters | ({} if built_once else source.parameters), {})[:limit]
+    for name, advice in ((label, "Name the column of people's ratings with --label."), (group, "")):
+        if name and not sheet.has(name):
+            raise sheet.lacks(name, advice)
+    labels = [_label(sheet, case, label) for case in cases]
+    label_scale = label_scale or _scale_in(sheet, labels)
+    if label_scale and not (label_scale[0] <= min(labels) <= max(labels) <= label_scale[1] > label_scale[0]):
+        raise InvalidRequest(
+            f"The labels run from {min(labels):g} to {max(labels):g}, which is not on their scale."
+        )
+    panel = Panel(
+        name=vote.name,
+        judges=judges,
+        scale=vote._scale,
+        strategy=vote._method,
+        weights=vote._weights,
+        label_scale=label_scale,
+        good=good,
+    )
+    subjects = (
+        Subject(
+            key=case.key,
+            title=case.title,
+            where=_line(case),
+            label=value,
+            group=digest([jsonable(sheet.value(case.row, group))]) if group else "",
+            lengths={name: len(text.split()) for name, text in case.inputs.items() if isinstance(text, str)},
+        )
+        for case, value in zip(cases, labels, strict=True)
+    )
+    setup = Setup("judges", "Judges", lambda each: (rewiring.final_vote(each) or found)[0])
+    design = Design(
+        tripdemo_experiment=1,
+        workflow=whole.name,
+        source=path.name,
+        fingerprint=_fingerprint(source, workflow, "judges"),
+        setups={setup.name: setup.label},
+        cases=tuple(subjects),
+        panel=panel,
+    )
+    bench = Bench(_maker(source), vote=vote.name, answer=_answers(workflow, sheet))
+    return Plan(design, cases, [setup], bench, source.engine)
+
+
+def _first(source: Source, cases: Sequence[Case]) -> Workflow:
+    """A case whose workflow cannot be built will fail in its turn, and be counted."""
+    for case in cases[:-1]:
+        with suppress(TripdemoError):
+            return source.build(case.inputs)
+    return source.build(cases[-1].inputs)
+
+
+def _maker(source: Source) -> Callable[[Case, Setup], Awaitable[Workflow]]:
+    made: dict[str, Workflow] = {}
+
+    async def make(case: Case, setup: Setup) -> Workflow:
+        if source.engine:
+            return setup.make(await in_turn(partial(source.build, case.inputs)))
+        if setup.name not in made:
+            made[setup.name] = setup.make(source.build(case.inputs))
+        return made[setup.name]
+
+    return make
+
+
+def _chosen(usual: list[Setup], asked: Sequence[str | Setup]) -> list[Setup]:
+    known = {folded(setup.name): setup for setup in usual}
+    names = [each for each in asked if isinstance(each, str)]
+    if strangers := [name for name in names if folded(name) not in known]:
+        raise InvalidRequest(f"--setup is one of {', '.join(s.name for s in usual)}, not {strangers[0]}.")
+    wanted = set(map(folded, names)) or set(known)
+    return [s for key, s in known.items() if key in wanted] + [s for s in asked if isinstance(s, Setup)]
+
+
+def own_setup(name: str, workflow: Workflow) -> Setup:
+    """Another workflow to run on the same cases. Its trials are reused only while it stays the same."""
+    mark = _fingerprint(Source.of(workflow), workflow)[:6]
+    return Setup(f"{name}-{mark}", name, lambda _: workflow)
+
+
+def _answers(workflow: Workflow, sheet: Sheet) -> Callable[[Case, str | None], Any]:
+    """A question is answered by the column with its step's name, or its output's. None asks for all."""
+    asks = [step for step in rewiring.steps_of(workflow).values() if isinstance(step, Ask)]
+    columns = {ask.name: next(filter(sheet.has, (ask.name, ask._key)), None) for ask in asks}
+    kinds = {ask.name: ask._reply for ask in asks}
+
+    def answer(case: Case, step: str | None) -> Any:
+        if step is None:
+            return [answer(case, name) for name, column in columns.items() if column]
+        return sheet.value(case.row, columns.get(step) or step, kinds.get(step, bool))
+
+    return answer
+
+
+def _keyed(case: Case, *more: Any) -> Case:
+    return replace(case, key=digest([case.key, jsonable(more)])) if any(more) else case
+
+
+def _line(case: Case) -> str:
+    return case.row.where[case.row.where.rindex(", line ") + 2 :]
+
+
+def _label(sheet: Sheet, case: Case, column: str) -> float:
+    value = sheet.value(case.row, column, float)
+    if value is ABSENT or value is None:
+        raise case.row.problem(f"it has no {column}.")
+    if isinstance(value, dict):
+        parts = ", ".join(f"{column}.{key}" for key in value)
+        raise case.row.problem(f"{column} holds several values. Name one with --label: {parts}.")
+    with suppress(ValueError, TypeError, OverflowError):
+        number = _YES_OR_NO.get(str(value).strip().lower())
+        if math.isfinite(number := float(value) if number is None else number):
+            return number
+    raise case.row.problem(f"{column} must be a number, or yes or no, not {value!r:.40}.")
+
+
+def _scale_in(sheet: Sheet, labels: Sequence[float]) -> tuple[float, float] | None:
+    stated = re.fullmatch(r"(\d+) to (\d+)", str(sheet.value(sheet.rows[0], LABEL_SCALE, str)))
+    return (float(stated[1]), float(stated[2])) if stated else (0, 1) if set(labels) <= {0, 1} else None
+
+
+def _code(function: Any) -> str:
+    """A hash of the file that defines it, so that an edit there is not answered with earlier results."""
+    with suppress(OSError, TypeError):
+        return digest(Path(inspect.getfile(getattr(function, "func", function))).read_text(errors="replace"))
+    return ""
+
+
+def _fingerprint(source: Source, workflow: Workflow, *more: Any) -> str:
+    engine = source.engine
+    if engine:
+        wiring: Any = [
+            workflow.name,
+            engine.name,
+            *(model.name for model in (engine.base, engine.enhanced) if model),
+        ]
+    else:
+        systems = [getattr(step, "_system", "") for step in rewiring.steps_of(workflow).values()]
+        wiring = [workflow.topology, workflow._settings, systems]
+    return digest(jsonable([wiring, source.code, more]))

@@ -1,0 +1,189 @@
+"""An experiment's results in words and tables, the same for the terminal, the page and the offline report."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from importlib.resources import files
+from typing import Any
+
+from markupsafe import Markup
+
+from tripdemo.evals import plots
+from tripdemo.evals.agreement import Agreement, agreement_of, judged_in
+from tripdemo.evals.comparison import Comparison, Summary, compare, figure
+from tripdemo.evals.experiment import Experiment, Panel
+from tripdemo.evals.stats import Estimate
+from tripdemo.trace.plain import to_json
+from tripdemo.views import assets
+from tripdemo.views.templating import renderer
+from tripdemo.views.words import count, duration, money
+
+render = renderer("tripdemo.evals")
+_FAILURES_SHOWN = 20
+
+
+@dataclass(frozen=True)
+class Table:
+    caption: str
+    rows: list[list[str]]  # the headings first
+    runs: list[str | None] = field(default_factory=list)  # that each row opens
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    about: str
+    sentences: list[str]
+    tables: list[Table]
+    notes: list[str]
+    figures: Callable[[], list[plots.Figure]]
+    data: dict[str, Any]  # for --json
+
+    def html(self) -> str:
+        figures = [(each, to_json({"data": each.data, "layout": each.layout})) for each in self.figures()]
+        return render("results", report=self, figures=figures)
+
+    def page(self) -> str:
+        """One file that opens with no network."""
+        style, script = Markup(assets.style() + asset("results.css")), Markup(asset("results.js"))
+        plotly, body = Markup(assets.plotly_script()), Markup(self.html())
+        return render("page", title=self.title, style=style, script=script, plotly=plotly, body=body)
+
+
+def asset(name: str) -> str:
+    return (files("tripdemo.evals") / "static" / name).read_text(encoding="utf-8")
+
+
+def report_of(experiment: Experiment) -> Report:
+    design = experiment.design
+    trials = [(case, trial) for setup in design.setups for case, trial in experiment.trials(setup)]
+    failures = [(case, trial) for case, trial in trials if trial.error]
+    about = f"{count(len(design.cases), 'case')} from {design.source}"
+    about += f", scored by {design.scorer}." if design.scorer else "."
+    if len(trials) < experiment.size:
+        about += f" Unfinished: {len(trials):,} of {count(experiment.size, 'run')} were made."
+    data = {
+        "workflow": design.workflow,
+        "cases": len(design.cases),
+        "complete": len(trials) == experiment.size,
+        "failures": [
+            {"where": c.where, "setup": t.setup, "error": t.error, "runId": t.run_id} for c, t in failures
+        ],
+    }
+    shown = failures[:_FAILURES_SHOWN]
+    failed = Table(
+        f"{count(len(failures), 'run')} failed" + f"; the first {len(shown)}" * (len(shown) < len(failures)),
+        [
+            ["Case", "Set-up", "Error"],
+            *([f"{c.where}: {c.title}", design.setups[t.setup], t.error or ""] for c, t in shown),
+        ],
+        [trial.run_id for _, trial in shown],
+    )
+    last, notes = [failed] if failures else [], list(design.notes)
+    if panel := design.panel:
+        agreement = agreement_of(experiment, panel)
+        notes.append(
+            "Correlations are Spearman's, with bootstrap intervals. Bias is the mean of score minus label, on "
+            "the judges' scale. The best judge is picked on these same cases, which favours it."
+        )
+        return Report(
+            f"The judges of {design.workflow}",
+            about,
+            agreement.sentences,
+            [*_judges_tables(agreement, panel), *last],
+            notes,
+            lambda: plots.judges_against_labels(judged_in(experiment), panel, agreement),
+            agreement.model_dump() | data,
+        )
+    comparison = compare(experiment)
+    notes.append("Figures are means for one run that did not fail. ± is half of a 95% t interval.")
+    return Report(
+        f"The set-ups of {design.workflow}",
+        about,
+        [difference.sentence for difference in comparison.differences] if design.scorer else [],
+        [*_setup_tables(comparison), *last],
+        notes,
+        lambda: plots.quality_against_cost(experiment, comparison),
+        data | comparison.model_dump(),
+    )
+
+
+def _spread(estimate: Estimate | None, form: Callable[[float], str], signed: bool = False) -> str:
+    if estimate is None:
+        return "unknown"
+    sign = "-" if estimate.value < 0 else "+" if signed and estimate.value else ""
+    return sign + form(abs(estimate.value)) + (f" ±{form(estimate.error)}" if estimate.error else "")
+
+
+def _setup_tables(comparison: Comparison) -> list[Table]:
+    setups = {summary.setup: summary for summary in comparison.setups}
+    forms: dict[str, tuple[str, Callable[[float], str]]] = {
+        "quality": ("Quality", figure),
+        "cost_usd": ("Cost", money),
+        "tokens": ("Tokens", lambda tokens: f"{tokens:,.0f}"),
+        "seconds": ("Time", lambda seconds: duration(seconds * 1000)),
+    }
+    if not any(summary.quality for summary in setups.values()):
+        del forms["quality"]
+    if all(summary.tokens and not summary.tokens.value for summary in setups.values()):
+        del forms["cost_usd"], forms["tokens"]
+
+    def cells(means: Any, signed: bool = False) -> list[str]:
+        return [_spread(getattr(means, key), form, signed) for key, (_, form) in forms.items()]
+
+    def counts(s: Summary) -> list[str]:
+        return ["-" if s.passed is None else f"{s.passed}/{s.cases}", f"{s.failed}/{s.cases}"]
+
+    headings = [heading for heading, _ in forms.values()]
+    further = list(dict.fromkeys(name for summary in setups.values() for name in summary.measures))
+    each = [[s.label, *cells(s), *counts(s)] for s in setups.values()]
+    paired = [
+        [f"{setups[d.setup].label} - {setups[d.against].label}", *cells(d, True)]
+        for d in comparison.differences
+    ]
+    more = [[name, *(_spread(s.measures.get(name), figure) for s in setups.values())] for name in further]
+    tables = [
+        Table("Each set-up", [["Set-up", *headings, "Passed", "Failed"], *each]),
+        Table("Differences, paired by case", [["Set-ups", *headings], *paired]),
+        Table("Further measures", [["Measure", *(s.label for s in setups.values())], *more]),
+    ]
+    return [table for table in tables if table.rows[1:]]
+
+
+def _two(value: float | None, sign: str = "") -> str:
+    return "-" if value is None else f"{value:{sign}.2f}"
+
+
+def _judges_tables(agreement: Agreement, panel: Panel) -> list[Table]:
+    def judge(name: str) -> list[str]:
+        found, others = agreement.intervals[name], agreement.agreement.get(name, {})
+        span = f"{_two(found.low)} to {_two(found.high)}" if found and found.low is not None else "-"
+        label = f"{name} (all)" if name == panel.name else name
+        own = [_two(agreement.spearman[name]), span, _two(agreement.bias[name], "+")]
+        return [label, *own, *(_two(others.get(other)) for other in panel.judges)]
+
+    headings = ["Judge", "Labels", "Interval", "Bias", *panel.judges]
+    tables = [
+        Table(
+            "Rank correlation with the labels, and with each other",
+            [headings, *map(judge, agreement.spearman)],
+        )
+    ]
+    if split := agreement.split:
+        rows = [
+            [c.strategy, f"{c.threshold:.3g}", f"{c.chosen_on:.0%}", f"{c.accuracy:.0%}", _two(c.spearman)]
+            for c in split.choices
+        ]
+        caption = f"Strategies, chosen on {split.sizes[0]} cases and reported on the other {split.sizes[1]}"
+        tables.append(
+            Table(caption, [["Strategy", "Threshold", "Right, chosen", "Right, other", "Correlation"], *rows])
+        )
+    if worst := agreement.worst:
+        rows = [[f"{m.where}: {m.title}", f"{m.label:g}", f"{m.votes[panel.name]:.3g}"] for m in worst]
+        tables.append(
+            Table(
+                "Where the panel was most wrong",
+                [["Case", "Label", "Panel"], *rows],
+                [m.run_id for m in worst],
+            )
+        )
+    return tables

@@ -1,0 +1,159 @@
+"""The rows of a file of cases: JSON Lines, a JSON array, or CSV as people and spreadsheets save it."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from charset_normalizer import from_bytes
+
+from tripdemo.errors import InvalidRequest, TooLarge
+from tripdemo.trace.plain import plain
+
+MAX_BYTES, MAX_ROWS = 50 * 2**20, 100_000
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_TITLE_ROWS = 30
+_SPACE, _BETWEEN = re.compile(r"\s*"), re.compile(r"[\s,\ufeff]*")
+_FORMULA = r"(?='*[=+\-@\t\r＝＋－＠])"
+
+
+class Cell(str):
+    """Text from a table, which has yet to be read as a number, a list or whatever its column holds."""
+
+    __slots__ = ()
+
+
+@dataclass(frozen=True)
+class Row:
+    where: str  # such as "cases.csv, line 3"
+    values: dict[str, Any]
+
+    def problem(self, text: str) -> InvalidRequest:
+        return InvalidRequest(f"{self.where}: {text}")
+
+
+def folded(name: str) -> str:
+    """`Trip Type`, `trip_type` and `tripType` are one name."""
+    return re.sub(r"[\W_]", "", name).casefold()
+
+
+def as_cell(value: Any) -> Any:
+    """For writing: a spreadsheet runs text that begins like a formula, unless an apostrophe comes first."""
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return value
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return re.sub(rf"\A(?=\s*{_FORMULA})", "'", plain(text))
+
+
+def read_rows(path: Path, wanted: Collection[str]) -> list[Row]:
+    """A table's header is the first row that has the most of the `wanted` names."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InvalidRequest(f"{path} cannot be read: {error.strerror}.") from None
+    if len(data) > MAX_BYTES:
+        raise TooLarge(f"{path} is over {MAX_BYTES // 2**20} MB. Measure a sample of it.")
+    match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False).best()
+    if match is None or data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b", b"PAR1")):
+        raise InvalidRequest(f"{path} is not text. Save it as CSV or as JSON Lines.")
+    text = re.sub(r"\r+\n?", "\n", str(match))
+    is_json = path.suffix.lower() in (".json", ".jsonl", ".ndjson") or re.match(r"\s*(\{|\[\s*[{\]])", text)
+    rows = list(islice(_json_rows(path, text) if is_json else _table_rows(path, text, wanted), MAX_ROWS + 1))
+    if len(rows) > MAX_ROWS:
+        raise TooLarge(f"{path} has more than {MAX_ROWS:,} rows. Measure a sample of it.")
+    return rows
+
+
+def _json_rows(path: Path, text: str) -> Iterator[Row]:
+    decoder, line, counted, number = json.JSONDecoder(strict=False), 1, 0, 0
+    at = _end(_SPACE, text, 0)
+    in_array = text.startswith("[", at)
+    at += in_array
+    while (at := _end(_BETWEEN, text, at)) < len(text):
+        if in_array and text[at] == "]":
+            at, in_array = at + 1, False
+            continue
+        shares_a_line = number > 0 and text.find("\n", counted, at) < 0
+        line, counted, number = line + text.count("\n", counted, at), at, number + 1
+        where = f"{path}, line {line}" + (f", case {number}" if shares_a_line else "")
+        try:
+            value, at = decoder.raw_decode(text, at)
+        except (ValueError, RecursionError) as error:
+            cause = getattr(error, "msg", "it is too deep or too long")
+            raise InvalidRequest(f"{where}: this is not JSON ({cause[:1].lower()}{cause[1:]}).") from None
+        if not isinstance(value, dict):
+            raise InvalidRequest(f"{where}: a case is a JSON object, with a member for each input.")
+        yield Row(where, plain(value))
+    if in_array:
+        raise InvalidRequest(f"{path} ends before its array does. It may have been cut short.")
+
+
+def _end(pattern: re.Pattern[str], text: str, at: int) -> int:
+    found = pattern.match(text, at)
+    return found.end() if found else at
+
+
+def _records(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    """Each record that holds anything, with the line on which it begins."""
+    csv.field_size_limit(MAX_BYTES)
+    # Strictly, a quote that never closes is an error. Otherwise it would swallow the rows after it.
+    reader, line = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True), 1
+    try:
+        for cells in reader:
+            if any(cells := [cell.strip() for cell in cells]):
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error:
+        raise _OpenQuote(line) from None
+
+
+class _OpenQuote(Exception):
+    pass
+
+
+def _header(text: str, wanted: Collection[str]) -> tuple[str, int, list[str]]:
+    names = set(map(folded, wanted))
+    best: tuple[tuple[int, int, int], str, int, list[str]] = ((-1, 0, 0), ",", 0, [])
+    for separator in ",;\t|":
+        top: list[tuple[int, list[str]]] = []
+        with suppress(_OpenQuote):
+            top.extend(islice(_records(text, separator), _TITLE_ROWS))
+        for place, (line, cells) in enumerate(top):
+            found = names & {folded(part) for cell in cells for part in (cell, cell.partition(".")[0])}
+            overflowing = any(any(later[len(cells) :]) for _, later in top[place:])
+            # With none of the names to go by, the widest row is the likeliest header.
+            merit = (len(found), not overflowing if found else sum(map(bool, cells)), -line)
+            if merit > best[0]:
+                best = (merit, separator, line, cells)
+    return best[1:]
+
+
+def _table_rows(path: Path, text: str, wanted: Collection[str]) -> Iterator[Row]:
+    separator, first, header = _header(text, wanted)
+    names = [folded(name) for name in header]
+    if twice := [name for name in wanted if names.count(folded(name)) > 1 and header.count(name) != 1]:
+        raise InvalidRequest(f"{path}, line {first}: more than one column is named {twice[0]}.")
+    try:
+        for line, cells in _records(text, separator):
+            if line <= first or cells == header:
+                continue
+            if any(cells[len(header) :]):
+                problem = (
+                    f"it has more cells than the header. Put quotes round text that holds {separator!r}."
+                )
+                raise InvalidRequest(f"{path}, line {line}: {problem}")
+            cells += [""] * (len(header) - len(cells))
+            texts = (Cell(re.sub(rf"\A'(?=\s*{_FORMULA})", "", cell)) for cell in cells)
+            yield Row(f"{path}, line {line}", {k: v for k, v in zip(header, texts, strict=False) if k})
+    except _OpenQuote as quote:
+        raise InvalidRequest(
+            f"{path}, line {quote}: a quoted cell does not end at its closing quote. "
+            'Inside one, write a quote as "".'
+        ) from None

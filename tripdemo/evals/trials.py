@@ -1,0 +1,242 @@
+"""Running cases under set-ups. One case under one set-up is a trial."""
+
+import asyncio
+import math
+import time
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from copy import deepcopy
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import Field
+
+from tripdemo.errors import InvalidRequest, ModelFailed, TripdemoError
+from tripdemo.evals.cases import ABSENT, Case
+from tripdemo.evals.setups import Setup
+from tripdemo.flow import Result, Workflow
+from tripdemo.flow.workflow import new_run_id
+from tripdemo.trace import Event, Record, Span, Trace
+from tripdemo.trace.events import ModelChosen, RoundDecided, SpanEnded, VoteCast, VotesTallied
+from tripdemo.trace.plain import plain, plain_text
+from tripdemo.trace.recorder import failure_of
+
+_FAILURES_IN_A_ROW = 3
+_MOST_ANSWERS = 20
+_FAULTS_OF_A_CASE = (None, "invalid_reply", "refusal", "filtered", "token_limit", "turn_limit")
+
+
+class Trial(Record):
+    """`passed` is None where nobody voted; any other None is unknown."""
+
+    case: str
+    setup: str
+    run_id: str | None = None
+    error: str | None = None
+    quality: float | None = None
+    measures: dict[str, Any] = Field(default_factory=dict)
+    passed: bool | None = None
+    rounds: int = 0
+    revisers: tuple[str, ...] = ()
+    votes: dict[str, float] = Field(default_factory=dict)  # each judge's score and the vote's own
+    tokens: int | None = None
+    cost_usd: float | None = None
+    seconds: float = 0
+
+
+@dataclass(frozen=True)
+class Limits:
+    """No trial starts that would pass a limit on spending, if it costs what the dearest so far did."""
+
+    concurrency: int = 4
+    usd: float = math.inf
+    tokens: float = math.inf
+
+
+class LimitReached(TripdemoError):
+    code = "limit_reached"
+
+
+@dataclass
+class Bench:
+    """How trials are run and measured."""
+
+    workflow: Callable[[Case, Setup], Awaitable[Workflow]]
+    score: Callable[[Case, Result], Awaitable[tuple[float | None, dict[str, Any]]]] | None = None
+    loop: str | None = None  # the name of the loop whose rounds are counted
+    vote: str | None = None  # the name of the vote whose ballots are kept
+    answer: Callable[[Case, str], Any] = lambda case, step: ABSENT  # to the question of the step so named
+    keep: Callable[[Case, Setup, list[Event]], Awaitable[object]] | None = None  # stores a run
+
+    async def run(
+        self, work: Iterable[tuple[Case, Setup]], on_trial: Callable[[Trial], object], limits: Limits
+    ) -> None:
+        """Raises LimitReached, or ModelFailed if a server keeps failing, once the running trials end."""
+        purse, running = _Purse(limits), set[asyncio.Task[None]]()
+        outages: list[tuple[str, str]] = []
+
+        async def one(case: Case, setup: Setup) -> None:
+            events: list[Event] = []
+            try:
+                trial, error = await self._trial(case, setup, events)
+            finally:
+                purse.pay(events)
+            on_trial(trial)
+            if isinstance(error, ModelFailed) and error.details.get("reason") not in _FAULTS_OF_A_CASE:
+                outages.append((case.key, error.message))
+            else:
+                outages.clear()
+
+        async def wait() -> None:
+            done, _ = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
+            running.difference_update(done)
+            for task in done:
+                task.result()
+
+        stop: TripdemoError | None = None
+        try:
+            for case, setup in work:
+                while running and (len(running) >= limits.concurrency or purse.refusal(len(running))):
+                    await wait()
+                if refusal := purse.refusal(0):
+                    stop = LimitReached(refusal)
+                elif len(outages) >= _FAILURES_IN_A_ROW and (not purse.paid or len(dict(outages)) > 2):
+                    stop = ModelFailed(f"{len(outages)} runs in a row failed. {outages[-1][1]}")
+                if stop:
+                    break
+                running.add(asyncio.create_task(one(case, setup)))
+            while running:
+                await wait()
+        finally:
+            for task in running:
+                task.cancel()
+            await asyncio.gather(*running, return_exceptions=True)
+        if stop:
+            raise stop
+
+    async def _trial(self, case: Case, setup: Setup, events: list[Event]) -> tuple[Trial, Exception | None]:
+        run_id, began, stage = new_run_id(), time.perf_counter(), ""
+        fields: dict[str, Any] = {}
+        error: Exception | None = None
+        try:
+            workflow = await self.workflow(case, setup)
+            try:
+                result = await self._to_the_end(workflow, case, run_id, events)
+            finally:
+                fields["seconds"] = time.perf_counter() - began
+            if self.score:
+                stage = "The scoring function failed. "
+                fields["quality"], measures = await self.score(case, result)
+                fields["measures"] = plain(measures)
+        except Exception as raised:
+            error, failure = raised, failure_of(raised)
+            code = f"{failure.code}: " if isinstance(raised, TripdemoError) and not stage else ""
+            fields["error"] = plain_text(f"{stage}{code}{failure.message}")[:1000]
+        if events and self.keep:
+            await self.keep(case, setup, events)
+        fields |= self._facts(Trace(events), setup, fields.get("seconds", 0))
+        return Trial(case=case.key, setup=setup.name, run_id=run_id if events else None, **fields), error
+
+    async def _to_the_end(self, workflow: Workflow, case: Case, run_id: str, events: list[Event]) -> Result:
+        # Each trial gets its own lists and dicts, in case a step changes what it is given.
+        inputs = deepcopy(case.inputs)
+        result = await workflow.run(inputs, listeners=[events.append], run_id=run_id)
+        for _ in range(_MOST_ANSWERS):
+            if result.question is None:
+                return result
+            step = result.question.step
+            if (answer := self.answer(case, step)) is ABSENT:
+                raise InvalidRequest(f"It waits for a person. Give the answer in a column named {step}.")
+            result = await workflow.resume(result.events, answer, listeners=[events.append], inputs=inputs)
+        raise InvalidRequest(f"It still waits for a person after {_MOST_ANSWERS} answers.")
+
+    def _facts(self, trace: Trace, setup: Setup, seconds: float) -> dict[str, Any]:
+        spans = list(trace.spans.values())
+        left_out = [span for span in spans if setup.unreviewed and span.started.node == setup.unreviewed]
+        uncounted = {inner.id for span in left_out for inner in span.walk()}
+        spans = [span for span in spans if span.id not in uncounted]
+        loops = [span for span in spans if span.started.kind == "loop" and span.name == self.loop]
+        decided = [[e for e in span.events if isinstance(e, RoundDecided)] for span in loops]
+        inside = [event for loop in loops for span in loop.walk() for event in span.events]
+        calls = [
+            span.usage
+            for span in spans
+            if span.usage or (span.started.kind == "chat" and span.status == "ok")
+        ]
+        return {
+            "passed": all(each and each[-1].passed for each in decided) if decided else None,
+            "rounds": sum(map(len, decided)),
+            "revisers": tuple(event.tier for event in inside if isinstance(event, ModelChosen)),
+            "votes": _ballots([s for s in spans if s.started.kind == "vote" and s.name == self.vote]),
+            "tokens": _total(
+                n for used in calls for n in ((used.input_tokens, used.output_tokens) if used else [None])
+            ),
+            "cost_usd": _total(used.cost_usd if used else None for used in calls),
+            "seconds": max(0, seconds - sum(map(_held_up, left_out))),
+        }
+
+
+def _held_up(span: Span) -> float:
+    """The seconds by which a span made its run longer: none while a branch beside it was still at work."""
+    if span.ended is None:
+        return 0
+    beside = span.parent.children if span.parent and span.parent.started.kind != "sequence" else []
+    busy = max(
+        (
+            other.ended.at
+            for other in beside
+            if other is not span and other.ended and other.started.at < span.ended.at
+        ),
+        default=0,
+    )
+    return max(0, span.ended.at - max(span.started.at, busy)) / 1000
+
+
+def _total(parts: Iterable[float | None]) -> float | None:
+    every = list(parts)
+    return None if None in every else sum(filter(None, every))
+
+
+def _ballots(votes: list[Span]) -> Mapping[str, float]:
+    if not votes:
+        return {}
+    vote = votes[-1]
+    cast = {e.judge: e.score for judge in vote.children for e in judge.events if isinstance(e, VoteCast)}
+    tallies = [event for event in vote.events if isinstance(event, VotesTallied)]
+    return cast | {vote.name: tallies[-1].score} if tallies else cast
+
+
+@dataclass
+class _Purse:
+    limits: Limits
+    paid: bool = False
+    unpriced: bool = False
+    spent: list[float] = field(default_factory=lambda: [0, 0])
+    dearest: list[float] = field(default_factory=lambda: [0, 0])
+
+    def pay(self, events: list[Event]) -> None:
+        used = [event.usage for event in events if isinstance(event, SpanEnded) and event.usage]
+        amounts = [
+            sum(usage.cost_usd or 0 for usage in used),
+            sum((usage.input_tokens or 0) + (usage.output_tokens or 0) for usage in used),
+        ]
+        self.paid |= any(amounts)
+        self.unpriced |= any(usage.cost_usd is None and usage.input_tokens for usage in used)
+        self.spent = [before + more for before, more in zip(self.spent, amounts, strict=True)]
+        self.dearest = list(map(max, self.dearest, amounts))
+
+    def refusal(self, running: int) -> str | None:
+        """Why no further trial may start while so many are running."""
+        usd, tokens = (
+            spent + most * (running + 1) for spent, most in zip(self.spent, self.dearest, strict=True)
+        )
+        if running and not self.paid and min(self.limits.usd, self.limits.tokens) < math.inf:
+            return "What a trial costs is not known yet."
+        if self.unpriced and self.limits.usd < math.inf:
+            return "The model's price is unknown, so money cannot be limited. Set its price, or limit tokens."
+        if usd > self.limits.usd or self.limits.usd <= 0:
+            return f"Stopped at the limit of ${self.limits.usd:g}, with ${self.spent[0]:.4g} spent."
+        if tokens > self.limits.tokens:
+            return (
+                f"Stopped at the limit of {self.limits.tokens:,.0f} tokens, with {self.spent[1]:,.0f} used."
+            )
+        return None
