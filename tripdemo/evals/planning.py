@@ -50,12 +50,12 @@ class Source:
 
     @classmethod
     def of_entry(cls, entry: Entry, engine: Engine) -> "Source":
-        """One of the app's workflows. Its package may offer a scoring function as `measuring.score`."""
+        """One of the app's workflows. Its package may offer a scoring function in `measuring/scoring.py`."""
         build, holder = entry.build, entry.holder or ""
         if build is None:
             raise InvalidRequest(f"{entry.name} cannot be run from a file of cases.")
         request = Parameter(holder, Parameter.KEYWORD_ONLY, annotation=entry.request)
-        scorer = getattr(entry.part("measuring"), "score", None)
+        scorer = getattr(entry.part("measuring") and entry.part("measuring.scoring"), "score", None)
         return cls({holder: request}, lambda inputs: build(inputs[holder], engine), engine, scorer)
 
 
@@ -130,7 +130,7 @@ def comparing(
         source=path.name,
         fingerprint=_fingerprint(source, workflow, node, scorer and [scorer.name, _code(function)]),
         setups={setup.name: setup.label for setup in chosen},
-        cases=tuple(Subject(key=case.key, title=case.title, where=_line(case)) for case in cases),
+        cases=tuple(Subject(key=case.key, title=case.title, where=line_of(case)) for case in cases),
         scorer=scorer.name if scorer else None,
         notes=tuple(notes),
     )
@@ -183,7 +183,7 @@ def judging(
         Subject(
             key=case.key,
             title=case.title,
-            where=_line(case),
+            where=line_of(case),
             label=value,
             group=digest([jsonable(sheet.value(case.row, group))]) if group else "",
             lengths={name: len(text.split()) for name, text in case.inputs.items() if isinstance(text, str)},
@@ -258,7 +258,7 @@ def _keyed(case: Case, *more: Any) -> Case:
     return replace(case, key=digest([case.key, jsonable(more)])) if any(more) else case
 
 
-def _line(case: Case) -> str:
+def line_of(case: Case) -> str:
     return case.row.where[case.row.where.rindex(", line ") + 2 :]
 
 

@@ -47,7 +47,7 @@ def _layout(x: str, y: str, **more: Any) -> dict[str, Any]:
 
 
 def quality_against_cost(experiment: Experiment, comparison: Comparison) -> list[Figure]:
-    """Cost is money if the runs cost any, or else tokens, or else time. Without a scorer, passing stands in."""
+    """Cost is money if the runs cost any, or else tokens, or else time."""
     summaries = [summary for summary in comparison.setups if summary.seconds]
     known = (key for key in _COSTS if all(getattr(summary, key) for summary in summaries))
     cost = next((key for key in known if any(getattr(s, key).value for s in summaries)), "seconds")

@@ -82,7 +82,7 @@ def report_of(experiment: Experiment) -> Report:
     if panel := design.panel:
         agreement = agreement_of(experiment, panel)
         notes.append(
-            "Correlations are Spearman's, with bootstrap intervals. Bias is the mean of score minus label, on "
+            "Correlations are Spearman's, with bootstrap intervals. Bias is score minus label, on "
             "the judges' scale. The best judge is picked on these same cases, which favours it."
         )
         return Report(

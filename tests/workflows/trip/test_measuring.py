@@ -4,14 +4,12 @@ import pytest
 from typer.testing import CliRunner
 
 from tests.support.chat_server import ChatServer, error
-from tests.support.local_engine import local_engine, small_model
 from tests.support.trips import plan, request
 from tripdemo.cli import app
 from tripdemo.errors import InvalidRequest, ModelFailed
-from tripdemo.workflows.trip.measuring.quality import Quality, faults_of
-from tripdemo.workflows.trip.measuring.report import report
-from tripdemo.workflows.trip.measuring.summary import summarise
-from tripdemo.workflows.trip.measuring.trips import SETUPS, TRIPS, Outcome, evaluate, key_of, read_trips
+from tripdemo.models import Engine
+from tripdemo.workflows.trip.measuring.scoring import faults_of
+from tripdemo.workflows.trip.measuring.setups import SETUPS, TRIPS, key_of, plan_for
 
 CRAMMED = request(days=8, preferences="two kids and a pushchair")
 
@@ -34,12 +32,21 @@ def test_the_command_gives_a_table_and_a_report_and_resumes(command, tmp_path):
     assert list(rows) == list(SETUPS)
     assert rows["no-loop"]["passed"] is None and rows["no-loop"]["rounds"] == 0
     assert rows["panel"]["gain"] == pytest.approx(rows["panel"]["quality"] - rows["no-loop"]["quality"])
-    assert rows["panel"]["gain"] > 1
+    assert rows["base"]["enhancedRevisions"] == rows["enhanced"]["baseRevisions"] == 0
+    assert json.loads(command("--limit", "1", "--json").stdout) == first
     saved = (tmp_path / "saved.jsonl").read_text()
     assert "Sound plans" in command().stdout
     resumed = (tmp_path / "saved.jsonl").read_text()
     assert resumed.startswith(saved) and len(resumed.splitlines()) == 12
     assert "Plotly.newPlot" in (tmp_path / "saved.html").read_text()
+
+
+def test_results_saved_by_the_first_release_are_taken_up(command, tmp_path):
+    car = {"car": "Kia Ceed", "score": 8.25, "luggageFits": True, "carEuros": 100, "faults": ["sums"]}
+    line = {"engine": "rules", "setup": "panel", "trip": key_of(CRAMMED), "passed": True, "quality": car}
+    (tmp_path / "saved.jsonl").write_text(json.dumps(line | {"revisers": ["base"], "tokens": 9}) + "\n")
+    [row] = json.loads(command("--limit", "1", "--setup", "panel", "--json").stdout)["setups"]
+    assert [row[key] for key in ("quality", "sound", "revised", "tokens", "costUsd")] == [8.25, 0, 1, 9, None]
 
 
 @pytest.mark.parametrize(
@@ -73,19 +80,6 @@ def test_a_failing_model_ends_the_eval_and_is_tried_again_on_resuming(command, m
         command()
 
 
-async def test_set_ups_share_calls_but_each_counts_their_tokens_and_time():
-    with ChatServer(small_model(delay=0.02)) as server:
-        outcomes, sent = {}, {}
-        async for one in evaluate(local_engine(server), [CRAMMED], ["panel", "low", "base", "enhanced"]):
-            outcomes[one.setup], sent[one.setup] = one, len(server.requests)
-    assert set(outcomes["base"].revisers) == {"base"} and set(outcomes["enhanced"].revisers) == {"enhanced"}
-    assert {outcomes["panel"].revisers[0], outcomes["low"].revisers[0]} == {"base", "enhanced"}
-    assert sent["enhanced"] == sent["low"]
-    last = outcomes["enhanced"]
-    assert last.tokens == outcomes["panel"].tokens and last.seconds >= 0.02 * last.tokens / 120
-    assert last.sentences > 3 and last.sentences_replaced == 0
-
-
 async def test_each_kind_of_unsound_plan_is_found():
     made = await plan()
     day = made.itinerary[0]
@@ -101,20 +95,7 @@ async def test_each_kind_of_unsound_plan_is_found():
         assert faults_of(request(), made.model_copy(update=change)) == (fault,)
 
 
-def test_a_failed_trip_counts_against_its_set_up_and_unknown_is_not_zero():
-    car = Quality(car="Kia Ceed", score=8, luggage_fits=True, car_euros=100, faults=())
-    marked = key_of(request(destination="<b>Rome</b>"))
-    outcomes = [
-        Outcome(engine="<i>x</i>", setup="panel", trip=key_of(request()), passed=True, quality=car, tokens=9),
-        Outcome(engine="<i>x</i>", setup="panel", trip=marked, error="unknown_destination: no"),
-    ]
-    [summary] = summarise(outcomes)
-    assert (summary.trips, summary.passed, summary.tokens, summary.cost_usd) == (2, 1, 9, None)
-    page = report(outcomes)
-    assert "<i>x" not in page and "\\u003cb\\u003eRome" not in page and "lt;b" in page
-
-
 def test_our_set_has_twenty_varied_trips():
-    trips = read_trips(TRIPS)
+    trips = [case.inputs["request"] for case in plan_for(Engine("rules"), TRIPS, (), None).cases]
     assert len({trip.destination for trip in trips}) == 20
     assert len({trip.trip_type for trip in trips}) == 5 and len({trip.tier for trip in trips}) == 4

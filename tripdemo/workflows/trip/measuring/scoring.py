@@ -1,43 +1,39 @@
 """What code can say of a finished plan, whoever made it and whatever its judges thought."""
 
+from typing import Any
+
 from tripdemo import world
-from tripdemo.trace import Record
+from tripdemo.flow import Scope
+from tripdemo.trace import Event
+from tripdemo.trace.events import Noted
 from tripdemo.workflows.trip import TripPlan, TripRequest
-from tripdemo.workflows.trip.party import car_of
 from tripdemo.workflows.trip.review.car.judges import JUDGES
+from tripdemo.workflows.trip.review.car.needs import car_of
 from tripdemo.workflows.trip.review.car.situation import situation_of
-from tripdemo.world import Route
 from tripdemo.world.atlas.gazetteer import gazetteer
 from tripdemo.world.atlas.spelling import fold
 
+SOUND, LUGGAGE, EUROS = "Sound plans", "Luggage fits", "Hire and fuel, euros"
+SENTENCES, LOST = "Sentences by a model", "Sentences that failed their check"
 _ITEMS = ("rental", "fuel", "tolls", "accommodation", "food", "activities")
 _PANEL = ("comfort", "cost", "fuel")
 
 
-class Quality(Record):
-    """`score` is the mean of the three rules judges, so on the rules engine it is the panel's own opinion.
-
-    The other measures are plain arithmetic, and no judge's.
-    """
-
-    car: str
-    score: float
-    luggage_fits: bool
-    car_euros: int
-    """Hire and fuel."""
-    faults: tuple[str, ...]
-    """Which of seats, sums, places and days are unsound."""
-
-
-def measure(request: TripRequest, route: Route, plan: TripPlan) -> Quality:
-    trip, car = situation_of(request, route), car_of(plan.vehicle)
-    return Quality(
-        car=car.model,
-        score=sum(JUDGES[name].find(trip, car).score for name in _PANEL) / len(_PANEL),
-        luggage_fits=trip.party.boot(car) >= trip.party.luggage,
-        car_euros=plan.costs.rental + plan.costs.fuel,
-        faults=faults_of(request, plan),
-    )
+def score(request: TripRequest, output: TripPlan, scope: Scope, events: list[Event]) -> dict[str, Any]:
+    """Quality is the mean of three rules judges' scores for the car. The other measures are no judge's."""
+    trip, car = situation_of(request, scope["wishes"], scope["route"]), car_of(output.vehicle)
+    notes = [event.data for event in events if isinstance(event, Noted) and isinstance(event.data, dict)]
+    checked, faults = [data["fault"] for data in notes if "fault" in data], faults_of(request, output)
+    return {
+        "quality": sum(JUDGES[name].find(trip, car).score for name in _PANEL) / len(_PANEL),
+        "car": car.model,
+        "faults": faults,
+        SOUND: not faults,
+        LUGGAGE: trip.needs.boot(car) >= trip.needs.luggage,
+        EUROS: output.costs.rental + output.costs.fuel,
+        SENTENCES: len(checked),
+        LOST: sum(map(bool, checked)),
+    }
 
 
 def _is_known(name: str) -> bool:
