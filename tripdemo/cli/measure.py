@@ -232,6 +232,7 @@ def with_progress(
 
 
 def show(report: Report) -> None:
+    from rich.measure import Measurement
     from rich.table import Column, Table
 
     out.print(plain(report.title, "bold"), plain(report.about), sep="\n")
@@ -239,10 +240,13 @@ def show(report: Report) -> None:
         headings, *rows = table.rows
         side: Literal["left", "right"] = "left" if table.runs else "right"
         others = (Column(plain(heading), justify=side, overflow="fold") for heading in headings[1:])
-        grid = Table(Column(plain(headings[0]), overflow="fold"), *others, box=None, pad_edge=False)
+        grid = Table(Column(plain(headings[0]), no_wrap=not table.runs), *others, box=None, pad_edge=False)
         for row in rows:
             grid.add_row(*map(plain, row))
-        out.print("", plain(table.caption, "bold"), grid, sep="\n")
+        # A table of figures is never squeezed, which would break its numbers across lines.
+        grid.width = None if table.runs else Measurement.get(out, out.options.update_width(999), grid).maximum
+        out.print("", plain(table.caption, "bold"), sep="\n")
+        out.print(grid, crop=False)
     out.print()
     for sentence in report.sentences:
         out.print(plain(sentence), soft_wrap=True)
