@@ -227,8 +227,8 @@ def _sentences(result: Agreement, panel: Panel, labels: Sequence[float]) -> list
     if split := result.split:
         said.append(
             f"To pass the cases labelled {split.good:g} or more, {split.best.strategy} with a threshold of "
-            f"{split.best.threshold:.3g} did best on one half. It sorts {split.best.accuracy:.0%} of the other "
-            f"{split.sizes[1]} rightly; one verdict for all would sort {split.always_the_same:.0%}."
+            f"{split.best.threshold:.3g} did best on one half. It sorts {split.best.accuracy:.0%} of "
+            f"the other {split.sizes[1]} rightly; one verdict for all would sort {split.always_the_same:.0%}."
         )
     low, high = panel.scale
     if panel.label_scale is None and not (low <= min(labels) and (low + high) / 2 < max(labels) <= high):
