@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from tripdemo import workflows
+from tripdemo.cli import measure
 from tripdemo.cli.publish import publish
 from tripdemo.cli.trace import trace
 from tripdemo.errors import TripdemoError
@@ -41,6 +42,7 @@ def serve(
 
 
 evals = typer.Typer()
+measure.add_commands(evals)
 workflows.add_commands(app, evals)
 app.command()(trace)
 app.command()(publish)

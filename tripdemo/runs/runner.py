@@ -26,7 +26,7 @@ from tripdemo.runs.received import Receiver
 from tripdemo.runs.recordings import play, recordings
 from tripdemo.runs.run import Progress, Run, opening
 from tripdemo.settings import Settings
-from tripdemo.store import Database, StoreUnavailable, counters, holds
+from tripdemo.store import Database, StoreUnavailable, counters, holds, ratings
 from tripdemo.store.runs import RECEIVED, Heading
 from tripdemo.trace import Event, Listener
 from tripdemo.trace.recorder import jsonable
@@ -278,6 +278,7 @@ class Runner:
             await stored(self.history.store.purge, patience=60)
             await stored(counters.purge, self.database)
             await stored(holds.purge, self.database)
+            await stored(ratings.purge, self.database, self.settings.retention_days)
             for entry in self.entries.values():
                 await stored(entry.tidy_up, self, patience=60)
 
