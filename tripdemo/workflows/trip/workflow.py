@@ -59,7 +59,8 @@ def build(
     known = foresee(request, engine, planning)
     panel = panel_for(request, () if known.own_car else judges)
     escalation = escalation or score_above(options.escalate_above)
-    revisions, ending = (0, "best") if known.car_accepted else (options.max_revisions, at_limit)
+    revisions = 0 if known.car_accepted else options.max_revisions
+    ending: AtLimit = "best" if request.keep else at_limit  # a follow-up never takes the plan away
 
     plan_trip = Sequence(
         "planTrip",

@@ -99,7 +99,7 @@ class RulesCast:
         return Pick(car.model, " ".join(filter(None, parts)))
 
     async def _read(self, trip: Situation, car: Car, text: str) -> Note:
-        return read_note(trip.request, car, text)
+        return read_note(trip, car, text)
 
     async def write(
         self, request: TripRequest, wishes: Wishes, route: Route, rejections: Rejections

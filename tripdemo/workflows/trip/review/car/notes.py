@@ -7,7 +7,6 @@ from typing import Any, Literal, NamedTuple
 from pydantic import Field, model_validator
 
 from tripdemo.trace import Record
-from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.request.reader import read_wishes
 from tripdemo.workflows.trip.review.car.needs import CarWish, car_wishes
 from tripdemo.workflows.trip.review.car.situation import Situation
@@ -56,9 +55,10 @@ class Note(NamedTuple):
     matters: Sequence[Matter]
 
 
-def read_note(request: TripRequest, car: Car, text: str) -> Note:
+def read_note(trip: Situation, car: Car, text: str) -> Note:
     matters = [matter for matter, words in _COMPARING.items() if re.search(words, text.lower())]
-    traits = car_wishes(read_wishes(request.model_copy(update={"preferences": text})))
+    alone = {"preferences": text, "destination": trip.wishes.destination or trip.request.destination}
+    traits = car_wishes(read_wishes(trip.request.model_copy(update=alone)))
     # "Too big" is about this car, and no wish for a big one.
     traits = [trait for trait in traits if not (matters and {"big", "small"} & set(trait.keys))]
     return Note(car, text, traits, matters)

@@ -1,6 +1,6 @@
 """A person's own choice of car, for a fork. It meets the same guardrails as an agent's."""
 
-from tripdemo.errors import InvalidRequest
+from tripdemo.errors import InvalidRequest, UnknownDestination
 from tripdemo.workflows.trip.casts.rules import introduce
 from tripdemo.workflows.trip.plan import Vehicle
 from tripdemo.workflows.trip.request.fields import TripRequest
@@ -17,7 +17,11 @@ from tripdemo.workflows.trip.review.car.needs import car_needs, car_of
 
 def cars_for(request: TripRequest) -> list[str]:
     """The models that `pick_vehicle` accepts, in alphabetical order."""
-    return sorted((car.model for car in car_needs(request, read_wishes(request)).cars), key=str.casefold)
+    try:
+        cars = car_needs(request, read_wishes(request)).cars
+    except UnknownDestination:  # only a model can read it, so the country's fleet is not known
+        return []
+    return sorted((car.model for car in cars), key=str.casefold)
 
 
 def pick_vehicle(request: TripRequest, model_name: str) -> Vehicle:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from tripdemo.workflows.trip.request.interests import places_for
 from tripdemo.workflows.trip.review.route.complaints import Complaint
 from tripdemo.workflows.trip.review.route.journey import Journey, known_near
 from tripdemo.workflows.trip.writeup.words import duration, listed
@@ -128,8 +129,10 @@ def _for_a_wish(complaint: Complaint, journey: Journey, brief: RouteBrief) -> It
         if may_go(journey, complaint.place):
             yield leave_out(complaint.place)
     elif wish.kind == "interest":
-        word = wish.detail.lower().rstrip("s")
-        serving = [p for p in _unseen_nearby(journey) if wish.name in p.tags and word in p.note.lower()]
+        stops, month = [stop for _, stop in journey.visits], journey.request.first_day.month
+        serving = [
+            p for p in places_for(wish, stops, 2 * _WORTH_A_DETOUR_KM, month) if not journey.refused(p)
+        ]
         yield from (take_in(place.name) for place in serving[:2])
     elif wish.kind == "flight":
         minutes = journey.route.days[-1].minutes // 2

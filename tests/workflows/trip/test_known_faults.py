@@ -1,0 +1,50 @@
+"""Model-written requests that once gave a wrong plan, each with what a right plan has."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.support.trips import run
+from tripdemo.workflows.trip import TripRequest
+from tripdemo.world.atlas.land import straight_km
+
+CASES = [
+    json.loads(line)
+    for line in Path(__file__).with_name("known_faults.jsonl").read_text("utf-8").splitlines()
+]
+
+
+def is_near(stops, place):
+    _, lat, lon, km = place
+    return any(straight_km(stop.lat, stop.lon, lat, lon) <= km for stop in stops)
+
+
+def broken(plan, expect):
+    stops = [stop for day in plan.itinerary for stop in day.stops]
+    words = " ".join(day.description for day in plan.itinerary).casefold()
+    holds = {
+        "starts_near": lambda place: is_near(stops[:1], place),
+        "ends_near": lambda place: is_near(stops[-1:], place),
+        "near": lambda place: is_near(stops, place),
+        "not_near": lambda place: not is_near(stops, place),
+        "no_words": lambda phrase: phrase.casefold() not in words,
+        "max_drive_minutes": lambda most: max(day.drive_minutes for day in plan.itinerary) <= most,
+        "min_total_km": lambda least: plan.summary.km >= least,
+        "max_total_km": lambda most: plan.summary.km <= most,
+        "rental_zero": lambda zero: (plan.costs.rental == 0) == zero,
+    }
+    each = {
+        key: value if key in ("near", "not_near", "no_words") else [value] for key, value in expect.items()
+    }
+    return [(key, value) for key, values in each.items() for value in values if not holds[key](value)]
+
+
+@pytest.mark.parametrize(
+    "case",
+    [case for case in CASES if not case.get("needsModel")],
+    ids=lambda case: case["request"]["destination"],
+)
+async def test_the_plan_is_right(case):
+    plan = (await run(TripRequest.model_validate(case["request"]))).output
+    assert broken(plan, case["expect"]) == []
