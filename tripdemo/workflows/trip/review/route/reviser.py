@@ -63,8 +63,12 @@ class Revision:
                     break
         if not routes:
             return self._unchanged()
-        best = max(routes, key=lambda route: merit(replace(self.journey, route=route[0])))
-        return self._explained(*best, among=len(routes))
+        return self._explained(*max(routes, key=lambda route: self._merit(route[0])), among=len(routes))
+
+    def _merit(self, route: Proposal) -> tuple[bool, float, int]:
+        """Of two routes that the judges would like as well, the one that sees more."""
+        journey = replace(self.journey, route=route)
+        return *merit(journey), len(journey.visits)
 
     @property
     def _may_plan(self) -> bool:
