@@ -29,6 +29,7 @@ class Run {
     if (shown.topology !== this.packedTopology) {
       this.topology = JSON.parse((this.packedTopology = shown.topology));
       this.nodes = new Map(this.topology?.nodes.map((node) => [node.id, node]));
+      for (const node of this.nodes.values()) for (const child of node.children) this.nodes.get(child).up = node;
     }
   }
 

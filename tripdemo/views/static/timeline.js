@@ -183,7 +183,7 @@ class TimelineTab {
     if (this.isGroup(span) && state !== "failed") return "var(--td-line)";
     if (span.reused) return "var(--td-line)";
     const tone = state === "ok" ? ({ chat: "violet", tool: "warn" }[span.kind] ?? "accent") : STATES[state].tone;
-    return `var(--td-${state === "cancelled" || state === "interrupted" ? "muted" : tone})`;
+    return `var(--td-${["cancelled", "interrupted", "abstained"].includes(state) ? "muted" : tone})`;
   }
 
   onClick(event) {

@@ -50,7 +50,7 @@ class TopologyTab {
     if (!span) {
       // A group that an import inferred has no span of its own.
       const inner = run.nodes.get(node).children.map((child) => this.stateOf(child, time).state);
-      const idle = run.id && !run.live && time === Infinity ? "unused" : "pending";
+      const idle = this.isPassedOver(node, time) ? "unused" : "pending";
       const state = ["running", "waiting", "failed", "cancelled", "interrupted", "ok", "reused"].find((each) => inner.includes(each));
       return { state: state ?? idle, runs: 0 };
     }
@@ -58,6 +58,17 @@ class TopologyTab {
     const reused = spans.filter((each) => each.reused).length;
     const edited = spans.some((each) => each.edited);
     return { state: state === "ok" && span.reused ? "reused" : state, runs: spans.length, reused, edited, span };
+  }
+
+  /** A step that has not run never will, once the group around it or the whole run is over. */
+  isPassedOver(node, time) {
+    const { run, shown } = this.viewer;
+    if (run.id && !run.live && time === Infinity && shown.state !== "waiting") return true;
+    for (let group = run.nodes.get(node).up; group; group = group.up) {
+      const spans = run.byNode.get(group.id);
+      if (spans) return spans.every((span) => run.stateAt(span, time) === "ok");
+    }
+    return false;
   }
 
   cover({ node, rect: [x, y, width, height], leaf, header, state, runs, reused, edited, span }) {
