@@ -192,6 +192,13 @@ def test_boxes_stay_inside_their_group_and_clear_of_each_other(root, room):
             assert a.x + a.width < b.x or a.y + a.height < b.y
 
 
+def test_a_long_sequence_is_set_in_columns_where_there_is_room():
+    steps = tuple(Node(id=str(n), name=f"step {n}", kind="agent") for n in range(18))
+    root = Node(id="all", name="all", kind="sequence", children=steps)
+    assert [len(column) for column in lay_out(root, 1000).columns] == [6, 6, 6]
+    assert lay_out(root, 1000).height < lay_out(root, 200).height / 2.5
+
+
 @settings(max_examples=40)
 @given(st.data())
 def test_a_trace_with_events_missing_can_still_be_shown(events, data):

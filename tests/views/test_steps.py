@@ -103,13 +103,16 @@ def test_a_workflow_names_its_candidates_and_draws_its_revisions():
 
     own = {"review": views.Candidates("cake", lambda cake: f"batch {cake['batch']}", drawn)}
     trace = Trace(events_of(bakery()))
-    view = views.view(trace, panel=views.Panel("Cake", "", candidates=own))
+    panel = views.Panel("Cake", "", candidates=own, summary={"price": "€9"})
+    view = views.view(trace, panel=panel)
     assert re.findall(r"Judged (batch \d)", words(view["votes"]["html"])) == ["batch 0", "batch 1", "batch 2"]
     assert "Round 3 passed: batch 2 scored 8" in view["explain"]["html"]
     figures = json.loads(view["revisions"]["figures"])
     keys = re.findall(r'data-figure="(.*?)"', view["revisions"]["html"])
     assert [figures[key]["data"] for key in keys] == [[1], [2]]
-    assert "cake batch 2 batch 2" in words(views.compare(trace, trace, own)["panel"]["html"])
+    assert "price €9 €9 cake batch 2 batch 2" in words(
+        views.compare(trace, trace, (panel, panel))["panel"]["html"]
+    )
 
 
 def test_a_hook_that_cannot_read_an_old_candidate_gives_way():

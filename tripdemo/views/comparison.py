@@ -1,6 +1,6 @@
 """Two runs side by side."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any
@@ -30,10 +30,15 @@ class _Fields:
     same: list[Row]
 
 
-def compare(a: Trace, b: Trace, candidates: Mapping[str, Candidates] | None = None) -> dict[str, Any]:
-    """Result, scores, cost and time, and then every difference, for the component that shows a `view`."""
+def compare(a: Trace, b: Trace, panels: Sequence[Panel | None] = (None, None)) -> dict[str, Any]:
+    """Result, scores, cost and time, and then every difference, for the component that shows a `view`.
+
+    `panels` are the two runs' own tabs, which name their candidates and sum up their results.
+    """
     runs = {"A": a, "B": b}
-    found = {name: contests(trace, candidates) for name, trace in runs.items()}
+    first, second = (panel or Panel("", "") for panel in panels)
+    found = {"A": contests(a, first.candidates), "B": contests(b, second.candidates)}
+    endings = _rows({**_ending(a), **first.summary}, {**_ending(b), **second.summary})
     pairs = _pairs(found["A"], found["B"])
     shown = pairs[:_MOST_CONTESTS]
     figures = {f"scores-{place}": figure for place, pair in enumerate(shown) if (figure := _figure(pair))}
@@ -41,7 +46,7 @@ def compare(a: Trace, b: Trace, candidates: Mapping[str, Candidates] | None = No
         "compare.html",
         runs=runs,
         statuses={name: status_line(trace, found[name]) for name, trace in runs.items()},
-        summary=[*_rows(_ending(a), _ending(b)), *_verdicts(shown), *_rows(_totals(a), _totals(b))],
+        summary=[*endings, *_verdicts(shown), *_rows(_totals(a), _totals(b))],
         settings=_sorted(_settings(a), _settings(b)),
         inputs=_sorted(*(fields(t.started.inputs) if t.started and t.started.inputs else {} for t in (a, b))),
         results=_sorted(_result(a), _result(b)),

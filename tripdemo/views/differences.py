@@ -74,7 +74,8 @@ def in_words(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, list):
-        return ", ".join(map(in_words, value)) or "none"
+        items = [in_words(item) for item in value]
+        return ("\n" if any(len(item) > 40 for item in items) else ", ").join(items) or "none"
     return "none" if value is None or value == {} else json.dumps(value)
 
 

@@ -4,6 +4,7 @@ import textwrap
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import combinations, pairwise
 from typing import Literal
 
 from tripdemo.trace import Node
@@ -12,10 +13,12 @@ from tripdemo.views.words import clip, count, listing
 PAD = 10  # between a group's edge and what it holds
 RAIL = 22  # beside branches, for the lines that fan out and in
 STEP = 30  # between steps in order, for the arrow
+GUTTER = 44  # between columns
 GAP = 8  # between branches
 LINE = 15  # a line of small text
 ICON = 28  # before a name, for the mark of its state
 NAME_SIZE, NOTE_SIZE = 13, 11
+_TALL = 600
 
 # The kit's ordered patterns, then the kinds in an imported trace, whose steps are listed as they ran.
 _IN_ORDER = {"sequence", "loop", "map", "route"} | {
@@ -39,6 +42,7 @@ class Box:
     children: list["Box"] = field(default_factory=list)
     footer: list[str] = field(default_factory=list)  # a loop's exit rule
     framed: bool = True
+    columns: list[list["Box"]] = field(default_factory=list)  # of children that run down, if more than one
     x: float = 0
     y: float = 0
     width: float = 0
@@ -63,8 +67,27 @@ class Box:
 
 def lay_out(root: Node, room: float) -> Box:
     box = _measure(root, room, beside=room > 600, framed=root.kind != "sequence" or not root.children)
+    if box.flow == "down" and root.kind != "loop" and box.height > _TALL:
+        _into_columns(box, room)
     _place(box, 0, 0, box.width if box.flow == "across" else max(box.width, min(room, 340)))
     return box
+
+
+def _into_columns(box: Box, room: float) -> None:
+    """A long sequence is set like a newspaper, in the two or three columns that make it shortest."""
+    steps, sides = box.children, sum(box.margins)
+
+    def height(columns: list[list[Box]]) -> float:
+        return max(sum(step.height + _gap(box) for step in column) for column in columns)
+
+    def width(columns: list[list[Box]]) -> float:
+        return sides + sum(max(step.width for step in column) + GUTTER for column in columns) - GUTTER
+
+    cuts = (cut for amount in (1, 2) for cut in combinations(range(1, len(steps)), amount))
+    splits = ([steps[a:b] for a, b in pairwise([0, *cut, len(steps)])] for cut in cuts)
+    if best := min((split for split in splits if width(split) <= room), key=height, default=None):
+        box.columns, box.width = best, max(width(best), _label_width(box))
+        box.height -= height([steps]) - height(best)
 
 
 def text_width(text: str, size: float) -> float:
@@ -153,7 +176,9 @@ def _place(box: Box, x: float, y: float, width: float) -> None:
             _place(child, left, y + box.port - child.port, child.width + spare / len(box.children))
             left += child.width + STEP
     else:
-        top = y + box.header
-        for child in box.children:
-            _place(child, left, top, inner)
-            top += child.height + _gap(box)
+        for column in box.columns or [box.children]:
+            top, own = y + box.header, max(child.width for child in column) if box.columns else inner
+            for child in column:
+                _place(child, left, top, own)
+                top += child.height + _gap(box)
+            left += own + GUTTER

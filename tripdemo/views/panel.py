@@ -32,13 +32,14 @@ class Panel:
 
     `<div data-figure="KEY">` is filled with the Plotly dict `figures[KEY]`, and a click on
     `[data-action]` is reported to the host page with its `data-value`. `candidates`, by a loop's name,
-    serves the other tabs.
+    serves the other tabs, and a comparison leads with the few facts in `summary`.
     """
 
     label: str
     html: str
     figures: Mapping[str, Any] = field(default_factory=dict)
     candidates: Mapping[str, Candidates] = field(default_factory=dict)
+    summary: Mapping[str, str] = field(default_factory=dict)
 
     @cached_property
     def _packed(self) -> dict[str, str]:

@@ -25,7 +25,7 @@ def status_line(trace: Trace, found: list[Contest]) -> str:
         where = f" in {step}" if step else ""
         return sentence(f"Failed{where} after {took}" + (f": {clip(error.message, 240)}" if error else ""))
     if trace.ended.status == "waiting":
-        return "Waiting for an answer" + (f" to {clip(trace.question.step, 60)}." if trace.question else ".")
+        return "Waiting for a person’s answer."
     if trace.ended.status == "cancelled":
         return f"Stopped after {took}. This is what it had done."
     return f"Interrupted after {took}, before it could finish. This is what it had done."
@@ -47,7 +47,7 @@ def _outcomes(loops: list[Contest]) -> str:
     if len(loops) < 2:
         return outcome(loops[0]) if loops else ""
     passed = [loop for loop in loops if loop.last_decision and loop.last_decision.passed]
-    if len(loops) > 2:
+    if len(loops) > 3:
         return f"{len(passed):,} of {len(loops):,} loops passed"
     subjects = [f"the {loop.candidates.noun}" if loop.candidates.noun else loop.title for loop in loops]
     return "; ".join(

@@ -7,7 +7,7 @@ from typing import Any
 
 from tripdemo.trace import Node
 from tripdemo.views.graph import data_flow, folded, with_ways
-from tripdemo.views.layout import ICON, LINE, NAME_SIZE, NOTE_SIZE, PAD, RAIL, Box, lay_out
+from tripdemo.views.layout import GUTTER, ICON, LINE, NAME_SIZE, NOTE_SIZE, PAD, RAIL, Box, lay_out
 from tripdemo.views.panel import pack, plotly_text
 from tripdemo.views.rounds import nodes_below
 
@@ -156,6 +156,9 @@ def _control(box: Box) -> Iterator[Shape]:
     for a, b in pairwise(box.children):
         if box.flow == "across":
             yield from _arrow((a.x + a.width, port), (b.x, port))
+        elif box.columns and b.x > a.x:
+            out, gutter, into = a.y + a.height - 17, b.x - GUTTER / 2, b.y + 17
+            yield from _arrow((a.x + a.width, out), (gutter, out), (gutter, into), (b.x, into))
         elif box.flow == "down":
             yield from _arrow((a.x + a.width / 2, a.y + a.height), (a.x + a.width / 2, b.y))
     dash = "solid" if box.node.concurrent else "2px,3px"

@@ -45,8 +45,8 @@ class Viewer {
       const names = { id: ids["aria-controls"], "aria-labelledby": ids.id };
       return (tab.panel = h(".td-tabpanel", { role: "tabpanel", tabindex: 0, hidden: true, ...names }, tab.element));
     });
-    const head = h(".td-head", {}, h("span.td-dot"), this.status, this.facts, this.progress);
-    const parts = [this.label, head, this.notices, this.prompt.element, this.replay.element, this.tablist, this.stream, this.welcome];
+    this.head = h(".td-head", {}, h("span.td-dot"), this.status, this.facts, this.progress);
+    const parts = [this.label, this.head, this.notices, this.replay.element, this.prompt.element, this.tablist, this.stream, this.welcome];
     this.root.replaceChildren(...parts, ...panels, this.inspector.element, this.drawer.element);
   }
 
@@ -109,6 +109,8 @@ class Viewer {
   draw() {
     const { shown, replay, run } = this;
     this.root.dataset.state = shown.state;
+    // The slider must stay under the hand that drags it, though the status line grows shorter.
+    this.head.style.minHeight = replay.active ? this.head.style.minHeight || `${this.head.offsetHeight}px` : "";
     this.root.toggleAttribute("data-replaying", replay.active);
     this.label.hidden = !shown.label;
     setText(this.label, shown.label ?? "");

@@ -93,8 +93,7 @@ def _json(text: str) -> Response:
 
 
 def _comparison(first: Progress, second: Progress) -> dict[str, Any]:
-    panel = panel_of(second) if first.entry is second.entry else None
-    return views.compare(first.trace, second.trace, panel.candidates if panel else None)
+    return views.compare(first.trace, second.trace, (panel_of(first), panel_of(second)))
 
 
 def routes(runner: Runner) -> APIRouter:
