@@ -30,6 +30,11 @@ class Bed(NamedTuple):
     nights: int
 
 
+def position(stop: Stop) -> tuple[float, float]:
+    """Tells places apart, which names do not: Route 66 has two Springfields."""
+    return stop.lat, stop.lon
+
+
 def km_apart(one: Stop | Place, other: Stop | Place) -> float:
     return float(straight_km(one.lat, one.lon, other.lat, other.lon))
 
@@ -74,16 +79,18 @@ class Journey:
     @cached_property
     def visits(self) -> list[tuple[int, Stop]]:
         """The first visit to each place, with its day."""
-        first: dict[str, tuple[int, Stop]] = {}
+        first: dict[tuple[float, float], tuple[int, Stop]] = {}
         for day in self.route.days:
             for stop in day.stops:
                 if stop.visit:
-                    first.setdefault(stop.name, (day.day, stop))
+                    first.setdefault(position(stop), (day.day, stop))
         return list(first.values())
 
     @cached_property
     def beds(self) -> list[Bed]:
-        runs = (list(days) for _, days in groupby(self.route.days[:-1], key=lambda day: day.overnight))
+        runs = (
+            list(days) for _, days in groupby(self.route.days[:-1], key=lambda day: position(day.stops[-1]))
+        )
         return [Bed(days[0].day, days[0].stops[-1], len(days)) for days in runs]
 
     def to_do(self, day: int, stop: Stop | Place) -> list[Activity]:

@@ -10,7 +10,8 @@ from tripdemo.world.atlas.guide import Place
 
 _FULL_DAY, _FULL_FAMILY_DAY, _BREAKS = 11, 10, 2  # hours
 _NIGHT_FERRY = 7 * 60
-_BEFORE_A_FLIGHT, _BEFORE_GOING_HOME = 180, 300
+_BEFORE_A_FLIGHT, _BEFORE_GOING_HOME = 180, 270
+_TIME_TO_COME_BACK = 7  # days
 _NEXT_DOOR_KM, _GATEWAY_KM, _BETTER_BED_KM = 30, 15, 35
 
 
@@ -97,11 +98,10 @@ def _last_day(journey: Journey) -> Iterator[Complaint]:
         text = "an outing by ferry is a risk on the day of going home."
         yield Complaint("last_ferry", last.day, island, text, SERIOUS)
     elif minutes > most:
+        points = SERIOUS if flight or (last.day >= _TIME_TO_COME_BACK and last.minutes > most) else CLEAR
         before = "the flight home" if flight else "handing back the car"
         text = f"{duration(minutes)} on the way leaves no slack before {before}."
-        yield Complaint(
-            "last_day", last.day, last.overnight, text, SERIOUS if flight else CLEAR, amount=most - 30
-        )
+        yield Complaint("last_day", last.day, last.overnight, text, points, amount=most - 30)
 
 
 def _dull_nights(journey: Journey) -> Iterator[Complaint]:
