@@ -84,13 +84,19 @@ def counts(plan: TripPlan) -> dict[str, float]:
     }
 
 
+def first_route(result: Result) -> world.Route:
+    planner = next(span for span in Trace(result.events).walk() if span.name == "routePlanner")
+    return world.Route.model_validate(planner.output)
+
+
 def outcomes(result: Result) -> set[str]:
     plan: TripPlan = result.output
     assert plan.route_review
     vetoed = any(v.judge in ("wishes", "season") and v.score < 10 for v in plan.route_review.votes)
     facts = {
-        "route revised": plan.route_review.revisions > 0,
-        "route revised, then passed": plan.route_review.revisions > 0 and plan.route_review.passed,
+        "route sent to the reviser": plan.route_review.revisions > 0,
+        "route replaced": result.scope["route"].days != first_route(result).days,
+        "route replaced, and passed": plan.route_review.revisions > 0 and plan.route_review.passed,
         "route not passed": not plan.route_review.passed,
         "route not passed, by a veto": vetoed,
         "route passed despite a veto fault": plan.route_review.passed

@@ -72,7 +72,6 @@ def _changes(complaint: Complaint, journey: Journey, brief: RouteBrief) -> Itera
             yield from without
         case "empty":
             yield from _further_afield(journey)
-            yield from _longer_days(journey, brief)
         case "restless" | "needless_move":
             if complaint.kind == "needless_move":
                 yield no_night
@@ -139,5 +138,5 @@ def _for_a_wish(complaint: Complaint, journey: Journey, brief: RouteBrief) -> It
         yield Change(f"drive at most {duration(minutes)} on the last day", {"last_day_minutes": minutes})
     elif wish.kind in ("place", "drive", "stay", "start", "finish"):
         yield from _longer_days(journey, brief)
-    else:
+    elif wish.kind == "half_way":
         yield WIDER

@@ -9,6 +9,7 @@ from tripdemo.workflows.trip.writeup.words import duration
 from tripdemo.world.atlas.guide import Place
 
 _FULL_DAY, _FULL_FAMILY_DAY, _BREAKS = 11, 10, 2  # hours
+_MOST_EMPTY = 0.35  # of the days
 _NIGHT_FERRY = 7 * 60
 _BEFORE_A_FLIGHT, _BEFORE_GOING_HOME = 180, 270
 _TIME_TO_COME_BACK = 7  # days
@@ -60,7 +61,8 @@ def _empty_days(journey: Journey) -> Iterator[Complaint]:
     welcome = 1 + len(days) // (4 if journey.family else 5)
     if len(empty) > welcome:
         text = f"nothing is planned, as on {len(empty)} of the {len(days)} days."
-        points = SERIOUS if len(empty) > welcome + 1 else CLEAR
+        excess = len(empty) / len(days) - _MOST_EMPTY
+        points = SERIOUS + 2 * excess if excess > 0 and len(empty) > welcome + 1 else CLEAR
         yield Complaint("empty", empty[welcome].day, empty[welcome].overnight, text, points)
 
 
