@@ -1,0 +1,182 @@
+"""`tripdemo publish`, against a mock of the Hub on loopback."""
+
+import json
+import sys
+
+import pytest
+from huggingface_hub import HfApi, constants
+from typer.testing import CliRunner
+
+from tests.support.app import App
+from tests.support.hub import TOKEN, Hub
+from tests.support.traces import envelope, otlp_span
+from tripdemo.cli import app
+from tripdemo.errors import TripdemoError
+
+KEY = "sk-not-for-any-file"
+OWN = """
+from pathlib import Path
+from loudness import louder
+from tripdemo.flow import Agent, Workflow
+
+def shout(text: str) -> str:
+    return louder(text) + (Path(__file__).parent / "data/mark.txt").read_text()
+
+workflow = Workflow(Agent("shout", shout, output="said"), inputs="text", examples=[{"text": "ahoy <b>"}])
+"""
+
+
+@pytest.fixture
+def hub(monkeypatch):
+    with Hub() as mock:
+        monkeypatch.setattr(constants, "ENDPOINT", mock.url)
+        monkeypatch.setenv("HF_TOKEN", TOKEN)
+        assert HfApi().endpoint == mock.url
+        yield mock
+        mock.shutdown()
+
+
+@pytest.fixture
+def own(tmp_path, monkeypatch):
+    folder = tmp_path / "mine"
+    (folder / "data").mkdir(parents=True)
+    written = {
+        "app.py": OWN,
+        "loudness.py": "louder = str.upper",
+        "unused.py": "",
+        "requirements.txt": "cowsay\n",
+        "data/mark.txt": "!",
+        "data/.env": KEY,
+    }
+    for name, text in written.items():
+        (folder / name).write_text(text)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    yield folder
+    for name in ("app", "app_workflow", "loudness"):
+        sys.modules.pop(name, None)
+
+
+def publish(*arguments):
+    result = CliRunner().invoke(app, ["publish", *map(str, arguments)], catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.output
+
+
+def test_a_new_space_on_a_free_account_and_its_update(hub, monkeypatch):
+    settings = {
+        "OPENAI_API_KEY": KEY,
+        "TRIPDEMO_DAILY_TOKENS": "5000",
+        "TRIPDEMO_DATABASE_URL": "sqlite:///a.db",
+    }
+    for name, value in settings.items():
+        monkeypatch.setenv(name, value)
+    said = publish("ada/trips")
+    space = hub.spaces["ada/trips"]
+    assert (space.sdk, space.hardware, space.private) == ("gradio", "zero-a10g", False)
+    assert (space.secrets, space.variables) == ({"OPENAI_API_KEY": KEY}, {"TRIPDEMO_DAILY_TOKENS": "5000"})
+    assert space.files["app.py"].startswith(b"import spaces")
+    assert b"\ntransformers" in space.files["requirements.txt"]
+    assert "tripdemo/world/data/map/roads.tsv" in space.files
+    assert not [name for name, content in space.files.items() if "pycache" in name or KEY.encode() in content]
+    assert all(
+        words in said for words in ("create ada/trips", "secret OPENAI_API_KEY", "not TRIPDEMO_DATABASE")
+    )
+    assert said.endswith(f"{hub.url}/spaces/ada/trips\n")
+    assert KEY not in said
+
+    space.files |= {"tripdemo/old.py": b"", "notes.txt": b""}
+    space.hardware = "cpu-upgrade"
+    assert "tripdemo/old.py" in publish("ada/trips", "--private")
+    assert space.files.keys() & {"tripdemo/old.py", "notes.txt"} == {"notes.txt"}
+    assert (space.hardware, space.private) == ("cpu-upgrade", True)
+    assert b"torch" not in space.files["requirements.txt"]
+
+
+def test_a_key_does_not_go_without_its_server(monkeypatch):
+    from tripdemo.publishing.variables import from_environment
+
+    settings = {"OPENAI_API_KEY": KEY, "OPENAI_BASE_URL": "http://localhost:11434/v1", "MINE": "x"}
+    for name, value in (settings | {"TRIPDEMO_ENGINES": "rules"}).items():
+        monkeypatch.setenv(name, value)
+    found = from_environment(["MINE"], ["TRIPDEMO_ENGINES"])
+    assert (found.secret, found.public) == ({"MINE": "x"}, {})
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([], "OWNER/NAME"),
+        (["trips"], "OWNER/NAME"),
+        (["ada/trips", "--hardware", "abacus"], "cpu-basic"),
+        (["ada/trips", "--hardware", "cpu-basic"], "402: This Space needs a subscription.*--static"),
+        (["ada/trips", "--secret", "UNSET"], "not set"),
+        (["ada/trips", "--workflow", "absent.py:flow"], "no file absent.py"),
+        (["ada/trips", "--static", "--run", "nothing"], "neither a file nor"),
+    ],
+)
+def test_a_mistake_is_named_and_creates_nothing(hub, arguments, cause):
+    with pytest.raises(TripdemoError, match=cause):
+        publish(*arguments)
+    assert hub.spaces == {}
+
+
+def test_a_wrong_token(hub, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "hf_wrong")
+    with pytest.raises(TripdemoError, match="hf auth login"):
+        publish("ada/trips")
+
+
+def test_a_folder_with_other_files_is_left_alone(own):
+    with pytest.raises(TripdemoError, match="other files"):
+        publish("--to", own)
+    assert (own / "app.py").read_text() == OWN
+
+
+def test_a_builders_workflow_serves_from_the_folder_alone(own, tmp_path):
+    out = tmp_path / "space"
+    for _ in range(2):
+        publish(
+            "--workflow",
+            f"{own}/app.py:workflow",
+            "--include",
+            own / "data",
+            "--hardware",
+            "cpu-basic",
+            "--to",
+            out,
+        )
+    sent = sorted(path.name for path in (out / "workflow").rglob("*") if path.is_file())
+    assert sent == ["app.py", "loudness.py", "mark.txt", "requirements.txt"]
+    assert (out / "requirements.txt").read_text().endswith("\ncowsay\n")
+    own.rename(tmp_path / "gone")
+    with App((sys.executable, out / "app.py")) as served:
+        assert served.http.post("/workflows/shout", json={"text": "ahoy"}).json()["output"] == "AHOY!"
+
+
+def test_a_gallery_of_a_builders_examples_and_of_a_file(hub, own):
+    publish("ada/runs", "--static", "--workflow", f"{own}/app.py:workflow")
+    space = hub.spaces["ada/runs"]
+    assert (space.sdk, space.hardware, space.secrets) == ("static", None, {})
+    assert b"AHOY" in space.files["gallery/run-1.js"]
+    assert b"ahoy &lt;b&gt;" in space.files["index.html"]
+    (own / "two.json").write_text(json.dumps(envelope(otlp_span(1), otlp_span(1, trace=2))))
+    publish("ada/runs", "--static", "--run", own / "two.json")
+    assert b"AHOY" not in space.files["gallery/run-1.js"]
+    assert "gallery/run-2.js" in space.files
+
+
+@pytest.mark.browser
+def test_the_gallery_opens_and_replays_with_no_server(page, tmp_path):
+    from playwright.sync_api import expect
+
+    publish("--static", "--to", tmp_path / "gallery")
+    problems = []
+    page.on("pageerror", lambda error: problems.append(error))
+    page.on("request", lambda request: request.url.startswith("http") and problems.append(request.url))
+    page.goto((tmp_path / "gallery/index.html").as_uri())
+    expect(page.get_by_role("tab", name="Plan")).to_be_visible()
+    page.locator("nav a", has_text="Story").first.click()
+    expect(page.get_by_role("tab", name="Story")).to_be_visible()
+    page.get_by_role("button", name="Replay").first.click()
+    expect(page.locator(".td-viewer[data-replaying]")).to_be_visible()
+    assert problems == []
