@@ -73,7 +73,7 @@ def peak_mb(pid):
 def settle(pid):
     """Until the server has loaded all that it loads at start."""
     before = -1
-    while cpu(pid) - before > 0.1:
+    while cpu(pid) - before > 0.6:
         before = cpu(pid)
         time.sleep(3)
 

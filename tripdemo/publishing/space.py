@@ -19,7 +19,7 @@ CREDITS = (
 OWN_FOLDERS = ("tripdemo/", "workflow/", "gallery/")
 
 _PYTHON = "3.12.12"  # one of the few that ZeroGPU offers
-_ON_ZERO_GPU = ("spaces", "torch", "transformers>=5", "llguidance>=1.2")
+_ON_ZERO_GPU = ("spaces", "torch", "transformers>=5.27,<6", "llguidance>=1.2")
 _MOST_INCLUDED = 200 * 2**20
 _APP = """\
 {first}from tripdemo.web import serve

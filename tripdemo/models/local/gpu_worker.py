@@ -58,8 +58,8 @@ def generate(source: str, prompt: list[int], body: dict[str, Any]) -> Generator[
     feed, past = prompt, None
     for _ in range(body["max_tokens"]):
         with torch.no_grad():
-            step = loaded.model(torch.tensor([feed], device=DEVICE), past_key_values=past, logits_to_keep=1)
-        logits, past = step.logits[0, -1].float().cpu(), step.past_key_values
+            step = loaded.model(torch.tensor([feed], device=DEVICE), cache=past, logits_to_keep=1)
+        logits, past = step.logits[0, -1].float().cpu(), step.cache
         if body.get("logprobs") and not tokens:
             yield {"choices": [{"logprobs": _likeliest(loaded, logits, body.get("top_logprobs", 20))}]}
         token = _pick(logits, matcher, body.get("temperature", 0))

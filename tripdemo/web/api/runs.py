@@ -14,7 +14,7 @@ from tripdemo.trace.events import EVENTS, Status
 from tripdemo.web.api import otlp
 from tripdemo.web.api.documents import Documents
 from tripdemo.web.api.rest import errors, new_router
-from tripdemo.web.widgets.panels import panel_of
+from tripdemo.web.widgets.panels import panel_maker
 
 _READ_ERRORS = errors(404, 422, 429, 503)
 _BATCH = 1_000
@@ -71,7 +71,7 @@ def _otlp(progress: Progress) -> Iterator[str]:
 
 
 def _report(progress: Progress) -> Iterator[str]:
-    yield views.report(_begun(progress).trace, panel_of(progress))
+    yield views.report(_begun(progress).trace, panel_maker(progress))
 
 
 def _begun(progress: Progress) -> Progress:
