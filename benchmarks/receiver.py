@@ -16,7 +16,6 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
-from itertools import count
 from pathlib import Path
 
 import httpx
@@ -148,13 +147,13 @@ def screen():
 
     def flood(url):
         with httpx.Client(base_url=url, trust_env=False, timeout=60) as http:
-            began = time.perf_counter()
-            for sent in count(1):
+            began, sent = time.perf_counter(), 0
+            while not over.wait(began + sent * BATCH / 2000 - time.perf_counter()):
+                sent += 1
                 for each in load[0].resource_spans[0].scope_spans[0].spans:
                     each.trace_id = sent.to_bytes(8) + each.trace_id[8:]
                 send(http, ("x-protobuf", load[0].SerializeToString()))
-                if over.wait(began + sent * BATCH / 2000 - time.perf_counter()):
-                    return sent * BATCH / (time.perf_counter() - began)
+            return sent * BATCH / (time.perf_counter() - began)
 
     with App() as app, sync_playwright() as playwright, ThreadPoolExecutor(1) as thread:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
@@ -174,12 +173,13 @@ def screen():
         finally:
             over.set()
         print(
-            f"on screen: median {sorted(delays)[20]:.2f} s, p95 {p95(delays):.2f} s, at {flooding.result():,.0f} spans/s"
+            f"on screen: median {sorted(delays)[20]:.2f} s, p95 {p95(delays):.2f} s, "
+            f"at {flooding.result():,.0f} spans/s"
         )
 
 
 def reads():
-    """Six downloads at once of each kind, of a 50,000-span run that was imported and of one that was received."""
+    """Six downloads at once of each kind, of 50,000 spans that were imported and that were received."""
     import asyncio
 
     from tripdemo.runs import Runner, Visitor

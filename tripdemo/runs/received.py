@@ -7,8 +7,12 @@ from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+from weakref import WeakValueDictionary
 
 from tripdemo.errors import RateLimited, TooLarge
+from tripdemo.runs.freeing import free_promptly
 from tripdemo.runs.history import History, stored
 from tripdemo.runs.limits import Limits, Visitor
 from tripdemo.runs.run import Progress
@@ -16,6 +20,9 @@ from tripdemo.settings import Settings
 from tripdemo.store import Database, received
 from tripdemo.store.runs import Heading
 from tripdemo.trace.events import Event, Failure, Noted, RunEnded
+
+if TYPE_CHECKING:
+    from tripdemo.trace.importing.growing import Growing
 
 MAX_REQUEST_BYTES = 20 * 2**20
 MAX_REQUEST_SPANS = 20_000
@@ -31,7 +38,7 @@ _NO_ROOT = Failure(code="interrupted", message="No more spans came, and the trac
 
 # One thread each, so that however much is sent or watched, the page keeps its share of the interpreter.
 _taking = ThreadPoolExecutor(1, "tripdemo-receiver")
-_telling = ThreadPoolExecutor(2, "tripdemo-received")
+_telling = ThreadPoolExecutor(1, "tripdemo-received")
 
 
 @dataclass
@@ -64,6 +71,7 @@ class Receiver:
     ) -> None:
         self._settings, self._database, self._history, self._is_ours = settings, database, history, is_ours
         self._limits, self._had_room = limits, -math.inf
+        self._followed: WeakValueDictionary[str, _Followed] = WeakValueDictionary()
         self._allowances: dict[str, _Allowance] = {}
 
     def admit(self, sender: str) -> None:
@@ -107,28 +115,54 @@ class Receiver:
 
     async def follow(self, run_id: str) -> AsyncIterator[Progress]:
         """A new Progress whenever the trace has grown. It is `done` once the root is in, yet may grow on."""
+        followed = self._followed.setdefault(run_id, _Followed(self._settings))
+        seen = None
+        while True:
+            async with followed.lock:
+                if time.monotonic() >= followed.due or seen is None:
+                    await self._catch_up(followed, run_id)
+            assert followed.progress
+            if followed.progress is not seen:
+                yield (seen := followed.progress)
+            if seen.done and time.time() - followed.touched > _STRAGGLERS_SECONDS:
+                return
+            await asyncio.sleep(max(followed.due - time.monotonic(), 0))
+
+    async def _catch_up(self, followed: "_Followed", run_id: str) -> None:
+        heading = await stored(self._history.store.heading, run_id, patience=30)
+        count, pieces = await stored(
+            received.pieces_after, self._database, run_id, followed.count, patience=30
+        )
+        began, last = time.monotonic(), followed.progress
+        if pieces or last is None or last.heading.status != heading.status:
+            await asyncio.wrap_future(_telling.submit(followed.tell, heading, count, pieces))
+        # A large trace takes long to tell, and is told less often.
+        followed.due = time.monotonic() + max(_POLL_SECONDS, time.monotonic() - began)
+        followed.touched = heading.touched
+
+
+class _Followed:
+    """One trace, told once for all who follow it."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.lock = asyncio.Lock()
+        self.count, self.due, self.touched = 0, 0.0, 0.0
+        self.progress: Progress | None = None
+        self._prices = settings.prices
+
+    @cached_property
+    def _trace(self) -> "Growing":
         from tripdemo.trace.importing.growing import Growing
 
-        trace, count, status = Growing(self._settings.prices), 0, ""
+        return Growing(self._prices)
 
-        def tell(heading: Heading, pieces: list[bytes]) -> Progress:
-            for piece in pieces:
-                trace.add(piece)
-            progress = Progress(heading, done=heading.status != "running")
-            progress.extend(_as_far_as_known(trace.events(), heading.status))
-            return progress
-
-        while True:
-            heading = await stored(self._history.store.heading, run_id, patience=30)
-            count, pieces = await stored(received.pieces_after, self._database, run_id, count, patience=30)
-            began = time.monotonic()
-            if pieces or heading.status != status:
-                status = heading.status
-                yield await asyncio.wrap_future(_telling.submit(tell, heading, pieces))
-            if status != "running" and time.time() - heading.touched > _STRAGGLERS_SECONDS:
-                return
-            # A large trace takes long to tell, and is told less often.
-            await asyncio.sleep(max(_POLL_SECONDS, time.monotonic() - began))
+    def tell(self, heading: Heading, count: int, pieces: list[bytes]) -> None:
+        for piece in pieces:
+            self._trace.add(piece)
+        progress = Progress(heading, done=heading.status != "running")
+        progress.extend(_as_far_as_known(self._trace.events(), heading.status))
+        free_promptly(progress.trace)
+        self.count, self.progress = count, progress
 
 
 def _as_far_as_known(events: list[Event], status: str) -> list[Event]:

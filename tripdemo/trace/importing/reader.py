@@ -84,8 +84,16 @@ def events_of(
     spans: list[RawSpan], prices: Prices, numbers: Mapping[RawSpan, int] | None = None
 ) -> list[Event]:
     """One trace's linked spans as a run: our own if it is whole, and otherwise retold."""
+    try:
+        return _own(spans) or retell(spans, prices, numbers)
+    finally:
+        for span in spans:  # without the cycles, their memory is free at once
+            span.children.clear()
+
+
+def _own(spans: list[RawSpan]) -> list[Event] | None:
     if own := exported_events(spans):
         # A collector may have cut an attribute short or lost the root. The spans are still worth showing.
         with suppress(InvalidRequest):
             return checked(own)
-    return retell(spans, prices, numbers)
+    return None

@@ -11,6 +11,7 @@ from fastapi.responses import StreamingResponse
 
 from tripdemo.errors import NotFound, RateLimited
 from tripdemo.runs import Progress, Runner
+from tripdemo.runs.freeing import free_promptly
 from tripdemo.runs.history import LARGE_BYTES, stored
 from tripdemo.store import StoreUnavailable
 from tripdemo.store.runs import RECEIVED, Heading
@@ -66,6 +67,7 @@ class Documents:
             async with self._making:
                 if key not in self._kept:
                     progress = await self._runner.load(heading.id)
+                    free_promptly(progress.trace)
                     self._kept[key] = await in_turn(lambda: list(_zipped(write(progress))))
         self._kept.move_to_end(key)
         while len(self._kept) > 1 and sum(len(c) for kept in self._kept.values() for c in kept) > _KEPT_BYTES:
