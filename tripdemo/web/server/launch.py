@@ -16,6 +16,7 @@ from starlette.middleware import Middleware
 from starlette.routing import BaseRoute, Route
 
 from tripdemo import __version__
+from tripdemo.models.local import gpu
 from tripdemo.runs import Runner
 from tripdemo.runs.entry import Entry
 from tripdemo.runs.limits import MB
@@ -25,6 +26,7 @@ from tripdemo.web.api import live, runs, workflows
 from tripdemo.web.page.page import build_page
 from tripdemo.web.page.theme import THEME
 from tripdemo.web.server.body_guard import BodyGuard
+from tripdemo.web.server.gpu_quota import GpuQuota
 from tripdemo.web.server.uploads import FILE_MB, UploadQuota
 from tripdemo.web.server.visitors import VisitorCookie
 
@@ -70,6 +72,7 @@ def launch(entries: list[Entry] | None = None, **options: Any) -> Server:
         Middleware(UploadQuota),
         Middleware(VisitorCookie, always_https=on_space),
     ]
+    middleware += [Middleware(GpuQuota)] if gpu.wanted() else []
     folders = [entry.folder for entry in runner.entries.values()]
     page.queue(max_size=2000)  # ZeroGPU would otherwise cap it at 1
     page.launch(
