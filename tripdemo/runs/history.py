@@ -11,6 +11,7 @@ from weakref import WeakValueDictionary
 
 from tripdemo.errors import Conflict, NotFound
 from tripdemo.flow.workflow import new_run_id
+from tripdemo.runs.freeing import free_promptly
 from tripdemo.runs.run import IMPORTED, Progress, Run
 from tripdemo.store import Database, StoreUnavailable
 from tripdemo.store.runs import RECEIVED, SILENCE_SECONDS, Heading, RunStore, packed
@@ -137,6 +138,7 @@ class History:
                 progress = Progress(heading, done=True)
                 _, events = await stored(self.store.load, heading.id, patience=60)
                 await asyncio.to_thread(progress.extend, events)
+                free_promptly(progress.trace)
                 progress.stored, self._imports[heading.id] = len(events), progress
             return progress
 

@@ -16,6 +16,11 @@ from tripdemo.web.server.visitors import visitor_of
 Tool = Callable[..., Awaitable[dict[str, Any]]]  # gives the body of the same REST call
 
 
+class _Refusal(gr.Error):
+    def __str__(self) -> str:
+        return self.message
+
+
 def add_tools(runner: Runner) -> None:
     """Call it inside the page's Blocks."""
     for entry in runner.entries.values():
@@ -33,7 +38,7 @@ def _in_json(tool: Tool) -> Callable[..., Awaitable[str]]:
         try:
             return json.dumps(await tool(*args), ensure_ascii=False)
         except TripdemoError as error:
-            raise gr.Error(json.dumps(error.body(), ensure_ascii=False), print_exception=False) from None
+            raise _Refusal(json.dumps(error.body(), ensure_ascii=False), print_exception=False) from None
 
     call.__annotations__ = {**tool.__annotations__, "return": str}
     return call
