@@ -132,7 +132,7 @@ def listed(settings: Settings) -> list[Path]:
     return sorted(folder(settings).glob("*.jsonl"), key=lambda path: -path.stat().st_mtime)
 
 
-def named(settings: Settings, name: str) -> Experiment:
+def named(settings: Settings, name: str) -> Path:
     if not re.fullmatch(r"[\w-]{1,200}", name) or not (path := folder(settings) / f"{name}.jsonl").is_file():
         raise NotFound("There is no such experiment.")
-    return load(path)
+    return path
