@@ -31,7 +31,7 @@ def read(tmp_path, content, parameters=FLAT, name="cases.txt"):
         json.dumps(CLEAN, indent=2),
         "\n\n".join(json.dumps(row, indent=1) for row in CLEAN),
         'trip_name,price\n"Café, 007",1234.5\n"\'=two\nlines",2\n'.encode("utf-8-sig"),
-        'Trips, by price\r\n;;\r\nTrip Name;PRICE;\r\nCafé, 007;1.234,5;\r\n;;\r\n"=two\r\nlines"; 2\r\n'.encode(
+        'Trips, 1\r\n;;\r\nTrip Name;PRICE;\r\nCafé, 007;1.234,5;\r\n;;\r\n"=two\r\nlines"; 2\r\n'.encode(
             "cp1252"
         ),
         'note\ttripName\tprice\nx\tCafé, 007\t1,234.50\n\t"=two\nlines"\t2.0'.encode("utf-16"),

@@ -2,7 +2,6 @@
 
 import hashlib
 import statistics
-from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
@@ -135,26 +134,22 @@ def on_scale(label: float, panel: Panel) -> float:
     return low + (label - least) * (high - low) / (most - least)
 
 
+def _scales_differ(labels: Sequence[float], panel: Panel) -> bool:
+    low, high = panel.scale
+    return panel.label_scale is None and not (low <= min(labels) and (low + high) / 2 < max(labels) <= high)
+
+
 def _worst(rows: Sequence[Judged], panel: Panel) -> list[Miss]:
-    """By how far apart the panel and the labels rank a case, which no difference of scale disturbs."""
+    labels = [row.label for row in rows]
+    if len(set(labels)) > 1 and _scales_differ(labels, panel):
+        panel = panel.model_copy(update={"label_scale": (min(labels), max(labels))})
 
-    def ranks(values: list[float]) -> list[float]:
-        ordered, negated = sorted(values), sorted(-value for value in values)
-        return [bisect_left(ordered, value) - bisect_left(negated, -value) for value in values]
+    def gap(row: Judged) -> float:
+        return abs(row.votes[panel.name] - on_scale(row.label, panel))
 
-    gaps = [
-        (abs(ours - theirs), abs(row.votes[panel.name] - on_scale(row.label, panel)), row)
-        for ours, theirs, row in zip(
-            ranks([row.votes[panel.name] for row in rows]),
-            ranks([row.label for row in rows]),
-            rows,
-            strict=True,
-        )
-    ]
     return [
         Miss(where=row.case.where, title=row.case.title, label=row.label, votes=row.votes, run_id=row.run_id)
-        for rank, distance, row in sorted(gaps, key=lambda gap: (-gap[0], -gap[1]))[:_WORST]
-        if rank or distance
+        for row in sorted(filter(gap, rows), key=gap, reverse=True)[:_WORST]
     ]
 
 
@@ -231,7 +226,7 @@ def _sentences(result: Agreement, panel: Panel, labels: Sequence[float]) -> list
             f"the other {split.sizes[1]} rightly; one verdict for all would sort {split.always_the_same:.0%}."
         )
     low, high = panel.scale
-    if panel.label_scale is None and not (low <= min(labels) and (low + high) / 2 < max(labels) <= high):
+    if _scales_differ(labels, panel):
         said.append(
             f"The labels run from {min(labels):g} to {max(labels):g} and the judges' scale from {low:g} to "
             f"{high:g}. If these are different scales, give --label-scale, or the bias means little."

@@ -7,12 +7,11 @@ from collections.abc import Awaitable, Callable
 from tripdemo.evals.cases import Case
 from tripdemo.evals.setups import Setup
 from tripdemo.runs.history import stored
+from tripdemo.runs.run import TRIAL
 from tripdemo.store import StoreUnavailable
 from tripdemo.store.runs import Heading, RunStore
 from tripdemo.trace import Event
 from tripdemo.trace.events import RunStarted
-
-TRIAL = "A trial of an experiment."
 
 log = logging.getLogger(__name__)
 

@@ -17,6 +17,7 @@ from tripdemo.trace.events import Failure, Question, RunEnded
 _GATHER_SECONDS = 0.02
 
 IMPORTED = "Imported from a file."
+TRIAL = "A run of an experiment."  # wired for its set-up, and so not as the app would wire it
 
 
 def opening(text: str, length: int = 80) -> str:
@@ -50,7 +51,7 @@ class Progress:
 
     @property
     def forkable(self) -> bool:
-        return bool(self.entry and self.entry.build and self.trace.started)
+        return bool(self.entry and self.entry.build and self.trace.started and self.heading.label != TRIAL)
 
     @property
     def now_ms(self) -> float | None:

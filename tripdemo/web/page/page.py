@@ -1,4 +1,4 @@
-"""The page: a tab for each workflow, and one for the visitor's runs."""
+"""The page: a tab for each workflow, one for the visitor's runs, and one for experiments."""
 
 from pathlib import Path
 
@@ -7,6 +7,7 @@ from markupsafe import Markup
 
 from tripdemo.runs import Runner
 from tripdemo.web.api.mcp import add_tools
+from tripdemo.web.page.experiments_tab import ExperimentsTab
 from tripdemo.web.page.history_tab import HistoryTab
 from tripdemo.web.page.links import WorkflowTab, open_links
 from tripdemo.web.widgets.fragments import QUIET, fragment, render
@@ -36,6 +37,8 @@ def build_page(runner: Runner, *, mcp: bool = False) -> gr.Blocks:
                     workflows[name] = (own.Tab if own else FormTab)(runner, entry)
             with gr.Tab("Runs", id="runs") as runs_tab:
                 history = HistoryTab(runner, runs_tab)
+            with gr.Tab("Experiments", id="experiments") as experiments_tab:
+                ExperimentsTab(runner, experiments_tab)
         for name, tab in workflows.items():
             if tab.picker:
                 tab.picker.refresh_on(page.load, sections[name].select)
