@@ -109,7 +109,9 @@ def _difference(experiment: Experiment, ours: Summary, theirs: Summary) -> Diffe
 
 
 def figure(value: float, sign: str = "") -> str:
-    return f"{value:{sign},.2f}" if value == 0 or abs(value) >= 0.05 else f"{value:{sign}.2g}"
+    return format(
+        value, sign + (",.2f" if value == 0 or abs(value) >= 1 else ".3f" if abs(value) >= 0.001 else ".2g")
+    )
 
 
 def interval(estimate: Estimate, sign: str = "") -> str:
