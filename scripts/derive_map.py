@@ -12,7 +12,11 @@ import numpy as np
 import shapefile
 import shapely
 from scipy import ndimage, sparse
+from scipy.spatial import KDTree
 from shapely.geometry import shape
+
+from tripdemo.world.atlas.land import ALPS, DESERT, MOUNTAIN, piece_at, relief_at
+from tripdemo.world.files import read_shapes
 
 OUT = Path(__file__).parent.parent / "tripdemo/world/data/map"
 STEPS = 200  # coordinates are whole two-hundredths of a degree
@@ -169,6 +173,51 @@ def derive_land_and_roads(folder: Path) -> None:
     write("borders.tsv", [((), line.simplify(0.01).coords) for line in borders if line.length])
 
 
+def derive_byways(folder: Path) -> None:
+    """Paved roads that the world map lacks, in the mountains and deserts of the United States and Canada.
+
+    It reads the land, relief and roads that were written before it.
+    """
+    _, known, owners = read_shapes("roads.tsv")
+    mapped = shapely.STRtree(shapely.linestrings(known, indices=owners))
+    nodes, lines = KDTree(known), []
+    for fields, road in layer(folder, "roads_north_america"):
+        code = {"United States": "US", "Canada": "CA"}.get(fields["country"])
+        if code and fields["type"] in ("Primary", "Secondary", "Other Paved"):
+            for line in shapely.get_parts(road):
+                samples = line.interpolate(np.linspace(0, 1, 12), normalized=True)
+                lon, lat = shapely.get_coordinates(samples).T
+                covered = len(set(mapped.query(samples, "dwithin", 0.025)[0]))
+                rugged = np.isin(relief_at(lat, lon), (MOUNTAIN, ALPS, DESERT)).mean() > 0.25
+                if covered < 10 and (rugged or -125 < lon[0] < -104):
+                    lines.append((code, line))
+    rows: list[Row] = []
+    for code in ("CA", "US"):
+        own = shapely.set_precision([line for each, line in lines if each == code], 1 / STEPS)
+        for line in shapely.get_parts(shapely.line_merge(shapely.multilinestrings(shapely.get_parts(own)))):
+            length = km(shapely.get_coordinates(line))
+            count = int(np.ceil(length / 12))
+            points = shapely.get_coordinates(line.interpolate(np.linspace(0, 1, count + 1), normalized=True))
+            gaps, nearest = nodes.query(points[[0, -1]])
+            ties = [
+                known[[node]] if gap < 0.08 else np.empty((0, 2))
+                for gap, node in zip(gaps, nearest, strict=True)
+            ]
+            piece = piece_at(points[:1, 1], points[:1, 0])[0]
+            rows.append((("road", piece, round(10 * length / count), code), points))
+            for tie, end in zip(ties, points[[0, -1]], strict=True):
+                if len(tie) and np.abs(tie - end).max() > 1 / STEPS:
+                    rows.append((("road", piece, 0, code), np.r_[tie, [end]]))
+    write("byways.tsv", rows)
+
+
+def derive_ice(folder: Path) -> None:
+    """Glaciers, drawn a little small, since roads run along their feet."""
+    fields = (outline.buffer(-0.01) for _, outline in layer(folder, "glaciated_areas"))
+    parts = [part for field in fields for part in rounded(field, 0.01) if -56 < part.bounds[1] < 70]
+    write("ice.tsv", [((), part.exterior.coords) for part in parts if 0.002 < part.area < 30])
+
+
 def names(fields: dict[str, Any], *more: str) -> str:
     found = (fields.get(key) for key in (*(f"name_{language}" for language in LANGUAGES), "name", *more))
     return "|".join(dict.fromkeys(name.strip() for name in found if name and "\ufffd" not in name))
@@ -233,4 +282,6 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     derive_relief(arguments.natural_earth, arguments.altitude)
     derive_names(arguments.natural_earth)
+    derive_ice(arguments.natural_earth)
     derive_land_and_roads(arguments.natural_earth)
+    derive_byways(arguments.natural_earth)

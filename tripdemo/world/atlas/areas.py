@@ -1,14 +1,14 @@
 """Everything that a name can stand for, from a continent to a village, and what lies inside it."""
 
+from __future__ import annotations
+
 import functools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
-import shapely
-from shapely.geometry.base import BaseGeometry
 
 from tripdemo.world.atlas.drives import Drive, drives
 from tripdemo.world.atlas.gazetteer import countries, gazetteer
@@ -18,6 +18,10 @@ from tripdemo.world.atlas.landmarks import Landmark, landmarks
 from tripdemo.world.atlas.spelling import fold
 from tripdemo.world.files import DATA, Floats, Ints, Mask, once, read_rows, read_shapes
 from tripdemo.world.routing.roads import roads
+from tripdemo.world.slow_imports import shapely
+
+if TYPE_CHECKING:
+    from shapely.geometry.base import BaseGeometry
 
 COMPASS = {
     "north": (1, 0), "south": (-1, 0), "east": (0, 1), "west": (0, -1), "north-east": (1, 1),

@@ -1,14 +1,16 @@
 """The shape of the land: distances, land masses, water, relief and outlines for a map."""
 
+from __future__ import annotations
+
 import re
 from typing import Any, NamedTuple
 
 import numpy as np
-import shapely
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageDraw
 
 from tripdemo.world.files import DATA, Floats, Ints, Mask, once, read_shapes, read_toml
+from tripdemo.world.slow_imports import shapely
 
 KM_A_DEGREE = 111.2
 FLAT, HILLS, MOUNTAIN, ALPS, DESERT = range(5)
@@ -24,7 +26,7 @@ class Box(NamedTuple):
     east: float
 
     @classmethod
-    def around(cls, lat: ArrayLike, lon: ArrayLike, km: float) -> "Box":
+    def around(cls, lat: ArrayLike, lon: ArrayLike, km: float) -> Box:
         south, north = float(np.min(lat)) - km / KM_A_DEGREE, float(np.max(lat)) + km / KM_A_DEGREE
         wide = km / KM_A_DEGREE / np.cos(np.radians(min(80, max(abs(south), abs(north)))))
         return cls(south, float(np.min(lon) - wide), north, float(np.max(lon) + wide))
@@ -92,6 +94,13 @@ def relief_at(lat: ArrayLike, lon: ArrayLike) -> NDArray[np.uint8]:
 
 
 @once
+def _ice() -> shapely.STRtree:
+    _, points, owners = read_shapes("ice.tsv")
+    fields: Any = shapely.polygons(shapely.linearrings(points, indices=owners))
+    return shapely.STRtree(fields)
+
+
+@once
 def _barriers() -> shapely.STRtree:
     lines = read_toml("crossings.toml")["barriers"].values()
     return shapely.STRtree([shapely.LineString(np.array(line)[:, ::-1]) for line in lines])
@@ -99,16 +108,23 @@ def _barriers() -> shapely.STRtree:
 
 def barred(lat: Floats, lon: Floats, to_lat: Floats, to_lon: Floats) -> Mask:
     """Whether each straight line crosses a canyon, ridge or narrow water that only mapped roads get over."""
-    west, south, east, north = shapely.bounds(_barriers().geometries).T[:, :, None]
-    near = (np.maximum(lon, to_lon) >= west) & (np.minimum(lon, to_lon) <= east)
-    near &= (np.maximum(lat, to_lat) >= south) & (np.minimum(lat, to_lat) <= north)
-    suspects = np.flatnonzero(near.any(axis=0))
-    lines: Any = shapely.linestrings(np.c_[lon, lat, to_lon, to_lat][suspects].reshape(-1, 2, 2))
-    return np.isin(np.arange(len(lat)), suspects[_barriers().query(lines, "intersects")[0]])
+    return crosses(_barriers(), lat, lon, to_lat, to_lon)
+
+
+def crosses(lines: shapely.STRtree, lat: Floats, lon: Floats, to_lat: Floats, to_lon: Floats) -> Mask:
+    """Whether each straight line meets any of the `lines`."""
+    low, high = np.minimum([lon, lat], [to_lon, to_lat]), np.maximum([lon, lat], [to_lon, to_lat])
+    near = np.zeros(len(lat), dtype=bool)
+    frame = shapely.box(*low.min(axis=1, initial=180), *high.max(axis=1, initial=-180))
+    for west, south, east, north in shapely.bounds(lines.geometries[lines.query(frame)]):
+        near |= (high[0] >= west) & (low[0] <= east) & (high[1] >= south) & (low[1] <= north)
+    suspects = np.flatnonzero(near)
+    own: Any = shapely.linestrings(np.c_[lon, lat, to_lon, to_lat][suspects].reshape(-1, 2, 2))
+    return np.isin(np.arange(len(lat)), suspects[lines.query(own, "intersects")[0]])
 
 
 class Surface:
-    """A picture of the land and water in a box, for testing thousands of straight lines at once."""
+    """A picture of the land, water and ice in a box, for testing thousands of straight lines at once."""
 
     def __init__(self, box: Box) -> None:
         shapes = land_shapes()
@@ -117,9 +133,14 @@ class Surface:
         width, height = self._pixels(np.array([box.east, box.north])).astype(int) + 1
         image = Image.new("L", (int(width), int(height)), SEA)
         pen = ImageDraw.Draw(image)
-        near = shapes.tree.query(shapely.box(box.west, box.south, box.east, box.north))
-        for kind, colour in (("land", LAND), ("lake", LAKE), ("isle", LAND)):
-            for shape in shapes.tree.geometries[near[shapes.kind[near] == kind]]:
+        frame = shapely.box(box.west, box.south, box.east, box.north)
+        near = shapes.tree.query(frame)
+        layers = [
+            shapes.tree.geometries[near[shapes.kind[near] == kind]] for kind in ("land", "lake", "isle")
+        ]
+        layers.append(_ice().geometries[_ice().query(frame)])
+        for layer, colour in zip(layers, (LAND, LAKE, LAND, ICE), strict=True):
+            for shape in layer:
                 pen.polygon(self._pixels(shapely.get_coordinates(shape)).ravel().tolist(), colour)
         self._image = np.asarray(image)
 

@@ -8,6 +8,7 @@ from scipy.spatial import KDTree
 
 from tripdemo.world.atlas import land
 from tripdemo.world.atlas.guide import Place
+from tripdemo.world.atlas.listed_roads import cuts_short
 from tripdemo.world.atlas.seasons import SeasonalRoad
 from tripdemo.world.files import Floats, Ints, Mask
 from tripdemo.world.routing.roads import GRAVEL, KMH, LANE, WINDING, Codes, Edges, local_minutes, rules
@@ -95,6 +96,7 @@ def presume_lanes(nodes: Nodes, surface: land.Surface, closed: Sequence[Seasonal
     empty = np.isin(told, ["desert", "gravel"]) & (mountainous < 0.2)
     unlikely = (high > 20) | (km * mountainous > 40) | crest | (km > np.where(empty, 200, _LONGEST_KM))
     blocked = land.barred(*ends)
+    unlikely |= cuts_short(*ends)
     for road in closed:
         gap = road.km_from(*ends)
         blocked |= gap <= road.km + 0.5

@@ -20,13 +20,13 @@ from tripdemo.world.files import Floats, Ints
 from tripdemo.world.route import Leg, Terrain
 from tripdemo.world.routing.beds import listed_towns
 from tripdemo.world.routing.lanes import INLET, LIKELY, WIDE_INLET, Nodes, presume_lanes
-from tripdemo.world.routing.roads import GRAVEL, MOTORWAY, Edges, roads
+from tripdemo.world.routing.roads import GRAVEL, LISTED, MOTORWAY, Edges, roads, rules
 
 _INLET_KM = 50
 _STREET_MINUTES = 6
 _FERRY_DISLIKE = 1.5
 _UNCERTAIN_KM = 20
-_SHORE_ROAD_PACE = np.array([0.95, 0.9, 0.82, 0.82, 1])
+_SHORE_ROAD_PACE = np.array([0.96, 0.92, 0.87, 0.85, 1])
 _TERRAINS: tuple[Terrain, ...] = ("flat", "hills", "mountain", "mountain", "desert", "coast", "gravel")
 _COAST, _GRAVEL = 5, 6
 MINUTES, AFLOAT, KM = range(3)
@@ -94,7 +94,10 @@ class Network:
         loose = np.flatnonzero(np.append(np.ones(self.settled, dtype=bool), world.loose[on_road]))
         nodes = Nodes(places, self.settled, self.lat, self.lon, self.country, mass, self._shore, loose)
         edges = self._with_lanes(self._mapped(), *presume_lanes(nodes, self.surface, self.closed))
-        shunned = ((edges.afloat > 0) & ("ferry" in avoid)) | ((edges.kind == GRAVEL) & ("gravel" in avoid))
+        trains = [first for first, name in world.crossing_names.items() if name in rules().trains]
+        by_train = np.isin(edges.start, self.settled + np.flatnonzero(np.isin(on_road, trains)))
+        shunned = (edges.afloat > 0) & ~by_train & ("ferry" in avoid)
+        shunned |= (edges.kind == GRAVEL) & ("gravel" in avoid)
         self._index(edges.where(~shunned), motorway_dislike=float("motorway" in avoid))
         self._reach: dict[int, Reach] = {}
         self._measured: dict[tuple[int, int], Leg] = {}
@@ -135,7 +138,9 @@ class Network:
     def _index(self, edges: Edges, motorway_dislike: float) -> None:
         relief = land.relief_at(self.lat[edges.start], self.lon[edges.start])
         shore = self._shore[edges.start] & self._shore[edges.end] & (edges.kind != MOTORWAY)
-        edges = edges._replace(minutes=edges.minutes / np.where(shore, _SHORE_ROAD_PACE[relief], 1))
+        edges = edges._replace(
+            minutes=edges.minutes / np.where(shore & (edges.kind != LISTED), _SHORE_ROAD_PACE[relief], 1)
+        )
         edges = edges.plus(edges._replace(start=edges.end, end=edges.start))
         # Where two ways are about as quick, the mapped one is the likelier to exist.
         weight = edges.minutes * (1 + motorway_dislike * (edges.kind == MOTORWAY))

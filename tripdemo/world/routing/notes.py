@@ -36,8 +36,6 @@ def _scope(wished: Wished, draft: Draft) -> Iterator[str]:
             "The guide has no region here, so the stops come from a short model-written list of highlights "
             "and from the gazetteer's best-known towns. Check what there is to see before you go."
         )
-    if draft.days[0][0].node != draft.days[-1][-1].node and not wished.brief.from_home:
-        yield "This is a one-way trip. Hire companies usually charge extra to leave the car elsewhere."
     if wished.brief.one_base and len({day[-1].node for day in draft.days[:-1]}) > 1:
         yield "A trip that covers this much ground cannot keep one base, so the nights follow the road."
     kept = {point.place for point in draft.followed}
@@ -116,6 +114,9 @@ def _roads(days: Sequence[RouteDay]) -> Iterator[str]:
             if leg.ferry:
                 names = [name for name in leg.crossing_names if name in rules().ferries]
                 ferry = "a car ferry" if leg.crossings < 2 else f"{leg.crossings} car ferries"
+                if trains := rules().trains.intersection(names):
+                    ferry = "a car train" if leg.crossings < 2 else ferry.replace("ferries", "trains")
+                    ferry += " and ferries" * (len(trains) < leg.crossings)
                 ferry += f" ({listed(names)})" if names else ""
                 yield (
                     f"Day {day.day}: {leg.start} to {leg.end} takes {ferry}. Allow about "
@@ -130,7 +131,7 @@ def _roads(days: Sequence[RouteDay]) -> Iterator[str]:
     codes = [code for code, km in driven.items() if km > _ABROAD_KM or code in stopped_in]
     if len(codes) > 1:
         abroad = listed(the(countries()[code].name) for code in codes[1:])
-        yield f"The route crosses into {abroad}. Check entry rules, and that the hire car may go there."
+        yield f"The route crosses into {abroad}. Check the entry rules."
     if risky := [the(countries()[code].name) for code in codes if code in rules().dangerous]:
         yield f"Many governments advise against travel in {listed(risky)}. Read the official advice first."
     if any(leg.terrain == "gravel" for day in days for leg in day.legs):

@@ -1,35 +1,39 @@
 """The world's main roads, bridges, ferries and borders, and how fast each kind of road is."""
 
-import itertools
-from typing import NamedTuple
+import functools
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from tripdemo.world.atlas.gazetteer import gazetteer
-from tripdemo.world.atlas.land import NO_LAND, piece_at, relief_at, straight_km
+from tripdemo.world.atlas.land import ALPS, HILLS, MOUNTAIN, NO_LAND, piece_at, relief_at, straight_km
+from tripdemo.world.atlas.listed_roads import cuts_short, listed_roads
 from tripdemo.world.files import Floats, Ints, Mask, once, read_shapes, read_toml
+from tripdemo.world.slow_imports import sparse
 
-MOTORWAY, MAIN, ROAD, LANE, GRAVEL = range(5)
+MOTORWAY, MAIN, ROAD, LANE, GRAVEL, LISTED = range(6)
 # A row for each kind of road; columns for flat, hills, mountain, high mountain and desert.
 # Mapped roads need only a little adding for bends. Lanes and gravel are measured as the crow flies.
 WINDING = np.array(
     [
         [1.02, 1.03, 1.06, 1.10, 1.02],
-        [1.03, 1.05, 1.10, 1.17, 1.03],
-        [1.04, 1.08, 1.14, 1.24, 1.04],
-        [1.22, 1.33, 1.55, 1.85, 1.25],
+        [1.03, 1.04, 1.08, 1.13, 1.03],
+        [1.04, 1.06, 1.11, 1.17, 1.04],
+        [1.24, 1.35, 1.6, 1.85, 1.25],
         [1.25, 1.33, 1.55, 1.85, 1.25],
+        [1.00, 1.00, 1.00, 1.00, 1.00],
     ]
 )
 KMH = np.array(
     [
         [112, 108, 100, 92, 114],
         [86, 82, 72, 62, 92],
-        [73, 68, 60, 51, 80],
-        [56, 51, 45, 40, 62],
+        [73, 69, 62, 54, 80],
+        [58, 53, 47, 41, 62],
         [60, 54, 42, 36, 62],
+        [60, 60, 60, 60, 60],
     ]
 )
 BOARDING_MINUTES = 30
@@ -47,6 +51,7 @@ class Rules(NamedTuple):
     pace: dict[str, float]
     pace_elsewhere: float
     ferries: frozenset[str]
+    trains: frozenset[str]
 
     def border_minutes(self, a: str, b: str) -> float:
         if a == b or {a, b} <= self.open:
@@ -67,6 +72,7 @@ def rules() -> Rules:
         {code: float(pace) for pace, codes in table["pace"].items() for code in codes.split()},
         elsewhere,
         frozenset(table["ferries"]),
+        frozenset(name for name in table["ferries"] if name.endswith(("Tunnel", "train"))),
     )
 
 
@@ -108,7 +114,7 @@ class Roads(NamedTuple):
     country: Codes
     piece: Ints
     loose: Mask
-    """The ends of bridges and ferries, which still have to be joined to the roads near them."""
+    """The ends of bridges, ferries and listed roads, which still have to be joined to the roads near them."""
     edges: Edges
     crossing_names: dict[int, str]
     """By the first node of each listed bridge and ferry, whose other end is the next node."""
@@ -119,60 +125,123 @@ class Roads(NamedTuple):
         return np.where(piece == NO_LAND, NO_LAND, self.masses[piece])
 
 
-@once
-def roads() -> Roads:
-    rows, points, owners = read_shapes("roads.tsv")
+class _Part(NamedTuple):
+    """Nodes, and edges that are numbered within them."""
+
+    lat: Floats
+    lon: Floats
+    country: Codes
+    """Two dashes where it is not known yet."""
+    piece: Ints
+    loose: Mask
+    edges: Edges
+    """Their minutes are NaN where they still have to be estimated."""
+
+
+def _edges(start: Ints, end: Ints, km: Floats, minutes: Floats, afloat: Floats, kind: Ints) -> Edges:
+    unguessed = np.zeros(len(km), np.float32)
+    return Edges(
+        start.astype(np.int32), end.astype(np.int32), km, minutes, afloat, kind.astype(np.int8), unguessed
+    )
+
+
+def _mapped() -> _Part:
+    (rows, points, owners), (more, more_points, more_owners) = map(read_shapes, ("roads.tsv", "byways.tsv"))
+    main, points, owners = len(points), np.r_[points, more_points], np.r_[owners, more_owners + len(rows)]
+    rows += more
     kinds = np.array([["motorway", "main", "road", "ferry", "track"].index(row[0]) for row in rows])
     pieces, steps = np.array([(int(row[1]), int(row[2])) for row in rows]).T
     codes = np.array([row[3][:2] for row in rows])[owners]
-    first_points = np.searchsorted(owners, np.arange(len(rows)))
-    for row, first in zip(rows, first_points, strict=True):
+    for row, first in zip(rows, np.searchsorted(owners, np.arange(len(rows))), strict=True):
         if len(row[3]) > 2:
             codes[first : first + (len(row[3]) + 1) // 3] = row[3].split(",")
-    del rows
     _, firsts, node = np.unique(points[:, 0] + 1j * points[:, 1], return_index=True, return_inverse=True)
     at = np.flatnonzero(owners[:-1] == owners[1:])
+    at = at[node[at] != node[at + 1]]
     start, end, kind, km = node[at], node[at + 1], kinds[owners[at]], steps[owners[at]] / 10
     ferry = kind == LANE
     afloat = np.where(ferry, BOARDING_MINUTES + km * 60 / _FERRY_KMH, 0)
-
-    table = read_toml("crossings.toml")
-    crossings = [*table["bridges"].values(), *table["ferries"].values()]
-    ends = np.array([point for crossing in crossings for point in crossing[:2]])
-    lat, lon = np.append(points[firsts, 1], ends[:, 0]), np.append(points[firsts, 0], ends[:, 1])
-    near = len(firsts) + 2 * np.arange(len(crossings))
-    loose = np.arange(len(lat)) >= len(firsts)
+    loose = (firsts >= main) & (np.bincount(np.r_[start, end], minlength=len(firsts)) == 1)
     loose[start[ferry]] = loose[end[ferry]] = True
-    piece = np.append(pieces[owners[firsts]], np.zeros(len(ends), int))
-    piece[loose] = piece_at(lat[loose], lon[loose])
-    country = np.append(codes[firsts], ["--"] * len(ends))
+    edges = _edges(start, end, km, np.full(len(km), np.nan), afloat, np.where(ferry, MAIN, kind))
+    lon, lat = points[firsts].T
+    edges = edges.where(~cuts_short(lat[start], lon[start], lat[end], lon[end], mapped=True))
+    return _Part(lat, lon, codes[firsts], pieces[owners[firsts]], loose, edges)
+
+
+def _unplaced(points: Sequence[Sequence[float]], loose: Mask, edges: Edges) -> _Part:
+    lat, lon = np.array(points).T
+    return _Part(lat, lon, np.full(len(lat), "--"), np.full(len(lat), NO_LAND), loose, edges)
+
+
+def _crossings(table: dict[str, list[Any]]) -> _Part:
+    ends = np.array([point for crossing in table.values() for point in crossing[:2]])
+    start, sailing = 2 * np.arange(len(table)), np.array([sum(crossing[2:]) for crossing in table.values()])
+    km = 1.1 * straight_km(*ends[start].T, *ends[start + 1].T)
+    # A listed ferry sails even where the land border is closed.
+    minutes, afloat = np.where(sailing, 0, np.nan), np.where(sailing, sailing + BOARDING_MINUTES, 0)
+    edges = _edges(start, start + 1, km, minutes, afloat, np.full(len(km), MAIN))
+    return _unplaced(ends.tolist(), np.ones(len(ends), dtype=bool), edges)
+
+
+def _listed() -> _Part:
+    """A road's km and minutes are shared out along its points. Roads that have a point in common meet."""
+    nodes, parts = dict[tuple[float, float], int](), []
+    for road in listed_roads():
+        lat, lon = np.array(road.points).T
+        crow = straight_km(lat[:-1], lon[:-1], lat[1:], lon[1:])
+        own = np.array([nodes.setdefault(point, len(nodes)) for point in road.points])
+        share, kind = crow / crow.sum(), np.full(len(crow), GRAVEL if road.gravel else LISTED)
+        parts.append(_edges(own[:-1], own[1:], road.km * share, road.minutes * share, 0 * share, kind))
+    edges = Edges._make(map(np.concatenate, zip(*parts, strict=True)))
+    loose = np.isin(
+        np.arange(len(nodes)), [nodes[road.points[at]] for road in listed_roads() for at in (0, -1)]
+    )
+    return _unplaced(list(nodes), loose, edges)
+
+
+def _estimated(edges: Edges, lat: Floats, lon: Floats, country: Codes) -> Edges:
+    start, end, kind = edges.start, edges.end, edges.kind
+    relief = relief_at((lat[start] + lat[end]) / 2, (lon[start] + lon[end]) / 2)
+    # Where there is room, a main road through the mountains keeps to broad valleys.
+    broad = np.isin(country[start], list(rules().wide_open)) & (kind != GRAVEL)
+    relief = np.where(
+        broad & (relief == MOUNTAIN), HILLS, np.where(broad & (relief == ALPS), MOUNTAIN, relief)
+    )
+    km = np.maximum(edges.km, straight_km(lat[start], lon[start], lat[end], lon[end]))
+    unknown = np.isnan(edges.minutes)
+    km = np.where(edges.afloat > 0, 0, km * np.where(unknown, WINDING[kind, relief], 1))
+    minutes = local_minutes(km, km * 60 / KMH[kind, relief], kind == MOTORWAY, country[start], country[end])
+    edges = edges._replace(km=km, minutes=np.where(unknown, minutes, edges.minutes))
+    return edges.where(np.isfinite(edges.minutes))
+
+
+@once
+def roads() -> Roads:
+    table = read_toml("crossings.toml")
+    named = table["bridges"] | table["ferries"]
+    parts = [_mapped(), _crossings(named), _listed()]
+    offsets = np.cumsum([0, *(len(part.lat) for part in parts)]).tolist()
+    lat, lon, country, piece, loose = (
+        np.concatenate(column) for column in list(zip(*parts, strict=True))[:5]
+    )
+    edges = functools.reduce(
+        Edges.plus,
+        (
+            part.edges._replace(start=part.edges.start + offset, end=part.edges.end + offset)
+            for part, offset in zip(parts, offsets, strict=False)
+        ),
+    )
+    unplaced = loose | (piece == NO_LAND)
+    piece[unplaced] = piece_at(lat[unplaced], lon[unplaced])
     unknown = country == "--"
     country[unknown] = gazetteer().country[gazetteer().nearest(lat[unknown], lon[unknown])]
 
-    sailing = np.array([BOARDING_MINUTES + c[2] if len(c) > 2 else 0 for c in crossings])
-    start, end, afloat = np.append(start, near), np.append(end, near + 1), np.append(afloat, sailing)
-    crow = straight_km(lat[start], lon[start], lat[end], lon[end])
-    km = np.maximum(np.append(km, 1.1 * crow[-len(near) :]), crow)
-    kind = np.append(kind, np.full(len(near), MAIN))
-    relief = relief_at((lat[start] + lat[end]) / 2, (lon[start] + lon[end]) / 2)
-    km = np.where(afloat > 0, 0, km * WINDING[kind, relief])
-    minutes = local_minutes(km, km * 60 / KMH[kind, relief], kind == MOTORWAY, country[start], country[end])
-    # A listed crossing is open even where the land border is not.
-    minutes[-len(near) :][sailing > 0] = 0
-    edges = Edges(
-        start.astype(np.int32),
-        end.astype(np.int32),
-        km,
-        minutes,
-        afloat,
-        kind.astype(np.int8),
-        np.zeros(len(km), np.float32),
-    )
-
-    joined = np.array([piece[near], piece[near + 1]])[:, sailing == 0]
+    firsts = offsets[1] + 2 * np.arange(len(named))
+    joined = np.array([piece[firsts], piece[firsts + 1]])[:, : len(table["bridges"])]
     joined = joined[:, (joined != NO_LAND).all(axis=0)]
     size = int(max(piece.max(), gazetteer().piece.max())) + 10_000
     bridged = sparse.coo_array((np.ones(joined.shape[1]), tuple(joined)), shape=(size, size))
-    names = dict(zip(near.tolist(), itertools.chain(table["bridges"], table["ferries"]), strict=True))
     masses = sparse.csgraph.connected_components(bridged, directed=False)[1]
-    return Roads(lat, lon, country, piece, loose, edges.where(np.isfinite(minutes)), names, masses)
+    names = dict(zip(firsts.tolist(), named, strict=True))
+    return Roads(lat, lon, country, piece, loose, _estimated(edges, lat, lon, country), names, masses)

@@ -65,7 +65,7 @@ def _leg(draft: Draft, pair: Pair, estimate: Leg, router: Router) -> Leg | str:
     closed = {road.name for road in draft.network.closed}
 
     def barred(road: Road) -> bool:
-        ferry = road.ferries > 0 and "ferry" in draft.network.avoid
+        ferry = road.ferries > estimate.ferry * estimate.crossings and "ferry" in draft.network.avoid
         return ferry or any(each.name in closed for each in roads_on(road.line))
 
     road = router.road([start, end])
