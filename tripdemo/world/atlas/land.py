@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from typing import Any, NamedTuple
 
@@ -100,15 +101,16 @@ def _ice() -> shapely.STRtree:
     return shapely.STRtree(fields)
 
 
-@once
-def _barriers() -> shapely.STRtree:
-    lines = read_toml("crossings.toml")["barriers"].values()
+@functools.cache
+def _barriers(mapped: bool) -> shapely.STRtree:
+    table = read_toml("crossings.toml")
+    lines = [*table["impassable"].values(), *(() if mapped else table["barriers"].values())]
     return shapely.STRtree([shapely.LineString(np.array(line)[:, ::-1]) for line in lines])
 
 
-def barred(lat: Floats, lon: Floats, to_lat: Floats, to_lon: Floats) -> Mask:
-    """Whether each straight line crosses a canyon, ridge or narrow water that only mapped roads get over."""
-    return crosses(_barriers(), lat, lon, to_lat, to_lon)
+def barred(lat: Floats, lon: Floats, to_lat: Floats, to_lon: Floats, *, mapped: bool = False) -> Mask:
+    """Whether each straight line crosses a canyon, ridge or narrow water. Most let `mapped` roads over."""
+    return crosses(_barriers(mapped), lat, lon, to_lat, to_lon)
 
 
 def crosses(lines: shapely.STRtree, lat: Floats, lon: Floats, to_lat: Floats, to_lon: Floats) -> Mask:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import itertools
 from typing import NamedTuple
 
@@ -21,15 +20,13 @@ class ListedRoad(NamedTuple):
     km: float
     minutes: float
     gravel: bool
-    only: bool
-    """The map draws a shorter road between its ends, which no car can take."""
     points: tuple[tuple[float, float], ...]
     """Latitude and longitude."""
 
 
-def _road(name: str, km: str, minutes: str, course: str, remark: str = "") -> ListedRoad:
+def _road(name: str, km: str, minutes: str, course: str, surface: str = "") -> ListedRoad:
     points = tuple((float(lat), float(lon)) for lat, lon in (point.split(",") for point in course.split()))
-    return ListedRoad(name, float(km), float(minutes), remark == "gravel", remark == "only", points)
+    return ListedRoad(name, float(km), float(minutes), surface == "gravel", points)
 
 
 @once
@@ -37,14 +34,14 @@ def listed_roads() -> tuple[ListedRoad, ...]:
     return tuple(itertools.starmap(_road, read_rows(DATA / "listed-roads.tsv")))
 
 
-@functools.cache
-def _obstacles(only: bool) -> shapely.STRtree:
+@once
+def _obstacles() -> shapely.STRtree:
     """Something lies between the ends of a roundabout road. It is drawn as a line across the straight way."""
     lines = []
     for road in listed_roads():
         start, end = road.points[0], road.points[-1]
         crow, wide = float(straight_km(*start, *end)), np.cos(np.radians(start[0]))
-        if road.only or (not only and road.km > _ROUNDABOUT * crow):
+        if road.km > _ROUNDABOUT * crow:
             a, b = (complex(lon * wide, lat) for lat, lon in (start, end))
             across = 1j * (b - a) / abs(b - a) * min(0.6 * crow, _WIDEST_KM) / KM_A_DEGREE
             lines.append(
@@ -53,6 +50,6 @@ def _obstacles(only: bool) -> shapely.STRtree:
     return shapely.STRtree([shapely.LineString(line) for line in lines])
 
 
-def cuts_short(lat: Floats, lon: Floats, to_lat: Floats, to_lon: Floats, *, mapped: bool = False) -> Mask:
+def cuts_short(lat: Floats, lon: Floats, to_lat: Floats, to_lon: Floats) -> Mask:
     """Whether each straight line goes through what a listed road has to go round or over."""
-    return crosses(_obstacles(mapped), lat, lon, to_lat, to_lon)
+    return crosses(_obstacles(), lat, lon, to_lat, to_lon)

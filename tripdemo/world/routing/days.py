@@ -24,6 +24,7 @@ _FERRY_AWAKE_MINUTES = 540  # the rest of a longer crossing is slept through
 _HAND_BACK_HOURS = 1
 _BROKEN_WISH = 100_000  # more than any plan costs that breaks none
 _FREE_DAY = 30
+_LATE_FERRY = 50  # one that is cancelled on the last day leaves no way home
 
 
 class Call(NamedTuple):
@@ -60,6 +61,7 @@ class _Days(NamedTuple):
     start: Ints
     end: Ints
     minutes: Floats
+    afloat: Floats
     hours: Floats
     broken: Floats
     """How many wishes each day breaks."""
@@ -165,14 +167,14 @@ class Calendar:
             (afloat <= 300) | (minutes <= rules.minutes / 2)
         )
         start, end, minutes, hours, final = (each[fits] for each in (start, end, minutes, hours, final))
-        broken = np.zeros(len(end))
+        afloat, broken = afloat[fits], np.zeros(len(end))
         if (most := rules.last_day_minutes) is not None:
             over = np.maximum(minutes - most, 60 * (hours - _HAND_BACK_HOURS - 2) - most)
             broken += final * np.ceil(over.clip(0) / 60)
         for node in rules.stays.keys() & firsts.keys():
             there = ((bed[start] == node) & (start > 0)) | ((bed[end] == node) & ~final)
             broken += 40 * ((done[start] <= firsts[node]) & (firsts[node] < done[end]) & ~there)
-        return _Days(slots, done, bed, start, end, minutes, hours, broken)
+        return _Days(slots, done, bed, start, end, minutes, afloat, hours, broken)
 
     def days_needed(self, tour: Sequence[Call]) -> float:
         """Infinite where some stretch has no bed within a day's drive."""
@@ -242,6 +244,7 @@ class _Chain:
         final, hours = days.end == count - 1, days.hours
         strain = 3 * np.clip(days.minutes / 60 - rules.minutes / 90, 0, None) ** 2 + days.minutes / 4
         busy = day_price + hours**2 + strain + 5 * np.clip(4 - hours, 0, None) ** 2
+        busy += _LATE_FERRY * (final & (days.afloat > 0))
         bed = np.where(final, 0, calendar.bed[days.bed[days.end]])
         cost = np.where(hours > 0, busy, _FREE_DAY + bed) + bed + _BROKEN_WISH * days.broken
         stays = (days.bed[days.start] == days.bed[days.end]) & (days.start > 0) & ~final

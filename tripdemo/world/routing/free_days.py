@@ -22,18 +22,22 @@ def with_free_days(calendar: Calendar, days: list[Day], total: int, appeal: Mapp
             breaks = [-1, len(days), *still, *(at - 1 for at in still), *(at for at in nights if extra[at])]
             gap = min(4, *(abs(night - other) for other in breaks))
             liked = (1 + appeal.get(bed, 0)) / (1 + max(0.0, calendar.bed[bed] - 5) / 6)
+            liked /= 2 if night in (0, len(days) - 1) else 1
             return (not calendar.is_capped(bed)) * liked * (1 + gap) / (1 + taken) / (1 + extra[night] / 2)
 
         extra[max(nights, key=worth)] += 1
 
-    result, days = [], list(days)
-    for at, count in enumerate(extra):
-        free = [[Call(beds[at])]] * count
-        # A town that is reached in the evening is seen on the day spent there, and not on leaving it.
-        if count and at + 1 < len(days) and len(days[at + 1]) > 1 and not days[at][-1].hours:
-            free[0], days[at + 1] = days[at + 1][:1], [Call(beds[at]), *days[at + 1][1:]]
-        result += [days[at], *free]
-    return result
+    days = [
+        each
+        for day, bed, count in zip(days, beds, extra, strict=True)
+        for each in (day, *[[Call(bed)]] * count)
+    ]
+    # A town is seen first and rested in afterwards.
+    for at, day in enumerate(days):
+        later = next((then for then in range(at, total) if days[then] != day), None)
+        if day == [Call(day[0].node)] and later and days[later][0].hours:
+            days[at], days[later] = days[later][:1], [day[0], *days[later][1:]]
+    return days
 
 
 def with_evenings(calendar: Calendar, days: list[Day], hours: Floats, day_length: float) -> list[Day]:

@@ -15,10 +15,12 @@ from tripdemo.world.routing.roads import GRAVEL, KMH, LANE, WINDING, Codes, Edge
 
 _LONGEST_KM = 70
 _WET_KM = 0.5
+_ONTO_A_ROAD_KM = 6
 _BESIDE_A_PASS_KM = 3
+_SNOWED_IN_KM = 25  # where a known pass is closed, so are the unknown ones near it
 # How much a lane is doubted. Over more water than an inlet, the doubt goes on rising with the width.
-LIKELY, UNLIKELY, INLET, WIDE_INLET = range(4)
-_OVER_ICE = 6
+LIKELY, LONG, STEEP, INLET, WIDE_INLET = range(5)
+_OVER_ICE = 7
 
 
 class Nodes(NamedTuple):
@@ -33,6 +35,8 @@ class Nodes(NamedTuple):
     shore: Mask
     loose: Ints
     """Those that are not on a mapped road, and have to be joined to one."""
+    listed: Mask
+    """Those on a listed road, whose length is known. A lane may lead onto it, but not cut its corners."""
 
 
 def _neighbours(nodes: Nodes) -> tuple[Ints, Ints]:
@@ -64,6 +68,10 @@ def presume_lanes(nodes: Nodes, surface: land.Surface, closed: Sequence[Seasonal
     listed[: len(nodes.places)] = [place.rank < 4 for place in nodes.places]
     wanted = (a != b) & (nodes.mass[a] == nodes.mass[b]) & (nodes.mass[a] != land.NO_LAND)
     wanted &= km <= np.where(terrains[a] != "", 300, np.where(listed[a], 150, _LONGEST_KM))
+    inner = nodes.listed.copy()
+    inner[nodes.loose] = False
+    wanted &= ~(inner[a] | inner[b]) | (km < _ONTO_A_ROAD_KM)
+    wanted &= ~(nodes.listed[a] & nodes.listed[b]) | (km < _ONTO_A_ROAD_KM)
     wanted &= ~np.isin(nodes.country[a], list(rules().roadless))
     a, b, km = a[wanted], b[wanted], km[wanted]
     told, ends = terrains[a], (nodes.lat[a], nodes.lon[a], nodes.lat[b], nodes.lon[b])
@@ -87,21 +95,24 @@ def presume_lanes(nodes: Nodes, surface: land.Surface, closed: Sequence[Seasonal
     kind = np.where((told == "gravel") & (km > 25), GRAVEL, LANE)
     road_km = km * mean(WINDING[kind[lane], relief]) + 3 * np.maximum(wet - _WET_KM, 0) + 2 * icy
     cliffs = (told == "coast") & nodes.shore[a] & nodes.shore[b] & (mean(relief != land.FLAT) > 0.5)
-    road_km *= np.where(cliffs, 1.15, 1)
+    # Valleys have a village every few km, so a long way without one is likely to climb over a ridge.
+    road_km *= np.where(cliffs, 1.15, 1) * (1 + np.clip(high - 9, 0, 12) / 30)
     minutes = road_km * 60 / mean(KMH[kind[lane], relief]) * np.where(cliffs, 1.1, 1)
     minutes = local_minutes(road_km, minutes, np.zeros(len(a), bool), nodes.country[a], nodes.country[b])
 
     # A border in the mountains follows a crest.
     crest = (nodes.country[a] != nodes.country[b]) & (mountainous > 0.6) & (km > 8)
     empty = np.isin(told, ["desert", "gravel"]) & (mountainous < 0.2)
-    unlikely = (high > 20) | (km * mountainous > 40) | crest | (km > np.where(empty, 200, _LONGEST_KM))
+    steep = (high > 20) | (km * mountainous > 40) | crest | cuts_short(*ends)
     blocked = land.barred(*ends)
-    unlikely |= cuts_short(*ends)
+    snow = np.select([high > 12, km * mountainous > 9], [2 * _SNOWED_IN_KM, _SNOWED_IN_KM], _BESIDE_A_PASS_KM)
     for road in closed:
-        gap = road.km_from(*ends)
-        blocked |= gap <= road.km + 0.5
-        unlikely |= gap <= road.km + _BESIDE_A_PASS_KM
-    doubt = np.where(wet > _WET_KM, INLET + np.digitize(wet, [2, 5, 10]), unlikely)
+        near = np.flatnonzero((np.abs(ends[0] - road.lat) < 1.5) & (np.abs(ends[1] - road.lon) < 3))
+        gap = road.km_from(*(end[near] for end in ends))
+        blocked[near] |= gap <= road.km + 0.5
+        steep[near] |= gap <= road.km + snow[near]
+    long = km > np.where(empty, 200, _LONGEST_KM)
+    doubt = np.select([wet > _WET_KM, steep, long], [INLET + np.digitize(wet, [2, 5, 10]), STEEP, LONG])
     doubt[icy > 1.5] = _OVER_ICE
     possible = np.isfinite(minutes) & ~blocked & (wet <= np.where(told != "", 22, 4))
     guessed = np.where(doubt == LIKELY, high + (km * mountainous - high) / 2 + km / 6, km)

@@ -19,12 +19,13 @@ from tripdemo.world.atlas.seasons import SeasonalRoad, roads_on, seasonal_roads
 from tripdemo.world.files import Floats, Ints
 from tripdemo.world.route import Leg, Terrain
 from tripdemo.world.routing.beds import listed_towns
-from tripdemo.world.routing.lanes import INLET, LIKELY, WIDE_INLET, Nodes, presume_lanes
+from tripdemo.world.routing.lanes import INLET, LIKELY, LONG, WIDE_INLET, Nodes, presume_lanes
 from tripdemo.world.routing.roads import GRAVEL, LISTED, MOTORWAY, Edges, roads, rules
 
 _INLET_KM = 50
 _STREET_MINUTES = 6
 _FERRY_DISLIKE = 1.5
+_LISTED_LIKING = 0.75
 _UNCERTAIN_KM = 20
 _SHORE_ROAD_PACE = np.array([0.96, 0.92, 0.87, 0.85, 1])
 _TERRAINS: tuple[Terrain, ...] = ("flat", "hills", "mountain", "mountain", "desert", "coast", "gravel")
@@ -92,7 +93,10 @@ class Network:
         self._shore = self.surface.beside(self.lat, self.lon, land.SEA)
         mass = world.mass(column("piece", pieces_of(places)))
         loose = np.flatnonzero(np.append(np.ones(self.settled, dtype=bool), world.loose[on_road]))
-        nodes = Nodes(places, self.settled, self.lat, self.lon, self.country, mass, self._shore, loose)
+        listed = np.append(np.zeros(self.settled, dtype=bool), world.listed[on_road])
+        nodes = Nodes(
+            places, self.settled, self.lat, self.lon, self.country, mass, self._shore, loose, listed
+        )
         edges = self._with_lanes(self._mapped(), *presume_lanes(nodes, self.surface, self.closed))
         trains = [first for first, name in world.crossing_names.items() if name in rules().trains]
         by_train = np.isin(edges.start, self.settled + np.flatnonzero(np.isin(on_road, trains)))
@@ -118,19 +122,26 @@ class Network:
 
     def _with_lanes(self, mapped: Edges, lanes: Edges, doubt: Ints) -> Edges:
         edges = mapped.plus(lanes.where(doubt == LIKELY))
-        part = sparse.csgraph.connected_components(self._matrix(edges, edges.km + 1), directed=False)[1]
         # A doubted lane is believed only where nothing likelier leads to a place.
-        for level in np.unique(doubt[doubt != LIKELY]):
-            needed = lanes.where((doubt == level) & (part[lanes.start] != part[lanes.end]))
-            joins = self._matrix(
-                needed._replace(start=part[needed.start], end=part[needed.end]), needed.km + 1
-            )
-            part = sparse.csgraph.connected_components(joins, directed=False)[1][part]
-            edges = edges.plus(needed)
+        part = self._parts(edges)
+        edges = edges.plus(lanes.where((doubt == LONG) & (part[lanes.start] != part[lanes.end])))
+        # Over a ridge or water, that is the one likeliest way in, so that it makes no short cut for others.
+        part = self._parts(edges)
+        low, high = np.sort([part[lanes.start], part[lanes.end]], axis=0).astype(np.int64)
+        tried = np.flatnonzero(low != high)
+        tried = tried[np.argsort((lanes.minutes * (1 + doubt) + 20 * doubt)[tried], kind="stable")]
+        tried = tried[np.sort(np.unique(low[tried] * len(part) + high[tried], return_index=True)[1])]
+        ranks = self._matrix(lanes._replace(start=low[tried], end=high[tried]), np.arange(1, len(tried) + 1))
+        edges = edges.plus(
+            lanes.where(tried[sparse.csgraph.minimum_spanning_tree(ranks).data.astype(int) - 1])
+        )
         # An inlet can always be driven round, which bounds the error where the map lacks that road.
         inlets = lanes.where(np.isin(doubt, (INLET, WIDE_INLET)))
         km, minutes, guessed = (each + _INLET_KM for each in (inlets.km, inlets.minutes, inlets.guessed))
         return edges.plus(inlets._replace(km=km, minutes=minutes, guessed=guessed))
+
+    def _parts(self, edges: Edges) -> Ints:
+        return np.asarray(sparse.csgraph.connected_components(self._matrix(edges, edges.km + 1), False)[1])
 
     def _matrix(self, edges: Edges, values: Any) -> Any:
         return sparse.csr_array((values, (edges.start, edges.end)), shape=(len(self.lat),) * 2)
@@ -142,8 +153,9 @@ class Network:
             minutes=edges.minutes / np.where(shore & (edges.kind != LISTED), _SHORE_ROAD_PACE[relief], 1)
         )
         edges = edges.plus(edges._replace(start=edges.end, end=edges.start))
-        # Where two ways are about as quick, the mapped one is the likelier to exist.
+        # Of ways that are about as quick, a listed road is likelier than a mapped one, and that than a lane.
         weight = edges.minutes * (1 + motorway_dislike * (edges.kind == MOTORWAY))
+        weight *= np.where(edges.kind == LISTED, _LISTED_LIKING, 1)
         weight += _FERRY_DISLIKE * edges.afloat + 0.8 * edges.guessed + 0.01
         keys = edges.start.astype(np.int64) * len(self.lat) + edges.end
         order = np.argsort(keys + weight / (weight.max(initial=0) + 1))

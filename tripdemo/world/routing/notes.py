@@ -138,6 +138,6 @@ def _roads(days: Sequence[RouteDay]) -> Iterator[str]:
         yield "Some legs are likely to be on gravel. Check that the hire agreement allows it."
     free = sum(day.rest for day in days)
     if not any(day.legs for day in days):
-        yield f"No other stop was found within reach by road, so the trip stays in {days[0].overnight}."
+        yield f"No other stop fits these days and driving hours, so the trip stays in {days[0].overnight}."
     elif free > max(2, len(days) * 0.4):
         yield f"{free} of the {len(days)} days are free, with no driving."

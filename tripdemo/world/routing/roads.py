@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tripdemo.world.atlas.gazetteer import gazetteer
-from tripdemo.world.atlas.land import ALPS, HILLS, MOUNTAIN, NO_LAND, piece_at, relief_at, straight_km
-from tripdemo.world.atlas.listed_roads import cuts_short, listed_roads
+from tripdemo.world.atlas.land import ALPS, HILLS, MOUNTAIN, NO_LAND, barred, piece_at, relief_at, straight_km
+from tripdemo.world.atlas.listed_roads import listed_roads
 from tripdemo.world.files import Floats, Ints, Mask, once, read_shapes, read_toml
 from tripdemo.world.slow_imports import sparse
 
@@ -115,6 +115,8 @@ class Roads(NamedTuple):
     piece: Ints
     loose: Mask
     """The ends of bridges, ferries and listed roads, which still have to be joined to the roads near them."""
+    listed: Mask
+    """The points of listed roads."""
     edges: Edges
     crossing_names: dict[int, str]
     """By the first node of each listed bridge and ferry, whose other end is the next node."""
@@ -165,7 +167,7 @@ def _mapped() -> _Part:
     loose[start[ferry]] = loose[end[ferry]] = True
     edges = _edges(start, end, km, np.full(len(km), np.nan), afloat, np.where(ferry, MAIN, kind))
     lon, lat = points[firsts].T
-    edges = edges.where(~cuts_short(lat[start], lon[start], lat[end], lon[end], mapped=True))
+    edges = edges.where(~barred(lat[start], lon[start], lat[end], lon[end], mapped=True))
     return _Part(lat, lon, codes[firsts], pieces[owners[firsts]], loose, edges)
 
 
@@ -244,4 +246,5 @@ def roads() -> Roads:
     bridged = sparse.coo_array((np.ones(joined.shape[1]), tuple(joined)), shape=(size, size))
     masses = sparse.csgraph.connected_components(bridged, directed=False)[1]
     names = dict(zip(firsts.tolist(), named, strict=True))
-    return Roads(lat, lon, country, piece, loose, _estimated(edges, lat, lon, country), names, masses)
+    listed = np.arange(len(lat)) >= offsets[2]
+    return Roads(lat, lon, country, piece, loose, listed, _estimated(edges, lat, lon, country), names, masses)

@@ -170,7 +170,7 @@ def survey(wished: Wished) -> Survey:
     proposed = {
         name: pool.offer(place, 8)
         for name, place in wished.proposed.items()
-        if km_between([place], list(pool.worth))[0] < 40
+        if km_between([place], list(pool.worth))[0] < 130
     }
     kept = _kept(pool, wished)
     sure = [*dict.fromkeys([*(p.place for p in points), *required, *proposed.values(), *kept, *pool.famous])]

@@ -32,7 +32,7 @@ def unmet_wishes(wished: Wished, draft: Draft) -> Iterator[Unmet]:
     yield from _nights(wished, draft)
     yield from _limits(wished, draft)
     for tag in dict.fromkeys(wished.brief.interests):
-        if not any(tag in place.tags for place in draft.visited):
+        if tag != "family" and not any(tag in place.tags for place in draft.visited):
             yield Unmet(kind="interest", name=tag, why=f"No stop known for “{tag}” fits this route.")
 
 
