@@ -266,7 +266,7 @@ def around_area(
         # The best of a big, thinly known area can all be too far for these days: offer what is close too.
         for place in notable_towns(_within(start, _DAY_TRIP_KM, area.towns), 4, [start, *pool.worth]):
             pool.offer(place, 0.8)
-    if len(pool.worth) < 2 + 1.1 * brief.days and area.kind != "country":
+    if sum(place.hours or 3 for place in pool.worth) < 6 + 4 * brief.days and area.kind != "country":
         _spill_over(pool, area.anchor or start, brief)
     return start
 
@@ -276,8 +276,8 @@ def _spill_over(pool: Pool, centre: Place, brief: RouteBrief) -> None:
     wider, own = Pool(), list(pool.worth) or [centre]
     around_place(wider, centre, brief)
     for (place, worth), km in zip(wider.worth.items(), km_between(list(wider.worth), own), strict=True):
-        if 5 < km < (80 if len(own) < 4 else 30 + brief.days):
-            pool.offer(place, min(worth / 2, 1.5))
+        if 5 < km < (80 if len(own) < 4 else 20 + 3.5 * brief.days):
+            pool.offer(place, min(worth / 2, 1 + brief.days / 10))
             pool.next_door.add(place.identity)
 
 

@@ -110,7 +110,7 @@ def presume_lanes(nodes: Nodes, surface: land.Surface, closed: Sequence[Seasonal
         near = np.flatnonzero((np.abs(ends[0] - road.lat) < 1.5) & (np.abs(ends[1] - road.lon) < 3))
         gap = road.km_from(*(end[near] for end in ends))
         blocked[near] |= gap <= road.km + 0.5
-        steep[near] |= gap <= road.km + snow[near]
+        steep[near] |= (gap <= road.km + snow[near]) & (km[near] > 2)
     long = km > np.where(empty, 200, _LONGEST_KM)
     doubt = np.select([wet > _WET_KM, steep, long], [INLET + np.digitize(wet, [2, 5, 10]), STEEP, LONG])
     doubt[icy > 1.5] = _OVER_ICE

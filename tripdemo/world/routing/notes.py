@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from tripdemo.world.atlas.climate import Climate, climate_at
 from tripdemo.world.atlas.gazetteer import countries
 from tripdemo.world.atlas.land import straight_km
 from tripdemo.world.atlas.seasons import seasonal_roads
@@ -74,9 +75,9 @@ def _season(wished: Wished, draft: Draft, days: Sequence[RouteDay]) -> Iterator[
         yield f"{month} is out of season for {the(main[0].name)}. The best time is {season(main[0].months)}."
     if shut := [p.name for p in draft.survey.shut if visited and km_between([p], visited)[0] < 80]:
         yield f"Left out because usually closed in {month}: {listed(shut)}."
-    lat = days[0].stops[0].lat
-    winter = number in ((11, 12, 1, 2, 3) if lat > 0 else (6, 7, 8)) and abs(lat) > 35
-    if winter and (abs(lat) > 58 or any(leg.terrain == "mountain" for day in days for leg in day.legs)):
+    stops = [stop for day in days for stop in day.stops]
+    winter = number in ((11, 12, 1, 2, 3) if stops[0].lat > 0 else (6, 7, 8))
+    if winter and any(climate_at(stop.lat, stop.lon, stop.tags) >= Climate.COLD for stop in stops):
         yield "Expect winter roads: passes can close, and winter tyres or chains may be required."
 
 

@@ -23,7 +23,7 @@ from tripdemo.world.routing.network import Network, closed_roads
 from tripdemo.world.routing.outline import Point, crow_km
 from tripdemo.world.routing.roadside import box_around, roadside
 from tripdemo.world.routing.sights import described, suited
-from tripdemo.world.routing.tastes import Pace, appeal, pace_for, unwanted
+from tripdemo.world.routing.tastes import Pace, appeal, pace_for, pointless, unwanted
 from tripdemo.world.routing.tour import Menu
 from tripdemo.world.routing.wished import Wished
 
@@ -200,7 +200,7 @@ def survey(wished: Wished) -> Survey:
     worth = np.array(
         [pool.worth.get(p, 0) * appeal(full, brief) for p, full in zip(places, network.places, strict=True)]
     )
-    worth *= hours > 0
+    worth *= (hours > 0) & [place in required or not pointless(place, brief) for place in places]
     hours *= worth > 0
     for end in (points[0].place, points[-1].place):
         if touring and not any(area.holds_places([end])[0] for area in wished.ground) and end not in required:

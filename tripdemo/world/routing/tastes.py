@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+from tripdemo.world.atlas.activities import activities
 from tripdemo.world.atlas.guide import Place
 from tripdemo.world.route import RouteBrief
 
@@ -27,6 +28,12 @@ def appeal(place: Place, brief: RouteBrief) -> float:
     liked = 1 + 0.9 * min(2, len(tags & set(brief.interests)))
     liked += 0.2 * bool(tags & _STYLE_TAGS.get(brief.style, set()))
     return liked * (0.25 if unwanted(place, brief) else 1)
+
+
+def pointless(place: Place, brief: RouteBrief) -> bool:
+    """Whether all that people come to a sight for is out of season, or too much effort."""
+    things = [thing for thing in activities(place) if not thing.spare] if not place.beds else []
+    return bool(things) and not any(thing.suits(brief.month, brief.effort) for thing in things)
 
 
 class Pace(NamedTuple):
