@@ -90,12 +90,14 @@ def _apart(a: Area, b: Area) -> float:
     return float(straight_km(a.anchor.lat, a.anchor.lon, b.anchor.lat, b.anchor.lon))
 
 
-def _together(names: list[list[Area]]) -> list[Area]:
+def _together(names: list[list[Area]], one_way: bool) -> list[Area]:
     """Of each name's readings, those that make one drive: "Boston to Portland" ends in Maine."""
 
     def score(areas: Sequence[Area]) -> float:
         spread = sum(np.log2(200 + _apart(a, b)) for a, b in itertools.pairwise(areas))
         ranks = sum(found.index(area) for area, found in zip(areas, names, strict=True))
+        # A drive to Yellowstone ends in the park, and not just in the region that the guide files it under.
+        ranks -= 15 * one_way * sum(bool(area.landmark) for area in areas)
         return sum(area.weight + 8 * (area.kind == "place") for area in areas) - 2 * ranks - 5 * float(spread)
 
     return list(max(itertools.product(*(areas[: 4 if len(names) < 5 else 2] for areas in names)), key=score))
@@ -156,7 +158,7 @@ def resolve(text: str) -> Destination:
     reading = _read(text)
     if reading is None:
         raise _unknown(text)
-    areas = _together(reading.names) if len(reading.names) > 1 else reading.names[0][:1]
+    areas = _together(reading.names, reading.one_way) if len(reading.names) > 1 else reading.names[0][:1]
     if len(areas) > 1 and areas[0].key == areas[-1].key:  # "Rome to Florence to Rome" is a round trip
         areas, reading = areas[:-1], _Reading(reading.names[:-1])
     labels = [label(area) or area.labels()[0] for area in areas]

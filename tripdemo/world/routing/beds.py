@@ -13,6 +13,22 @@ from tripdemo.world.routing.sights import suburbs
 GOOD_BED = 9
 """The most that a night costs in a town that people would choose to stay in."""
 _SUBURB, _SKI_STATION = 25, 30
+_EVENING = frozenset(
+    [
+        "city",
+        "village",
+        "food",
+        "wine",
+        "romantic",
+        "nightlife",
+        "beach",
+        "lake",
+        "spa",
+        "scenic",
+        "mountain",
+        "art",
+    ]
+)
 
 
 @once
@@ -43,11 +59,13 @@ def bed_costs(places: Sequence[Place], others: Ints, *, skiing: bool) -> Floats:
     gateway = np.isin(rows, [place.town for place in places if place.sight])
     cost = np.where(rank < 3, 0.15 * obscurity, 0.3 * obscurity) + 1.5 * rank
     cost = np.where(rank < 4, cost, 8 + obscurity * np.where(gateway, 0.55, 1))
-    cost += suburbs(rows, 0.8) * np.select([rank == 4, rank == 3], [_SUBURB, _SUBURB / 3])
+    cost += suburbs(rows, 0.8) * np.select([rank == 4, rank == 3], [_SUBURB, _SUBURB / 3], 1)
     for node, place in enumerate(places):
         if place.sight:
             away = straight_km(place.lat, place.lon, towns.lat[place.town], towns.lon[place.town])
             # Within a few km, the town is the sight's own lodges.
             cost[node] = np.inf if not place.beds else 3 if away < 5 else 8 if away > 20 else 14
+        elif place.rank < 4 and _EVENING.isdisjoint(place.tags):
+            cost[node] += 5
         cost[node] += _SKI_STATION * (not skiing and _ski_station(place))
     return np.asarray(cost)

@@ -4,26 +4,29 @@ import math
 
 import numpy as np
 
-from tripdemo.world.routing.days import Call, Day
+from tripdemo.world.routing.days import Call, Day, merged
 from tripdemo.world.routing.free_days import with_free_days
 from tripdemo.world.routing.network import MINUTES
 from tripdemo.world.routing.tour import DETOUR_MINUTES_A_POINT, Tour
 
 
-def day_trips(tour: Tour) -> list[Day]:
-    """`tour` is a loop that has not been grown."""
-    calendar, menu, brief, base = tour.calendar, tour.menu, tour.brief, tour.fixed[0]
+def day_trips(tour: Tour, base: int) -> list[Day]:
+    """`tour` has not been grown. Its start and its finish are each within a day's drive of the base."""
+    calendar, menu, brief, (start, finish) = tour.calendar, tour.menu, tour.brief, tour.fixed
     business, limit = brief.style == "business", calendar.rules.minutes
     outings = math.ceil(brief.days * 0.6) if business else brief.days - brief.days // 5
     outings = outings if brief.rest_days is None else max(1, brief.days - brief.rest_days)
-    early_end = brief.last_day_minutes is not None and brief.days > 1
-    usable = brief.days - early_end
-    day_length, at_base = tour.pace.usual - 1.5 * business, min(float(tour.hours[base]), 6)
+    leaving = (brief.last_day_minutes is not None or finish != base) and brief.days > 1
+    usable, day_length = brief.days - leaving, tour.pace.usual - 1.5 * business
+    spare = calendar.rules.hours - calendar.hours([Call(start), Call(base)])
+    at_base = max(0, min(float(tour.hours[base]), 6, math.floor(spare)))
     waiting = [n for n in np.flatnonzero(menu.worth > 0).tolist() if n != base]
     waiting = [n for n in waiting if calendar.network.reach(base).minutes[n] <= limit / 2]
     unserved, days = [set(theme) - {base} for theme in menu.themes if base not in theme], list[Day]()
     while len(days) < usable and (len(days) < outings or set(waiting) & set(menu.required)):
-        day = [Call(base, 0 if days else at_base), Call(base)]
+        day = [Call(base), Call(base)] if days else [Call(base, at_base), Call(base)]
+        if not days and start != base:
+            day = [Call(start), Call(base, at_base)]
         # The first outing is made even if nothing is worth much.
         first = bool(days) and all(len(done) == 1 for done in days)
         patience = DETOUR_MINUTES_A_POINT * (8 if first else 2)
@@ -36,8 +39,8 @@ def day_trips(tour: Tour) -> list[Day]:
                 1 + 3 * np.isin(nodes, list(set[int]().union(*unserved))) + 50 * required
             )
             worth *= 1 + 2 * np.isin(nodes, menu.proposed) + 8 * np.isin(nodes, menu.kept)
-            spare = np.where(stretch, calendar.rules.hours, day_length) - calendar.hours(day) - detour / 60
-            stay = np.minimum(np.minimum(tour.hours[nodes], 6), np.floor(2 * spare) / 2)
+            left = np.where(stretch, calendar.rules.hours, day_length) - calendar.hours(day) - detour / 60
+            stay = np.minimum(np.minimum(tour.hours[nodes], 6), np.floor(2 * left) / 2)
             possible = (stay >= np.minimum(tour.hours[nodes], 3 - required)) & (detour <= patience * worth)
             possible &= calendar.travel(day)[MINUTES] + detour <= np.where(stretch, limit, min(limit, 240))
             if not possible.any():
@@ -52,5 +55,5 @@ def day_trips(tour: Tour) -> list[Day]:
                 day, unserved = longer, [theme for theme in unserved if nodes[best] not in theme]
         if days and len(day) == 2:
             break
-        days.append(day if len(day) > 2 else day[:1])
-    return with_free_days(calendar, days, usable, {}) + [[Call(base)]] * early_end
+        days.append(merged(day))
+    return with_free_days(calendar, days, usable, {}) + [merged([Call(base), Call(finish)])] * leaving

@@ -24,7 +24,6 @@ _FERRY_AWAKE_MINUTES = 540  # the rest of a longer crossing is slept through
 _HAND_BACK_HOURS = 1
 _BROKEN_WISH = 100_000  # more than any plan costs that breaks none
 _FREE_DAY = 30
-_LATE_FERRY = 50  # one that is cancelled on the last day leaves no way home
 
 
 class Call(NamedTuple):
@@ -45,10 +44,12 @@ class DayRules:
     km: float = math.inf
     hours: float = 10
     last_day_minutes: int | None = None
+    last_day_afloat: int | None = None
+    """A ferry that is cancelled on the last day leaves no way home."""
     nights_each: int = 1
     stays: dict[int, tuple[int, int | None]] = field(default_factory=dict)
     """The fewest and the most nights in a row at a node, which is a call of the tour."""
-    moving: float = 16
+    moving: float = 13
     """The price of changing beds."""
 
 
@@ -61,7 +62,6 @@ class _Days(NamedTuple):
     start: Ints
     end: Ints
     minutes: Floats
-    afloat: Floats
     hours: Floats
     broken: Floats
     """How many wishes each day breaks."""
@@ -100,8 +100,9 @@ class Calendar:
             self._between[start, end] = list(dict.fromkeys(chosen)), bool(direct > limit)
         return self._between[start, end]
 
-    def _nights(self, nodes: list[int]) -> tuple[Ints, Ints, list[int]]:
+    def _nights(self, slots: list[Call]) -> tuple[Ints, Ints, list[int]]:
         """Each night as slots done and a bed, and the beds from which a whole day may be spent driving."""
+        nodes = [slot.node for slot in slots]
         good = {node for node in nodes if self.bed[node] <= GOOD_BED} | self._bases
         bases = np.array(sorted(node for node in good if self.bed[node] < math.inf), dtype=int)
         tables = np.array([self.network.reach(node).table[:KM, bases].sum(axis=0) for node in nodes])
@@ -114,7 +115,9 @@ class Calendar:
             between, long = self._beds_between(here, there)
             near = best[at][price[at, best[at]] < np.inf]
             if here == there and at < len(nodes) - 1:  # nobody drives far to go on with the same visit
-                near = near[(away[at, near] <= 30) | (self.rules.nights_each > 1)]
+                near = near[away[at, near] <= 30]
+            elif not slots[at].hours and at:  # nor to a mere waypoint and back
+                near = near[tables[(at + 1) % len(nodes), near] < self.network.reach(here).minutes[there]]
             found = dict.fromkeys([*between, *bases[near].tolist()])
             done += [at + 1] * len(found)
             beds += found
@@ -128,7 +131,7 @@ class Calendar:
             parts = max(1, math.ceil(hours / _HALF_DAY_HOURS)) if self.bed[node] < math.inf else 1
             slots += [Call(node, hours / parts)] * parts
         nodes = [slot.node for slot in slots]
-        done, bed, halts = self._nights(nodes)
+        done, bed, halts = self._nights(slots)
         searched = list(dict.fromkeys(nodes + halts))
         # Minutes, ferry minutes and km from each searched node to each bed. The last row is for the others.
         table = np.array([self.network.reach(node).table[:, bed] for node in searched])
@@ -167,14 +170,14 @@ class Calendar:
             (afloat <= 300) | (minutes <= rules.minutes / 2)
         )
         start, end, minutes, hours, final = (each[fits] for each in (start, end, minutes, hours, final))
-        afloat, broken = afloat[fits], np.zeros(len(end))
+        broken = 1.0 * final * (afloat[fits] > (rules.last_day_afloat or math.inf))
         if (most := rules.last_day_minutes) is not None:
             over = np.maximum(minutes - most, 60 * (hours - _HAND_BACK_HOURS - 2) - most)
             broken += final * np.ceil(over.clip(0) / 60)
         for node in rules.stays.keys() & firsts.keys():
             there = ((bed[start] == node) & (start > 0)) | ((bed[end] == node) & ~final)
             broken += 40 * ((done[start] <= firsts[node]) & (firsts[node] < done[end]) & ~there)
-        return _Days(slots, done, bed, start, end, minutes, afloat, hours, broken)
+        return _Days(slots, done, bed, start, end, minutes, hours, broken)
 
     def days_needed(self, tour: Sequence[Call]) -> float:
         """Infinite where some stretch has no bed within a day's drive."""
@@ -188,7 +191,13 @@ class Calendar:
 
     def wishes_broken(self, tour: Sequence[Call], most_days: int) -> float:
         """How far the best days fall short of the wishes in the rules; infinite if the tour does not fit."""
-        if self.rules.stays or self.rules.nights_each > 1 or self.rules.last_day_minutes is not None:
+        rules = self.rules
+        if (
+            rules.stays
+            or rules.nights_each > 1
+            or rules.last_day_afloat
+            or rules.last_day_minutes is not None
+        ):
             cost = _Chain(self, self._possible_days(tour), most_days, 0).totals.min()
             return float(np.floor(cost / _BROKEN_WISH + 0.1))
         return 0 if self.days_needed(tour) <= most_days else math.inf
@@ -244,14 +253,13 @@ class _Chain:
         final, hours = days.end == count - 1, days.hours
         strain = 3 * np.clip(days.minutes / 60 - rules.minutes / 90, 0, None) ** 2 + days.minutes / 4
         busy = day_price + hours**2 + strain + 5 * np.clip(4 - hours, 0, None) ** 2
-        busy += _LATE_FERRY * (final & (days.afloat > 0))
         bed = np.where(final, 0, calendar.bed[days.bed[days.end]])
         cost = np.where(hours > 0, busy, _FREE_DAY + bed) + bed + _BROKEN_WISH * days.broken
         stays = (days.bed[days.start] == days.bed[days.end]) & (days.start > 0) & ~final
         lat, lon = calendar.network.lat[days.bed], calendar.network.lon[days.bed]
         moved = straight_km(lat[days.start], lon[days.start], lat[days.end], lon[days.end])
         # Packing up for a hotel down the road is the move that people mind most.
-        cost += 2.5 * rules.moving * np.clip(1.5 - moved / 35, 0, 1) * (~stays & (days.start > 0) & ~final)
+        cost += 3 * rules.moving * np.clip(1.5 - moved / 35, 0, 1) * (~stays & (days.start > 0) & ~final)
         self._moves, self._stays = ((days.start[k], days.end[k], cost[k]) for k in (~stays, stays))
 
         best = np.full((len(runs), count), np.inf)

@@ -79,6 +79,8 @@ class Network:
             for road in closed_roads(month, avoid)
             if south - 0.5 < road.lat < north + 0.5 and west - 1 < road.lon < east + 1
         ]
+        self.cut: list[SeasonalRoad] = []
+        """Those of the closed roads that the map has."""
         self.towns = _spread(known.inside(box), zone, towns, [p.town for p in places if not p.sight])
         self.settled = len(places) + len(self.towns)
         on_road = np.flatnonzero(box.holds(world.lat, world.lon))
@@ -117,7 +119,9 @@ class Network:
         shut = np.zeros(len(edges.km), dtype=bool)
         for road in self.closed:
             near = np.flatnonzero((np.abs(ends[0] - road.lat) < 1) & (np.abs(ends[1] - road.lon) < 2))
-            shut[near] |= road.km_from(*(end[near] for end in ends)) <= road.km + 0.5
+            on_it = near[road.km_from(*(end[near] for end in ends)) <= road.km + 0.5]
+            shut[on_it] = True
+            self.cut += [road] * bool(len(on_it))
         return edges.where(~shut)
 
     def _with_lanes(self, mapped: Edges, lanes: Edges, doubt: Ints) -> Edges:

@@ -14,7 +14,7 @@ from tripdemo.world.atlas.seasons import seasonal_roads
 from tripdemo.world.names.near_trip import km_between
 from tripdemo.world.route import RouteDay
 from tripdemo.world.routing.draft import Draft
-from tripdemo.world.routing.phrases import duration, listed, season, the
+from tripdemo.world.routing.phrases import duration, few, listed, season, the
 from tripdemo.world.routing.roads import rules
 from tripdemo.world.routing.wished import Wished
 
@@ -31,7 +31,11 @@ def notes_on(wished: Wished, draft: Draft, days: Sequence[RouteDay]) -> Iterator
 
 
 def _scope(wished: Wished, draft: Draft) -> Iterator[str]:
-    visited, first, pool = draft.visited, draft.network.place(draft.days[0][0].node), draft.survey.pool
+    visited, first, pool = (
+        draft.visited,
+        draft.network.place(draft.days[0][0].node),
+        draft.survey.gathered.pool,
+    )
     if visited and not any(place.region for place in visited) and not wished.drives:
         yield (
             "The guide has no region here, so the stops come from a short model-written list of highlights "
@@ -41,7 +45,7 @@ def _scope(wished: Wished, draft: Draft) -> Iterator[str]:
         yield "A trip that covers this much ground cannot keep one base, so the nights follow the road."
     kept = {point.place for point in draft.followed}
     for drive in wished.drives.values():
-        own = [point for point in draft.survey.outline[1:-1] if point.drive is drive]
+        own = [point for point in draft.survey.gathered.outline[1:-1] if point.drive is drive]
         missed = dict.fromkeys(point.place.name for point in own if point.place not in kept)
         if missed and all(point.place in kept for point in own if point.essential):
             yield f"The route takes short cuts on {the(drive.name)}, and so misses {listed(missed)}."
@@ -62,7 +66,7 @@ def _scope(wished: Wished, draft: Draft) -> Iterator[str]:
                 part = the(pool.home.name) if pool.home else f"the part around {first.name}"
                 yield f"One drive of this length cannot cover all of {whole}, so it centres on {part}."
     if outside := [place.name for place in visited if place.identity in pool.next_door]:
-        yield f"To fill the days the route goes beyond {the(wished.areas[0].name)}, to {listed(outside)}."
+        yield f"To fill the days the route goes beyond {the(wished.areas[0].name)}, to {few(outside)}."
 
 
 def _season(wished: Wished, draft: Draft, days: Sequence[RouteDay]) -> Iterator[str]:
@@ -82,21 +86,16 @@ def _season(wished: Wished, draft: Draft, days: Sequence[RouteDay]) -> Iterator[
 
 
 def _seasonal_roads(month: int | None, draft: Draft, days: Sequence[RouteDay]) -> Iterator[str]:
-    """Names the closed roads that lie on the direct way of some day, or of the whole trip."""
+    """Names the closed roads that lie most nearly on the direct way of a leg, or of two days together."""
     hops = [(a, b) for day in days for a, b in itertools.pairwise(day.stops)]
     hops += [(a.stops[0], b.stops[-1]) for a, b in itertools.pairwise(days)]
     ends = np.array([(a.lat, a.lon, b.lat, b.lon) for a, b in hops]).reshape(-1, 4).T
-    width = np.clip(straight_km(*ends) / 6, 3, 30)
-    passed = [
-        road
-        for road in draft.network.closed
-        if month and month not in road.open and (road.km_from(*ends) < road.km + width).any()
-    ]
-    if month and passed:
-        closed = f"Usually closed in {calendar.month_name[month]}, so the route goes another way"
-        yield " ".join(
-            [f"{closed}: {listed(road.name for road in passed)}.", *(r.instead for r in passed if r.instead)]
-        )
+    width = np.clip(straight_km(*ends) / 7, 3, 30)
+    aside = {road: (road.km_from(*ends) / width).min(initial=9) for road in draft.network.cut}
+    for road in sorted(aside, key=aside.__getitem__)[:2]:
+        if month and month not in road.open and aside[road] < 1:
+            closed = f"{road.name} is usually closed in {calendar.month_name[month]}"
+            yield f"{closed}, so the route does not take it. {road.instead}".strip()
     taken = {name: day.day for day in reversed(days) for leg in day.legs for name in leg.seasonal_roads}
     for road in sorted(
         (road for road in seasonal_roads() if road.name in taken), key=lambda r: taken[r.name]
@@ -126,7 +125,7 @@ def _roads(days: Sequence[RouteDay]) -> Iterator[str]:
     if doubtful := [
         f"{leg.start} to {leg.end} (day {day.day})" for day in days for leg in day.legs if leg.uncertain
     ]:
-        which = listed(doubtful if len(doubtful) < 5 else [*doubtful[:3], f"{len(doubtful) - 3} more legs"])
+        which = few(doubtful, "legs")
         yield f"The map lacks much of the road for {which}. It may be longer: check before you go."
     stopped_in = {stop.country for day in days for stop in day.stops}
     codes = [code for code, km in driven.items() if km > _ABROAD_KM or code in stopped_in]

@@ -9,7 +9,7 @@ import numpy as np
 from tripdemo.world.atlas.areas import Area
 from tripdemo.world.atlas.drives import Drive
 from tripdemo.world.atlas.gazetteer import gazetteer
-from tripdemo.world.atlas.guide import Place, as_known, town_place
+from tripdemo.world.atlas.guide import Place, as_known, guide, town_place
 from tripdemo.world.atlas.land import Box, straight_km
 from tripdemo.world.names.near_trip import km_between
 from tripdemo.world.routing.candidates import pick_up_near
@@ -155,6 +155,11 @@ def along_drive(drive: Drive, wished: Wished) -> list[Point]:
 
 
 def _hire_town(place: Place, wished: Wished) -> Place:
+    """The guide's pick-up for the place's region, if that is near."""
+    region = place.region if gazetteer().population[place.town] < 100_000 else None
+    for stop in guide()[f"{region.country}/{region.name}"][1] if region else ():
+        if region and stop.name == region.pickup and crow_km(stop, place) < 110 and wished.allows(stop):
+            return stop
     return as_known(pick_up_near(place, 110, wished.allows))
 
 

@@ -19,6 +19,11 @@ def listed(names: Iterable[str]) -> str:
     return f"{', '.join(first)} and {last}" if first else last
 
 
+def few(names: Sequence[str], things: str = "places") -> str:
+    """A long list is cut short."""
+    return listed(names if len(names) < 6 else [*names[:4], f"{len(names) - 4} more {things}"])
+
+
 def the(name: str) -> str:
     return (
         f"the {name}"

@@ -40,7 +40,7 @@ def plan_route(destination: Destination, brief: RouteBrief, *, router_url: str |
 
 
 def _bare(found: Survey) -> list[Call]:
-    return calls_for([Point(place) for place in found.bare], found.node)
+    return calls_for([Point(place) for place in found.gathered.bare], found.node)
 
 
 def _fits(found: Survey, brief: RouteBrief) -> bool:
@@ -77,24 +77,33 @@ def _draft(found: Survey, wished: Wished) -> Draft:
     brief, calendar, menu = wished.brief, found.calendar, found.menu
     followed = DriveFitter(calendar, found.node, brief).fit(_drivable(found, wished))
     fixed = [call.node for call in calls_for(followed, found.node)]
+    if (base := _only_base(found, fixed, brief)) is not None:
+        return Draft(found, followed, day_trips(Tour(calendar, menu, brief, found.pace, fixed), base))
     if brief.one_base and not menu.onward:
-        at_home = all(calendar.network.apart(fixed[0], node)[MINUTES] <= 120 for node in _heart(found))
-        if len({*fixed, *calendar.rules.stays}) == 1 and at_home:
-            return Draft(found, followed, day_trips(Tour(calendar, menu, brief, found.pace, fixed)))
         calendar.rules = replace(calendar.rules, nights_each=max(1, brief.days - 1))
     paces = [found.pace._replace(roaming=found.pace.roaming * each) for each in _ROAMING[: brief.search]]
     tours = [Tour(calendar, menu, brief, pace, fixed).grow() for pace in paces]
     return Draft(found, followed, _days(found, max(tours, key=lambda tour: _merit(found, tour)), brief))
 
 
-def _heart(found: Survey) -> list[int]:
-    """Where the destination begins, for a trip that starts outside it."""
-    return [found.node[place] for place in found.bare]
+def _only_base(found: Survey, fixed: list[int], brief: RouteBrief) -> int | None:
+    """The town for every night, if that is the wish and both ends are within a day of it."""
+    calendar, stays = found.calendar, found.calendar.rules.stays
+    every_night = brief.days > 2 and [least for least, _ in stays.values()] == [brief.days - 1]
+    if len(fixed) > 2 or not (every_night or (brief.one_base and not stays and not found.menu.onward)):
+        return None
+    # A trip that starts far outside its destination has its base inside.
+    inside = found.gathered.bare[len(found.gathered.bare) // 2 if len(found.gathered.bare) > 2 else 0]
+    base, near = found.node[inside], calendar.network.apart(fixed[0], found.node[inside])[MINUTES] <= 45
+    base = next(iter(stays), fixed[0] if near or not inside.beds else base)
+    at_base = fixed == [base, base]
+    reachable = all(calendar.within_limits([Call(end), Call(base)]) for end in fixed)
+    return base if at_base or (reachable and brief.days > 1 and calendar.bed[base] < math.inf) else None
 
 
 def _drivable(found: Survey, wished: Wished) -> list[Point]:
     """The outline without the waypoints that are skipped, shut or cut off."""
-    points, reach = found.outline, found.calendar.network.reach
+    points, reach = found.gathered.outline, found.calendar.network.reach
     sure = next((point for point in points if not point.drive), None)
     if sure is None:
         nodes = [found.node[point.place] for point in points]

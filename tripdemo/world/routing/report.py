@@ -53,7 +53,7 @@ def _provenance(visited: Sequence[Place]) -> str:
 
 
 def write_route(destination: Destination, wished: Wished, draft: Draft) -> Route:
-    days, visited, home = tuple(_route_days(draft)), draft.visited, draft.survey.pool.home
+    days, visited, home = tuple(_route_days(draft)), draft.visited, draft.survey.gathered.pool.home
     terrains = Counter[Terrain]()
     for leg in (leg for day in days for leg in day.legs):
         terrains[leg.terrain] += leg.minutes

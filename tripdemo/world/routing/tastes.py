@@ -58,4 +58,4 @@ def pace_for(brief: RouteBrief, lat: float) -> Pace:
     light = _daylight_hours(lat, brief.month) if brief.month else 12
     longest = min(longest, max(7, light + 2))
     roaming = 0.25 if light < 6.2 else 0.65 if children else 1
-    return Pace(min(usual, 0.86 * longest), longest, 30 if children else 16, roaming)
+    return Pace(min(usual, 0.86 * longest), longest, 26 if children else 13, roaming)

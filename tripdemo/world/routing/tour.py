@@ -73,6 +73,7 @@ class Tour:
         )
         main = [*menu.required, *([fixed[0], fixed[-1]] if menu.onward else [])]
         self.hours[main] = np.minimum(menu.hours[main], min(1 + 3 * brief.days, 9 if menu.onward else 24))
+        self.hours[menu.essential] = np.maximum(self.hours, np.minimum(menu.hours, 6))[menu.essential]
         outing = min(_LONGEST_OUTING_HOURS, pace.longest - 2)
         self.hours = np.where(
             np.isinf(calendar.bed[: len(self.hours)]), np.minimum(self.hours, outing), self.hours
@@ -228,6 +229,10 @@ class Tour:
         self._linger(1.2, _GLIMPSE_HOURS, ends=bool(menu.kept) or not menu.onward or brief.days <= 4)
         if brief.days <= 4 and not menu.kept:
             self._linger(1, first_look)
+        if menu.essential:  # what is on a named drive comes before anything beside it
+            self._add([n for n in self.fixed if places[n].sight], fullness=1.1, hours=1)
+            self._linger(1, 4)
+            self._add([n for n in self.fixed if places[n].rank < 3], fullness=0.95, hours=_GLIMPSE_HOURS)
         self._keep_free(brief.days // 10 * (not menu.kept))
         for theme in menu.themes:
             if not any(call.hours and call.node in theme for call in self.calls):
@@ -260,6 +265,7 @@ class Tour:
         if len(self.calls) == 2 and self.loop:  # a road trip needs somewhere to drive to
             self._add(wanted, fullness=1.25, eagerness=1e6, hours=_GLIMPSE_HOURS, most=1)
         self._choose_direction()
+        self._drop_dead_ends()
         return self.calls
 
     def _on_the_way(self) -> Mask:
@@ -274,6 +280,14 @@ class Tour:
         return np.asarray(
             (np.maximum(ends[:-1], ends[1:]) <= direct + slack).any(axis=0) | (not self.menu.onward)
         )
+
+    def _drop_dead_ends(self) -> None:
+        """A sight at the end of a side road is not driven to unless there is time to see it."""
+        for node in self.fixed[1:-1]:
+            rest = [call for call in self.calls if call != Call(node)]
+            lesser = self.calendar.network.places[node].sight and node not in self.menu.essential
+            if lesser and len(rest) > 1 and self._length(self.calls) - self._length(rest) > 0.3:
+                self.accept(rest, math.inf)
 
     def _choose_direction(self) -> None:
         """Drive a loop the way that it went before, or so that what was asked for is not left until last."""

@@ -17,8 +17,8 @@ from tripdemo.world.routing.days import Call
 from tripdemo.world.routing.draft import Draft
 from tripdemo.world.routing.fitting import DriveFitter, calls_for, daily_limit, needs
 from tripdemo.world.routing.network import MINUTES
-from tripdemo.world.routing.phrases import duration, listed, nights
-from tripdemo.world.routing.wished import Wished, lies_in
+from tripdemo.world.routing.phrases import duration, few, listed, nights
+from tripdemo.world.routing.wished import Wished, lie_in
 
 _MOST_EXPLAINED = 6  # working out what a place would need takes a search of its own
 
@@ -39,9 +39,11 @@ def unmet_wishes(wished: Wished, draft: Draft) -> Iterator[Unmet]:
 def _places(wished: Wished, draft: Draft) -> Iterator[Unmet]:
     called = [draft.network.place(call.node) for day in draft.days for call in day]
     for name, area in wished.skip.items():
-        if ends := [place for place in called if lies_in(place, area)]:
+        if ends := list(itertools.compress(called, lie_in(called, area))):
             yield Unmet(kind="skip", name=name, why=f"The trip has to start or end in {ends[0].name}.")
-    asked, seen = draft.survey.asked, {call.node for call in draft.visits}
+    found, node = draft.survey.gathered, draft.survey.node
+    asked = {name: node[place] for name, place in (found.proposed | found.must_see).items()}
+    seen = {call.node for call in draft.visits}
     missed = {
         name: p for name, p in (wished.must_see | wished.proposed).items() if asked.get(name) not in seen
     }
@@ -106,7 +108,7 @@ def _too_few_days(node: int, wished: Wished, draft: Draft) -> str:
 def _short_of_drive(drive: Drive, wished: Wished, draft: Draft) -> str:
     survey, brief = draft.survey, wished.brief
     kept = [point.place for point in draft.followed]
-    own = [point for point in survey.outline if point.drive is drive]
+    own = [point for point in survey.gathered.outline if point.drive is drive]
     missed = list(
         dict.fromkeys(p.place for p in own if p.essential and p.place not in kept and wished.allows(p.place))
     )
@@ -116,14 +118,17 @@ def _short_of_drive(drive: Drive, wished: Wished, draft: Draft) -> str:
     if all(obstacles.values()):
         return f"{drive.name} is not followed all the way: {missed[0].name} {obstacles[missed[0]]}."
     start = draft.network.reach(draft.days[0][0].node).minutes
-    whole = [p for p in survey.outline if p.drive in (None, drive) and start[survey.node[p.place]] < np.inf]
+    whole = [
+        p
+        for p in survey.gathered.outline
+        if p.drive in (None, drive) and start[survey.node[p.place]] < np.inf
+    ]
     calls = DriveFitter(survey.calendar, survey.node, brief).calls(whole)
     if survey.calendar.days_needed(calls) > brief.days:
         why = f"The whole of it {needs(survey.calendar, calls, brief.days).phrase(brief)}."
     else:
         why = "The whole of it does not fit beside the other wishes."
-    names = [place.name for place in missed]
-    left_out = listed(names if len(names) < 6 else [*names[:4], f"{len(names) - 4} more places"])
+    left_out = few([place.name for place in missed])
     part = (
         "followed only in part, without"
         if any(p.drive is drive for p in draft.followed)
@@ -134,9 +139,10 @@ def _short_of_drive(drive: Drive, wished: Wished, draft: Draft) -> str:
 
 def _nights(wished: Wished, draft: Draft) -> Iterator[Unmet]:
     brief, survey, place = wished.brief, draft.survey, draft.network.place
+    beds = {name: survey.node[bed] for name, bed in survey.gathered.beds.items()}
     runs = [(bed, len(list(run))) for bed, run in itertools.groupby(day[-1].node for day in draft.days[:-1])]
     for stay in wished.stays:
-        node = survey.beds.get(stay.name)
+        node = beds.get(stay.name)
         had = max((count for bed, count in runs if bed == node), default=0)
         if had == stay.nights or (had > stay.nights and not stay.area.place):
             continue
@@ -153,24 +159,20 @@ def _nights(wished: Wished, draft: Draft) -> Iterator[Unmet]:
         yield Unmet(
             kind="stay", name=stay.name, why=f"{stay.bed.name} gets {nights(had)}, not {stay.nights}: {why}."
         )
-    short = [
-        place(bed).name
-        for bed, count in runs
-        if count < brief.nights_each and bed not in survey.beds.values()
-    ]
+    short = [place(bed).name for bed, count in runs if count < brief.nights_each and bed not in beds.values()]
     if short:
         why = f"{brief.days} days are too few to stay {nights(brief.nights_each)} in {listed(short)}"
         yield Unmet(kind="nights_each", name=str(brief.nights_each), why=f"{why} and still do the drive.")
-    halves = survey.calendar.rules.stays.keys() - survey.beds.values()
+    halves = survey.calendar.rules.stays.keys() - beds.values()
     if (
         brief.night_half_way
-        and len(set(survey.bare)) > 1
+        and len(set(survey.gathered.bare)) > 1
         and not (halves or survey.calendar.rules.stays.keys()) & dict(runs).keys()
     ):
         why = "No town near the middle of the drive fits these days and driving hours."
         yield Unmet(kind="half_way", name="half way", why=why if runs else "A trip of one day has no night.")
     for name, area in wished.no_night.items():
-        if any(lies_in(place(bed), area) for bed, _ in runs):
+        if lie_in([place(bed) for bed, _ in runs], area).any():
             yield Unmet(kind="no_night", name=name, why=f"No bed outside {area.name} is within reach.")
 
 

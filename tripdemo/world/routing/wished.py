@@ -4,15 +4,20 @@ import calendar
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from tripdemo.world.atlas.areas import Area, area_for
 from tripdemo.world.atlas.drives import Drive
 from tripdemo.world.atlas.guide import Place, as_known, town_place
 from tripdemo.world.atlas.land import straight_km
+from tripdemo.world.files import Mask
 from tripdemo.world.names.near_trip import km_between, locate, radius_km, remoteness
 from tripdemo.world.route import Destination, RouteBrief, Unmet, Wish
 
 _MOST_NAMES = 40
 _FASTEST_KM_A_MINUTE = 1.7
+_VERBS = {"start": "starts", "finish": "finishes"}
+_SHUNNED = {"ferry": "a ferry", "gravel": "some gravel"}
 
 
 class WishedStay(NamedTuple):
@@ -102,7 +107,7 @@ class Wished:
             return True
         return False
 
-    def _best_of(self, places: Sequence[Place]) -> Place | None:
+    def best_of(self, places: Sequence[Place]) -> Place | None:
         """The best known, unless another is much nearer to the trip."""
         marks = [*filter(None, [self.start, *(area.anchor for area in self.areas)])]
         month = self.brief.month
@@ -113,13 +118,13 @@ class Wished:
     def _best_stop(self, area: Area) -> Place:
         """A wish to see a whole area is met by one of its best stops."""
         assert area.anchor
-        return as_known(area.place or self._best_of(area.known) or area.anchor)
+        return as_known(area.place or self.best_of(area.known) or area.anchor)
 
     def _best_bed(self, area: Area) -> Place:
         assert area.anchor
         if area.landmark and not area.anchor.beds:
             return area.landmark.bed
-        place = area.place or self._best_of([place for place in area.known if place.beds]) or area.anchor
+        place = area.place or self.best_of([place for place in area.known if place.beds]) or area.anchor
         return as_known(place if place.beds else town_place(place.town))
 
     def give_up_one(self, because: str, *, no_road: bool) -> bool:
@@ -150,24 +155,21 @@ class Wished:
         return True
 
     def allows(self, place: Place) -> bool:
-        return not any(lies_in(place, area) for area in self.skip.values())
+        return not any(lie_in([place], area)[0] for area in self.skip.values())
 
-    def may_sleep_in(self, place: Place) -> bool:
-        return self.allows(place) and not any(lies_in(place, area) for area in self.no_night.values())
-
-
-_VERBS = {"start": "starts", "finish": "finishes"}
-_SHUNNED = {"ferry": "a ferry", "gravel": "some gravel"}
+    def may_sleep_in(self, places: Sequence[Place]) -> Mask:
+        barred = [lie_in(places, area) for area in (*self.skip.values(), *self.no_night.values())]
+        return np.asarray(~np.any([np.zeros(len(places), dtype=bool), *barred], axis=0))
 
 
-def lies_in(place: Place, area: Area) -> bool:
+def lie_in(places: Sequence[Place], area: Area) -> Mask:
     if not area.place:
-        return bool(area.holds_places([place])[0])
-    centre = area.landmark or area.place
-    near = abs(centre.lat - place.lat) < 2 and straight_km(
-        centre.lat, centre.lon, place.lat, place.lon
-    ) <= radius_km(area)
-    return bool(near) or place.identity == area.place.identity
+        return area.holds_places(places)
+    centre, (lat, lon) = (
+        area.landmark or area.place,
+        np.array([(p.lat, p.lon) for p in places]).reshape(-1, 2).T,
+    )
+    return straight_km(centre.lat, centre.lon, lat, lon) <= radius_km(area)
 
 
 def _holds(area: Area, other: Area) -> bool:
