@@ -76,7 +76,7 @@ def test_outside_the_guide_the_route_says_where_its_stops_came_from():
 
 def test_a_long_trip_rests_and_stays_put():
     planned = route("Portugal", 21)
-    assert 2 <= sum(not day.legs for day in planned.days) <= 8
+    assert 2 <= sum(day.rest for day in planned.days) <= 8
     assert len({day.overnight for day in planned.days}) < 17
 
 

@@ -130,7 +130,7 @@ class Area:
         if self.kind == "division":
             kind = towns.division(self.divisions[0]).kind
             return [short, f"{self.name} {kind}, {country}" if kind.isalpha() else long]
-        if self.kind != "place" or not province.name:
+        if self.kind != "place" or not province.name or (self.landmark and self.landmark.km > 30):
             return [short]
         return [
             *([] if anchor.country in _FEDERAL else [short]),
@@ -246,7 +246,8 @@ def _named_areas() -> Iterator[tuple[Area, Sequence[str]]]:
         yield Area(f"drive:{drive.name}", drive.name, "land", 103, shape=verge, drive=drive), drive.aliases
     for mark in landmarks():
         key = f"landmark:{mark.country} {mark.name}"
-        yield Area(key, mark.name, "place", 70, place=mark.place, landmark=mark), mark.aliases
+        name = mark.place.name if fold(mark.place.name).startswith(fold(mark.name)) else mark.name
+        yield Area(key, name, "place", 70, place=mark.place, landmark=mark), (mark.name, *mark.aliases)
     for place in known_places():
         size = 0 if place.sight else town_weight(place.town)
         weight = max(

@@ -23,6 +23,11 @@ class ListedRoad(NamedTuple):
     points: tuple[tuple[float, float], ...]
     """Latitude and longitude."""
 
+    def steps(self) -> Floats:
+        """The straight km from each point to the next."""
+        lat, lon = np.array(self.points).T
+        return straight_km(lat[:-1], lon[:-1], lat[1:], lon[1:])
+
 
 def _road(name: str, km: str, minutes: str, course: str, surface: str = "") -> ListedRoad:
     points = tuple((float(lat), float(lon)) for lat, lon in (point.split(",") for point in course.split()))

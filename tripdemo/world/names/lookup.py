@@ -1,6 +1,7 @@
 """Finds the areas that one name can mean: as written, with a country or state after it, or misspelt."""
 
 import functools
+import itertools
 import re
 from collections.abc import Iterable, Iterator
 
@@ -96,6 +97,11 @@ def _exact(key: str) -> Scored:
         for stop in stops_of(region):
             if stop.sight and fold(stop.name).removeprefix(key) in ("nationalpark", "lakes"):
                 found[f"sight:{stop.identity}"] = 110
+    # A landmark is one stop, so the lake or valley itself makes the better destination.
+    named = catalogue().by_name.get(key, ())
+    for mark, land in itertools.product(named, named):
+        if mark.landmark and land.kind == "land" and land.holds_places([mark.landmark.place])[0]:
+            found[land.key] = max(found[land.key], found[mark.key] + 1)
     return found
 
 

@@ -23,6 +23,11 @@ def with_free_days(calendar: Calendar, days: list[Day], total: int, appeal: Mapp
             gap = min(4, *(abs(night - other) for other in breaks))
             liked = (1 + appeal.get(bed, 0)) / (1 + max(0.0, calendar.bed[bed] - 5) / 6)
             liked /= 2 if night in (0, len(days) - 1) else 1
+            liked /= (
+                1
+                if days[night][-1].hours or not any(day[0].hours for day in days[night + 1 : night + 2])
+                else 2
+            )
             return (not calendar.is_capped(bed)) * liked * (1 + gap) / (1 + taken) / (1 + extra[night] / 2)
 
         extra[max(nights, key=worth)] += 1
@@ -36,6 +41,8 @@ def with_free_days(calendar: Calendar, days: list[Day], total: int, appeal: Mapp
     for at, day in enumerate(days):
         later = next((then for then in range(at, total) if days[then] != day), None)
         if day == [Call(day[0].node)] and later and days[later][0].hours:
+            if len(days[later]) > 1 and at and days[at - 1][-1].hours:
+                continue
             days[at], days[later] = days[later][:1], [day[0], *days[later][1:]]
     return days
 

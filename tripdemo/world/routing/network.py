@@ -16,7 +16,7 @@ from tripdemo.world.atlas import land
 from tripdemo.world.atlas.gazetteer import gazetteer
 from tripdemo.world.atlas.guide import Place, town_place
 from tripdemo.world.atlas.seasons import SeasonalRoad, roads_on, seasonal_roads
-from tripdemo.world.files import Floats, Ints
+from tripdemo.world.files import Floats, Ints, Mask
 from tripdemo.world.route import Leg, Terrain
 from tripdemo.world.routing.beds import listed_towns
 from tripdemo.world.routing.lanes import INLET, LIKELY, LONG, WIDE_INLET, Nodes, presume_lanes
@@ -25,6 +25,7 @@ from tripdemo.world.routing.roads import GRAVEL, LISTED, MOTORWAY, Edges, roads,
 _INLET_KM = 50
 _STREET_MINUTES = 6
 _FERRY_DISLIKE = 1.5
+_ON_REQUEST = ("Channel Tunnel",)  # dearer than the ferry beside it
 _LISTED_LIKING = 0.75
 _UNCERTAIN_KM = 20
 _SHORE_ROAD_PACE = np.array([0.96, 0.92, 0.87, 0.85, 1])
@@ -100,9 +101,12 @@ class Network:
             places, self.settled, self.lat, self.lon, self.country, mass, self._shore, loose, listed
         )
         edges = self._with_lanes(self._mapped(), *presume_lanes(nodes, self.surface, self.closed))
-        trains = [first for first, name in world.crossing_names.items() if name in rules().trains]
-        by_train = np.isin(edges.start, self.settled + np.flatnonzero(np.isin(on_road, trains)))
-        shunned = (edges.afloat > 0) & ~by_train & ("ferry" in avoid)
+
+        def among(names: Collection[str]) -> Mask:
+            firsts = [first for first, name in world.crossing_names.items() if name in names]
+            return np.isin(edges.start, self.settled + np.flatnonzero(np.isin(on_road, firsts)))
+
+        shunned = (edges.afloat > 0) & ~among(rules().trains) if "ferry" in avoid else among(_ON_REQUEST)
         shunned |= (edges.kind == GRAVEL) & ("gravel" in avoid)
         self._index(edges.where(~shunned), motorway_dislike=float("motorway" in avoid))
         self._reach: dict[int, Reach] = {}

@@ -62,9 +62,13 @@ def _scope(wished: Wished, draft: Draft) -> Iterator[str]:
         elif not area.place and not area.region and len(wished.areas) == 1 and not draft.survey.menu.onward:
             others = [*area.known, *filter(None, [area.anchor])]
             if (km_between(others, called) > 150).mean() > 0.25:
-                whole = the(area.name)
-                part = the(pool.home.name) if pool.home else f"the part around {first.name}"
-                yield f"One drive of this length cannot cover all of {whole}, so it centres on {part}."
+                cannot = f"One drive of this length cannot cover all of {the(area.name)}"
+                if not pool.home:
+                    yield f"{cannot}, so it centres on the part around {first.name}."
+                elif 2 * sum(place.region is pool.home for place in visited) >= len(visited):
+                    yield f"{cannot}, so it centres on {the(pool.home.name)}."
+                else:
+                    yield f"{cannot}, so it keeps to what can be reached from {first.name}."
     if outside := [place.name for place in visited if place.identity in pool.next_door]:
         yield f"To fill the days the route goes beyond {the(wished.areas[0].name)}, to {few(outside)}."
 

@@ -5,12 +5,14 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from tripdemo.world.atlas.areas import Area
 from tripdemo.world.atlas.drives import Drive
 from tripdemo.world.atlas.gazetteer import gazetteer
 from tripdemo.world.atlas.guide import Place, as_known, guide, town_place
 from tripdemo.world.atlas.land import Box, straight_km
+from tripdemo.world.files import Mask
 from tripdemo.world.names.near_trip import km_between
 from tripdemo.world.routing.candidates import pick_up_near
 from tripdemo.world.routing.network import closed_roads
@@ -32,15 +34,19 @@ def crow_km(a: Place, b: Place) -> float:
 
 
 def _clear_of_closures(place: Place, wished: Wished) -> Place:
-    """The place, or the nearest town if the road to it is closed."""
-    for road in closed_roads(wished.brief.month):
-        if straight_km(road.lat, road.lon, place.lat, place.lon) <= road.km + 0.5:
-            towns = gazetteer()
-            rows = towns.inside(Box.around(place.lat, place.lon, 200))
-            away = straight_km(road.lat, road.lon, towns.lat[rows], towns.lon[rows])
-            if (clear := away > road.km + 1).any():
-                return as_known(town_place(int(rows[clear][away[clear].argmin()])))
-    return place
+    """The place, or the nearest town if it or the road to it is closed."""
+    month, towns = wished.brief.month, gazetteer()
+
+    def cut_off(lat: ArrayLike, lon: ArrayLike) -> Mask:
+        inside = [straight_km(road.lat, road.lon, lat, lon) <= road.km + 0.5 for road in closed_roads(month)]
+        return np.asarray(np.any(inside, axis=0))
+
+    if not month or not ((place.open and month not in place.open) or cut_off(place.lat, place.lon)):
+        return place
+    rows = towns.inside(Box.around(place.lat, place.lon, 200))
+    rows = rows[~cut_off(towns.lat[rows], towns.lon[rows])]
+    away = straight_km(place.lat, place.lon, towns.lat[rows], towns.lon[rows])
+    return as_known(town_place(int(rows[away.argmin()]))) if len(rows) else place
 
 
 def _is_at(place: Place, area: Area) -> bool:
@@ -150,7 +156,11 @@ def along_drive(drive: Drive, wished: Wished) -> list[Point]:
     points = _joined(_between(points, start, finish), start, finish)[1]
     first = Point(start) if start else Point(_hire_town(points[0].place, wished), drive)
     last = points[-1].place
-    end = Point(finish) if finish else Point(last if last.beds else as_known(town_place(last.town)), drive)
+    end = (
+        Point(finish)
+        if finish
+        else Point(as_known(pick_up_near(last, 70, wished.allows)) if last.sight else last, drive)
+    )
     return [first, *points, end]
 
 

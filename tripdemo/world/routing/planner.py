@@ -82,8 +82,8 @@ def _draft(found: Survey, wished: Wished) -> Draft:
     if brief.one_base and not menu.onward:
         calendar.rules = replace(calendar.rules, nights_each=max(1, brief.days - 1))
     paces = [found.pace._replace(roaming=found.pace.roaming * each) for each in _ROAMING[: brief.search]]
-    tours = [Tour(calendar, menu, brief, pace, fixed).grow() for pace in paces]
-    return Draft(found, followed, _days(found, max(tours, key=lambda tour: _merit(found, tour)), brief))
+    tours = [Tour(calendar, menu, brief, pace, fixed) for pace in paces]
+    return Draft(found, followed, _days(found, max(tours, key=lambda tour: _merit(found, tour.grow()))))
 
 
 def _only_base(found: Survey, fixed: list[int], brief: RouteBrief) -> int | None:
@@ -127,13 +127,10 @@ def _merit(found: Survey, tour: list[Call]) -> float:
     return float(seen - found.calendar.travel(tour)[MINUTES] / 45)
 
 
-def _days(found: Survey, tour: list[Call], brief: RouteBrief) -> list[Day]:
-    calendar, free = found.calendar, brief.rest_days or 0
-    most = brief.days - free
-    if not free or most < 1 or calendar.wishes_broken(tour, most) > calendar.wishes_broken(tour, brief.days):
-        most = brief.days
-    days = calendar.split(tour, most, leisurely=brief.days < 7 or brief.rest_days is not None)
-    appeal = {call.node: float(found.menu.worth[call.node]) ** 0.5 for call in tour}
+def _days(found: Survey, tour: Tour) -> list[Day]:
+    calendar, brief = found.calendar, tour.brief
+    days = calendar.split(tour.calls, tour.days, leisurely=brief.days < 7 or brief.rest_days is not None)
+    appeal = {call.node: float(found.menu.worth[call.node]) ** 0.5 for call in tour.calls}
     days = with_free_days(calendar, days, brief.days, appeal)
     hours = found.menu.hours * [place.rank < 4 for place in calendar.network.places]
     return with_evenings(calendar, days, hours, min(found.pace.usual + 0.7, found.pace.longest))

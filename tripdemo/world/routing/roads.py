@@ -11,7 +11,7 @@ from tripdemo.world.atlas.gazetteer import gazetteer
 from tripdemo.world.atlas.land import ALPS, HILLS, MOUNTAIN, NO_LAND, barred, piece_at, relief_at, straight_km
 from tripdemo.world.atlas.listed_roads import listed_roads
 from tripdemo.world.files import Floats, Ints, Mask, once, read_shapes, read_toml
-from tripdemo.world.slow_imports import sparse
+from tripdemo.world.slow_imports import shapely, sparse
 
 MOTORWAY, MAIN, ROAD, LANE, GRAVEL, LISTED = range(6)
 # A row for each kind of road; columns for flat, hills, mountain, high mountain and desert.
@@ -38,6 +38,7 @@ KMH = np.array(
 )
 BOARDING_MINUTES = 30
 _FERRY_KMH = 22
+_BESIDE_DEGREES = 0.04
 
 Codes = NDArray[np.str_]
 
@@ -190,8 +191,7 @@ def _listed() -> _Part:
     """A road's km and minutes are shared out along its points. Roads that have a point in common meet."""
     nodes, parts = dict[tuple[float, float], int](), []
     for road in listed_roads():
-        lat, lon = np.array(road.points).T
-        crow = straight_km(lat[:-1], lon[:-1], lat[1:], lon[1:])
+        crow = road.steps()
         own = np.array([nodes.setdefault(point, len(nodes)) for point in road.points])
         share, kind = crow / crow.sum(), np.full(len(crow), GRAVEL if road.gravel else LISTED)
         parts.append(_edges(own[:-1], own[1:], road.km * share, road.minutes * share, 0 * share, kind))
@@ -200,6 +200,30 @@ def _listed() -> _Part:
         np.arange(len(nodes)), [nodes[road.points[at]] for road in listed_roads() for at in (0, -1)]
     )
     return _unplaced(list(nodes), loose, edges)
+
+
+def _as_listed(mapped: _Part) -> _Part:
+    """Where the map has a listed road too, its stretches take that road's bends and speed."""
+    edges, lines = (
+        mapped.edges,
+        [shapely.LineString(np.array(road.points)[:, ::-1]) for road in listed_roads()],
+    )
+    cells = np.floor(mapped.lat) * 1000 + np.floor(mapped.lon)
+    lon, lat = np.floor(shapely.get_coordinates(lines)).T
+    near = np.flatnonzero(np.isin(cells, lat * 1000 + lon))
+    points = shapely.STRtree(shapely.points(mapped.lon[near], mapped.lat[near]))
+    which, beside = points.query(lines, "dwithin", _BESIDE_DEGREES)
+    tried = np.flatnonzero(
+        np.isin(edges.start, near[beside]) & (edges.kind != MOTORWAY) & (edges.afloat == 0)
+    )
+    start, end = edges.start[tried], edges.end[tried]
+    crow = straight_km(mapped.lat[start], mapped.lon[start], mapped.lat[end], mapped.lon[end])
+    for number, road in enumerate(listed_roads()):
+        own = near[beside[which == number]]
+        same = np.isin(start, own) & np.isin(end, own)
+        edges.km[tried[same]] = crow[same] * road.km / road.steps().sum()
+        edges.minutes[tried[same]] = edges.km[tried[same]] * road.minutes / road.km
+    return mapped
 
 
 def _estimated(edges: Edges, lat: Floats, lon: Floats, country: Codes) -> Edges:
@@ -222,7 +246,7 @@ def _estimated(edges: Edges, lat: Floats, lon: Floats, country: Codes) -> Edges:
 def roads() -> Roads:
     table = read_toml("crossings.toml")
     named = table["bridges"] | table["ferries"]
-    parts = [_mapped(), _crossings(named), _listed()]
+    parts = [_as_listed(_mapped()), _crossings(named), _listed()]
     offsets = np.cumsum([0, *(len(part.lat) for part in parts)]).tolist()
     lat, lon, country, piece, loose = (
         np.concatenate(column) for column in list(zip(*parts, strict=True))[:5]
