@@ -73,6 +73,23 @@ def test_places_that_are_only_driven_through_make_one_drive():
     assert "Drive by way of Town 1 to Town 2 (200 km, 3 h 20 min)" in text.description
 
 
+def test_a_second_town_of_the_same_name_is_a_new_place():
+    text = first_day(stop={"name": "Town 0", "lat": 41.0, "note": "See the other one."})
+    assert "to Town 0 (100 km, 1 h 40 min). See the other one. Stay the night" in text
+    assert "back" not in text
+
+
+def test_a_glimpse_of_a_city_holds_one_thing_and_the_one_asked_for_first():
+    stop = {"note": "Ride the old tram and visit the Belem Tower.", "tags": ("city",), "hours": 2}
+    assert " Ride the old tram. " in first_day(stop=stop)
+    assert " Visit the Belem Tower. " in first_day(wishing(place="Belem Tower"), stop=stop)
+    assert stop["note"] in first_day(stop=stop | {"hours": 6})
+
+
+def test_a_sight_with_a_stop_of_its_own_is_not_told_twice():
+    assert " See the falls. " in first_day(stop={"note": "See the falls and drive to Town 2."})
+
+
 def test_a_landmark_that_was_asked_for_is_named_at_its_stop():
     stop = {"name": "Paris", "lat": 48.86, "lon": 2.35, "note": "See the Louvre."}
     assert "On your list here: Eiffel Tower." in first_day(wishing(place="tour eiffel"), stop=stop)

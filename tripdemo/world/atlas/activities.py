@@ -76,7 +76,9 @@ def activity(text: str, spot: Spot) -> Activity:
 
 
 def sentence_of(things: Sequence[Activity]) -> str:
-    text = "".join(thing.joint * bool(at) + thing.text for at, thing in enumerate(things))
+    joints = ["", *(thing.joint for thing in things[1:])]
+    joints[-1] = " and " if joints[-1] == ", " else joints[-1]
+    text = "".join(joint + thing.text for joint, thing in zip(joints, things, strict=False))
     return f"{text[:1].upper()}{text[1:]}." if text else ""
 
 
@@ -128,7 +130,8 @@ def _clauses(note: str) -> list[tuple[str, str]]:
 
 def _labelled(text: str, joint: str, climate: Climate, *, south: bool) -> Activity:
     efforts: tuple[Exertion, ...] = ("hike", "steps")
-    effort = next((name for name in efforts if _pattern(_rules()["effort"][name]).search(text)), "easy")
+    matching = [name for name in efforts if _pattern(_rules()["effort"][name]).search(text)]
+    effort: Exertion = matching[0] if matching else "easy"
     return Activity(text, frozenset(_months(text, climate, south=south)), effort, _when(text), joint)
 
 

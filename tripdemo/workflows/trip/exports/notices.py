@@ -44,7 +44,7 @@ def notices_of(plan: TripPlan) -> Notices:
         votes = [vote for vote in votes if vote.judge != "wishes"]
     return Notices(
         failed=bool(review and not review.passed),
-        faults=[*faults, *map(units, complaints(votes))],
+        faults=[*faults, *(units(fault) for fault in complaints(votes))],
         missed=missed,
         kept=[wish for wish in plan.wishes if wish.status == "kept"],
         warnings=[

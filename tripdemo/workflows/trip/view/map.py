@@ -42,7 +42,9 @@ def route_map(chart: Chart) -> dict[str, Any]:
     return {"data": data, "layout": _layout(chart) | {"meta": meta}}
 
 
-def revision_map(chart: Chart, old_legs: int, added: list[str], dropped: list[str]) -> dict[str, Any]:
+def revision_map(
+    chart: Chart, old_legs: int, added: list[str], dropped: list[str], beds: list[str]
+) -> dict[str, Any]:
     """A chart of two routes, whose first `old_legs` strokes are the earlier one. Changed stops are named."""
 
     def line(name: str, strokes: list[Stroke], colour: str, width: float) -> dict[str, Any]:
@@ -51,7 +53,7 @@ def revision_map(chart: Chart, old_legs: int, added: list[str], dropped: list[st
         style = {"line": {"color": colour, "width": width}, "hoverinfo": "skip"}
         return {"type": "scatter", "mode": "lines", "name": name} | at | style
 
-    marks = dict.fromkeys(added, "+ ") | dict.fromkeys(dropped, "− ")
+    marks = dict.fromkeys(beds, "") | dict.fromkeys(added, "+ ") | dict.fromkeys(dropped, "− ")
     named = [pin for pin in chart.pins if pin.stop.name in marks or pin.number == 1]
     stops = {
         "type": "scatter",

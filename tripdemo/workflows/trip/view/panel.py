@@ -21,6 +21,7 @@ from tripdemo.workflows.trip.view.draft import Text, draft_of
 from tripdemo.workflows.trip.view.map import route_map
 from tripdemo.workflows.trip.view.revision import CANDIDATES
 from tripdemo.workflows.trip.writeup.days import overview
+from tripdemo.workflows.trip.writeup.words import duration, euros
 from tripdemo.world import Route
 
 _html = templates(
@@ -66,7 +67,19 @@ def plan_panel(trace: Trace) -> Panel:
         cards=cards,
         plan=plan,
     )
-    return Panel("Plan", str(html), {"map": drive.figure} if drive else {}, CANDIDATES)
+    return Panel(
+        "Plan", str(html), {"map": drive.figure} if drive else {}, CANDIDATES, summary=_summary(plan)
+    )
+
+
+def _summary(plan: TripPlan | None) -> dict[str, str]:
+    if plan is None:
+        return {}
+    return {
+        "trip cost": euros(plan.costs.total),
+        "distance": f"{plan.summary.km:,} km",
+        "driving": duration(plan.summary.minutes),
+    }
 
 
 def _heard(read: Any, plan: TripPlan | None) -> Heard:

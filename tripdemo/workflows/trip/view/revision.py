@@ -32,9 +32,8 @@ def _route_revision(before: Any, after: Any) -> Panel:
         if was.overnight != now.overnight
     ]
     html = _render("revision", old=old, new=new, added=added, dropped=dropped, nights=nights)
-    figure = revision_map(
-        chart_of([*old.days, *new.days]), sum(len(day.legs) for day in old.days), added, dropped
-    )
+    chart, beds = chart_of([*old.days, *new.days]), [name for _, *names in nights for name in names]
+    figure = revision_map(chart, sum(len(day.legs) for day in old.days), added, dropped, beds)
     return Panel("", html, {"map": figure})
 
 

@@ -9,7 +9,7 @@ from tripdemo.workflows.trip.plan import DayText
 from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.request.wishes import Wishes
 from tripdemo.workflows.trip.review.car.needs import car_needs
-from tripdemo.workflows.trip.writeup.visits import effort_of, with_fitting_notes
+from tripdemo.workflows.trip.writeup.visits import effort_of, identity, with_fitting_notes
 from tripdemo.workflows.trip.writeup.words import counted, duration, listed
 from tripdemo.world import Leg, Route, RouteDay, Stop
 from tripdemo.world.atlas.activities import activity
@@ -79,7 +79,7 @@ class _Writer:
 
     def __init__(self, request: TripRequest, wishes: Wishes, route: Route) -> None:
         self._request, self._wishes, self._route = request, wishes, route
-        self._seen: set[str] = set()
+        self._seen: set[tuple[str, int]] = set()
         self._named: set[str] = set()
         self._ideas: Counter[str] = Counter()
         self._landmarks = [mark for name in wishes.wanted("place") for mark in landmarks_named(name)]
@@ -115,7 +115,11 @@ class _Writer:
             return f"Hand back {self._vehicle} {where}{flight}."
         if not day.legs and day.day > 1:
             return ""
-        night = "another night" if day.day > 1 and day.overnight == day.stops[0].name else "the night"
+        night = (
+            "another night"
+            if day.day > 1 and identity(day.stops[-1]) == identity(day.stops[0])
+            else "the night"
+        )
         if self._wishes.beds == "campsite":
             return f"Stay {night} at a campsite near {day.overnight}."
         return f"Stay {night} {where}."
@@ -124,7 +128,7 @@ class _Writer:
         here = day.stops[0]
         if not here.visit:
             return "" if day.legs else self._free_day(day)
-        if here.name in self._seen:
+        if identity(here) in self._seen:
             if day.legs:
                 return f"Take the morning to see more of {here.name}. {here.note}".strip()
             return f"Take another day in {here.name}: {self._idea(day)}. {here.note}".strip()
@@ -134,7 +138,7 @@ class _Writer:
     def _title(self, day: RouteDay) -> str:
         start, end = day.stops[0].name, day.stops[-1].name
         if not day.legs:
-            fresh = day.stops[0].visit and start not in self._seen
+            fresh = day.stops[0].visit and identity(day.stops[0]) not in self._seen
             if self._request.trip_type == "business" and not fresh:
                 return f"Working day in {start}"
             return (
@@ -142,7 +146,7 @@ class _Writer:
             )
         between = sorted((stop for stop in day.stops[1:-1] if stop.visit), key=lambda stop: -stop.hours)[:2]
         sights = listed(stop.name for stop in day.stops[1:-1] if stop in between)
-        if start == end:
+        if identity(day.stops[0]) == identity(day.stops[-1]):
             return f"{sights}, from {start}" if sights else f"Around {start}"
         return f"{start} to {end}, via {sights}" if sights else f"{start} to {end}"
 
@@ -152,7 +156,7 @@ class _Writer:
         if leg.ferry and leg.km < _TO_THE_PORT:
             allow = duration(leg.minutes + leg.ferry_minutes)
             return f"Take {_ferries(leg)} to {stop.name}, and allow about {allow}."
-        back = stop.name == day.stops[0].name or (stop.name in self._seen and not stop.visit)
+        back = identity(stop) == identity(day.stops[0]) or (identity(stop) in self._seen and not stop.visit)
         verb = "Head back" if back else ("Drive", "Continue", "Then drive")[index and 2 - index % 2]
         if index == 0 and day.day > 1 and not day.stops[0].visit:
             verb = f"From {leg.start}, {verb.lower()}"
@@ -167,9 +171,9 @@ class _Writer:
         return f"{verb}{way} to {stop.name} ({leg.km:,} km, {duration(leg.minutes)}){pause}."
 
     def _visit(self, stop: Stop) -> str:
-        if stop.name in self._seen:
+        if identity(stop) in self._seen:
             return stop.note or "Take the time to see what you missed."
-        self._seen.add(stop.name)
+        self._seen.add(identity(stop))
         text = stop.note or f"Allow about {counted(max(1, round(stop.hours)), 'hour')} to look round."
         here = [mark for mark in self._landmarks if mark.holds(stop.lat, stop.lon)]
         self._landmarks = [mark for mark in self._landmarks if mark not in here]

@@ -12,12 +12,15 @@ from tripdemo.world.route import Effort
 
 # A sight this many minutes from the bed can be seen at sunrise or sunset.
 _NEAR_THE_BED = 40
+_A_GLIMPSE_HOURS = 3
 _REFUSED = {"art": re.compile(r"[Mm]useum|[Gg]aller(y|ies)"), "wine": re.compile(r"\bwine")}
 _TOO_DARING = re.compile(
     r"^(raft|dive|paraglide|windsurf|kitesurf|scramble)|ladders|canyoning|ferrata|glacier walk"
 )
-_WAYS = "to|through|along|round|around|among|between|past|beside|beneath|out|across|by|in|on|from"
-_ON_FOOT = re.compile(rf"(?:^|(?<=, )|(?<=and )|(?<=then )|(?<=or ))(?i:walk|stroll)(?= (?:({_WAYS})\b)?)")
+_WAYS = "to|through|along|round|around|among|between|past|beside|beneath|out|across|by|into|inside|in|on|from"
+_ON_FOOT = re.compile(
+    rf"(?:^|(?<=, )|(?<=and )|(?<=then )|(?<=or ))(?i:walk|stroll|step)(?= (?:({_WAYS})\b)?)"
+)
 
 
 def effort_of(wishes: Wishes) -> Effort:
@@ -25,18 +28,25 @@ def effort_of(wishes: Wishes) -> Effort:
     return "step_free" if wishes.step_free or wishes.of("easy") else "gentle" if wishes.no_hiking else "any"
 
 
+def identity(stop: Stop) -> tuple[str, int]:
+    """Tells two towns of one name apart, such as the Springfields of Route 66."""
+    return stop.name, round(stop.lat * 10)
+
+
 def with_fitting_notes(request: TripRequest, wishes: Wishes, route: Route) -> Route:
     """The route with each visit's note cut down to what can be done then. Nothing is said twice."""
-    left: dict[str, list[Activity]] = {}
-    days = []
+    left: dict[tuple[str, int], list[Activity]] = {}
+    days, visited = [], {stop.name for day in route.days for stop in day.stops if stop.visit}
     for day in route.days:
         month, stops = (request.first_day + timedelta(day.day - 1)).month, []
         for index, stop in enumerate(day.stops):
             note = ""
             if stop.visit:
-                fresh = stop.name not in left
-                things = left.setdefault(stop.name, _possible(stop, month, wishes) if fresh else [])
-                note = _take(things, _times(day, index, last=day is route.days[-1]), fresh=fresh)
+                fresh = identity(stop) not in left
+                if fresh:
+                    left[identity(stop)] = _not_told_elsewhere(_possible(stop, month, wishes), stop, visited)
+                times = _times(day, index, last=day is route.days[-1])
+                note = _take(left[identity(stop)], times, stop, wishes, fresh=fresh)
                 if fresh and not note:
                     note = _nothing_fits(stop, month, wishes)
             stops.append(stop.model_copy(update={"note": _worded(note, wishes)}))
@@ -54,12 +64,33 @@ def _possible(stop: Stop, month: int, wishes: Wishes) -> list[Activity]:
     ]
 
 
-def _take(things: list[Activity], times: Sequence[TimeOfDay], *, fresh: bool) -> str:
-    """Removes what fits these times of day from `things`, and gives it as a sentence."""
+def _not_told_elsewhere(things: list[Activity], stop: Stop, visited: set[str]) -> list[Activity]:
+    """Without what has a stop of its own on the route, as long as something else is left."""
+    others = [name.removesuffix(" Castle") for name in visited if name not in stop.name and len(name) > 5]
+    own = [thing for thing in things if not any(name in thing.text for name in others)]
+    return own if any(not thing.spare for thing in own) else things
+
+
+def _take(
+    things: list[Activity], times: Sequence[TimeOfDay], stop: Stop, wishes: Wishes, *, fresh: bool
+) -> str:
+    """Removes what fits this visit from `things`, and gives it as a sentence."""
     fitting = {thing: now for thing in things if (now := thing.at(times))}
-    things[:] = [thing for thing in things if thing not in fitting]
-    own = [thing for thing in fitting.values() if not thing.spare]
-    return sentence_of(own or (list(fitting.values()) if fresh else []))
+    taken = [thing for thing in fitting if not thing.spare] or (list(fitting) if fresh else [])
+    # A few hours in a city hold one thing, and whatever was asked for by name.
+    if "city" in stop.tags and 0 < stop.hours < _A_GLIMPSE_HOURS:
+        asked = [
+            word.casefold()
+            for wish in wishes.items
+            if wish.wanted
+            for word in (wish.name, wish.detail)
+            if word
+        ]
+        taken = [thing for thing in taken if any(word in thing.text.casefold() for word in asked)] or taken[
+            :1
+        ]
+    things[:] = [thing for thing in things if thing not in taken]
+    return sentence_of([fitting[thing] for thing in taken])
 
 
 def _times(day: RouteDay, index: int, *, last: bool) -> list[TimeOfDay]:
