@@ -21,7 +21,7 @@ from tripdemo import world
 from tripdemo.errors import InvalidRequest, TripdemoError
 from tripdemo.models import Engines
 from tripdemo.settings import Settings
-from tripdemo.workflows.trip import BUDGETS, TRIP_TYPES, TripPlan, TripRequest, build
+from tripdemo.trip import BUDGETS, TRIP_TYPES, TripPlan, TripRequest, build
 from tripdemo.world.atlas.gazetteer import gazetteer
 from tripdemo.world.atlas.guide import guide, town_place
 from tripdemo.world.atlas.land import Box, in_space

@@ -21,7 +21,7 @@ from tripdemo.errors import ModelFailed
 from tripdemo.flow import conversation
 from tripdemo.models import Engine, Engines, Model
 from tripdemo.settings import load_settings
-from tripdemo.workflows.trip import TripRequest, build
+from tripdemo.trip import TripRequest, build
 from tripdemo.workflows.trip.casts.choosing import cast_for
 from tripdemo.workflows.trip.review.car.needs import party_in_words
 from tripdemo.workflows.trip.review.route.suitability import Outing

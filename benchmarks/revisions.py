@@ -20,7 +20,7 @@ from tripdemo.models import Engines
 from tripdemo.settings import Settings
 from tripdemo.trace import Trace
 from tripdemo.trace.events import ModelChosen
-from tripdemo.workflows.trip import BUDGETS, TRIP_TYPES, VOTING, TripPlan, TripRequest, build
+from tripdemo.trip import BUDGETS, TRIP_TYPES, VOTING, TripPlan, TripRequest, build
 from tripdemo.world.atlas.guide import listed_at
 from tripdemo.world.atlas.seasons import seasonal_roads
 

@@ -1,20 +1,12 @@
 """The public names of the trip workflow, which lives in `tripdemo.workflows.trip`."""
 
-from tripdemo.workflows.trip import (
-    BUDGETS,
-    EXAMPLES,
-    TRIP_TYPES,
-    VOTING,
-    TripOptions,
-    TripPlan,
-    TripRequest,
-    Vehicle,
-    build,
-    cars_for,
-    changes,
-    follow_up,
-    pick_vehicle,
-)
+from tripdemo.workflows.trip.examples import EXAMPLES
+from tripdemo.workflows.trip.plan import TripPlan, Vehicle
+from tripdemo.workflows.trip.request.differences import changes
+from tripdemo.workflows.trip.request.fields import BUDGETS, TRIP_TYPES, VOTING, TripOptions, TripRequest
+from tripdemo.workflows.trip.request.followup import follow_up
+from tripdemo.workflows.trip.review.car.picking import cars_for, pick_vehicle
+from tripdemo.workflows.trip.workflow import build
 
 __all__ = [
     "BUDGETS",

@@ -7,12 +7,12 @@ from tests.support.app import RIVIERA, until
 from tests.support.chat_server import ChatServer, Reply
 from tests.support.scripted_trip import scripted_trip
 from tests.support.spans import of_type
+from tripdemo import trip
 from tripdemo.errors import InvalidRequest, NotFound, QualityNotMet, RateLimited, TripdemoError
 from tripdemo.flow import Agent, Workflow
 from tripdemo.runs import Runner, Visitor
 from tripdemo.runs.runner import NOT_SAVED, body_of
 from tripdemo.settings import Settings
-from tripdemo.workflows import trip
 
 ANN, BOB = Visitor("ann", "192.0.2.1"), Visitor("bob", "192.0.2.2")
 

@@ -5,10 +5,10 @@ from functools import cache
 from html.parser import HTMLParser
 
 from tests.support.sync import run
+from tripdemo import trip
 from tripdemo.errors import TripdemoError
 from tripdemo.models import Engines
 from tripdemo.settings import Settings
-from tripdemo.workflows import trip
 from tripdemo.world import Leg, RouteDay, Stop
 
 MARKUP = '<a href="https://example.com">"A" & B</a>; <img src=x>, Ærø 東京'

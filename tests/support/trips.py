@@ -3,7 +3,7 @@
 from tripdemo.models import Engines
 from tripdemo.settings import Settings
 from tripdemo.trace import Trace
-from tripdemo.workflows.trip import TripRequest, build
+from tripdemo.trip import TripRequest, build
 from tripdemo.world import Leg, Route, RouteDay, Stop
 from tripdemo.world.prices.fleet import find_car
 

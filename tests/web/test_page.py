@@ -8,8 +8,8 @@ from tests.support.app import App, until
 from tests.support.chat_server import ChatServer, Reply, schema_of, valid_answer
 from tests.support.page import drop, link, open_tab, plan, reaches, viewer
 from tests.support.scripted_trip import scripted_trip
+from tripdemo import trip
 from tripdemo.settings import Settings
-from tripdemo.workflows import trip
 
 pytestmark = pytest.mark.browser
 

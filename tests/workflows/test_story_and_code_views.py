@@ -3,11 +3,11 @@ import re
 
 from tests.support.chat_server import ChatServer, in_turn
 from tests.support.writers import PROGRAMS, writers
+from tripdemo import codegen, story
 from tripdemo.flow import Fork
 from tripdemo.models import Engines
 from tripdemo.trace import Trace
 from tripdemo.trace.events import RunEnded
-from tripdemo.workflows import codegen, story
 from tripdemo.workflows.codegen.view import code_panel
 from tripdemo.workflows.story.view import story_panel
 

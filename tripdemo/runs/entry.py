@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
+from pkgutil import resolve_name
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
@@ -29,6 +30,11 @@ class Job:
     workflow: Workflow
     inputs: Mapping[str, Any]
     engine: Engine | None
+
+
+def later(name: str) -> Callable[..., Any]:
+    """The function at "module:name", imported when it is first called, so that the page need not wait."""
+    return lambda *args, **kwargs: resolve_name(name)(*args, **kwargs)
 
 
 def _has_request(started: RunStarted) -> bool:

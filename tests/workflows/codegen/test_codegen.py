@@ -4,11 +4,11 @@ import pytest
 from pydantic import ValidationError
 
 from tests.support.chat_server import ChatServer, Reply, in_turn, prompt_of, schema_of
+from tripdemo import codegen
+from tripdemo.codegen import CodeRequest
 from tripdemo.errors import ModelRequired
 from tripdemo.flow import Fork
 from tripdemo.models import Engine, Engines
-from tripdemo.workflows import codegen
-from tripdemo.workflows.codegen import CodeRequest
 
 TASK = "Double a number {x}"
 YES, NO = {"passed": True, "feedback": ""}, {"passed": False, "feedback": "It triples."}

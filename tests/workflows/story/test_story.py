@@ -7,12 +7,12 @@ from pydantic import ValidationError
 
 from tests.support.chat_server import ChatServer, Reply, error, in_turn, prompt_of, schema_of
 from tests.support.spans import of_type, outline
+from tripdemo import story
 from tripdemo.errors import ModelFailed, ModelRequired
 from tripdemo.flow import Fork
 from tripdemo.models import Engine, Engines
 from tripdemo.settings import Settings
-from tripdemo.workflows import story
-from tripdemo.workflows.story import StoryRequest
+from tripdemo.story import StoryRequest
 
 
 def scripted(*rounds):

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.trips import request, run
 from tripdemo.errors import InvalidRequest
-from tripdemo.workflows.trip import changes, follow_up
+from tripdemo.trip import changes, follow_up
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.trips import run
-from tripdemo.workflows.trip import TripRequest
+from tripdemo.trip import TripRequest
 from tripdemo.world.atlas.land import straight_km
 
 CASES = [

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tests.support.trips import ITEMS, plan, request, straight_route
 from tripdemo.errors import InvalidRequest
-from tripdemo.workflows.trip import BUDGETS, TRIP_TYPES
+from tripdemo.trip import BUDGETS, TRIP_TYPES
 from tripdemo.workflows.trip.agents import rental_tool
 from tripdemo.workflows.trip.request.reader import read_wishes
 from tripdemo.workflows.trip.writeup.costs import Pricing

@@ -4,7 +4,7 @@ import pytest
 from pydantic import ValidationError
 
 from tests.support.trips import request
-from tripdemo.workflows.trip import BUDGETS, TRIP_TYPES, VOTING, TripRequest
+from tripdemo.trip import BUDGETS, TRIP_TYPES, VOTING, TripRequest
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from tests.support.trips import assert_sound, in_car_loop, plan, request, run
 from tripdemo.errors import InvalidRequest, QualityNotMet
 from tripdemo.flow import Escalation, Fork
 from tripdemo.trace import Trace
-from tripdemo.workflows.trip import BUDGETS, EXAMPLES, TRIP_TYPES, VOTING, cars_for, pick_vehicle
+from tripdemo.trip import BUDGETS, EXAMPLES, TRIP_TYPES, VOTING, cars_for, pick_vehicle
 
 LADEN = {"destination": "Tuscany", "days": 4, "preferences": "a dog and a pushchair"}
 

@@ -7,8 +7,7 @@ from typing import Any
 import gradio as gr
 
 from tripdemo.web.widgets.pane import AT_ONCE
-from tripdemo.workflows.story import Critic
-from tripdemo.workflows.story.request import MAX_CRITICS
+from tripdemo.workflows.story.request import MAX_CRITICS, Critic
 
 _KEYS = ("name", "weight", "brief")
 _IDEAS = {

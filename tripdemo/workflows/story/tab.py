@@ -14,10 +14,10 @@ from tripdemo.web.widgets.fragments import QUIET, choices, fragment
 from tripdemo.web.widgets.pane import AT_ONCE
 from tripdemo.web.widgets.problems import problem
 from tripdemo.web.widgets.tab import FormTab
-from tripdemo.workflows import story
 from tripdemo.workflows.story.critics_form import CriticsForm
+from tripdemo.workflows.story.request import StoryOptions
 
-_DEFAULTS = story.StoryOptions()
+_DEFAULTS = StoryOptions()
 _IF_WEIGHTED = "(voting) => Array(%d).fill({ __type__: 'update', visible: !voting || voting === 'weighted' })"
 
 

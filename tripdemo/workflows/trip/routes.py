@@ -13,9 +13,10 @@ from tripdemo.fields import Form, text_up_to
 from tripdemo.runs import Runner
 from tripdemo.web.api.rest import RUN_ERRORS, download, errors, new_router, reply
 from tripdemo.web.server.visitors import visitor_of
-from tripdemo.workflows.trip import TripPlan, TripRequest, exports
+from tripdemo.workflows.trip import exports
 from tripdemo.workflows.trip.changing import change_trip, finished
-from tripdemo.workflows.trip.request.fields import MAX_PREFERENCES
+from tripdemo.workflows.trip.plan import TripPlan
+from tripdemo.workflows.trip.request.fields import MAX_PREFERENCES, TripRequest
 
 _ERRORS = errors(404, 422, 503)
 _EXAMPLE = {"destination": "Tuscany", "days": 5, "travelers": 4, "tripType": "family", "budget": "moderate"}

@@ -5,6 +5,7 @@ from typing import Any
 
 import gradio as gr
 
+from tripdemo import trip
 from tripdemo.errors import InvalidRequest, ModelRequired, RateLimited, TripdemoError
 from tripdemo.runs import Run, Runner
 from tripdemo.runs.entry import Entry
@@ -13,7 +14,6 @@ from tripdemo.web.widgets.engine_picker import EnginePicker
 from tripdemo.web.widgets.fragments import QUIET, action_of, choices, fragment, recordings_of, render
 from tripdemo.web.widgets.pane import AT_ONCE, Click, Controls, RunPane
 from tripdemo.web.widgets.problems import Offer
-from tripdemo.workflows import trip
 
 _DEFAULTS = trip.TripOptions()
 

@@ -7,7 +7,7 @@ import icalendar
 import pytest
 
 from tests.support.plans import MARKUP, Page, day_through, plan_of, with_markup
-from tripdemo.workflows.trip import TripPlan
+from tripdemo.trip import TripPlan
 from tripdemo.workflows.trip.exports import to_gpx, to_html, to_ics
 from tripdemo.workflows.trip.exports.links import maps_links
 from tripdemo.workflows.trip.exports.notices import notices_of

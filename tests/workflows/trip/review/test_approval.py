@@ -8,7 +8,7 @@ from tests.support.trips import RULES, assert_sound, request
 from tripdemo.errors import InvalidRequest
 from tripdemo.models import Engines
 from tripdemo.trace import Trace
-from tripdemo.workflows.trip import build
+from tripdemo.trip import build
 from tripdemo.world.prices.fleet import find_car
 
 ASKED = request(travelers=2, tripType="roadtrip", budget="comfortable", options={"approve": True})

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.trips import request, straight_route
-from tripdemo.workflows.trip import BUDGETS, TRIP_TYPES
+from tripdemo.trip import BUDGETS, TRIP_TYPES
 from tripdemo.workflows.trip.request.reader import read_wishes
 from tripdemo.workflows.trip.review.car.judges import JUDGES
 from tripdemo.workflows.trip.review.car.panel import panel_for

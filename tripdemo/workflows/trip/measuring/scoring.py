@@ -6,7 +6,8 @@ from tripdemo import world
 from tripdemo.flow import Scope
 from tripdemo.trace import Event
 from tripdemo.trace.events import Noted
-from tripdemo.workflows.trip import TripPlan, TripRequest
+from tripdemo.workflows.trip.plan import TripPlan
+from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.review.car.judges import JUDGES
 from tripdemo.workflows.trip.review.car.needs import car_of
 from tripdemo.workflows.trip.review.car.situation import situation_of

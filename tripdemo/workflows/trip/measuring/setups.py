@@ -13,9 +13,10 @@ from tripdemo.evals.setups import Setup
 from tripdemo.evals.trials import Bench
 from tripdemo.flow import Escalation, Result, Workflow
 from tripdemo.models import Engine
-from tripdemo.workflows.trip import TripRequest, build
 from tripdemo.workflows.trip.entry import ENTRY
 from tripdemo.workflows.trip.measuring.scoring import score
+from tripdemo.workflows.trip.request.fields import TripRequest
+from tripdemo.workflows.trip.workflow import build
 
 TRIPS = Path(__file__).with_name("trips.jsonl")
 _METHOD = (
