@@ -3,28 +3,37 @@
     python -m benchmarks.overhead
 
 The run is a first pick beside a route, then three rounds of three judges and two revisions beside a writer.
-The server answers at once, from a process of its own, so only the caller's CPU is counted.
+All sides call the same client, except in the last comparison. The server answers at once, from a process of
+its own, so only the caller's CPU is counted. With SQLite, LangGraph saves after each of its steps. The kit is
+measured as the app saves, five times a second and at the end, and again saving before each call.
 """
 
 import asyncio
-import json
 import multiprocessing
 import statistics
+import tempfile
 import time
+from contextvars import ContextVar
+from pathlib import Path
 from typing import TypedDict
 
 from langchain_openai import ChatOpenAI
+from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 from langgraph.graph import END, START, StateGraph
-from openai import AsyncOpenAI
 from pydantic import BaseModel
 
 from tests.support.chat_server import ChatServer
 from tripdemo.flow import Agent, Loop, Parallel, Sequence, Vote, Workflow, score_at_least
+from tripdemo.flow.workflow import new_run_id
 from tripdemo.models import Engines
+from tripdemo.runs.history import History
+from tripdemo.runs.run import Run
 from tripdemo.settings import Settings
+from tripdemo.store import Database
+from tripdemo.store.runs import Heading
 
 JUDGES = ("comfort", "cost", "fuel")
-RUNS, BLOCKS = 20, 9
+RUNS, BLOCKS = 10, 9
 
 
 class Answer(BaseModel):
@@ -54,8 +63,14 @@ def steps(ask):
     return first, judge, revise
 
 
-def kit(ask):
-    first, judge, revise = steps(ask)
+def kit(ask, history=None, eagerly=False):
+    running = ContextVar("running")
+
+    async def save_and_ask(role):
+        await history.save(running.get())
+        await ask(role)
+
+    first, judge, revise = steps(save_and_ask if eagerly else ask)
 
     def plain(name, output=None):
         async def work():
@@ -77,10 +92,17 @@ def kit(ask):
     async def run():
         return (await workflow.run()).scope["car"]
 
-    return run
+    async def saved_run():
+        running.set(live := Run(Heading(new_run_id(), None, "trip", "trip", time.time())))
+        live.work = asyncio.create_task(workflow.run(listeners=[live.record], run_id=live.id))
+        await history.keep(live)
+        assert live.stored == len(live.events)
+        return live.work.result().scope["car"]
+
+    return saved_run if history else run
 
 
-def langgraph(ask):
+def langgraph(ask, saver=None):
     first, judge, revise = steps(ask)
     graph = StateGraph(TypedDict("State", dict.fromkeys(("car", "route", "writer", "score", *JUDGES), float)))
 
@@ -108,10 +130,11 @@ def langgraph(ask):
         graph.add_edge(["advise", "plan"], node)
     graph.add_edge(voters, "tally")
     graph.add_conditional_edges("tally", lambda state: END if state["score"] >= 7.5 else "revise")
-    compiled = graph.compile()
+    compiled = graph.compile(checkpointer=saver)
 
     async def run():
-        return (await compiled.ainvoke({}))["car"]
+        thread = {"configurable": {"thread_id": new_run_id()}} if saver else None
+        return (await compiled.ainvoke({}, thread))["car"]
 
     return run
 
@@ -131,32 +154,13 @@ def bare(ask):
     return run
 
 
-def askers(url):
-    ours = Engines(Settings(openai_base_url=url, openai_api_key="none")).get("openai").base
-    chain = ChatOpenAI(model="m", base_url=url, api_key="none").with_structured_output(Answer)
-    client = AsyncOpenAI(base_url=url, api_key="none")
-    schema = {"type": "json_schema", "json_schema": {"name": "Answer", "schema": Answer.model_json_schema()}}
-
-    async def direct(role):
-        reply = await client.chat.completions.create(
-            model="m", messages=messages(role), response_format=schema
-        )
-        return json.loads(reply.choices[0].message.content)
-
-    return {
-        kit: lambda role: ours.fill(messages(role), Answer),
-        langgraph: lambda role: chain.ainvoke(messages(role)),
-        bare: direct,
-    }
-
-
-async def compare(title, asks):
+async def compare(title, ask, contenders, own=None):
     calls = []
 
     def counted(ask):
         return lambda role: calls.append(role) or ask(role)
 
-    runs = {make.__name__: make(counted(ask)) for make, ask in asks.items()}
+    runs = {name: make(counted((own or {}).get(name, ask))) for name, make in contenders.items()}
     for run in runs.values():
         calls.clear()
         assert await run() == 2 and len(calls) == 14
@@ -170,7 +174,7 @@ async def compare(title, asks):
     ms = {name: statistics.median(blocks) for name, blocks in times.items()}
     print(title)
     for name, value in ms.items():
-        print(f"  {name:<10} {value:6.2f} ms  {value / ms['langgraph']:.2f} of LangGraph")
+        print(f"  {name:<28} {value:6.2f} ms  {value / ms['langgraph']:.2f} of LangGraph")
 
 
 def serve(pipe):
@@ -183,8 +187,32 @@ async def main(url):
     async def nothing(role):
         pass
 
-    await compare("14 calls to an instant server", askers(url))
-    await compare("No model calls", dict.fromkeys((kit, langgraph, bare), nothing))
+    model = Engines(Settings(openai_base_url=url, openai_api_key="none")).get("openai").base
+    asks = {
+        "14 calls to an instant server": lambda role: model.fill(messages(role), Answer),
+        "No calls": nothing,
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        history = History(database := Database(Settings(home=Path(folder))), retention_days=0)
+        async with AsyncSqliteSaver.from_conn_string(f"{folder}/langgraph.db") as saver:
+            await saver.conn.execute("PRAGMA synchronous=NORMAL")  # as ours is
+            saving = {
+                "kit": lambda ask: kit(ask, history),
+                "kit, saving before each call": lambda ask: kit(ask, history, eagerly=True),
+                "langgraph": lambda ask: langgraph(ask, saver),
+            }
+            for title, ask in asks.items():
+                await compare(title, ask, {"kit": kit, "langgraph": langgraph, "bare": bare})
+                await compare(f"{title}, both saving to SQLite", ask, saving)
+        database.close()
+    chain = ChatOpenAI(model="m", base_url=url, api_key="none").with_structured_output(Answer)
+    own = {"langgraph": lambda role: chain.ainvoke(messages(role))}
+    await compare(
+        "14 calls, each side with its usual client",
+        next(iter(asks.values())),
+        {"kit": kit, "langgraph": langgraph},
+        own,
+    )
 
 
 if __name__ == "__main__":

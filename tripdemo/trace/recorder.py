@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
 from typing import Any, Self
 
 from tripdemo.errors import TripdemoError
@@ -59,6 +60,11 @@ def status_of(error: BaseException | None) -> Status:
     return "failed" if isinstance(error, Exception) else "cancelled"
 
 
+@cache
+def _all_fields(kind: type[Event]) -> set[str]:
+    return set(kind.model_fields)
+
+
 class Recorder:
     """Numbers, times and keeps one run's events. Listeners are called in order, from any thread.
 
@@ -83,6 +89,8 @@ class Recorder:
             fields = event.__dict__
             fields["seq"] = next(self._numbers)
             fields["at"] = int((time.perf_counter() - self._began) * 1e6) / 1000
+            # A set of its own would be half of an event's memory, and one more object for the collector.
+            object.__setattr__(event, "__pydantic_fields_set__", _all_fields(type(event)))
             self.events.append(event)
             self.ended = event.type == "run_ended"
             for listener in self._listeners:
