@@ -38,7 +38,7 @@ PREFERENCES = (
     "with a toddler", "no hiking", "two nights in each place", "our own car", "flight home at 4pm",
     "a camper",
 )  # fmt: skip
-LONGEST = ("Lisbon to Helsinki", "Miami to Anchorage", "Europe", "United States", "Australia", "Norway")
+LONGEST = ("Lisbon to Helsinki", "Miami to Vancouver", "Europe", "United States", "Australia", "Norway")
 RULES = Engines(Settings()).get("rules")
 
 
@@ -141,7 +141,7 @@ async def survey(trips: int, seed: int, options: dict[str, Any]) -> None:
 async def worst() -> None:
     """The longest trips, with a wish that keeps the reviser busy."""
     for destination in LONGEST:
-        for wishes in ("", "with a toddler, 8 hours of driving a day, must see Timbuktu, deserts"):
+        for wishes in ("", "with a toddler, 8 hours of driving a day, two nights in each place, elephants"):
             fields = {"destination": destination, "days": 30, "travelers": 4, "preferences": wishes}
             fields |= {"tripType": "roadtrip", "budget": "moderate", "startDate": "2027-10-20"}
             result, took = await planned(TripRequest.model_validate(fields))

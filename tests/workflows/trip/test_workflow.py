@@ -50,15 +50,16 @@ async def test_the_steps_run_as_they_are_drawn():
     assert noted == {("vehicleAdvisor", "skill"), ("comfort", "facts"), ("cost", "facts"), ("fuel", "facts")}
 
 
-async def test_the_examples_show_both_revisers_and_a_first_pick_that_passes():
-    tiers = []
+async def test_the_examples_are_sound_and_show_both_panels_at_work_and_a_pass_in_the_first_round():
+    revisions = []
     for example in EXAMPLES.values():
-        result = await run(example)
-        assert_sound(result.output, example)
-        assert not result.output.preferences.not_understood
-        assert not result.output.budget.shortfall
-        tiers.append([event.tier for event in of_type(result.events, "model_chosen")])
-    assert {(), ("base",), ("enhanced",)} <= set(map(tuple, tiers))
+        made = (await run(example)).output
+        assert_sound(made, example)
+        assert {wish.status for wish in made.wishes} <= {"kept"}
+        assert made.route_review.passed and not made.budget.shortfall
+        revisions.append((made.route_review.revisions > 0, made.revisions > 0))
+    assert revisions[0] == (True, True)
+    assert (False, False) in revisions
 
 
 @pytest.mark.parametrize("seed", range(20))

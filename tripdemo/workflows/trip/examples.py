@@ -1,4 +1,4 @@
-"""One-click requests. A test holds them to what they are here to show: the first, a switch of reviser."""
+"""One-click requests. A test holds them to what they are here to show: the first, both panels at work."""
 
 from tripdemo.workflows.trip.request.fields import TripRequest
 
@@ -12,9 +12,19 @@ def _trip(
 
 
 EXAMPLES: dict[str, TripRequest] = {
+    "Colorado as the passes close": _trip("Colorado", "26 October", 10, 2, "romantic", "comfortable"),
+    "Ireland, with a flight to catch": _trip(
+        "West of Ireland",
+        "15 May",
+        7,
+        2,
+        "roadtrip",
+        "comfortable",
+        "from Dublin Airport and back, see Dingle, flight home at 3pm",
+    ),
     "Italian Riviera with the family": _trip("Italian Riviera", "12 June", 5, 4, "family", "moderate"),
     "Seven on the Garden Route": _trip(
-        "Garden Route", "10 March", 7, 7, "family", "moderate", "wildlife, no SUV"
+        "Garden Route", "10 March", 7, 7, "family", "comfortable", "elephants, no SUV"
     ),
     "California's coast, electric": _trip(
         "San Francisco to Los Angeles", "15 September", 5, 2, "roadtrip", "comfortable", "electric, beaches"
