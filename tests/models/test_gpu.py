@@ -28,6 +28,8 @@ pytestmark = pytest.mark.skipif(
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 # The app as on a Space, except that the process which is lent a GPU stays on the CPU.
 ON_THE_CPU = """
+import torch.version
+torch.version.cuda = torch.version.cuda or "12.8"
 import spaces
 from spaces.zero import torch
 from tripdemo.models.local import gpu_worker

@@ -40,7 +40,7 @@ def gallery_space(title: str, target: str | None, chosen: Iterable[str]) -> Spac
     }
     listed = []
     for number, run in enumerate(runs, 1):
-        shown = snapshot(run.trace, panel_maker(run), run.heading.label or _RECORDED)
+        shown = "".join(snapshot(run.trace, panel_maker(run), run.heading.label or _RECORDED))
         # A script, since a page that was opened from a disk may not fetch a file.
         files[f"gallery/run-{number}.js"] = f"tripdemoGallery({number}, {shown});\n".encode()
         listed.append((number, run.entry.label if run.entry else run.heading.workflow, run.heading.title))

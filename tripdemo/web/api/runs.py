@@ -6,11 +6,11 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Request, Response
 from pydantic import Field
 
-from tripdemo import views
 from tripdemo.errors import NotFound
 from tripdemo.runs import Progress, Runner
 from tripdemo.trace import Event, Record
 from tripdemo.trace.events import EVENTS, Status
+from tripdemo.views.offline import report_text
 from tripdemo.web.api import otlp
 from tripdemo.web.api.documents import Documents
 from tripdemo.web.api.rest import errors, new_router
@@ -71,7 +71,7 @@ def _otlp(progress: Progress) -> Iterator[str]:
 
 
 def _report(progress: Progress) -> Iterator[str]:
-    yield views.report(_begun(progress).trace, panel_maker(progress))
+    return report_text(_begun(progress).trace, panel_maker(progress))
 
 
 def _begun(progress: Progress) -> Progress:
