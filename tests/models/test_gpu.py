@@ -1,6 +1,6 @@
 """The ZeroGPU engine with the real `spaces`, `transformers` and SmolLM2-135M, on the CPU.
 
-Install spaces, torch, transformers and llguidance to run these. The GPU itself is all that is left out.
+Install spaces, torch, transformers and llguidance to run these. Only CUDA is left out.
 """
 
 import asyncio
@@ -26,16 +26,13 @@ pytestmark = pytest.mark.skipif(
 )
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-# The app as on a Space, except that the process which is lent a GPU stays on the CPU.
+# The app as on a Space. With torch hidden from it, `spaces` schedules and forks but leaves CUDA alone.
 ON_THE_CPU = """
-import torch.version
-torch.version.cuda = torch.version.cuda or "12.8"
+import sys
+sys.modules["torch"] = None
 import spaces
-from spaces.zero import torch
-from tripdemo.models.local import gpu_worker
+del sys.modules["torch"]
 from tripdemo.web import serve
-gpu_worker.DEVICE = "cpu"
-torch.init = torch.move = lambda *_, **__: None
 serve()
 """
 
@@ -87,18 +84,22 @@ async def test_a_prompt_that_is_too_long(model):
         await model.write(user("road " * 600))
 
 
+class SlowApp(App):
+    def _is_up(self):
+        return until(super()._is_up, 150)
+
+
 @pytest.fixture(scope="module")
 def space(tmp_path_factory):
     scratch = tmp_path_factory.mktemp("zero")
     with (
         DeviceApi() as devices,
-        App(
+        SlowApp(
             (sys.executable, "-c", ON_THE_CPU),
             SPACES_ZERO_GPU="true",
             SPACES_ZERO_DEVICE_API_URL=devices.url,
             ZEROGPU_OFFLOAD_DIR=scratch,
             ZEROGPU_MMAP_AUTOPRUNE_PATTERN=scratch / "*",  # or `spaces` deletes the downloaded weights
-            OMP_NUM_THREADS=1,  # a pool of threads does not survive the fork
             TRIPDEMO_LOCAL_BASE_MODEL=SMALL,
             TRIPDEMO_LOCAL_ENHANCED_MODEL=SMALL,
         ) as app,

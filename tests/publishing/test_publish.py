@@ -175,7 +175,7 @@ def test_the_gallery_opens_and_replays_with_no_server(page, tmp_path):
     page.on("request", lambda request: request.url.startswith("http") and problems.append(request.url))
     page.goto((tmp_path / "gallery/index.html").as_uri())
     expect(page.get_by_role("tab", name="Plan")).to_be_visible()
-    page.locator("nav a", has_text="Story").first.click()
+    page.locator("#runs a", has_text="Story").first.click()
     expect(page.get_by_role("tab", name="Story")).to_be_visible()
     page.get_by_role("button", name="Replay").first.click()
     expect(page.locator(".td-viewer[data-replaying]")).to_be_visible()

@@ -53,6 +53,12 @@ def test_encodings(encoding):
     assert_the_pair(read_traces(TEXT.replace("\n", "\r\n").encode(encoding)))
 
 
+def test_a_character_that_was_cut_in_half():
+    data = json.dumps(envelope(otlp_span(1, name="日本語の旅")), ensure_ascii=False).encode()
+    (events,) = read_traces(data.replace("旅".encode(), "旅".encode()[:2]))
+    assert events[0].workflow == "日本語の\ufffd"
+
+
 def test_a_pasted_file():
     assert_the_pair(read_traces(f"// From the logs\n```json\n{TEXT}\n```\n".encode()))
 

@@ -22,7 +22,7 @@ _ENCODINGS: dict[str, Any] = {
         "cp1252",
         *(f"utf_{bits}{end}" for bits in (16, 32) for end in ("", "_le", "_be")),
     ],
-    "threshold": 10,
+    "threshold": 1.0,
     "preemptive_behaviour": False,
 }
 _DECODER = json.JSONDecoder(strict=False)
@@ -30,9 +30,9 @@ _DECODER = json.JSONDecoder(strict=False)
 
 def documents(data: bytes) -> Iterator[Any]:
     """One document, JSON Lines, or indented documents one after another."""
-    text = str(from_bytes(data, **_ENCODINGS).best() or "?")
+    text = data.decode(getattr(from_bytes(data, **_ENCODINGS).best(), "encoding", "utf_8"), "replace")
     position, count = _skip(text, 0), 0
-    if not data.strip() or not text.strip():
+    if not text.strip("\ufeff \t\r\n"):
         raise InvalidRequest("This is not a trace: the file is empty.")
     if not text.startswith(("[", "{"), position):
         raise InvalidRequest("This is not a trace: the file is not JSON, nor whole OTLP protobuf.")
