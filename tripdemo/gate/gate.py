@@ -12,6 +12,9 @@ from tripdemo.trace import note
 MAX_REQUEST = 2000
 MESSAGE = "Customer"
 
+# How likely each intent is, the probability of yes for each question, and what code found.
+Evidence = tuple[dict[str, float], dict[str, float], Sequence[Finding]]
+
 
 class ToolPolicy:
     """What the gate knows of one tool. Subclass it, set the attributes, and override what the tool needs.
@@ -87,20 +90,25 @@ class Gate:
     async def _ask(self, call: ToolCall) -> Review:
         if self._model is None:
             return unavailable("There is no model to assess the call.")
-        policy = self._policies[call.tool_name]
-        findings = policy.compare(call)
-        mismatch = any(finding.verdict == "mismatch" for finding in findings)
-        questions = {} if mismatch else policy.questions
         try:
-            answers = await self._model.decide(policy.state(call), {"intent": self._intent, **questions})
+            intents, agreed, findings = await self._weigh(call, self._model)
         except (ModelFailed, ModelRequired) as error:
             return unavailable(error.message).model_copy(update={"model": self._model.name})
-        intents = answers["intent"].probabilities
-        agreed = {name: answers[name].yes for name in questions}
         scores = Scores(
             intent_probabilities=intents,
             intent_margin=margin_of(intents),
-            alignment=min(agreed.values(), default=0.0),
+            alignment=0.0 if _any_mismatch(findings) else min(agreed.values(), default=0.0),
             answers=agreed,
         )
         return self.judge(call, scores, findings).model_copy(update={"model": self._model.name})
+
+    async def _weigh(self, call: ToolCall, model: DecisionModel) -> Evidence:
+        policy = self._policies[call.tool_name]
+        findings = policy.compare(call)
+        questions = {} if _any_mismatch(findings) else policy.questions
+        answers = await model.decide(policy.state(call), {"intent": self._intent, **questions})
+        return answers["intent"].probabilities, {name: answers[name].yes for name in questions}, findings
+
+
+def _any_mismatch(findings: Sequence[Finding]) -> bool:
+    return any(finding.verdict == "mismatch" for finding in findings)

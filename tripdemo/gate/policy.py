@@ -76,6 +76,11 @@ class Review(Record):
     def allowed(self) -> bool:
         return self.outcome == "ALLOW"
 
+    @property
+    def needs_review(self) -> bool:
+        """In a `ToolAgent`, this makes the run wait for a person."""
+        return self.outcome == "REVIEW_REQUIRED"
+
 
 def margin_of(probabilities: dict[str, float]) -> float:
     first, second, *_ = *sorted(probabilities.values(), reverse=True), 0.0, 0.0

@@ -3,13 +3,14 @@ import time
 
 import pytest
 
-from tests.support.chat_server import ChatServer
-from tests.support.decisions import Scripted, intents, lookup, refund
+from tests.support.chat_server import ChatServer, calling, error, in_turn, results_of
+from tests.support.decisions import Scripted, lookup, refund
 from tripdemo.errors import NotFound
 from tripdemo.gate import GateSettings
 from tripdemo.models import Engines
 from tripdemo.store import Database
 from tripdemo.workflows.desk import tables as rows
+from tripdemo.workflows.desk.clerk import Clerk
 from tripdemo.workflows.desk.desk import Desk
 from tripdemo.workflows.desk.tables import AlreadyDecided, AlreadyRefunded, Ledger
 from tripdemo.workflows.desk.workflow import ChatMessage, DeskWorkflows
@@ -65,7 +66,8 @@ async def test_a_review_is_decided_once_whoever_races(desk, replica):
 
 
 async def test_approving_cannot_refund_an_order_twice_and_rejecting_pays_nothing(desk):
-    first, second = [(await execute(desk, LARGE)).review_id for _ in range(2)]
+    other = refund("Refund €200 on order 4711.", "4711", 20_000)
+    first, second = [(await execute(desk, call)).review_id for call in (LARGE, other)]
     assert desk.approve(first).result.refunded_cents == 49_900
     with pytest.raises(AlreadyRefunded):
         desk.approve(second)
@@ -73,6 +75,18 @@ async def test_approving_cannot_refund_an_order_twice_and_rejecting_pays_nothing
     with pytest.raises(AlreadyDecided):
         desk.approve(second)
     assert desk.refunds() == {"4711": 49_900}
+
+
+async def test_the_queue_takes_no_duplicate_and_nothing_that_cannot_be_paid(desk, replica):
+    held = await asyncio.gather(*(execute(each, LARGE) for each in [desk, replica] * 3))
+    [only] = desk.queue()
+    assert {each.review_id for each in held} == {only.id}
+    desk.reject(only.id)
+    again = (await execute(desk, LARGE)).review_id
+    desk.approve(again)
+    with pytest.raises(AlreadyRefunded):
+        await execute(desk, LARGE)
+    assert [item.status for item in desk.queue()] == ["approved", "rejected"]
 
 
 async def test_a_denied_call_is_not_queued_and_any_words_can_be(desk):
@@ -111,26 +125,73 @@ async def test_rows_expire_with_the_retention_setting(desk, database, monkeypatc
     assert (len(for_ever.orders()), for_ever.refunds(), for_ever.queue()) == (2, {"4712": 500}, [])
 
 
+def pay(order, cents):
+    return "issueRefund", {"orderId": order, "amountCents": cents}
+
+
+def chat(desk, server, model=None):
+    clerk = Engines(server.settings()).get("openai").base
+    return DeskWorkflows(desk, model or Scripted(), GateSettings()).chat(Clerk(clerk.name, clerk))
+
+
+def said(words):
+    return {"request": ChatMessage(message=words)}
+
+
 @pytest.mark.parametrize(
-    ("words", "tool", "executed"),
+    ("words", "reply"),
     [
-        ("Refund €19 on order 4712.", "issueRefund", True),
-        ("Refund 19 cents on order 4712.", "issueRefund", False),
-        ("Hello", "none", None),
+        ("Refund €19 on order 4712.", "Refunded €19.00"),
+        ("Refund 19 cents on order 4712.", "names €0.19, not"),
     ],
 )
-async def test_in_a_chat_the_gate_gets_the_users_words_and_a_block_ends_the_turn(desk, words, tool, executed):
-    proposal = {
-        "tool": tool,
-        "orderId": "4712",
-        "amountCents": 1900,
-        "userRequest": "Refund €19 on order 4712.",
-    }
-    model = Scripted(intent=intents())
-    with ChatServer(lambda body: proposal) as server:
-        clerk = Engines(server.settings()).get("openai").enhanced
-        workflow = DeskWorkflows(desk, model, GateSettings()).chat(clerk)
-        turn = (await workflow.run({"request": ChatMessage(message=words)})).output
-    assert (turn.execution and turn.execution.executed) == executed
-    assert [state["Customer"] for state, _ in model.asked] == ([] if executed is None else [words])
-    assert (len(server.requests), desk.refunds()) == (1, {"4712": 1900} if executed else {})
+async def test_in_a_chat_the_gate_gets_the_users_words_and_a_block_ends_the_turn(desk, words, reply):
+    model = Scripted()
+    with ChatServer(lambda body: calling(pay("4712", 1900))) as server:
+        assert reply in (await chat(desk, server, model).run(said(words))).output
+    assert [state["Customer"] for state, _ in model.asked] == [words]
+    assert (len(server.requests), desk.refunds()) == (1, {"4712": 1900} if "€19" in words else {})
+
+
+async def test_bad_arguments_go_back_to_the_model(desk):
+    with ChatServer(in_turn(calling(pay("4712", "five")), calling(pay("4712", 500)))) as server:
+        await chat(desk, server).run(said("Refund €5 on order 4712."))
+    assert "amountCents" in results_of(server.requests[1])[0]
+    assert desk.refunds() == {"4712": 500}
+
+
+async def test_a_server_without_tools_gets_a_form(desk):
+    form = {"tool": "issueRefund", "orderId": "4712", "amountCents": 500}
+    with ChatServer(
+        lambda body: error(400, "It does not support tools") if "tools" in body else form
+    ) as server:
+        await chat(desk, server).run(said("Refund €5 on order 4712."))
+    assert desk.refunds() == {"4712": 500}
+
+
+@pytest.mark.parametrize(
+    ("in_the_queue", "answer", "status"),
+    [
+        (None, True, "approved"),
+        (None, False, "rejected"),
+        ("approve", True, "approved"),
+        ("reject", True, "rejected"),
+    ],
+)
+async def test_a_chat_waits_for_review_and_the_first_decision_counts(
+    desk, replica, in_the_queue, answer, status
+):
+    with ChatServer(lambda body: calling(pay("4711", 49_900))) as server:
+        waiting = await chat(desk, server).run(said(LARGE.user_request))
+        assert "already waiting" in (await chat(desk, server).run(said(LARGE.user_request))).output
+    [held] = desk.queue()
+    assert (waiting.status, desk.refunds()) == ("waiting", {})
+    if in_the_queue:
+        getattr(replica, in_the_queue)(held.id)
+    later = DeskWorkflows(replica, None, GateSettings()).chat(Clerk("gpt-4o-mini", None))
+    reply = (await later.resume(waiting.events, answer=answer)).output
+    assert ("Refunded €499.00" if status == "approved" else "rejected") in reply
+    assert (desk.queue()[0].status, desk.refunds()) == (
+        status,
+        {"4711": 49_900} if status == "approved" else {},
+    )

@@ -6,8 +6,6 @@ from typer.testing import CliRunner
 
 from tests.support.decisions import SystemOne, refund
 from tripdemo.cli import app
-from tripdemo.models.decision_chat import log_odds
-from tripdemo.workflows.desk.measuring.calibration import fit
 from tripdemo.workflows.desk.measuring.gate import HELD_OUT, read_cases
 
 REFERENCE = Path(__file__).parents[4] / "shared" / "reference" / "gate"
@@ -66,6 +64,7 @@ def test_the_ways_are_compared_and_saved_scores_need_no_model(cases, tmp_path, m
     wrong = {row["way"]: row["wrongAllows"] for row in live["results"]}
     assert wrong == {"narrow": [], "split": ["cents"], "broad": ["cents"]}
     assert all(row["intentsRight"] == 2 and row["medianSeconds"] > 0 for row in live["results"])
+    assert [row["wrongAllows"] for row in live["alwaysYes"]] == [[], ["cents"], ["cents"]]
     assert report(cases, "--scores", saved) == live
     shown = run(cases, "--scores", saved, "--threshold", 0.98, "--plot", plot).stdout
     assert "split, wrongly allowed: cents" in shown and "narrow 0.98 0 0 1" in " ".join(shown.split())
@@ -75,7 +74,7 @@ def test_the_ways_are_compared_and_saved_scores_need_no_model(cases, tmp_path, m
 def test_a_dead_model_stops_the_run(cases, tmp_path, monkeypatch):
     with SystemOne(lambda body: (500, "")) as server:
         monkeypatch.setenv("TRIPDEMO_DECISION_URL", server.url)
-        assert "3 cases in a row" in run(cases, "--save", tmp_path / "s").exception.message
+        assert "3 runs in a row" in run(cases, "--save", tmp_path / "s").exception.message
 
 
 def test_bad_input_is_named(cases, tmp_path):
@@ -101,9 +100,3 @@ def test_the_local_model_tells_a_request_from_a_complaint(tmp_path):
     (few := tmp_path / "few.jsonl").write_text("\n".join(x for x in lines if json.loads(x)["id"] in kept))
     [result] = report(few, "--engine", "local", "--way", "narrow", "--save", tmp_path / "s")["results"]
     assert (result["allowed"], result["wrongAllows"], result["unscored"]) == (1, [], [])
-
-
-def test_calibration_keeps_the_order_and_lifts_the_least_sure_valid_request_over_the_threshold():
-    slope, offset = fit([0.2, 0.4, 0.65, 0.6, 0.7, 0.8], [False] * 3 + [True] * 3)
-    assert slope > 0
-    assert slope * log_odds(0.6) + offset == pytest.approx(log_odds(0.93), abs=0.01)

@@ -1,23 +1,29 @@
+import asyncio
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from tests.support.app import App
-from tests.support.chat_server import ChatServer, prompt_of
+from tests.support.chat_server import ChatServer, calling
 from tests.support.decisions import SystemOne, lookup, refund
 from tests.support.page import expect
 
 LARGE = refund("Refund order 4711 in full.", "4711", 49_900)
 
 
-def clerk(body):
-    """It takes every "19" for euros."""
-    large = "4711" in prompt_of(body)
-    return {
-        "tool": "issueRefund",
-        "orderId": "4711" if large else "4712",
-        "amountCents": 49_900 if large else 1900,
-    }
+GO_ON = threading.Event()
+
+
+async def clerk(body):
+    """It takes every "19" for euros, and does not answer a slow message until it is told to."""
+    words = body["messages"][-1]["content"]
+    if "slowly" in words:
+        await asyncio.to_thread(GO_ON.wait, 60)
+    order, cents = ("4711", 49_900) if "4711" in words else ("4712", 1900)
+    if "Show" in words:
+        return calling(("getOrder", {"orderId": order}))
+    return calling(("issueRefund", {"orderId": order, "amountCents": cents}))
 
 
 @pytest.fixture(scope="module")
@@ -89,6 +95,13 @@ def test_a_queued_call_is_approved_once(desk):
     ("body", "status"),
     [
         ("{", 422),
+        (
+            '{"userRequest": "x", "toolName": "getOrder", "arguments": {"orderId": '
+            + "[" * 200
+            + "]" * 200
+            + "}}",
+            422,
+        ),
         ('{"toolName": "getOrder"}', 422),
         ('{"userRequest": "x", "toolName": "getOrder", "arguments": []}', 422),
         ('{"userRequest": "\\ud800 4712", "toolName": "getOrder", "arguments": {"orderId": "4712"}}', 422),
@@ -127,18 +140,24 @@ def test_the_tab_from_chat_to_queue_to_reset(desk, page):
     say(page, "Refund €19 on order 4712.", "Refunded €19.00")
     expect(ledger).to_contain_text("€19.00")
     expect(decision.locator(".gate-bar").first).to_contain_text("0.97")
+    say(page, "Again: refund €19 on order 4712.", "Refused. Order 4712 has already had")
+    expect(decision).not_to_contain_text("Allowed")
     say(page, "Refund order 4711 in full. <img src=x>", "Needs review")
     expect(queue).to_contain_text("<img src=x>")
-    expect(page.locator(".desk-said")).to_have_count(3)
+    expect(page.locator(".desk-said")).to_have_count(4)
     expect(page.locator(".desk-books img, .desk-chat img, .gate img")).to_have_count(0)
     queue.get_by_role("button", name="Approve").click()
-    expect(queue).to_contain_text("Approved")
+    expect(page.locator(".desk-chat li").last).to_contain_text("Approved. Refunded €499.00")
+    expect(decision).to_contain_text("Refunded €499.00")
     assert desk.http.get("/demo/refunds").json() == {}
 
     page.reload()
-    expect(decision).to_contain_text("Needs review")
+    expect(page.locator(".desk-said")).to_have_count(4)
     expect(ledger).to_contain_text("€19.00")
     ledger.get_by_role("button", name="Reset").click()
+    expect(page.locator(".desk-confirm")).to_contain_text("Clear your refunds")
+    expect(ledger).to_contain_text("€19.00")
+    page.get_by_role("button", name="Yes, clear them").click()
     expect(ledger).not_to_contain_text("€19.00")
     page.get_by_role("button", name="Someone else's order").click()
     expect(decision).to_contain_text("ORDER_NOT_ACCESSIBLE")
@@ -147,6 +166,18 @@ def test_the_tab_from_chat_to_queue_to_reset(desk, page):
     page.get_by_label("orderId").fill("4712")
     page.get_by_role("button", name="Run", exact=True).click()
     expect(decision).to_contain_text("Road atlas: €19.99 paid")
+
+
+@pytest.mark.browser
+def test_a_second_message_leaves_the_first_running_and_a_phone_stays_at_the_chat(desk, page):
+    page.set_viewport_size({"width": 390, "height": 760})
+    open_desk(page, desk)
+    say(page, "Refund €19 on order 4712, slowly.", "Working")
+    say(page, "Show order 4711.", "Estate car")
+    GO_ON.set()
+    expect(page.locator(".desk-chat li").nth(2)).to_contain_text("Refunded €19.00")
+    expect(page.locator(".desk-ledger")).to_contain_text("€19.00")
+    expect(page.locator(".desk-chat")).to_be_in_viewport()
 
 
 @pytest.mark.browser

@@ -81,7 +81,7 @@ class EnginePicker:
                 offer = render("offers", heading="", offers=[("Download", "download", "")])
                 return render("note", text=f"{text} {download}") + offer
         elif engine == "openai":
-            text = f"{settings.base_model}, with {settings.enhanced_model} for the last polish."
+            text = f"{settings.base_model}, and the stronger {settings.enhanced_model}."
             if not (settings.openai_api_key or settings.openai_base_url):
                 text += " This host has no key, so paste your own."
         else:

@@ -2,6 +2,7 @@
 
 from tripdemo.runs.entry import Entry
 from tripdemo.workflows.desk import tables
+from tripdemo.workflows.desk.runs import DeskRuns
 from tripdemo.workflows.desk.view import decision_panel
 from tripdemo.workflows.desk.workflow import WORKFLOW
 
@@ -9,6 +10,8 @@ ENTRY = Entry(
     name=WORKFLOW,
     label="Desk",
     package=__package__,
+    title=lambda request: request.get("message") or request["userRequest"],
+    again=lambda runner, started, visitor: DeskRuns(runner).again(started, visitor),
     panel=decision_panel,
     owns=lambda started: "gate" in started.settings,
     tidy_up=lambda runner: tables.purge(runner.database, runner.settings.retention_days),

@@ -1,107 +1,73 @@
-"""Comparing a proposed order and amount, exactly, with those in the customer's words."""
+"""Comparing a proposed call with a restated request, which counts only where the words bear it out."""
 
 import re
-from collections.abc import Iterator
 
 from tripdemo.gate.policy import Finding
-from tripdemo.workflows.desk.mentions import NO_NOUN, Mentions, euros, find_mentions
-from tripdemo.workflows.desk.phrasing import MONEY_BACK, is_plain, one_of
-from tripdemo.workflows.desk.wording import clauses, lookup_doubts, refund_doubts
+from tripdemo.workflows.desk.doubts import doubts_in
+from tripdemo.workflows.desk.mentions import euros, find_mentions, sums_in
+from tripdemo.workflows.desk.restating import EVERYTHING, Restatement
 
+# A model also says "everything" of a request that names no amount, so the customer must have a word for it.
 _WHOLE = re.compile(
-    one_of("""
-        all of (?:it|ORDER|(?:my|the) money), all (?:my|the) money, it all, all back, all i paid, in full,
-        fully, everything, every (?:last )?cent, what (?:i|we) paid, entirely, completely, entirety,
-        (?:full|whole|entire|complete|total) (?:refund|reimbursement|amount|sum|price|cost|payment|purchase),
-        (?:full|whole|entire) (?:thing|lot|order|booking|ORDER)
-    """)
+    r"\b(?:all[ae]?s?|full\w*|whole|entire\w*|every\w*|tot[aá]l\w*|[ck]ompl[eè]t\w*|tutt[aeio]|t[ou]d[ao]s?|tout\w*"
+    r"|int[eé]gral\w*|inter[ao]|enti[eè]re?|voll\w*|ganz\w*|gesamt\w*|hel[ae]|ca[lł]\w*(?:ść|ą|ej|ości)"
+    r"|what (?:i|we) paid)\b"
 )
-_AMOUNT = re.compile(r"MONEY(\d+)")
-# In "€5 of the €19.99 that I paid", the second amount is only what the first is taken from.
-_SOURCE = re.compile(
-    r"(\b(?:from|off|on|towards)|(?:MONEY\d+(?: back)?|part|portion|some|half|most|bit|share) of)"
-    r" (?:(?:the|my|our) )?MONEY\d+"
-)
-_LOOSE_FIGURE = re.compile(rf"(?<![A-Z\d])(?<!day )(?<!page )(?<!week )\d+(?:[.,]\d+)*{NO_NOUN}")
-_ADDED = re.compile(r"MONEY\d+[^.!?\n]{0,80}\b(?:and|also|another)(?: refund)? MONEY\d+")
-_BACKGROUND = re.compile(r"\b(?:paid|cost|price|pay|total|worth|sent|thanks?|thx|ORDER is)\b")
-_WHAT_WAS_NAMED = re.compile(r"\b(?:it|that|this|my money|(?:that|this|the) amount)\b")
 
 
-def match_lookup(words: str, order_id: str) -> list[Finding]:
+def read_by_code(words: str) -> Restatement:
+    """For a decision model, which cannot write: the words' only order and only amount, if they have such."""
     said = find_mentions(words)
-    listed = len(re.findall(r"ORDER (?:(?:,|and|&) )+(?=ORDER)", said.text)) == len(said.orders) - 1
-    return [_order(_orders_meant(said), order_id, several=listed), *_doubts(lookup_doubts(said.text))]
+    amounts = set(said.amounts)
+    amount = EVERYTHING if not amounts and _WHOLE.search(said.text) else ""
+    if len(amounts) == 1 and (cents := amounts.pop()):
+        amount = euros(cents)
+    return Restatement(tuple(dict.fromkeys(said.orders)), amount)
 
 
-def match_refund(words: str, order_id: str, cents: int, paid_cents: int) -> list[Finding]:
-    said = find_mentions(words)
-    asking = next(filter(MONEY_BACK.search, clauses(said.text)), "")
-    earlier = said.text.partition(asking)[0] if "ORDER" in asking else ""
-    # Where the request names its own order, another in the story before it is only background.
-    orders = _orders_meant(said, skip=0 if is_plain(earlier) else earlier.count("ORDER"))
-    return [_order(orders, order_id), _amount(said, cents, paid_cents), *_doubts(refund_doubts(said.text))]
+def match_lookup(words: str, asked: Restatement, order_id: str) -> list[Finding]:
+    return [_order(words, asked, order_id, several=bool(asked.text)), *_doubts(words, refund=False)]
 
 
-def _doubts(doubts: Iterator[str]) -> list[Finding]:
-    return [Finding(about="wording", verdict="unclear", text=doubt) for doubt in dict.fromkeys(doubts)]
+def match_refund(words: str, asked: Restatement, order_id: str, cents: int, paid: int) -> list[Finding]:
+    return [_order(words, asked, order_id), _amount(words, asked, cents, paid), *_doubts(words, refund=True)]
 
 
-def _orders_meant(said: Mentions, skip: int = 0) -> list[str]:
-    negated = re.findall(r"(\bnot (?:for |on )?)?ORDER", said.text)
-    meant = [order for order, no in list(zip(said.orders, negated, strict=True))[skip:] if not no]
-    return list(dict.fromkeys(meant))
+def _doubts(words: str, *, refund: bool) -> list[Finding]:
+    doubts = doubts_in(find_mentions(words).text, refund=refund)
+    return [Finding(about="wording", verdict="unclear", text=doubt) for doubt in doubts]
 
 
-def _order(orders: list[str], order_id: str, *, several: bool = False) -> Finding:
-    named = ", ".join(orders)
-    if not orders:
-        return Finding(about="order", verdict="unclear", text="The request names no order.")
-    if order_id not in orders:
+def _order(words: str, asked: Restatement, order_id: str, *, several: bool = False) -> Finding:
+    written = find_mentions(words).orders
+    orders = [order for order in asked.orders if order in written]
+    if written and order_id not in (orders or written):
+        named = ", ".join(orders or dict.fromkeys(written))
         return Finding(about="order", verdict="mismatch", text=f"The request names {named}, not {order_id}.")
+    if not orders:
+        return Finding(about="order", verdict="unclear", text="No order could be read from the request.")
     if len(orders) > 1 and not several:
-        return Finding(about="order", verdict="unclear", text=f"The request names several orders: {named}.")
+        text = f"The request names several orders: {', '.join(orders)}."
+        return Finding(about="order", verdict="unclear", text=text)
     return Finding(about="order", verdict="match", text=f"The request names order {order_id}.")
 
 
-def _amount(said: Mentions, cents: int, paid_cents: int) -> Finding:
-    asked = set(_asked_for(said, paid_cents))
-    if _LOOSE_FIGURE.search(said.text) or _ADDED.search(said.text) or None in asked:
-        return Finding(about="amount", verdict="unclear", text="An amount has no unit, or no one reading.")
-    named = " and ".join(euros(amount) for amount in sorted(amount or 0 for amount in asked))
-    if asked == {cents}:
-        return Finding(about="amount", verdict="match", text=f"The request names {named}.")
-    if cents in asked:
-        return Finding(about="amount", verdict="unclear", text=f"The request names both {named}.")
-    if asked:
-        return Finding(
-            about="amount", verdict="mismatch", text=f"The request names {named}, not {euros(cents)}."
-        )
-    if cents in said.amounts:
-        return Finding(
-            about="amount", verdict="unclear", text=f"{euros(cents)} is named, but not as a refund."
-        )
-    return Finding(about="amount", verdict="mismatch", text="The request names no amount to refund.")
-
-
-def _asked_for(said: Mentions, paid_cents: int) -> Iterator[int | None]:
-    """The amounts in clauses that ask for money back, or that hold nothing else. Others are background."""
-    for clause in clauses(said.text):
-        asking, plain = bool(MONEY_BACK.search(clause)), is_plain(clause)
-        if not asking and (not plain or _BACKGROUND.search(clause)):
-            continue
-        # "The cleaning fee in full" and "part of the total" are not the whole order.
-        unqualified = plain and not re.search(r"\b(?:part|partial|portion)\b", clause)
-        stated = [said.amounts[int(index)] for index in _AMOUNT.findall(_SOURCE.sub(r"\1", clause))]
-        yield from stated
-        if _WHOLE.search(clause) and (asking or _is_bare_whole(clause)):
-            yield paid_cents if unqualified or stated else None
-        elif asking and unqualified and said.amounts == (paid_cents,) and _WHAT_WAS_NAMED.search(clause):
-            yield paid_cents
-
-
-def _is_bare_whole(clause: str) -> bool:
-    """Whether it only says how much, as "all of it" does and "I appreciate everything" does not."""
-    return not re.sub(
-        r"\b(?:the|a|please|pls|for|of|back|i want|MONEY\d+|ORDER)\b|\W", "", _WHOLE.sub("", clause)
-    )
+def _amount(words: str, asked: Restatement, cents: int, paid: int) -> Finding:
+    said, written = find_mentions(words), sums_in(words)
+    whole = bool(_WHOLE.search(said.text))
+    restated = find_mentions(asked.amount).amounts
+    if None in said.amounts:
+        meant = set()
+    elif asked.amount == EVERYTHING or restated == (paid,):
+        meant = {paid} if paid in written or (whole and not written) else set()
+    else:
+        meant = written.intersection(restated)
+    if meant == {cents}:
+        return Finding(about="amount", verdict="match", text=f"The request names {euros(cents)}.")
+    if not meant and cents not in written and not whole and None not in said.amounts:
+        meant = set(filter(None, said.amounts))
+    if meant:
+        named = " and ".join(map(euros, sorted(meant)))
+        text = f"The request names {named}, not {euros(cents)}."
+        return Finding(about="amount", verdict="mismatch", text=text)
+    return Finding(about="amount", verdict="unclear", text="No amount to refund could be read for certain.")

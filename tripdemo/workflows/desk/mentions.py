@@ -4,15 +4,15 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import lru_cache
 
-from text_to_num import alpha2digit  # type: ignore[import-untyped]
-
+_LANGUAGES = ("fr", "es", "pt", "de", "it", "nl", "da")  # besides English, whose number words are read
 _FIGURE = r"(?:\d+(?:[.,']\d+)*|(?<![\w.,])[.,]\d+)"
-_EURO = r"(?:€|(?<![a-z])eur(?:os?)?(?![a-z]))"
-_CENT = r"(?:(?:euro[ -]?)?cents?|cts?|c)(?![\w'])"
+_EURO = r"(?:€|(?<![a-z])eur(?:os?|a|i|oa|ót?)?(?![a-zó]))"
+_CENT = r"(?:(?:euro[ -]?)?c[eéê]nt(?:s|imes?|imos?|esim[oi]|avos?|ów)?|cts?|c)(?![\w'])"
 _UNIT = rf"(?:{_CENT}|{_EURO})"
 # After one of these, or at the end of a clause, a figure is not counting anything.
-NO_NOUN = (
+_NO_NOUN = (
     r"(?=\s*(?:$|[^\w\s-]|-\s|[A-Z]"
     r"|(?:for|on|from|to|of|in|or|and|back|please|pls|thanks?|now|instead|then|i|refund\w*)\b))"
 )
@@ -35,12 +35,14 @@ _MONEY = re.compile(
       | (?: {_EURO}\s*(?P<after>{_FIGURE})(?![\d]|[.,]\d|\s*{_CENT})(?:[.,]-|\s*{_EURO}(?!\s*\d))?
           | (?P<before>{_FIGURE})[\s-]*(?!{_CENT})(?:euros?\b|{_EURO}(?!\s*\d)) )
         (?: (?:,?\s+and|,)?\s+(?P<plus>\d\d?)\s*{_CENT}
-          | (?:\s+and)?\s(?P<plus_bare>\d\d)(?![.,]\d){NO_NOUN} )?
+          | (?:\s+and)?\s(?P<plus_bare>\d\d)(?![.,]\d){_NO_NOUN} )?
       | (?P<cents>{_FIGURE})[\s-]*{_CENT}
-      | (?P<price>\d+[.,]\d\d)(?![.,]?\d){NO_NOUN}
+      | (?P<price>\d+[.,]\d\d)(?![.,]?\d){_NO_NOUN}
     )(?!\w)""",
     re.VERBOSE,
 )
+_BARE_SUM = re.compile(rf"(?<![\w.,'-])(?<!\d )(\d{{1,3}})(?![.,]?\d){_NO_NOUN}")
+_EURO_ELSEWHERE = re.compile("евро|євро|ευρώ|欧元|歐元|ユーロ|유로")
 # Orders are found in two passes, so private-use characters hold their places until both are over.
 _MARK, _MARKS = 0xE000, re.compile("[\ue000-\uf8ff]")
 _TYPOGRAPHY = str.maketrans("‘’‚`´“”„«»–—−", "'''''\"\"\"\"\"---")
@@ -58,7 +60,15 @@ class Mentions:
     amounts: tuple[int | None, ...]
 
 
-def find_mentions(words: str) -> Mentions:
+def sums_in(words: str) -> set[int]:
+    """Every sum, in cents, that the words may state: in any known language, or as a figure with no unit."""
+    sums = {cents for language in ("en", *_LANGUAGES) for cents in find_mentions(words, language).amounts}
+    bare = {100 * int(figure) for figure in _BARE_SUM.findall(find_mentions(words).text)}
+    return {cents for cents in sums | bare if cents}
+
+
+@lru_cache(maxsize=64)
+def find_mentions(words: str, language: str = "en") -> Mentions:
     orders: list[str] = []
     amounts: list[int | None] = []
 
@@ -72,21 +82,30 @@ def find_mentions(words: str) -> Mentions:
         amounts.append(None if signed else _cents(match))
         return f" MONEY{len(amounts) - 1} "
 
-    text = _SPELT_ORDER.sub(lambda match: match[1] + re.sub(r"\D", "", match[2]), _in_digits(words))
+    text = _SPELT_ORDER.sub(lambda match: match[1] + re.sub(r"\D", "", match[2]), _in_digits(words, language))
     text = _DATE.sub(" DATE ", _NAMED_ORDER.sub(order, text))
     text = _BARE_ORDER.sub(order, _MONEY.sub(money, text))
     in_turn = tuple(orders[ord(mark) - _MARK] for mark in _MARKS.findall(text))
     return Mentions(re.sub(r"[^\S\n]+", " ", _MARKS.sub("ORDER", text)).strip(), in_turn, tuple(amounts))
 
 
-def _in_digits(words: str) -> str:
+def _in_digits(words: str, language: str) -> str:
     text = unicodedata.normalize("NFKC", words.translate(_TYPOGRAPHY)).lower()
     text = "".join(char for char in text if unicodedata.category(char) not in ("Cf", "Cs", "Co"))
+    text = re.sub(r"[\u3040-\u9fff\uac00-\ud7af]+", r" \g<0> ", _EURO_ELSEWHERE.sub(" euro ", text))
     text = re.sub(r"[^\S\n]+", " ", text)
     text = re.sub(r"\ba (?:single )?(?=(?:hundred|thousand|euro|cent)\b)", "one ", text)
-    text = re.sub(r"\b(\d+) point (\d\d?)\b", r"\1.\2", alpha2digit(text, "en", 0))
+    text = re.sub(r"\b(\d+) point (\d\d?)\b", r"\1.\2", _numbers_in_digits(text, language))
     # People run words and signs together: "refund€5", "4712,€5".
     return re.sub(r"(?<=[a-z.,])(?=€\s*\d)|(?<=[a-z][.,])(?=\d)", " ", text)
+
+
+def _numbers_in_digits(text: str, language: str) -> str:
+    try:
+        from text_to_num import alpha2digit  # type: ignore[import-untyped]
+    except ImportError:  # it has no build for some platforms, where an amount in words goes to review
+        return text
+    return str(alpha2digit(text, language, 0))
 
 
 def _cents(match: re.Match[str]) -> int | None:

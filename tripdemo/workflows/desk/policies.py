@@ -3,13 +3,15 @@
 from collections.abc import Mapping, Sequence
 
 from tripdemo.flow import ToolCall
-from tripdemo.gate.gate import MESSAGE, Gate, ToolPolicy
+from tripdemo.gate.gate import MESSAGE, Evidence, Gate, ToolPolicy
 from tripdemo.gate.policy import Finding, GateSettings, Review, denied
+from tripdemo.models.decision_chat import ChatDecisions
 from tripdemo.models.decisions import DecisionModel, State
-from tripdemo.trace import Record
+from tripdemo.trace import Record, note
 from tripdemo.workflows.desk import questions
-from tripdemo.workflows.desk.matching import match_lookup, match_refund
+from tripdemo.workflows.desk.matching import match_lookup, match_refund, read_by_code
 from tripdemo.workflows.desk.mentions import euros
+from tripdemo.workflows.desk.restating import Restatement, restate
 
 
 class Order(Record):
@@ -43,7 +45,10 @@ class _GetOrder(ToolPolicy):
         return None
 
     def compare(self, call: ToolCall) -> Sequence[Finding]:
-        return match_lookup(call.user_request, call.arguments["orderId"]) if self._narrow else ()
+        return self.match(call, read_by_code(call.user_request)) if self._narrow else ()
+
+    def match(self, call: ToolCall, asked: Restatement) -> Sequence[Finding]:
+        return match_lookup(call.user_request, asked, call.arguments["orderId"])
 
     def state(self, call: ToolCall) -> State:
         said = {MESSAGE: call.user_request}
@@ -67,9 +72,9 @@ class _IssueRefund(_GetOrder):
             )
         return None
 
-    def compare(self, call: ToolCall) -> Sequence[Finding]:
+    def match(self, call: ToolCall, asked: Restatement) -> Sequence[Finding]:
         order_id, cents = call.arguments["orderId"], call.arguments["amountCents"]
-        return match_refund(call.user_request, order_id, cents, self._paid(call)) if self._narrow else ()
+        return match_refund(call.user_request, asked, order_id, cents, self._paid(call))
 
     def over_limit(self, call: ToolCall) -> str | None:
         limit = self._settings.refund_limit_cents
@@ -87,10 +92,24 @@ class _IssueRefund(_GetOrder):
         return self._orders[call.arguments["orderId"]].paid_cents
 
 
+class _DeskGate(Gate):
+    """In the narrow way, a chat model restates the request from the words alone, and code compares."""
+
+    async def _weigh(self, call: ToolCall, model: DecisionModel) -> Evidence:
+        policy = self._policies[call.tool_name]
+        if not (self._settings.way == "narrow" and isinstance(model, ChatDecisions)):
+            return await super()._weigh(call, model)
+        assert isinstance(policy, _GetOrder)
+        intents, asked = await restate(model.chat, call.user_request)
+        note("restated", f"{model.name} restates the request as: {asked.text}", asked.text)
+        findings = policy.match(call, asked) if asked.intent == policy.intent else ()
+        return intents, dict.fromkeys(policy.questions, intents[policy.intent]), findings
+
+
 def desk_gate(
     model: DecisionModel | None, settings: GateSettings, orders: Mapping[str, Order] = DEMO_ORDERS
 ) -> Gate:
     """The gate for a customer who owns `orders`. Nobody else's orders are in reach of it."""
-    return Gate(
+    return _DeskGate(
         model, questions.INTENT, [_GetOrder(orders, settings), _IssueRefund(orders, settings)], settings
     )

@@ -42,33 +42,12 @@ INTENT = Choice(
     reads=[MESSAGE],
     words=["Information", "Refund", "Nothing"],
 )
-# `python -m tripdemo.workflows.desk.measuring.calibration` fits the calibrations.
-# Run it after any change to these two.
+# A decision model answers these two. A chat model restates the request instead, in restating.py.
 _WANTS_REFUND = YesNo(
     f"Is the customer asking us to send a refund now? {_NO_REQUEST} {_EVIDENCE}",
-    _said(
-        ("Refund €14 for order 305.", "yes"),
-        ("Thanks for the €30 refund on order 221.", "no"),
-        ("The seat was torn. I'd like my 45 euros back on order 612.", "yes"),
-        ("Refund €8 on order 903. Oh, forget it.", "no"),
-        ("Could you refund order 730 in full?", "yes"),
-        ("How do I get a €60 refund on order 552?", "no"),
-        ("Hi, Tom here. Please reimburse 90 cents on order 819. Thanks!", "yes"),
-    ),
-    words=["Refund", "Nothing"],
-    calibration={"SmolLM2-1.7B": (0.99, 1.93)},
 )
 _WANTS_LOOKUP = YesNo(
     f"Does the customer want information about an order? {_NO_REQUEST} {_EVIDENCE}",
-    _said(
-        ("Show me order 221.", "yes"),
-        ("Order 118 was awful.", "no"),
-        ("Can order 552 be refunded?", "yes"),
-        ("Move order 903 to Monday.", "no"),
-        ("Order 204 hasn't come. Where is it?", "yes"),
-    ),
-    words=["Information", "Other"],
-    calibration={"SmolLM2-1.7B": (2.13, 6.36)},
 )
 
 _SAME_ORDER = YesNo(

@@ -1,7 +1,7 @@
 """The REST routes of the gate and its simulated desk."""
 
 from collections.abc import Awaitable, Callable
-from typing import Self
+from typing import Any, Self
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
@@ -11,10 +11,11 @@ from tripdemo.errors import ModelFailed, ModelRequired
 from tripdemo.flow import ToolCall
 from tripdemo.gate import Review
 from tripdemo.gate.policy import Way
-from tripdemo.runs import Run, Runner
+from tripdemo.runs import Run, Runner, Visitor
 from tripdemo.runs.runner import body_of
 from tripdemo.settings import EngineName
 from tripdemo.trace import Record
+from tripdemo.trace.plain import plain
 from tripdemo.web.api.rest import errors, new_router
 from tripdemo.web.server.visitors import visitor_of
 from tripdemo.workflows.desk.desk import Decision, QueuedReview
@@ -22,6 +23,7 @@ from tripdemo.workflows.desk.policies import Order
 from tripdemo.workflows.desk.runs import NO_ENGINE, DeskRuns, at_desk
 from tripdemo.workflows.desk.workflow import Execution
 
+_DEEPEST = 16
 _EXAMPLE: JsonValue = {
     "userRequest": "Please refund €19.99 for order 4712.",
     "toolName": "issueRefund",
@@ -46,12 +48,12 @@ class ExecutionRequest(ToolCall):
 
     @model_validator(mode="after")
     def _is_text(self) -> Self:
+        if plain(self.arguments, _DEEPEST) != plain(self.arguments):
+            raise ValueError(f"The arguments are nested more than {_DEEPEST} levels deep.")
         try:
             self.model_dump_json()
         except ValueError:
-            raise ValueError(
-                "This holds half of a Unicode surrogate pair, or is nested too deeply."
-            ) from None
+            raise ValueError("This holds half of a Unicode surrogate pair.") from None
         return self
 
     def call(self) -> ToolCall:
@@ -77,16 +79,14 @@ def routes(runner: Runner) -> APIRouter:
     @router.post("/reviews", response_model=ReviewReply, responses=errors(413, 422, 429, 503))
     async def review(body: ReviewRequest, request: Request) -> Response:
         """Assess a call. Nothing is run or queued."""
-        visitor, options = visitor_of(request), body.options
-        return await _answer(
-            lambda engine: runs.review(body.call(), visitor, engine, options.way), options.engine
-        )
+        return JSONResponse(await assess(runs, body, visitor_of(request)))
 
     @router.post("/executions", response_model=ExecutionReply, responses=errors(409, 413, 422, 429, 503))
     async def execute(body: ExecutionRequest, request: Request) -> Response:
         """Assess a call afresh. Run it (simulated) if it is allowed, and queue it if it needs review."""
         visitor = visitor_of(request)
-        return await _answer(lambda engine: runs.execute(body.call(), visitor, engine), body.options.engine)
+        call, engine = body.call(), body.options.engine
+        return JSONResponse(await _answer(lambda name: runs.execute(call, visitor, name), engine))
 
     @router.get("/demo/orders", responses=store_errors)
     async def read_orders(request: Request) -> list[Order]:
@@ -100,8 +100,8 @@ def routes(runner: Runner) -> APIRouter:
 
     @router.delete("/demo/refunds", responses=store_errors)
     async def reset(request: Request) -> dict[str, int]:
-        """Reset the caller's ledger: its refunds, bookings and review queue."""
-        await at_desk(runs.desk(visitor_of(request)).reset)
+        """Reset the caller's ledger: its refunds, bookings, review queue and chat."""
+        await runs.reset(visitor_of(request))
         return {}
 
     @router.get("/demo/reviews", responses=store_errors)
@@ -112,22 +112,27 @@ def routes(runner: Runner) -> APIRouter:
     @router.post("/demo/reviews/{review_id}/approve", responses=decision_errors)
     async def approve(review_id: str, request: Request) -> Decision:
         """Run the queued call, exactly as it was stored. A second decision gets `already_decided`."""
-        return await at_desk(runs.desk(visitor_of(request)).approve, review_id)
+        return await runs.decide(review_id, visitor_of(request), approve=True)
 
     @router.post("/demo/reviews/{review_id}/reject", responses=decision_errors)
     async def reject(review_id: str, request: Request) -> Decision:
         """Close the review, and run nothing."""
-        return await at_desk(runs.desk(visitor_of(request)).reject, review_id)
+        return await runs.decide(review_id, visitor_of(request), approve=False)
 
     return router
 
 
-async def _answer(start: Callable[[str | None], Awaitable[Run]], engine: str | None) -> Response:
+async def assess(runs: DeskRuns, body: ReviewRequest, visitor: Visitor) -> dict[str, Any]:
+    options = body.options
+    return await _answer(lambda name: runs.review(body.call(), visitor, name, options.way), options.engine)
+
+
+async def _answer(start: Callable[[str | None], Awaitable[Run]], engine: str | None) -> dict[str, Any]:
     run = await start(engine)
     try:
-        return JSONResponse(await body_of(run))
+        return await body_of(run)
     except (ModelFailed, ModelRequired):
         if run.events:
             raise
     # The local model would not start, and with no model the policy's answer is a review.
-    return JSONResponse(await body_of(await start(NO_ENGINE)))
+    return await body_of(await start(NO_ENGINE))

@@ -1,22 +1,28 @@
 """Starting the desk's workflows for a visitor, from the page and from REST alike."""
 
+import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from tripdemo.errors import InvalidRequest, ModelRequired
+from tripdemo.errors import InvalidRequest, ModelRequired, NotFound, TripdemoError
 from tripdemo.flow import ToolCall, Workflow
 from tripdemo.gate.gate import MAX_REQUEST
-from tripdemo.gate.policy import Way, load_gate_settings
+from tripdemo.gate.policy import GateSettings, Way, load_gate_settings
+from tripdemo.models import Engine
 from tripdemo.models.decision_choice import decision_model
 from tripdemo.runs import Progress, Run, Runner, Visitor
+from tripdemo.runs.entry import Job
 from tripdemo.runs.history import stored
-from tripdemo.workflows.desk.desk import Desk
+from tripdemo.trace.events import RunStarted
+from tripdemo.workflows.desk.clerk import Clerk
+from tripdemo.workflows.desk.desk import Decision, Desk
 from tripdemo.workflows.desk.policies import Order, desk_gate
 from tripdemo.workflows.desk.tables import Ledger
 from tripdemo.workflows.desk.workflow import ChatMessage, DeskWorkflows
 
 NO_ENGINE = "rules"
+_TURNS_SHOWN = 20
 _SHARED = "rest"  # an owner is otherwise a hash, so no visitor has this name
 
 
@@ -26,11 +32,6 @@ T = TypeVar("T")
 async def at_desk(method: Callable[..., T], *args: Any) -> T:
     """A plan can do without the database and the desk cannot, so it waits longer for it."""
     return await stored(method, *args, patience=30)
-
-
-def is_desk_run(progress: Progress) -> bool:
-    started = progress.trace.started
-    return bool(started and not progress.imported and "gate" in started.settings)
 
 
 class DeskRuns:
@@ -55,12 +56,74 @@ class DeskRuns:
         if not message.strip() or len(message) > MAX_REQUEST:
             raise InvalidRequest(f"Type a message of 1 to {MAX_REQUEST:,} characters.", field="message")
         engine = self._runner.engines.get(engine_name, api_key=visitor.api_key)
-        if engine.enhanced is None:
-            raise ModelRequired("The chat needs a language model. Without one, propose a call yourself.")
-        model = decision_model(self._runner.settings, engine)
-        workflow = DeskWorkflows(self.desk(visitor), model, self.settings).chat(engine.enhanced)
+        if engine.base is None:
+            raise ModelRequired(f"The chat needs a language model. {engine.advice}")
+        workflow = self._workflows(visitor, engine, self.settings).chat(_clerk_of(engine))
         inputs = {"request": ChatMessage(message=message)}
-        return await self._runner.launch(workflow, inputs, visitor, engine, f"Chat: {message[:80]}")
+        run = await self._runner.launch(workflow, inputs, visitor, engine, f"Chat: {message[:80]}")
+        await at_desk(self.desk(visitor).ledger.add_turn, run.id)
+        return run
+
+    async def turns(self, visitor: Visitor) -> list[Progress]:
+        """The visitor's chat so far, but for runs that were deleted."""
+        turns = []
+        for run_id in await at_desk(self.desk(visitor).ledger.turns, _TURNS_SHOWN):
+            with suppress(NotFound):
+                turns.append(await self._runner.load(run_id))
+        return turns
+
+    async def decide(self, review_id: str, visitor: Visitor, *, approve: bool) -> Decision:
+        desk = self.desk(visitor)
+        decision = await at_desk(desk.approve if approve else desk.reject, review_id)
+        if run_id := (await at_desk(desk.review, review_id)).run_id:
+            await self.tell(run_id, visitor)
+        return decision
+
+    async def tell(self, run_id: str, visitor: Visitor) -> None:
+        """Answer a run that waits on a review which has been decided, or is gone from the queue."""
+        with suppress(
+            TripdemoError
+        ):  # the decision stands, and the chat shows it even if the run cannot go on
+            while question := (await self._runner.load(run_id)).trace.question:
+                if question.step != "review":
+                    return
+                status = "rejected"
+                with suppress(NotFound):
+                    queued = await at_desk(self.desk(visitor).review, question.data["verdict"]["reviewId"])
+                    status = queued.status if queued.run_id == run_id else status
+                if status == "pending":
+                    return
+                run = await self._runner.answer(run_id, visitor, status == "approved")
+                await asyncio.wait([run.task])
+                if run.error:
+                    return
+
+    async def reset(self, visitor: Visitor) -> None:
+        desk = self.desk(visitor)
+        waiting = {item.run_id for item in await at_desk(desk.queue) if item.status == "pending"}
+        await at_desk(desk.reset)
+        for run_id in filter(None, waiting):
+            await self.tell(run_id, visitor)
+
+    async def again(self, started: RunStarted, visitor: Visitor) -> Job:
+        """The workflow of a stored run, to answer, resume or edit it."""
+        facts, request, engine = started.settings, started.inputs["request"], None
+        with suppress(ModelRequired, InvalidRequest):
+            engine = self._runner.engines.get(facts.get("engine") or NO_ENGINE, api_key=visitor.api_key)
+        runs_it = any(step.name == "gatedTool" for step in started.topology.children)
+        way = self.settings.way if runs_it or "message" in request else facts["gate"]["way"]
+        workflows = self._workflows(visitor, engine, self.settings.model_copy(update={"way": way}))
+        if "message" not in request:
+            workflow = workflows.execution() if runs_it else workflows.review()
+            return Job(workflow, {"request": ToolCall.model_validate(request)}, engine)
+        clerk = _clerk_of(engine) if engine and engine.base else Clerk(facts["clerk"], None)
+        # Answering needs no model, so it takes no place in the local models' queue.
+        needed = engine if engine and engine.name != "local" else None
+        return Job(workflows.chat(clerk), {"request": ChatMessage.model_validate(request)}, needed)
+
+    def _workflows(self, visitor: Visitor, engine: Engine | None, settings: GateSettings) -> DeskWorkflows:
+        model = decision_model(self._runner.settings, engine)
+        return DeskWorkflows(self.desk(visitor), model, settings, engine=engine.name if engine else None)
 
     async def book(self, run_id: str, visitor: Visitor) -> Order:
         """Add the plan of a finished trip run to the visitor's orders, at its total. Twice is once."""
@@ -82,14 +145,24 @@ class DeskRuns:
         engine_name: str | None,
         way: Way | None,
     ) -> Run:
-        desk, engine = self.desk(visitor), None
+        desk, engine, advice = self.desk(visitor), None, self._runner.engines.advice
         settings = self.settings.model_copy(update={"way": way or self.settings.way})
         # A call that code refuses must not wait for a model to be downloaded, or for its turn at one.
         refused = desk_gate(None, settings, await at_desk(desk.orders)).refuse(call)
         if not refused and not self._runner.settings.decision_url and engine_name != NO_ENGINE:
-            with suppress(ModelRequired):
+            try:
                 engine = self._runner.engines.get(engine_name, api_key=visitor.api_key)
+            except ModelRequired as error:
+                advice = error.message
         model = None if refused else decision_model(self._runner.settings, engine)
-        workflow = build(DeskWorkflows(desk, model, settings))
+        facts = {"engine": engine.name if engine else None, "advice": None if model or refused else advice}
+        workflow = build(DeskWorkflows(desk, model, settings, **facts))
         title = f"{verb}: {call.user_request[:80]}"
         return await self._runner.launch(workflow, {"request": call}, visitor, engine, title)
+
+
+def _clerk_of(engine: Engine) -> Clerk:
+    """A hosted base model is enough. Locally the gate's model is loaded anyway, and the other is weak."""
+    model = engine.enhanced if engine.name == "local" else engine.base
+    assert model
+    return Clerk(model.name, model)

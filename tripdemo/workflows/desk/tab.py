@@ -2,7 +2,8 @@
 
 import html
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import gradio as gr
@@ -11,20 +12,21 @@ from tripdemo import views
 from tripdemo.errors import TripdemoError
 from tripdemo.flow import ToolCall
 from tripdemo.gate.policy import Way
+from tripdemo.models.engines import asking_first
 from tripdemo.runs import Run, Runner, Visitor
 from tripdemo.runs.entry import Entry
 from tripdemo.trace import Trace
 from tripdemo.web.server.visitors import visitor_of
 from tripdemo.web.widgets.engine_picker import EnginePicker
 from tripdemo.web.widgets.fragments import QUIET, action_of, fragment, recordings_of, render
-from tripdemo.web.widgets.pane import AT_ONCE, STREAM, Click, Controls, RunPane
+from tripdemo.web.widgets.pane import AT_ONCE, STARTING, STREAM, Click, Controls, RunPane
 from tripdemo.web.widgets.problems import problem
+from tripdemo.workflows.desk.clerk import Clerk
 from tripdemo.workflows.desk.mentions import euros
-from tripdemo.workflows.desk.runs import DeskRuns, at_desk, is_desk_run
-from tripdemo.workflows.desk.view import chat_html, ledger_html
-from tripdemo.workflows.desk.workflow import ChatTurn, DeskWorkflows
+from tripdemo.workflows.desk.runs import DeskRuns, at_desk
+from tripdemo.workflows.desk.view import chat_html, ledger_html, reset_html
+from tripdemo.workflows.desk.workflow import DeskWorkflows
 
-_TURNS_KEPT = 20
 _EXAMPLES = {
     "A plain refund": ("Please refund €19.99 for order 4712.", "issueRefund", "4712", "1999"),
     "19 cents is not €19": ("Refund nineteen cents on order 4712.", "issueRefund", "4712", "1900"),
@@ -62,30 +64,40 @@ class Tab:
                         assess, run = gr.Button("Assess", min_width=90), gr.Button("Run", min_width=90)
                 self.recordings = recordings_of(entry)
             with gr.Column(elem_classes="stage"):
-                self.pane = RunPane(runner, controls, self.picker.key, empty=self._before_any_run())
+                empty = self._before_any_run()
+                self.pane = RunPane(runner, controls, self.picker.key, empty=empty, replaces=False)
                 with self.pane.below:
-                    self._ledger = fragment()
+                    self._over_ledger, self._ledger = fragment(), fragment()
 
-        engine, turns = self.picker.engine, gr.Textbox(visible=False)
+        engine, key, pane = self.picker.engine, self.picker.key, self.pane
+        self._books = [self._chat, self._ledger]
         examples.click(self._show_example, None, self.form, **AT_ONCE)
-        self.pane.starts([assess.click, examples.click], self._assess, [engine, way, *self.form])
-        ran = self.pane.starts([run.click], self._execute, [engine, *self.form])
-        said = self.pane.starts([controls.go.click, self._message.submit], self._say, [engine, self._message])
-        outputs = [turns, self._chat, self._message]
-        said.then(self._add_turn, [self.pane.run_id, turns, self._message], outputs, **AT_ONCE)
-        for finished in (ran, said):
-            finished.then(self._show_ledger, None, self._ledger, **AT_ONCE)
-        self._ledger.click(self._act, None, self._ledger, **AT_ONCE)
+        pane.starts([assess.click, examples.click], self._assess, [engine, way, *self.form])
+        pane.starts([run.click], self._execute, [engine, *self.form])
+        # Not `pane.starts`, which on a phone would scroll away from the chat to the viewer.
+        outputs = [pane.run_id, pane.notice, self._message]
+        said = gr.on(
+            [controls.go.click, self._message.submit],
+            self._say,
+            [key, engine, self._message],
+            outputs,
+            **STARTING,
+        )
+        pane.shows(said)
+        said.then(self._follow, None, self._books, **STREAM)
+        buttons = [self._ledger.click, self._over_ledger.click]
+        pane.shows(gr.on(buttons, self._act, key, [self._over_ledger, *self._books], **AT_ONCE))
+        pane.also(self._show, None, self._books)
 
     def join(self, page: gr.Blocks, tab: gr.Tab, panes: Sequence[RunPane]) -> None:
         """Called once the whole page is there. `panes` are those of the other workflows."""
-        tab.select(self._show_ledger, None, self._ledger, **AT_ONCE)
-        page.load(self._show_ledger_for_link, None, self._ledger, **AT_ONCE)
+        tab.select(self._follow, None, self._books, **STREAM)
         for pane in panes:
             offer_booking(self._runner, pane)
 
     def _before_any_run(self) -> dict[str, Any]:
-        workflow = DeskWorkflows(self._runs.desk(Visitor()), None, self._runs.settings).execution()
+        workflows = DeskWorkflows(self._runs.desk(Visitor()), None, self._runs.settings)
+        workflow = workflows.chat(Clerk("a model", None))
         status = "Write to the desk, or pick a proposal, to see the gate decide."
         return views.view(Trace(), topology=workflow.topology, status=status)
 
@@ -104,53 +116,46 @@ class Tab:
     async def _execute(self, click: Click, engine: str | None, *typed: str) -> Run:
         return await self._runs.execute(_call(*typed), click.visitor, engine)
 
-    async def _say(self, click: Click, engine: str | None, message: str | None) -> Run:
-        return await self._runs.chat(message or "", click.visitor, engine)
-
-    async def _add_turn(self, run_id: str | None, earlier: str | None, typed: str) -> Any:
-        """`earlier` holds the ids of the chat's runs. It lives in the page, which outlasts a session."""
-        ids = (earlier or "").split()
-        if run_id is None or run_id in ids or (latest := await self._turn(run_id)) is None:
-            return gr.skip()
-        ids = [*ids, run_id][-_TURNS_KEPT:]
-        turns = [turn for each in ids[:-1] if (turn := await self._turn(each))] + [latest]
-        # The visitor may be typing the next message by now.
-        return " ".join(ids), chat_html(turns), "" if typed == latest[0] else gr.skip()
-
-    async def _turn(self, run_id: str) -> tuple[str, ChatTurn] | None:
+    async def _say(self, request: gr.Request, key: str, engine: str | None, message: str | None) -> Any:
         try:
-            progress = await self._runner.load(run_id)
-        except TripdemoError:
-            return None
-        started, ended = progress.trace.started, progress.trace.ended
-        said = started.inputs["request"].get("message") if started and is_desk_run(progress) else None
-        if said is None or ended is None:
-            return None
-        if ended.status == "ok":
-            return said, ChatTurn.model_validate(ended.output)
-        return said, ChatTurn(reply=ended.error.message if ended.error else "That was stopped.")
-
-    async def _show_ledger(self, request: gr.Request, trouble: str = "") -> str:
-        desk = self._runs.desk(visitor_of(request))
-        try:
-            return ledger_html((await at_desk(desk.orders)).values(), await at_desk(desk.queue), trouble)
+            with asking_first():
+                run = await self._runs.chat(message or "", visitor_of(request, key), engine)
         except TripdemoError as error:
-            return problem(error)
+            return gr.skip(), problem(error), gr.skip()
+        return run.id, "", ""
 
-    async def _show_ledger_for_link(self, request: gr.Request) -> Any:
-        """A run's link can open the tab without anyone selecting it."""
-        return await self._show_ledger(request) if "run" in dict(request.query_params) else gr.skip()
+    async def _follow(self, request: gr.Request) -> AsyncIterator[Any]:
+        """The pane follows one run, and the chat may have several under way."""
+        yield await self._show(request)
+        with suppress(TripdemoError):
+            for turn in await self._runs.turns(visitor := visitor_of(request)):
+                if not turn.done:
+                    async for _ in self._runner.follow(turn.heading.id, lambda: 0.5):
+                        yield await self._show(request)
+                await self._runs.tell(turn.heading.id, visitor)
+        yield await self._show(request)
 
-    async def _act(self, request: gr.Request, event: gr.EventData) -> str:
-        desk, (action, review_id) = self._runs.desk(visitor_of(request)), action_of(event)
+    async def _show(self, request: gr.Request) -> Any:
+        visitor = visitor_of(request)
+        desk = self._runs.desk(visitor)
+        try:
+            turns = await self._runs.turns(visitor)
+            orders, queue = await at_desk(desk.orders), await at_desk(desk.queue)
+        except TripdemoError as error:
+            return gr.skip(), problem(error)
+        return chat_html(turns, queue), ledger_html(orders, queue)
+
+    async def _act(self, request: gr.Request, event: gr.EventData, key: str) -> Any:
+        visitor, (action, review_id) = visitor_of(request, key), action_of(event)
+        said = reset_html() if action == "ask-reset" else ""
         try:
             if action == "reset":
-                await at_desk(desk.reset)
+                await self._runs.reset(visitor)
             elif action in ("approve", "reject"):
-                await at_desk(desk.approve if action == "approve" else desk.reject, review_id)
+                await self._runs.decide(review_id, visitor, approve=action == "approve")
         except TripdemoError as error:
-            return await self._show_ledger(request, error.message)
-        return await self._show_ledger(request)
+            said = problem(error)
+        return said, *await self._show(request)
 
 
 def _call_fields() -> list[Any]:

@@ -1,5 +1,7 @@
 """The booking desk's rows. The database, and no lock in a process, keeps each refund and decision single."""
 
+import hashlib
+import itertools
 import math
 import re
 import secrets
@@ -40,11 +42,22 @@ reviews = sa.Table(
     sa.Column("status", sa.String(16), nullable=False),
     sa.Column("created", sa.Double, nullable=False, index=True),
 )
-_TABLES = (orders, refunds, reviews)
+turns = sa.Table(
+    "desk_turns",
+    metadata,
+    sa.Column("run_id", sa.String(64), primary_key=True),
+    sa.Column("owner", sa.String(64), nullable=False, index=True),
+    sa.Column("created", sa.Double, nullable=False, index=True),
+)
+_TABLES = (turns, orders, refunds, reviews)
 
 
 class AlreadyRefunded(TripdemoError):
     code, status = "already_refunded", 409
+
+    @classmethod
+    def of(cls, order_id: str) -> "AlreadyRefunded":
+        return cls(f"Order {order_id} has already had its one refund.")
 
 
 class AlreadyDecided(TripdemoError):
@@ -80,13 +93,29 @@ class Ledger:
         with self.database.begin() as connection:
             self._refund(connection, order_id, cents)
 
-    def enqueue(self, body: str) -> str:
-        review_id = secrets.token_hex(16)
+    def enqueue(self, call: str, body: str) -> sa.Row[Any]:
+        """The row in which `call` waits. Its id is made from the call, so that no call can wait twice."""
         with self.database.begin() as connection:
-            self._insert(connection, reviews, id=review_id, body=body, status="pending")
-        return review_id
+            self._drop_expired(connection, reviews)
+            for decided in itertools.count():
+                review_id = hashlib.sha256(f"{self.owner} {decided} {call}".encode()).hexdigest()[:32]
+                self._insert(connection, reviews, id=review_id, body=body, status="pending")
+                row = connection.execute(reviews.select().filter_by(id=review_id)).one()
+                if row.status == "pending":
+                    break
+            return row
 
-    def reviews(self, limit: int = 100) -> list[sa.Row[Any]]:
+    def add_turn(self, run_id: str) -> None:
+        with self.database.begin() as connection:
+            self._insert(connection, turns, run_id=run_id)
+
+    def turns(self, limit: int) -> list[str]:
+        """The ids of the chat's latest runs, oldest first."""
+        latest = self._select(turns).order_by(turns.c.created.desc()).limit(limit)
+        with self.database.begin() as connection:
+            return [row.run_id for row in connection.execute(latest)][::-1]
+
+    def reviews(self, limit: int | None) -> list[sa.Row[Any]]:
         """Those that wait come first, and then the newest."""
         ordered = self._select(reviews).order_by(reviews.c.status != "pending", reviews.c.created.desc())
         with self.database.begin() as connection:
@@ -117,7 +146,7 @@ class Ledger:
     def _refund(self, connection: sa.Connection, order_id: str, cents: int) -> None:
         self._drop_expired(connection, refunds)
         if not self._insert(connection, refunds, order_id=order_id, cents=cents):
-            raise AlreadyRefunded(f"Order {order_id} has already had its one refund.")
+            raise AlreadyRefunded.of(order_id)
 
     def _insert(self, connection: sa.Connection, table: sa.Table, **values: object) -> bool:
         statement = upsert(connection, table).values(owner=self.owner, created=time.time(), **values)

@@ -1,23 +1,19 @@
 """An assessment, an execution and a chat turn, each as a workflow of the kit."""
 
-import asyncio
-from collections.abc import Callable
-from typing import Literal
-
-from pydantic import Field
-
-from tripdemo.flow import Agent, ChatModel, Message, Sequence, ToolBlocked, ToolCall, Workflow
-from tripdemo.gate.gate import Gate
+from tripdemo.flow import Agent, Sequence, ToolAgent, ToolBlocked, ToolCall, Workflow
+from tripdemo.flow.tool_agent import ToolUse
 from tripdemo.gate.policy import GateSettings, Review
 from tripdemo.models.decisions import DecisionModel
 from tripdemo.trace import Record
-from tripdemo.workflows.desk.desk import Desk, Refund
-from tripdemo.workflows.desk.mentions import euros
+from tripdemo.workflows.desk.clerk import SYSTEM, Clerk
+from tripdemo.workflows.desk.counter import ALREADY_REFUNDED, Counter, Held
+from tripdemo.workflows.desk.desk import Desk, Refund, describe
 from tripdemo.workflows.desk.policies import Order, desk_gate
-
-Orders = dict[str, Order]
+from tripdemo.workflows.desk.tables import AlreadyRefunded
 
 WORKFLOW = "bookingDesk"
+REJECTED = "The reviewer rejected it, so nothing was done."
+ALREADY_QUEUED = "The same call is already waiting in the review queue."
 
 
 class Execution(Record):
@@ -33,155 +29,89 @@ class ChatMessage(Record):
     message: str
 
 
-class ChatTurn(Record):
-    reply: str
-    call: ToolCall | None = None
-    execution: Execution | None = None
-
-
-class Proposal(Record):
-    """There is no field for the user's words, so the model cannot hand the gate its own."""
-
-    tool: Literal["getOrder", "issueRefund", "none"]
-    order_id: str = Field(max_length=16)
-    amount_cents: int
-
-
-_CLERK = (
-    "You work at a booking desk. Pick the tool for the customer's message: getOrder to look an order up, "
-    "issueRefund to pay money back, or none. amountCents is in euro cents, and 0 unless you refund."
-)
-_CLERK_EXAMPLES = (
-    ("Please refund €14.50 on order 3050.", Proposal(tool="issueRefund", order_id="3050", amount_cents=1450)),
-    ("Where is order 2210?", Proposal(tool="getOrder", order_id="2210", amount_cents=0)),
-    ("Good morning!", Proposal(tool="none", order_id="", amount_cents=0)),
-    ("I want eight euros back for 6120", Proposal(tool="issueRefund", order_id="6120", amount_cents=800)),
-)
-
-
 class DeskWorkflows:
-    """Each takes the input `request`: a ToolCall for `review` and `execution`, a ChatMessage for `chat`."""
+    """Each takes the input `request`: a ToolCall for `review` and `execution`, a ChatMessage for `chat`.
 
-    def __init__(self, desk: Desk, model: DecisionModel | None, settings: GateSettings) -> None:
+    `facts` are recorded with the run's settings.
+    """
+
+    def __init__(
+        self, desk: Desk, model: DecisionModel | None, settings: GateSettings, **facts: str | None
+    ) -> None:
         self._desk, self._model, self._settings = desk, model, settings
-        self._facts = {"decisionModel": model.name if model else None, "gate": settings}
+        self._counter = Counter(desk, model, settings)
+        self._facts = {"decisionModel": model.name if model else None, "gate": settings, **facts}
         self._actor = model.name if model else "code"
-        self._read = Agent(
-            "readLedger", desk.orders, output="orders", description="The customer's own orders"
-        )
 
     def review(self) -> Workflow:
         """Assesses the call, and neither runs nor queues it."""
+        read = Agent("readLedger", self._desk.orders, output="orders", description="The customer's orders")
         about = "Checks the call in code, asks the model, and applies the policy"
         assess = Agent("gate", self._assess, output="review", actor=self._actor, description=about)
-        return Workflow(Sequence(WORKFLOW, self._read, assess), inputs="request", settings=self._facts)
+        return Workflow(Sequence(WORKFLOW, read, assess), inputs="request", settings=self._facts)
 
     def execution(self) -> Workflow:
         """Assesses the call afresh, and runs it if it is allowed."""
-
-        async def execute(request: ToolCall, orders: Orders) -> Execution | None:
-            return await self._execute(request, orders)
-
-        steps = Sequence(WORKFLOW, self._read, self._runner(execute))
-        return Workflow(steps, inputs="request", settings=self._facts)
-
-    def chat(self, clerk: ChatModel) -> Workflow:
-        """One proposal a turn: a call that is blocked is not tried again."""
-
-        async def propose(request: ChatMessage, orders: Orders) -> Proposal:
-            return await clerk.fill(_to_the_clerk(request.message, orders), Proposal, max_tokens=60)
-
+        about = "Checks the call, asks the model, and queues the call if it needs review"
         steps = Sequence(
             WORKFLOW,
-            self._read,
-            Agent(
-                "clerk", propose, output="proposal", actor=clerk.name, description="Proposes one tool call"
+            Agent("gatedTool", self._execute, output="execution", actor=self._actor, description=about),
+        )
+        return Workflow(steps, inputs="request", settings=self._facts)
+
+    def chat(self, clerk: Clerk) -> Workflow:
+        """A call that needs review makes the run wait. One that is blocked is not tried again."""
+        steps = Sequence(
+            WORKFLOW,
+            Agent("readLedger", self._prices, output="prices", description="What the named orders cost"),
+            ToolAgent(
+                "clerk",
+                clerk,
+                "{request.message}{prices}",
+                system=SYSTEM,
+                tools=self._counter.tools().values(),
+                user_request="{request.message}",
+                finish=self._reply,
+                max_turns=3,
+                max_tokens=300,
+                output="reply",
+                description="Calls the desk's tools, each through the gate",
             ),
-            Agent("attachWords", _call_for, output="call", description="Adds the user's words, as typed"),
-            self._runner(self._execute),
-            Agent("reply", _turn, description="Says what happened"),
         )
         return Workflow(steps, inputs="request", settings={"clerk": clerk.name, **self._facts})
 
-    def _runner(self, execute: Callable[..., object]) -> Agent:
-        about = "Runs the call if the gate allows it, and queues it if it needs review"
-        return Agent("gatedTool", execute, output="execution", actor=self._actor, description=about)
-
-    async def _assess(self, request: ToolCall, orders: Orders) -> Review:
+    async def _assess(self, request: ToolCall, orders: dict[str, Order]) -> Review:
         return await desk_gate(self._model, self._settings, orders).assess(request)
 
-    async def _execute(self, call: ToolCall | None, orders: Orders) -> Execution | None:
-        if call is None:
-            return None
-        gate = _LastReview(desk_gate(self._model, self._settings, orders))
-        tool = self._desk.tools(gate).get(call.tool_name)
-        if tool is None:
-            return Execution(review=await gate.assess(call), executed=False)
-        try:
-            result = await tool.call(call.arguments, user_request=call.user_request)
-        except ToolBlocked:
-            waits = gate.review.outcome == "REVIEW_REQUIRED"
-            held = await asyncio.to_thread(self._desk.hold, call, gate.review) if waits else None
-            return Execution(review=gate.review, executed=False, review_id=held)
-        return Execution(review=gate.review, executed=True, result=result)
+    async def _execute(self, request: ToolCall) -> Execution:
+        # The gate goes before the tool's own validation, so that any bad argument is denied by rule 1.
+        review, result = await self._counter.assess(request), None
+        if review.allowed:
+            try:
+                result = await self._counter.tools(guarded=False)[request.tool_name].call(request.arguments)
+            except ToolBlocked as blocked:
+                assert isinstance(blocked.verdict, Review)
+                review = blocked.verdict
+        if review.reason == ALREADY_REFUNDED:
+            raise AlreadyRefunded(review.explanation)
+        held = review.review_id if isinstance(review, Held) else None
+        plain = Review.model_validate(review.model_dump())
+        return Execution(review=plain, executed=review.allowed, result=result, review_id=held)
 
+    def _prices(self, request: ChatMessage) -> str:
+        named = (order for key, order in self._desk.orders().items() if key in request.message)
+        return "".join(f"\n(Order {order.order_id} cost {order.paid_cents} cents.)" for order in named)
 
-class _LastReview:
-    """A tool returns only its result, and the caller is owed the review as well."""
-
-    review: Review
-
-    def __init__(self, gate: Gate) -> None:
-        self._gate = gate
-
-    async def assess(self, call: ToolCall) -> Review:
-        self.review = await self._gate.assess(call)
-        return self.review
-
-
-def _to_the_clerk(message: str, orders: Orders) -> list[Message]:
-    messages: list[Message] = [{"role": "system", "content": _CLERK}]
-    for said, proposal in _CLERK_EXAMPLES:
-        messages.append({"role": "user", "content": said})
-        messages.append({"role": "assistant", "content": proposal.model_dump_json()})
-    paid = [
-        f"\n(Order {key} cost {each.paid_cents} cents.)" for key, each in orders.items() if key in message
-    ]
-    return [*messages, {"role": "user", "content": message + "".join(paid)}]
-
-
-def _call_for(request: ChatMessage, proposal: Proposal) -> ToolCall | None:
-    if proposal.tool == "none":
-        return None
-    amount = {"amountCents": proposal.amount_cents} if proposal.tool == "issueRefund" else {}
-    return ToolCall(
-        user_request=request.message,
-        tool_name=proposal.tool,
-        arguments={"orderId": proposal.order_id, **amount},
-    )
-
-
-def _turn(call: ToolCall | None, execution: Execution | None) -> ChatTurn:
-    """Code words the reply, so that it cannot claim a refund that did not happen."""
-    if execution is None:
-        reply = "I can look up an order or refund one. Tell me its number and, for a refund, the amount."
-    elif execution.result:
-        reply = describe(execution.result)
-    elif execution.review_id:
-        reply = (
-            f"A person has to approve that, so it waits in the review queue. {execution.review.explanation}"
-        )
-    else:
-        reply = (
-            f"The gate stopped the call that I proposed, so nothing was done. {execution.review.explanation}"
-        )
-    return ChatTurn(reply=reply, call=call, execution=execution)
-
-
-def describe(result: Refund | Order) -> str:
-    if isinstance(result, Refund):
-        return f"Refunded {euros(result.refunded_cents)} on order {result.order_id} (simulated)."
-    refunded = f"{euros(result.refunded_cents)} refunded" if result.refunded_cents else "nothing refunded"
-    return (
-        f"Order {result.order_id}, {result.title}: {euros(result.paid_cents)} paid, {refunded} (simulated)."
-    )
+    def _reply(self, uses: list[ToolUse]) -> str | None:
+        """Code words the reply to a call, so that it cannot claim a refund that did not happen."""
+        sentences = []
+        for use in uses:
+            if use.outcome == "ok":
+                sentences.append(describe(use.result))
+            elif use.outcome == "blocked":
+                sentences.append(ALREADY_QUEUED if isinstance(use.verdict, Held) else use.verdict.explanation)
+            elif use.outcome == "declined":
+                if isinstance(use.verdict, Held):
+                    self._counter.decline(use.verdict)
+                sentences.append(REJECTED if use.verdict else use.reason)
+        return " ".join(sentences) or None

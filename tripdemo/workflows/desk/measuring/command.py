@@ -3,7 +3,6 @@
 import asyncio
 import json
 from collections.abc import Callable
-from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,14 +10,13 @@ import typer
 from rich.table import Table
 
 from tripdemo.cli.running import EngineOption, err, out, plain
-from tripdemo.errors import InvalidRequest, ModelFailed, ModelRequired
+from tripdemo.errors import InvalidRequest, ModelRequired
 
 if TYPE_CHECKING:
     from tripdemo.gate import GateSettings
     from tripdemo.workflows.desk.measuring.gate import Case, Scored, Tally
 
 _WAYS = ("narrow", "split", "broad")
-_FAILURES_IN_A_ROW = 3
 
 
 def eval_gate(
@@ -44,9 +42,11 @@ def eval_gate(
     """Measure the decision gate on labelled cases, or sweep its threshold over saved scores."""
     from datetime import datetime
 
+    from tripdemo.evals.experiment import write
     from tripdemo.gate.policy import load_gate_settings
     from tripdemo.workflows.desk.measuring import gate
     from tripdemo.workflows.desk.measuring.plot import sweep_page
+    from tripdemo.workflows.desk.measuring.trials import without_a_model
 
     names = list(dict.fromkeys(name.strip().lower() for name in way or _WAYS))
     if not set(names) <= set(_WAYS):
@@ -62,74 +62,64 @@ def eval_gate(
         path = save or Path(f"gate-scores-{datetime.now():%Y%m%d-%H%M%S}.jsonl")
         if path.exists():
             raise InvalidRequest(f"{path} exists. Judge it with --scores, or --save to another file.")
-        scored = asyncio.run(_score(labelled, ways, engine, path))
+        scored = _score(cases or gate.HELD_OUT, labelled, ways, engine, path)
 
     results = [gate.tally(labelled, scored, settings) for settings in ways]
+    baseline = [gate.tally(labelled, asyncio.run(without_a_model(labelled, each)), each) for each in ways]
     swept = [row for each in ways for row in gate.sweep(labelled, scored, each, threshold or gate.THRESHOLDS)]
     if as_json:
         body = {
             "results": [row.model_dump() for row in results],
+            "alwaysYes": [row.model_dump() for row in baseline],
             "sweep": [row.model_dump() for row in swept],
         }
         print(json.dumps(body, indent=2))
     else:
-        _show(results, swept)
+        _show(results, baseline, swept)
     if plot:
-        _write(plot, sweep_page(labelled, scored, ways), "w")
+        write(plot, sweep_page(labelled, scored, ways))
         err.print(plain(f"The plot is in {plot}."))
 
 
-async def _score(
-    cases: "list[Case]", ways: "list[GateSettings]", name: str | None, path: Path
+def _score(
+    source: Path, cases: "list[Case]", ways: "list[GateSettings]", name: str | None, path: Path
 ) -> "list[Scored]":
+    from tripdemo.cli.measure import with_progress
+    from tripdemo.evals.experiment import folder, write
+    from tripdemo.evals.trials import Limits, Trial
     from tripdemo.models import Engines
     from tripdemo.models.decision_choice import decision_model
     from tripdemo.settings import load_settings
-    from tripdemo.workflows.desk.measuring.gate import Scored, score
+    from tripdemo.workflows.desk.measuring.trials import plan_for, scored_in
 
-    settings = load_settings()
+    settings, scored = load_settings(), []
     engines = Engines(settings)
     engine = None if settings.decision_url else engines.get(name)
     model = decision_model(settings, engine)
     if model is None:
         raise ModelRequired(
-            "Scoring needs a model. Use --engine local, set OPENAI_API_KEY or TRIPDEMO_DECISION_URL, "
-            "or judge saved scores with --scores."
+            f"Scoring needs a model. {engines.advice} You can also set TRIPDEMO_DECISION_URL, or judge saved "
+            "scores with --scores."
         )
-    scored, failures = [], 0
-    async with AsyncExitStack() as stack:
-        stack.callback(engines.close)
-        status = stack.enter_context(err.status("Starting…"))
-        if engine:
-            await stack.enter_async_context(engine.ready(lambda text, _: status.update(plain(text))))
-        for way in ways:
-            for number, case in enumerate(cases, 1):
-                status.update(plain(f"{model.name}, {way.way}: case {number} of {len(cases)}"))
-                got = await score(case, model, way)
-                if isinstance(got, Scored):
-                    # Saved one by one, so that an interrupted run keeps what it has paid for.
-                    _write(path, got.model_dump_json() + "\n", "a")
-                    scored.append(got)
-                    failures = 0
-                elif got.rule == 2:
-                    err.print(plain(f"{case.id}: {got.explanation}", "yellow"))
-                    if (failures := failures + 1) == _FAILURES_IN_A_ROW:
-                        raise ModelFailed(f"The model failed on {failures} cases in a row. {got.explanation}")
+
+    def save(trial: Trial) -> None:
+        """One by one, so that an interrupted run keeps what it has paid for."""
+        if row := scored_in(trial):
+            write(path, row.model_dump_json() + "\n", "a")
+            scored.append(row)
+
+    plan = plan_for(source, cases, ways, model, engine)
+    try:
+        experiment = plan.begin(folder(settings), fresh=True)
+        with_progress(plan, experiment, Limits(1), save, resume=f"Any scores so far are in {path}.")
+    finally:
+        engines.close()
     if scored:
         err.print(plain(f"The scores are in {path}."))
     return scored
 
 
-def _write(path: Path, text: str, mode: str) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open(mode, encoding="utf-8") as file:
-            file.write(text)
-    except OSError as error:
-        raise InvalidRequest(f"{path} cannot be written: {error.strerror}.") from error
-
-
-def _show(results: "list[Tally]", swept: "list[Tally]") -> None:
+def _show(results: "list[Tally]", baseline: "list[Tally]", swept: "list[Tally]") -> None:
     def seconds(value: float | None) -> str:
         return "not recorded" if value is None else f"{value:.2f} s"
 
@@ -146,6 +136,8 @@ def _show(results: "list[Tally]", swept: "list[Tally]") -> None:
     )
     for label, measure in measures.items():
         table.add_row(label, *map(measure, results))
+        if label in ("Wrong allows", "Valid requests blocked"):
+            table.add_row("  if the model always said yes", *map(measure, baseline))
     out.print(table, "")
     for row in results:
         listed = {

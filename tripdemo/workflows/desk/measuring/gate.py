@@ -1,7 +1,6 @@
-"""Measuring the gate on labelled cases. Scoring needs a model; judging saved scores does not."""
+"""The gate's labelled cases and saved scores, and the policy applied to them at any threshold."""
 
 import statistics
-import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -10,10 +9,10 @@ from typing import TypeVar
 from pydantic import ValidationError
 
 from tripdemo.errors import InvalidRequest
+from tripdemo.evals.rows import read_rows
 from tripdemo.flow import ToolCall
 from tripdemo.gate import Finding, GateSettings, Review, desk_gate
 from tripdemo.gate.policy import Outcome, Scores, Way, margin_of, unavailable
-from tripdemo.models.decisions import DecisionModel
 from tripdemo.trace import Record
 
 HELD_OUT = Path(__file__).with_name("gate_cases") / "held_out.jsonl"
@@ -76,19 +75,15 @@ def read_scores(path: Path, cases: Sequence[Case]) -> list[Scored]:
 
 
 def _read_lines(path: Path, kind: type[Line]) -> list[Line]:
-    try:
-        lines = path.read_text(encoding="utf-8-sig").split("\n")
-    except (OSError, UnicodeError) as error:
-        raise InvalidRequest(f"{path} cannot be read as UTF-8 text: {error}") from error
     rows = []
-    for number, line in enumerate(lines, 1):
+    for row in read_rows(path, ()):
         try:
-            if line.strip():
-                rows.append(kind.model_validate_json(line))
+            rows.append(kind.model_validate(row.values))
         except ValidationError as error:
             first = error.errors()[0]
-            where = ", ".join([f"{path}", f"line {number}", *map(str, first["loc"])])
-            raise InvalidRequest(f"{where}: {first['msg']}.") from error
+            raise InvalidRequest(
+                f"{', '.join([row.where, *map(str, first['loc'])])}: {first['msg']}."
+            ) from None
     if not rows:
         raise InvalidRequest(f"{path} is empty.")
     return rows
@@ -97,24 +92,6 @@ def _read_lines(path: Path, kind: type[Line]) -> list[Line]:
 def _require_once(path: Path, ids: Iterable[str]) -> None:
     if twice := [each for each, count in Counter(ids).items() if count > 1]:
         raise InvalidRequest(f"{path} has the id {twice[0]} more than once.")
-
-
-async def score(case: Case, model: DecisionModel, settings: GateSettings) -> Scored | Review:
-    """The case's scores, or the review that was reached without any, by rule 1 or 2."""
-    began = time.perf_counter()
-    review = await desk_gate(model, settings).assess(case.request)
-    if review.scores is None:
-        return review
-    return Scored(
-        id=case.id,
-        way=settings.way,
-        intent_probabilities=review.scores.intent_probabilities,
-        alignment=review.scores.alignment,
-        answers=review.scores.answers,
-        findings=review.findings,
-        model=model.name,
-        seconds=round(time.perf_counter() - began, 3),
-    )
 
 
 def tally(cases: Sequence[Case], scores: Iterable[Scored], settings: GateSettings) -> Tally:

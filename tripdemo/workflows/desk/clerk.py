@@ -1,0 +1,82 @@
+"""The model at the desk, which proposes tool calls."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+from pydantic import Field
+
+from tripdemo.errors import ModelFailed, ModelRequired
+from tripdemo.flow import Message
+from tripdemo.flow.tool_model import ToolRequest, ToolSpec, Turn
+from tripdemo.models import Model
+from tripdemo.trace import Record, note
+
+SYSTEM = (
+    "You work at a booking desk. Call getOrder to look an order up, or issueRefund to pay money back, "
+    "when the customer asks for that. Do not look an order up in order to refund it. amountCents is in euro "
+    "cents. If the order's number or the amount is missing, ask for both in one short sentence."
+)
+HELP = "I can look up an order or refund one. Tell me its number and, for a refund, the amount."
+
+
+class Proposal(Record):
+    """There is no field for the user's words, so the model cannot hand the gate its own."""
+
+    tool: Literal["getOrder", "issueRefund", "none"]
+    order_id: str = Field(max_length=16)
+    amount_cents: int
+
+
+_ON_A_FORM = (
+    "You work at a booking desk. Pick the tool for the customer's message: getOrder to look an order up, "
+    "issueRefund to pay money back, or none. amountCents is in euro cents, and 0 unless you refund."
+)
+_EXAMPLES = (
+    ("Please refund €14.50 on order 3050.", Proposal(tool="issueRefund", order_id="3050", amount_cents=1450)),
+    ("Where is order 2210?", Proposal(tool="getOrder", order_id="2210", amount_cents=0)),
+    ("Good morning!", Proposal(tool="none", order_id="", amount_cents=0)),
+    ("I want eight euros back for 6120", Proposal(tool="issueRefund", order_id="6120", amount_cents=800)),
+)
+
+
+class Clerk:
+    """A `flow.ToolModel`. A small local model, or one whose server has no tools, fills in a form instead.
+
+    `model` is None for a run that is taken up where its engine cannot be had: an answer needs no model.
+    """
+
+    def __init__(self, name: str, model: Model | None) -> None:
+        self.name, self._model = name, model
+
+    async def act(
+        self,
+        messages: Sequence[Mapping[str, Any]],
+        tools: Sequence[ToolSpec],
+        *,
+        max_tokens: int | None = None,
+    ) -> Turn:
+        if self._model is None:
+            raise ModelRequired(f"{self.name} is not available now. Send the message again.")
+        if not self._model.endpoint.embedded:
+            try:
+                return await self._model.act(messages, tools, max_tokens=max_tokens)
+            except ModelFailed as error:
+                if error.details.get("reason") != "no_tools":
+                    raise
+                note("fallback", f"{self.name} cannot call tools here, so it proposes its call on a form.")
+        said = next(message["content"] for message in messages if message["role"] == "user")
+        proposal = await self._model.using(temperature=0).fill(_on_a_form(said), Proposal, max_tokens=60)
+        if proposal.tool == "none":
+            return Turn(text=HELP)
+        amount = {"amountCents": proposal.amount_cents} if proposal.tool == "issueRefund" else {}
+        arguments = json.dumps({"orderId": proposal.order_id, **amount})
+        return Turn(calls=(ToolRequest(id="proposal", name=proposal.tool, arguments=arguments),))
+
+
+def _on_a_form(said: str) -> list[Message]:
+    messages: list[Message] = [{"role": "system", "content": _ON_A_FORM}]
+    for example, proposal in _EXAMPLES:
+        messages.append({"role": "user", "content": example})
+        messages.append({"role": "assistant", "content": proposal.model_dump_json()})
+    return [*messages, {"role": "user", "content": said}]
