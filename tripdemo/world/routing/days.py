@@ -71,18 +71,21 @@ class Calendar:
     def __init__(self, network: Network, rules: DayRules, bed: Floats, bases: Collection[int] = ()) -> None:
         """`bed` is the price of a night at each node. `bases` are tried as well as the tour's own towns."""
         self.network, self.rules, self.bed, self._bases = network, rules, bed, {*bases, *rules.stays}
-        self._between: dict[tuple[int, int], tuple[list[int], bool]] = {}
+        self._between: dict[tuple[int, int], tuple[list[int], float]] = {}
 
     def limited_to(self, minutes: int, km: float) -> "Calendar":
         other = copy.copy(self)
         other.rules, other._between = replace(self.rules, minutes=minutes, km=km), {}
         return other
 
-    def _beds_between(self, start: int, end: int) -> tuple[list[int], bool]:
-        """The best bed at each end and in each stretch of a drive, and whether it takes more than a day."""
+    def _beds_between(self, start: int, end: int) -> tuple[list[int], float]:
+        """The best bed at each end and in each stretch of a drive.
+
+        With them come the most minutes that one day of it can travel, or 0 if it takes only a day.
+        """
         if (start, end) not in self._between:
             out, back = self.network.reach(start), self.network.reach(end)
-            direct, _, km = out.table[:, end]
+            direct, afloat, km = out.table[:, end]
             limit = min(self.rules.minutes, self.rules.km * direct / km if km else math.inf)
             chosen = [node for node in (start, end) if self.bed[node] < math.inf]
             for reach, node in ((out, start), (back, end)):
@@ -97,10 +100,10 @@ class Calendar:
                 towns = towns[np.argsort(detour[towns] / 2.5 + self.bed[towns], kind="stable")]
                 stretches = along[towns] // max(10, limit / 7)
                 chosen += towns[np.unique(stretches, return_index=True)[1]].tolist()
-            self._between[start, end] = list(dict.fromkeys(chosen)), bool(direct > limit)
+            self._between[start, end] = list(dict.fromkeys(chosen)), (limit + afloat) * (direct > limit)
         return self._between[start, end]
 
-    def _nights(self, slots: list[Call]) -> tuple[Ints, Ints, list[int]]:
+    def _nights(self, slots: list[Call]) -> tuple[Ints, Ints, dict[int, float]]:
         """Each night as slots done and a bed, and the beds from which a whole day may be spent driving."""
         nodes = [slot.node for slot in slots]
         good = {node for node in nodes if self.bed[node] <= GOOD_BED} | self._bases
@@ -110,9 +113,9 @@ class Calendar:
         price = np.where(away <= min(self.rules.minutes / 2, 150), away + 2 * self.bed[bases], np.inf)
         price[:, np.isin(bases, list(self.rules.stays))] -= 1000
         best = np.argsort(price, axis=1, kind="stable")[:, : 4 if self.rules.nights_each < 3 else 8]
-        done, beds, halts = [0], [nodes[0]], []
+        done, beds, halts = [0], [nodes[0]], dict[int, float]()
         for at, (here, there) in enumerate(itertools.pairwise([*nodes, nodes[-1]])):
-            between, long = self._beds_between(here, there)
+            between, a_day = self._beds_between(here, there)
             near = best[at][price[at, best[at]] < np.inf]
             if here == there and at < len(nodes) - 1:  # nobody drives far to go on with the same visit
                 near = near[away[at, near] <= 30]
@@ -121,7 +124,7 @@ class Calendar:
             found = dict.fromkeys([*between, *bases[near].tolist()])
             done += [at + 1] * len(found)
             beds += found
-            halts += between * long
+            halts |= dict.fromkeys(between if a_day else (), a_day)
         return np.array([*done, len(nodes)]), np.array([*beds, nodes[-1]]), halts
 
     def _possible_days(self, tour: Sequence[Call]) -> _Days:
@@ -132,12 +135,13 @@ class Calendar:
             slots += [Call(node, hours / parts)] * parts
         nodes = [slot.node for slot in slots]
         done, bed, halts = self._nights(slots)
-        searched = list(dict.fromkeys(nodes + halts))
+        searched = {node: self.network.nearby(node, minutes) for node, minutes in halts.items()}
+        searched |= {node: self.network.reach(node) for node in nodes}
         # Minutes, ferry minutes and km from each searched node to each bed. The last row is for the others.
-        table = np.array([self.network.reach(node).table[:, bed] for node in searched])
+        table = np.array([reach.table.take(bed, axis=1) for reach in searched.values()])
         table = np.concatenate([table, np.full((1, *table.shape[1:]), np.inf)])
         row = np.full(len(self.bed), -1)
-        row[searched] = np.arange(len(searched))
+        row[list(searched)] = np.arange(len(searched))
         steps = [self.network.reach(a).table[:, b] for a, b in itertools.pairwise(nodes)]
         travelled = np.cumsum([np.zeros(3), *np.minimum(steps, 1e7)], axis=0)
         visited = np.cumsum([0, *(slot.hours for slot in slots)])
@@ -222,9 +226,8 @@ class Calendar:
 
     def travel(self, day: Sequence[Call]) -> Floats:
         """Minutes of driving, minutes for ferries and km."""
-        return np.asarray(
-            sum((self.network.apart(a.node, b.node) for a, b in itertools.pairwise(day)), np.zeros(3))
-        )
+        steps = [self.network.apart(a.node, b.node) for a, b in itertools.pairwise(day)]
+        return np.asarray(np.sum([np.zeros(3), *steps], axis=0))
 
     def hours(self, day: Sequence[Call]) -> float:
         return sum(call.hours for call in day) + float(self.travel(day)[:KM].sum()) / 60

@@ -22,6 +22,7 @@ from tripdemo.world.routing.beds import listed_towns
 from tripdemo.world.routing.lanes import INLET, LIKELY, LONG, WIDE_INLET, Nodes, presume_lanes
 from tripdemo.world.routing.roads import GRAVEL, LISTED, MOTORWAY, Edges, roads, rules
 
+_MINUTES_SPAN, _AFLOAT_SPAN = 2.0**20, 2.0**13
 _INLET_KM = 50
 _STREET_MINUTES = 6
 _FERRY_DISLIKE = 1.5
@@ -110,6 +111,7 @@ class Network:
         shunned |= (edges.kind == GRAVEL) & ("gravel" in avoid)
         self._index(edges.where(~shunned), motorway_dislike=float("motorway" in avoid))
         self._reach: dict[int, Reach] = {}
+        self._nearby: dict[int, tuple[float, Reach]] = {}
         self._measured: dict[tuple[int, int], Leg] = {}
         self._pace = 1.0
 
@@ -171,35 +173,47 @@ class Network:
         self._keys, self._edges = keys[firsts], edges.where(firsts)
         terrain = np.where(edges.kind == GRAVEL, _GRAVEL, np.tile(np.where(shore, _COAST, relief), 2))
         self._terrain = terrain[firsts]
-        self._graph = self._matrix(self._edges, weight[firsts])
-        self._steps = self._edges.minutes + 1j * self._edges.afloat
+        # A search adds up one number an edge. Packing three into it gets the times summed at no extra cost.
+        packed = np.ceil(8 * weight[firsts]) * _MINUTES_SPAN + np.round(16 * self._edges.minutes)
+        self._graph = self._matrix(self._edges, packed * _AFLOAT_SPAN + np.round(self._edges.afloat))
 
     def place(self, node: int) -> Place:
         count = len(self.places)
         return self.places[node] if node < count else town_place(int(self.towns[node - count]))
 
     def reach(self, node: int) -> Reach:
-        """Times are rounded to five minutes here, once, so that a day's legs add up to what was planned."""
         if node not in self._reach:
-            (weight,), (before,) = sparse.csgraph.dijkstra(
-                self._graph, True, [node], return_predecessors=True
-            )
-            taken = np.flatnonzero(before[self._edges.end] == self._edges.start)
-            ends, back = self._edges.end[taken], np.where(before < 0, node, before).astype(np.intp)
-            time, km = np.zeros(len(back), dtype=complex), np.zeros(len(back))
-            time[ends], km[ends] = self._steps[taken], self._edges.km[taken]
-            while (back[: self.settled] != node).any():  # sums along every path at once, in doubling strides
-                time, km, back = time + time[back], km + km[back] if self._count_km else km, back[back]
-            time, km = time[: self.settled], np.round(km[: self.settled]).clip(1) * self._count_km
-            minutes = 5 * np.round((time.real + _STREET_MINUTES) * self._pace / 5)
-            minutes[np.isinf(weight[: self.settled])] = np.inf
-            table = np.array([minutes, 5 * np.round(time.imag / 5), km])
-            table[:, node] = 0
-            for pair, leg in self._measured.items():
-                if node in pair:
-                    table[:, sum(pair) - node] = leg.minutes, leg.ferry_minutes, leg.km
-            self._reach[node] = Reach(table, before)
+            self._reach[node] = self._search(node, np.inf)
         return self._reach[node]
+
+    def nearby(self, node: int, minutes: float) -> Reach:
+        """A quicker search, to which anything much more than `minutes` of travel away is out of reach."""
+        if node not in self._reach and self._nearby.get(node, (-1, None))[0] < minutes:
+            self._nearby[node] = minutes, self._search(node, 1.5 * minutes + 60)
+        return self._reach.get(node) or self._nearby[node][1]
+
+    def _search(self, node: int, most: float) -> Reach:
+        """Times are rounded to five minutes here, once, so that a day's legs add up to what was planned."""
+        limit = 8 * most * _MINUTES_SPAN * _AFLOAT_SPAN
+        (sums,), (before,) = sparse.csgraph.dijkstra(self._graph, True, [node], True, limit=limit)
+        found = np.isfinite(sums[: self.settled])
+        packed, afloat = np.divmod(np.where(found, sums[: self.settled], 0), _AFLOAT_SPAN)
+        minutes = np.where(found, (packed % _MINUTES_SPAN / 16 + _STREET_MINUTES) * self._pace, np.inf)
+        km = self._km_from(node, before) if self._count_km else np.zeros(self.settled)
+        table = np.array([5 * np.round(minutes / 5), 5 * np.round(afloat / 5), km])
+        table[:, node] = 0
+        for pair, leg in self._measured.items():
+            if node in pair:
+                table[:, sum(pair) - node] = leg.minutes, leg.ferry_minutes, leg.km
+        return Reach(table, before)
+
+    def _km_from(self, node: int, before: Ints) -> Floats:
+        taken = np.flatnonzero(before.take(self._edges.end) == self._edges.start)
+        km, back = np.zeros(len(before)), np.where(before < 0, node, before).astype(np.intp)
+        km[self._edges.end[taken]] = self._edges.km[taken]
+        while (back[: self.settled] != node).any():  # sums along every path at once, in doubling strides
+            km, back = km + km.take(back), back.take(back)
+        return np.round(km[: self.settled]).clip(1)
 
     def apart(self, a: int, b: int) -> Floats:
         """A column of `Reach.table`. Roads are two-way, so a search already made from either end will do."""
@@ -212,6 +226,7 @@ class Network:
         self._pace *= max(1.0, real / estimated) if estimated else 1
         self._measured |= measured
         self._reach.clear()
+        self._nearby.clear()
 
     def path(self, start: int, end: int) -> list[int]:
         if start not in self._reach and end in self._reach:

@@ -81,7 +81,10 @@ def _draft(found: Survey, wished: Wished) -> Draft:
         return Draft(found, followed, day_trips(Tour(calendar, menu, brief, found.pace, fixed), base))
     if brief.one_base and not menu.onward:
         calendar.rules = replace(calendar.rules, nights_each=max(1, brief.days - 1))
-    paces = [found.pace._replace(roaming=found.pace.roaming * each) for each in _ROAMING[: brief.search]]
+    paces = [
+        found.pace._replace(roaming=found.pace.roaming * each)
+        for each in _ROAMING[: brief.search if brief.days <= 15 else 1]
+    ]
     tours = [Tour(calendar, menu, brief, pace, fixed) for pace in paces]
     return Draft(found, followed, _days(found, max(tours, key=lambda tour: _merit(found, tour.grow()))))
 

@@ -12,11 +12,12 @@ from tripdemo.world.atlas.land import straight_km
 from tripdemo.world.files import Floats, Ints, Mask
 from tripdemo.world.route import RouteBrief
 from tripdemo.world.routing.days import Calendar, Call
-from tripdemo.world.routing.network import KM
+from tripdemo.world.routing.network import KM, MINUTES
 from tripdemo.world.routing.tastes import Pace
 
 _GLIMPSE_HOURS = 2.5
 _LONGEST_OUTING_HOURS = 6.5
+_MOST_CHECKS = 50  # after which a step gives up at its first miss
 DETOUR_MINUTES_A_POINT = 45
 
 
@@ -81,6 +82,12 @@ class Tour:
         lat, lon = calendar.network.lat[: len(self.hours)], calendar.network.lon[: len(self.hours)]
         self._straight = straight_km(lat[:, None], lon[:, None], lat, lon)
         self._rows: dict[int, Floats] = {}
+        self._most_driving, self._checks_left = self._driving_budget(), _MOST_CHECKS
+
+    def _driving_budget(self) -> float:
+        """The minutes beyond which a tour is too tight to be worth checking."""
+        rules, (minutes, _, km) = self.calendar.rules, self.calendar.travel(self.calls)
+        return 0.88 * self.brief.days * min(rules.minutes, rules.km * (minutes / km if km > 200 else 1.2))
 
     def _minutes(self, nodes: Sequence[int]) -> Floats:
         for node in nodes:
@@ -136,6 +143,7 @@ class Tour:
         if self._length(calls) > fullness * self.pace.usual * self.days:
             return False
         if self.checking:
+            self._checks_left -= 1
             broken = self.calendar.wishes_broken(calls, self.days)
             if math.isinf(broken) or (broken > self._broken and not whatever_breaks):
                 return False
@@ -182,7 +190,7 @@ class Tour:
         waiting = waiting[(self.hours[waiting] > 0) & ~np.isin(waiting, [self.fixed[0], self.fixed[-1]])]
         misses, patience = 0, eagerness * self.pace.roaming * DETOUR_MINUTES_A_POINT * (0.5 if onward else 1)
         span = self._straight[self.fixed[:-1], self.fixed[1:]].sum() + 1
-        while len(waiting) and most and misses < 6:
+        while len(waiting) and most and misses < (6 if self._checks_left > 0 or not self.checking else 0.5):
             detour, position = self.detours(self.calls, waiting)
             worth, stay = self.menu.worth[waiting], np.minimum(self.hours[waiting], hours)
             if onward:
@@ -192,6 +200,8 @@ class Tour:
                 worth = worth * np.clip(apart, np.clip(worth / 12, 0.25, 0.7), 1)
             spare = fullness * self.pace.usual * self.days - self._length(self.calls)
             possible = (detour <= patience * worth) & (stay + detour / 60 <= spare + 1)
+            if self.brief.days > 4 and eagerness < 1e6:
+                possible &= detour <= max(10, self._most_driving - self.calendar.travel(self.calls)[MINUTES])
             if onward and eagerness < 3:
                 possible &= detour <= 80 + 15 * self.days
             if not possible.any():
@@ -214,6 +224,8 @@ class Tour:
         for node in sorted(stops | {self.fixed[0], self.fixed[-1]} if ends else stops, key=self._by_worth):
             now = next(call.hours for call in self.calls if call.node == node)
             full = min(float(self.hours[node]), 24 if hours > 3 and node in self.menu.required else hours)
+            if self.checking and self._checks_left < -_MOST_CHECKS and now:
+                continue
             for length in dict.fromkeys((full, round((now + full) / 2))):
                 if length <= now or self.accept(self._with(Call(node, length), 0), fullness):
                     break
