@@ -95,7 +95,7 @@ class Wished:
             why = f"it is about {round(km, -2):,.0f} km away, too far to drive in these days"
             self.refuse(kind, name, f"The trip does not {kind} in {area.name}: {why}.")
             return None
-        return self._best_bed(area) if area.place else as_known(area.anchor)
+        return self._best_bed(area) if area.place and self.brief.one_base else as_known(area.anchor)
 
     def _drivable(self, name: str, area: Area) -> bool:
         assert area.drive
