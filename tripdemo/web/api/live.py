@@ -25,8 +25,8 @@ from tripdemo.web.server.visitors import visitor_of
 from tripdemo.web.widgets.fork_form import edit_form, fork_form
 from tripdemo.web.widgets.panels import panel_maker, panel_of, trouble, view_of
 
-_SHARE_OF_CPU = 0.1  # that all the streams together may use
-_LONGEST_PAUSE = 2.0
+_SHARE_OF_TIME = 0.1  # that all the streams together may use
+_LONGEST_PAUSE = 3.0
 _MANY_SPANS = 200  # a view of more would hold up other visitors if it were made on the event loop
 _STREAM_HEADERS = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
 
@@ -53,10 +53,10 @@ class Streams:
 
     def __init__(self, runner: Runner) -> None:
         self._runner = runner
-        self._costs: dict[object, float] = {}  # CPU seconds of an update, for each open stream
+        self._costs: dict[object, float] = {}  # the seconds that an update takes, for each open stream
 
     def pause(self) -> float:
-        return min(sum(self._costs.values()) / _SHARE_OF_CPU, _LONGEST_PAUSE)
+        return min(sum(self._costs.values()) / _SHARE_OF_TIME, _LONGEST_PAUSE)
 
     async def follow(self, run_id: str, payer: str | None) -> AsyncIterator[str]:
         ASKER.set(payer)
@@ -65,10 +65,10 @@ class Streams:
 
         def update(progress: Progress) -> str:
             nonlocal sent
-            began = time.thread_time()
+            began = time.perf_counter()
             view = view_of(progress, self._runner.settings)
             message, sent = _message(changes(sent, view)), view
-            cost = time.thread_time() - began
+            cost = time.perf_counter() - began
             self._costs[turn] = 0 if view["done"] else (self._costs.get(turn, 0) + cost) / 2
             return message
 
