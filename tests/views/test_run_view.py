@@ -146,8 +146,7 @@ def test_a_very_deep_trace_does_not_recurse():
 
 
 def test_data_flows_from_writers_to_readers():
-    graph = data_flow(bakery().topology)
-    edges = {(a.split("/")[-1], b.split("/")[-1], key) for a, b, key in graph.edges(keys=True)}
+    edges = {(a.split("/")[-1], b.split("/")[-1], key) for a, b, key in data_flow(bakery().topology)}
     readers = ("taste", "price", "looks", "packer")
     assert edges == {
         *((writer, reader, "cake") for writer in ("baker", "improver") for reader in readers),

@@ -1,14 +1,11 @@
-"""A workflow's topology as networkx graphs: what holds what, and what feeds what."""
+"""A workflow's topology as it is drawn: what holds what, and what feeds what."""
 
 from collections import Counter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tripdemo.trace import Node
 from tripdemo.views.rounds import nodes_below
 from tripdemo.views.words import count
-
-if TYPE_CHECKING:
-    import networkx as nx
 
 MOST_NODES = 120
 MOST_CHILDREN = 24
@@ -57,18 +54,13 @@ def with_ways(node: Node) -> Node:
     return node.model_copy(update={"children": tuple(children)})
 
 
-def data_flow(root: Node) -> "nx.MultiDiGraph[str]":
-    """An edge, keyed by the value's name, from each step that may have written it to each that reads it."""
-    import networkx as nx
-
-    graph: nx.MultiDiGraph[str] = nx.MultiDiGraph()
-    graph.add_nodes_from((node.id, {"name": node.name}) for node in nodes_below(root))
+def data_flow(root: Node) -> list[tuple[str, str, str]]:
+    """(writer, reader, value's name), from each step that may have written a value to each that reads it."""
+    edges: list[tuple[str, str, str]] = []
 
     def visit(node: Node, writers: dict[str, list[str]]) -> dict[str, list[str]]:
         for key in node.inputs if node.kind != "loop" else ():
-            for writer in writers.get(key, []):
-                if writer != node.id:
-                    graph.add_edge(writer, node.id, key)
+            edges.extend((writer, node.id, key) for writer in writers.get(key, []) if writer != node.id)
         written: dict[str, list[str]] = {}
         if node.kind == "loop" and node.children and (candidate := node.children[-1].output):
             # From the second round on, the judge reads what the reviser wrote.
@@ -88,4 +80,4 @@ def data_flow(root: Node) -> "nx.MultiDiGraph[str]":
         return written
 
     visit(root, {})
-    return graph
+    return edges

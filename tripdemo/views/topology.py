@@ -26,21 +26,22 @@ def topology_json(root: Node) -> str:
 @lru_cache(maxsize=32)
 def _drawn(topology: str) -> str:
     root = with_ways(Node.model_validate_json(topology))
-    graph = data_flow(root)
+    edges, names = data_flow(root), {node.id: node.name for node in nodes_below(root)}
+    pairs = dict.fromkeys((writer, reader) for writer, reader, _ in edges)
     # One arrow to a group stands for an arrow to each of its branches.
     groups = [node for node in nodes_below(root) if node.concurrent]
     whole = {
         (writer, child.id): group.id
         for group in groups
-        for writer in graph
-        if all(graph.has_edge(writer, child.id) for child in group.children)
+        for writer in names
+        if all((writer, child.id) in pairs for child in group.children)
         for child in group.children
     }
-    flows = list(dict.fromkeys((a, whole.get((a, b), b)) for a, b in graph.edges()))
+    flows = list(dict.fromkeys((a, whole.get((a, b), b)) for a, b in pairs))
     legend: dict[str, tuple[dict[str, None], dict[str, None]]] = {}
-    for writer, reader, key in graph.edges(keys=True):
-        writers, readers = legend.setdefault(str(key), ({}, {}))
-        writers[graph.nodes[writer]["name"]] = readers[graph.nodes[reader]["name"]] = None
+    for writer, reader, key in edges:
+        writers, readers = legend.setdefault(key, ({}, {}))
+        writers[names[writer]] = readers[names[reader]] = None
     return pack(
         {
             "nodes": [dict(node) | {"children": [c.id for c in node.children]} for node in nodes_below(root)],

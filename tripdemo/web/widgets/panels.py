@@ -7,6 +7,7 @@ from tripdemo.errors import QualityNotMet, TripdemoError
 from tripdemo.runs import Progress
 from tripdemo.runs.runner import NOT_SAVED
 from tripdemo.settings import Settings
+from tripdemo.store.runs import RECEIVED
 from tripdemo.trace import Trace
 from tripdemo.trace.events import RunEnded
 from tripdemo.views.frames import PanelOf
@@ -46,6 +47,8 @@ def view_of(progress: Progress, settings: Settings) -> dict[str, Any]:
         panel=panel_of(progress),
         now_ms=progress.now_ms,
         label=progress.heading.label,
+        # A span is sent only once it has ended, so nobody can be named as working.
+        status="Waiting for more spans…" if progress.heading.label == RECEIVED and not ended else None,
         forkable=progress.forkable,
     )
     original = started.forked_from if progress.done and progress.entry else None
