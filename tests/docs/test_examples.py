@@ -18,6 +18,10 @@ PAGES = [
 # watch.py serves until it is interrupted, and has a Chromium test.
 EXAMPLES = [path for path in sorted(ROOT.glob("examples/*.py")) if path.name != "watch.py"]
 PRINTS = {
+    "ask.py": "only once.\nwaiting Publish Ten Days By Tractor?\nPublished: Ten Days By Tractor",
+    "map.py": "Most repetitive: on and on",
+    "quorum.py": "7.3, abstained: ('breachList',), vetoed by: ('unguessable',)",
+    "route.py": "Accounts will look at invoice 1042.\nA colleague",
     "voting.py": "mean: 6.8 (Begin with an imperative; Replace 'various')",
     "loop.py": "The new parser is small and fast.",
     "adaptive_model.py": "is above 6.\nfollow the coast north and stop for lunch",

@@ -29,6 +29,7 @@ def read(tmp_path, content, parameters=FLAT, name="cases.txt"):
     "content",
     [
         json.dumps(CLEAN, indent=2),
+        f"```json\n{json.dumps(CLEAN)}\n```",
         "\n\n".join(json.dumps(row, indent=1) for row in CLEAN),
         'trip_name,price\n"Café, 007",1234.5\n"\'=two\nlines",2\n'.encode("utf-8-sig"),
         'Trips, 1\r\n;;\r\nTrip Name;PRICE;\r\nCafé, 007;1.234,5;\r\n;;\r\n"=two\r\nlines"; 2\r\n'.encode(
@@ -37,7 +38,7 @@ def read(tmp_path, content, parameters=FLAT, name="cases.txt"):
         'note\ttripName\tprice\nx\tCafé, 007\t1,234.50\n\t"=two\nlines"\t2.0'.encode("utf-16"),
         'sep=|\nprice|trip name\n1234,5|Café, 007\nprice|trip name\n2|"=two\nlines"',
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_file_as_people_save_it_gives_the_same_cases(tmp_path, content):
     cases, clean = read(tmp_path, content), read(tmp_path, "\n".join(map(json.dumps, CLEAN)))
@@ -49,6 +50,7 @@ def test_a_file_as_people_save_it_gives_the_same_cases(tmp_path, content):
     ("content", "message"),
     [
         ("", "has no cases"),
+        ("trip_name,price\na,1\nb,2\nTotal,3", "line 4: this is a total"),
         ("name,price\na,1", "no column trip_name. Its columns are: name, price"),
         ('Title\n\ntrip_name,price\n"a\nb",1\nc,\n', "line 6: it has no price"),
         ("trip_name,price\na,b,1", "line 2: it has more cells"),
@@ -84,3 +86,10 @@ def test_a_request_is_read_from_its_fields_or_whole(tmp_path, content):
 def test_a_column_without_a_type_is_numbers_only_if_all_of_it_is(tmp_path):
     parameters = flow.Workflow(flow.Agent("a", lambda a, b, c: 1), inputs=["a", "b", "c"]).parameters
     assert read(tmp_path, "a,b,c\n1,1,1\n2.5,x,007", parameters)[0].inputs == {"a": 1, "b": "1", "c": "1"}
+
+
+def test_a_mark_in_a_whole_number_parts_its_thousands(tmp_path):
+    parameters = flow.Workflow(flow.Agent("a", lambda n: 1), inputs={"n": int}).parameters
+    assert [case.inputs["n"] for case in read(tmp_path, 'n\n"1,200"\n1.300', parameters)] == [1200, 1300]
+    with pytest.raises(InvalidRequest, match="could be 2000 or 2"):
+        read(tmp_path, "n\n2.000", parameters)

@@ -1,6 +1,7 @@
 """Cases: a file's rows, with their columns matched to a workflow's inputs."""
 
 import inspect
+import math
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from tripdemo.errors import InvalidRequest
-from tripdemo.evals.cells import Column
+from tripdemo.evals.cells import Column, decimal_marks
 from tripdemo.evals.rows import Cell, Row, folded, read_rows
 from tripdemo.fields import invalid
 from tripdemo.flow.inputs import reader_of
@@ -44,6 +45,21 @@ class Sheet:
             raise InvalidRequest(f"{path} has no {noun}. It needs a row for each, with: {', '.join(wanted)}.")
         self.names = list(dict.fromkeys(name for row in self.rows for name in row.values))
         self._columns: dict[str, Column] = {}
+        if self._ends_in_a_total():
+            raise self.rows[-1].problem("this is a total of the rows above, and not a case. Delete it.")
+
+    def _marks(self) -> set[str]:
+        return decimal_marks(value for row in self.rows for value in row.values.values())
+
+    def _ends_in_a_total(self) -> bool:
+        *above, last = self.rows
+        if not any(
+            isinstance(cell, Cell) and "total" in cell.lower().split() for cell in last.values.values()
+        ):
+            return False
+        columns = ([self.value(row, name) for row in self.rows] for name in last.values)
+        numeric = [column for column in columns if all(isinstance(each, int | float) for each in column)]
+        return len(above) > 1 and any(math.isclose(sum(column[:-1]), column[-1]) for column in numeric)
 
     def has(self, name: str) -> bool:
         return any(_at(row.values, name) is not ABSENT for row in self.rows)
@@ -54,7 +70,7 @@ class Sheet:
         if not isinstance(value, Cell):
             return value
         if name not in self._columns:
-            self._columns[name] = Column(_at(each.values, name) for each in self.rows)
+            self._columns[name] = Column((_at(each.values, name) for each in self.rows), self._marks)
         try:
             return self._columns[name].value(value, annotation) if value else ABSENT
         except ValueError as error:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from decimal import Decimal
 from functools import cached_property
@@ -21,13 +21,12 @@ _TRUTH = {"true": True, "false": False}
 class Column:
     """The cells of one column, which say together what one alone may not: which mark is the decimal one."""
 
-    def __init__(self, cells: Iterable[Any]) -> None:
-        self._cells = [cell for cell in cells if isinstance(cell, Cell) and cell]
+    def __init__(self, cells: Iterable[Any], table: Callable[[], set[str]]) -> None:
+        self._cells, self._table = [cell for cell in cells if isinstance(cell, Cell) and cell], table
 
     @cached_property
     def _marks(self) -> set[str]:
-        clear = [cell for cell in self._cells if _NUMBER.fullmatch(cell) and not _EITHER.fullmatch(cell)]
-        return set(filter(None, map(_decimal_mark, clear)))
+        return decimal_marks(self._cells) or self._table()
 
     @cached_property
     def _kind(self) -> Any:
@@ -49,7 +48,7 @@ class Column:
         if str in kinds:
             return str(cell)
         if kinds & {int, float, Decimal} and _NUMBER.fullmatch(cell):
-            digits = self._digits(cell)
+            digits = self._digits(cell, whole=kinds == {int})
             return (
                 digits
                 if Decimal in kinds
@@ -61,17 +60,26 @@ class Column:
             return _TRUTH.get(cell.lower(), str(cell))
         return _json(cell) if cell[:1] in ("[", "{") or cell == "null" else str(cell)
 
-    def _digits(self, text: str) -> str:
+    def _digits(self, text: str, whole: bool) -> str:
         mark = _decimal_mark(text)
         if _EITHER.fullmatch(text):
-            if len(self._marks) != 1 and mark == ",":
-                whole = text.replace(",", "")
-                raise ValueError(f"{text} could be {whole} or {text.replace(',', '.')}. Write one of those.")
-            mark = next(iter(self._marks)) if len(self._marks) == 1 else "."
+            if whole and not text.endswith("000"):
+                mark = ""
+            elif len(self._marks) == 1:
+                [mark] = self._marks
+            elif mark == "," or whole:
+                large, small = text.replace(mark, ""), float(text.replace(",", ".").replace("−", "-"))
+                raise ValueError(f"{text} could be {large} or {small:g}. Write one of those.")
         kept = (
             letter for letter in text.replace("−", "-") if letter == mark or letter not in ".,' \xa0\u202f"
         )
         return "".join(kept).replace(",", ".")
+
+
+def decimal_marks(cells: Iterable[Any]) -> set[str]:
+    """Those of the numbers that can be read in only one way."""
+    numbers = (cell for cell in cells if isinstance(cell, Cell) and _NUMBER.fullmatch(cell))
+    return {_decimal_mark(cell) for cell in numbers if not _EITHER.fullmatch(cell)} - {""}
 
 
 def _decimal_mark(number: str) -> str:

@@ -19,7 +19,7 @@ from tripdemo.trace.plain import plain
 MAX_BYTES, MAX_ROWS = 50 * 2**20, 100_000
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _TITLE_ROWS = 30
-_SPACE, _BETWEEN = re.compile(r"\s*"), re.compile(r"[\s,\ufeff]*")
+_BETWEEN = re.compile(r"(?:[\s,\ufeff]+|(?:```|//|#).*)*+")  # pasted files keep fences and comments
 _FORMULA = r"(?='*[=+\-@\t\r＝＋－＠])"
 
 
@@ -64,7 +64,9 @@ def read_rows(path: Path, wanted: Collection[str]) -> list[Row]:
     if match is None or data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b", b"PAR1")):
         raise InvalidRequest(f"{path} is not text. Save it as CSV or as JSON Lines.")
     text = re.sub(r"\r+\n?", "\n", str(match))
-    is_json = path.suffix.lower() in (".json", ".jsonl", ".ndjson") or re.match(r"\s*(\{|\[\s*[{\]])", text)
+    is_json = path.suffix.lower() in (".json", ".jsonl", ".ndjson") or re.match(
+        r"\s*(```.*\s*)?(\{|\[\s*[{\]])", text
+    )
     rows = list(islice(_json_rows(path, text) if is_json else _table_rows(path, text, wanted), MAX_ROWS + 1))
     if len(rows) > MAX_ROWS:
         raise TooLarge(f"{path} has more than {MAX_ROWS:,} rows. Measure a sample of it.")
@@ -73,7 +75,7 @@ def read_rows(path: Path, wanted: Collection[str]) -> list[Row]:
 
 def _json_rows(path: Path, text: str) -> Iterator[Row]:
     decoder, line, counted, number = json.JSONDecoder(strict=False), 1, 0, 0
-    at = _end(_SPACE, text, 0)
+    at = _end(_BETWEEN, text, 0)
     in_array = text.startswith("[", at)
     at += in_array
     while (at := _end(_BETWEEN, text, at)) < len(text):
@@ -142,7 +144,7 @@ def _table_rows(path: Path, text: str, wanted: Collection[str]) -> Iterator[Row]
         raise InvalidRequest(f"{path}, line {first}: more than one column is named {twice[0]}.")
     try:
         for line, cells in _records(text, separator):
-            if line <= first or cells == header:
+            if line <= first or cells == header or cells == ["```"]:
                 continue
             if any(cells[len(header) :]):
                 problem = (
