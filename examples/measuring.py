@@ -46,4 +46,4 @@ def score(output: str, expected: str) -> float:
 
 
 if __name__ == "__main__":
-    print(asyncio.run(workflow.run({"title": "Ten Days by Tractor, in the Rain!"})).output)
+    print(asyncio.run(workflow.run({"title": "Ten Days by Tractor!"})).output)

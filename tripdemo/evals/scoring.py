@@ -27,7 +27,7 @@ class Scorer:
     def __init__(self, function: Callable[..., Any], workflow: Workflow, sheet: Sheet) -> None:
         self.name, self._function, self._sheet = name_of(function), function, sheet
         steps = steps_of(workflow).values()
-        written = {key for step in steps for key in (step.output, getattr(step, "_outcome", None))}
+        written = {key for step in steps for key in (step.output, getattr(step, "_outcome", None)) if key}
         parameters = parameters_of(function)
         spare = [name for name in ("output", "case") if name not in {p.name for p in parameters}]
         self.columns: dict[str, Parameter] = {}
@@ -47,7 +47,7 @@ class Scorer:
                 ):
                     raise sheet.lacks(name, f"The scoring function {self.name} takes it.")
                 self._sources[name] = spare.pop(0)
-        self.reads = frozenset(written - {None} if "scope" in self._sources else self._sources.values())
+        self.reads = frozenset(written if "scope" in self._sources else self._sources.values())
 
     def row_of(self, case: Case) -> dict[str, Any] | None:
         return self._sheet.whole(case.row) | case.inputs if "case" in self._sources.values() else None

@@ -64,7 +64,7 @@ class Map(Planner):
                 try:
                     with in_item(index):
                         written = await stage.branch(step, given={self._item: item})
-                    results[index] = written[step.output] if step.output in written else dict(written)
+                    results[index] = written.get(step.output) if step.output else dict(written)
                 except Waiting as waiting:
                     waits[index] = waiting
                 except BaseException:

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 from pydantic import ConfigDict, ValidationError, create_model
 
@@ -137,11 +137,9 @@ class Tool:
 
 async def _assessed(guardrail: ToolGuardrail, index: int, proposal: ToolCall, ask: bool) -> ToolVerdict:
     """A resumed call keeps the verdict that let it go on, so that its question stays the same."""
-    verdict: ToolVerdict
     if kept := recall(["verdict", index]):
         with suppress(Unrestorable):
-            verdict = rebuilt(*kept.value)
-            return verdict
+            return cast(ToolVerdict, rebuilt(*kept.value))
     verdict = await guardrail.assess(proposal)
     held = ask and not verdict.allowed and getattr(verdict, "needs_review", False)
     action = "accept" if verdict.allowed else "annotate" if held else "block"
