@@ -70,11 +70,14 @@ def counts(plan: TripPlan) -> dict[str, float]:
     seen = {stop.name: stop for day in days for stop in day.stops if stop.visit}
     entries = [listed_at((stop.name,), stop.lat, stop.lon, 3) for stop in seen.values()]
     beds = [day.stops[-1] for day in days[:-1]]
+    family = plan.summary.trip_type == "family"
     passes = [(day.date.month, name) for day in days for leg in day.legs for name in leg.seasonal_roads]
     return {
         "closed roads driven": sum(month not in roads[name] for month, name in passes),
         "wishes not kept": sum(wish.status == "not_kept" for wish in plan.wishes),
-        "changes of bed": sum(one.name != other.name for one, other in pairwise(beds)),
+        "last days over 4.5 h of driving": days[-1].drive_minutes > 270,
+        "changes of bed, families": family * sum(one.name != other.name for one, other in pairwise(beds)),
+        "changes of bed, all": sum(one.name != other.name for one, other in pairwise(beds)),
         "nights in unlisted towns": sum(not listed_at((bed.name,), bed.lat, bed.lon, 3) for bed in beds),
         "days over 10 hours": sum(d.drive_minutes / 60 + sum(s.hours for s in d.stops) > 10 for d in days),
         "empty days": sum(day.rest for day in days),
@@ -96,7 +99,7 @@ def outcomes(result: Result) -> set[str]:
     facts = {
         "route sent to the reviser": plan.route_review.revisions > 0,
         "route replaced": result.scope["route"].days != first_route(result).days,
-        "route replaced, and passed": plan.route_review.revisions > 0 and plan.route_review.passed,
+        "route revised, and passed": plan.route_review.revisions > 0 and plan.route_review.passed,
         "route not passed": not plan.route_review.passed,
         "route not passed, by a veto": vetoed,
         "route passed despite a veto fault": plan.route_review.passed
@@ -131,9 +134,9 @@ async def survey(trips: int, seed: int, options: dict[str, Any]) -> None:
     print(f"{trips} trips, and {refused} more that were refused as too far for their days")
     for name, count in sorted(tally.items()):
         print(f"{name:<36}{count:>5}{count / trips:>8.1%}")
-    print(f"\n{'over the revised trips':<28}{'no review':>10}{'review':>10}")
+    print(f"\n{'over the revised trips':<34}{'no review':>10}{'review':>10}")
     for name in before:
-        print(f"{name:<28}{before[name]:>10,}{after[name]:>10,}")
+        print(f"{name:<34}{before[name]:>10,}{after[name]:>10,}")
     slow = quantiles(seconds, n=20)[-1]
     print(f"\nCPU for a plan: median {median(seconds):.2f} s, 95% {slow:.2f} s, most {max(seconds):.2f} s")
 

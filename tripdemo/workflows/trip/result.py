@@ -15,11 +15,12 @@ _FAULTS_AT_THE_TOP = 3
 
 def finished_plan(scope: Scope) -> TripPlan:
     plan = assemble({**scope, "outcome": _car_outcome(scope)})
-    if not plan.vehicle.hired:
-        plan = plan.model_copy(update={"passed": True})
+    # The planner knows interests only by their tags. The wish check has the last word on them.
+    by_tag = {unmet.why for unmet in scope["route"].unmet if unmet.kind == "interest"}
+    warnings = (*(warning for warning in plan.warnings if warning not in by_tag), *_without_a_model())
+    plan = plan.model_copy(update={"warnings": warnings, "passed": plan.passed or not plan.vehicle.hired})
     if "route_outcome" in scope:
         plan = _with_route_review(plan, scope["route_evaluation"], scope["route_outcome"])
-    plan = plan.model_copy(update={"warnings": (*plan.warnings, *_without_a_model())})
     wishes = check_plan(scope["request"], scope["wishes"], scope["route"], plan)
     heard = Heard(
         understood=tuple(dict.fromkeys(w.understood_as for w in wishes if w.status != "not_understood")),

@@ -64,8 +64,6 @@ def _changes(complaint: Complaint, journey: Journey, brief: RouteBrief) -> Itera
             yield from (leave_out(s.name) for s in stops if s.visit and may_go(journey, s.name))
         case "shut" | "two_climbs" | "unsuited":
             yield from without
-        case "shut_bed":
-            yield no_night
         case "dark" | "long_day":
             hours = max(4, min(int(2 * complaint.amount) / 2, (brief.max_day_hours or 24) - 0.5))
             yield Change(f"keep each day to {hours:g} hours", {"max_day_hours": hours})
@@ -84,9 +82,11 @@ def _changes(complaint: Complaint, journey: Journey, brief: RouteBrief) -> Itera
         case "last_ferry":
             yield Change("keep the last day short", {"last_day_minutes": 60})
             yield from without
-        case "dull_night":
+        case "dull_night" if complaint.about:
             better = take_in(complaint.about)
             yield Change(f"{no_night.words}, and {better.words}", no_night.fields | better.fields)
+        case "dull_night" | "shut_bed":
+            yield no_night
         case "missed":
             yield take_in(place)
         case "backtrack" | "same_road":

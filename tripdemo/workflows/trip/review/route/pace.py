@@ -5,7 +5,7 @@ from itertools import groupby, pairwise
 
 from tripdemo.workflows.trip.review.route.complaints import CLEAR, SERIOUS, SLIGHT, Complaint
 from tripdemo.workflows.trip.review.route.journey import Journey, entry_for, km_apart, known_near
-from tripdemo.workflows.trip.writeup.words import duration
+from tripdemo.workflows.trip.writeup.words import counted, duration
 from tripdemo.world.atlas.guide import Place
 
 _FULL_DAY, _FULL_FAMILY_DAY, _BREAKS = 11, 10, 2  # hours
@@ -107,7 +107,7 @@ def _last_day(journey: Journey) -> Iterator[Complaint]:
 
 
 def _dull_nights(journey: Journey) -> Iterator[Complaint]:
-    """A plain town is no fault where it is the gateway to a sight, or where there is no better one."""
+    """A plain town is no fault where it is the gateway to a sight, or breaks a long haul."""
     for bed in journey.beds:
         stop, month = bed.stop, journey.date_of(bed.day).month
         serves = any(km_apart(stop, seen) < _GATEWAY_KM for _, seen in journey.visits)
@@ -118,6 +118,9 @@ def _dull_nights(journey: Journey) -> Iterator[Complaint]:
             text = f"there is no reason to stay here, with {town.name} {km_apart(stop, town):.0f} km away."
             points = SLIGHT if _mostly_driving(journey) else CLEAR if bed.nights == 1 else SERIOUS
             yield Complaint("dull_night", bed.day, stop.name, text, points, about=town.name)
+        elif not _mostly_driving(journey):
+            text = f"the guide knows of nothing here to stay {counted(bed.nights, 'night')} for."
+            yield Complaint("dull_night", bed.day, stop.name, text, SLIGHT if bed.nights == 1 else CLEAR)
 
 
 def _is_open_town(place: Place, month: int) -> bool:
