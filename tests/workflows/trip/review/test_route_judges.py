@@ -127,7 +127,7 @@ def test_empty_days_are_no_fault_for_those_who_asked_to_stay():
 
 
 def test_a_long_last_day_before_a_flight():
-    days = [at("Rome", 5)], [at("Rome"), at("Siena", 3)], [at("Siena"), at("Rome")]
+    days = [at("Rome", 5)], [at("Rome"), at("Assisi", 3)], [at("Assisi"), at("Rome")]
     assert found("pace", journey(*days)) == []
     assert found("pace", journey(*days, wishes=[Wish(kind="flight", amount=15)])) == [("last_day", 3, "Rome")]
 
