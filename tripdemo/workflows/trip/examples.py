@@ -12,7 +12,6 @@ def _trip(
 
 
 EXAMPLES: dict[str, TripRequest] = {
-    "Colorado as the passes close": _trip("Colorado", "26 October", 10, 2, "romantic", "comfortable"),
     "Ireland, with a flight to catch": _trip(
         "West of Ireland",
         "15 May",
@@ -22,6 +21,7 @@ EXAMPLES: dict[str, TripRequest] = {
         "comfortable",
         "from Dublin Airport and back, see Dingle, flight home at 3pm",
     ),
+    "Crete out of season": _trip("Crete", "10 February", 8, 2, "roadtrip", "moderate"),
     "Italian Riviera with the family": _trip("Italian Riviera", "12 June", 5, 4, "family", "moderate"),
     "Seven on the Garden Route": _trip(
         "Garden Route", "10 March", 7, 7, "family", "comfortable", "elephants, no SUV"

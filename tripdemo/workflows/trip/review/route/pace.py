@@ -5,7 +5,7 @@ from itertools import groupby, pairwise
 
 from tripdemo.workflows.trip.review.route.complaints import CLEAR, SERIOUS, SLIGHT, Complaint
 from tripdemo.workflows.trip.review.route.journey import Journey, entry_for, km_apart, known_near
-from tripdemo.workflows.trip.writeup.words import counted, duration
+from tripdemo.workflows.trip.writeup.words import duration
 from tripdemo.world.atlas.guide import Place
 
 _FULL_DAY, _FULL_FAMILY_DAY, _BREAKS = 11, 10, 2  # hours
@@ -119,7 +119,7 @@ def _dull_nights(journey: Journey) -> Iterator[Complaint]:
             points = SLIGHT if _mostly_driving(journey) else CLEAR if bed.nights == 1 else SERIOUS
             yield Complaint("dull_night", bed.day, stop.name, text, points, about=town.name)
         elif not _mostly_driving(journey):
-            text = f"the guide knows of nothing here to stay {counted(bed.nights, 'night')} for."
+            text = "the guide knows of nothing to stay here for."
             yield Complaint("dull_night", bed.day, stop.name, text, SLIGHT if bed.nights == 1 else CLEAR)
 
 
