@@ -67,7 +67,11 @@ def over_page(app):
 
 
 def client_of(app, address="127.0.0.1"):
-    options = {"limits": httpx.Limits(keepalive_expiry=1), "headers": {"X-Forwarded-For": address}, "verify": False}
+    options = {
+        "limits": httpx.Limits(keepalive_expiry=1),
+        "headers": {"X-Forwarded-For": address},
+        "verify": False,
+    }
     return httpx.AsyncClient(base_url=app.url, timeout=180, trust_env=False, **options)
 
 
