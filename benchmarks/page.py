@@ -29,7 +29,8 @@ page.launch(ssr_mode=False)
 # Notes when each vote first stands in the page, and when the status line first changes after the click,
 # each in the first task after the frame that drew it.
 WATCH = """() => {
-  const viewer = document.querySelector(".td-viewer"), seen = (window.seen = { votes: {} });
+  const viewer = [...document.querySelectorAll(".td-viewer")].find((each) => each.offsetParent);
+  const seen = (window.seen = { votes: {} });
   const first = { priority: "user-blocking" };
   const drawn = (note) => requestAnimationFrame(() => scheduler.postTask(() => note(Date.now()), first));
   const before = viewer.querySelector(".td-status").textContent;
@@ -110,8 +111,36 @@ def events(browser):
     print(f"From the click to the first sign of life: worst of {len(signs)}, {max(signs)} ms")
 
 
+def received(browser):
+    """A sender posts one span at a time to a trace that the page is following."""
+
+    def send(number):
+        now = time.time_ns()
+        span = {"traceId": "ab" * 16, "spanId": f"{number:016x}", "parentSpanId": "f" * 16}
+        span |= {"name": f"Vote-{number}-", "startTimeUnixNano": now - 10**8, "endTimeUnixNano": now}
+        app.http.post("/v1/traces", json={"resourceSpans": [{"scopeSpans": [{"spans": [span]}]}]})
+        return now / 1e6
+
+    with App() as app:
+        page = browser.new_page(viewport={"width": 1440, "height": 1000})
+        page.goto(app.url)
+        open_tab(page, "Runs")
+        page.get_by_text("Runs that you start in this browser").wait_for()
+        page.wait_for_function("Boolean(window.Plotly)")
+        page.evaluate(WATCH)
+        sent, chance = {}, random.Random(1)
+        for number in range(1, 61):
+            sent[f"Vote-{number}-"] = send(number)
+            page.wait_for_timeout(chance.uniform(300, 900))
+        page.wait_for_function("Object.keys(seen.votes).length === 60")
+        first, *delays = [page.evaluate("window.seen.votes")[name] - at for name, at in sent.items()]
+    p95 = statistics.quantiles(delays, n=20)[-1]
+    print(f"Received span to screen: median {statistics.median(delays):.0f} ms, p95 {p95:.0f} ms")
+    print(f"The first span of a new trace, which the list must find and open: {first:.0f} ms")
+
+
 if __name__ == "__main__":
-    measures = {measure.__name__: measure for measure in (launch, rules, events)}
+    measures = {measure.__name__: measure for measure in (launch, rules, events, received)}
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         for chosen in sys.argv[1:] or measures:

@@ -11,12 +11,12 @@ import tracemalloc
 from collections.abc import Sequence
 from typing import Any
 
-from gradio.utils import diff
 from playwright.sync_api import Page, sync_playwright
 
 from tests.support.viewer import Stage, bakery, events_of, staged, tree_of
 from tripdemo import views
 from tripdemo.trace import Event, Trace
+from tripdemo.web.api.live import changes
 
 TABS = ("Votes", "Revisions", "Topology", "Timeline", "Explain")
 
@@ -47,12 +47,12 @@ def updates(events: list[Event]) -> None:
             began = time.process_time()
             trace.extend([event])
             view = views.view(trace)
-            edits = json.dumps(diff(last, view))  # type: ignore[no-untyped-call]
+            edits = json.dumps(changes(last, view))
             times.append((time.process_time() - began) * 1000)
             sizes.append(len(edits))
             last = view
     print(
-        f"An update of a {len(trace.spans)}-span run, with Gradio's diff: {statistics.mean(times):.2f} ms "
+        f"An update of a {len(trace.spans)}-span run, as a message: {statistics.mean(times):.2f} ms "
         f"(p95 {p95(times):.2f}), {statistics.mean(sizes):,.0f} bytes (p95 {p95(sizes):,.0f})"
     )
 

@@ -6,12 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from markupsafe import Markup
-
 from tripdemo.errors import InvalidRequest
-from tripdemo.trace.events import Question
-from tripdemo.views.panel import render
-from tripdemo.views.result import shape_of
 from tripdemo.views.words import heading
 
 Schema = dict[str, Any]
@@ -32,15 +27,6 @@ class Field:
     hint: str = ""
     required: bool = False
     when: str = ""  # shown only while the field named "change" has this value
-
-
-def question_view(question: Question) -> dict[str, Any]:
-    shape = shape_of(question.data) if question.data else None
-    return {
-        "span": question.span,
-        "html": Markup(render("question.html", question=question, about=shape)),
-        "fields": [vars(field) for field in answer_fields(question.reply_schema)],
-    }
 
 
 def answer_fields(schema: Schema) -> list[Field]:

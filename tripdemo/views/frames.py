@@ -9,6 +9,7 @@ from tripdemo.views.panel import Panel
 PanelOf = Callable[[Trace], Panel | None]
 
 _MOST = 60
+_WORK = 100_000  # spans, summed over all the moments that are looked at
 
 
 def frames(trace: Trace, panel_of: PanelOf) -> dict[str, Any]:
@@ -19,10 +20,13 @@ def frames(trace: Trace, panel_of: PanelOf) -> dict[str, Any]:
     for span in trace.spans.values():
         events += [span.started, *span.events, *filter(None, [span.ended])]
     events.sort(key=lambda event: (event.at, event.seq))
-    # The replay itself steps over model calls, so only a step's own events are worth a frame.
+    # The replay itself steps over model calls, and a large run's tab is not made anew for each item of a map.
+    looks = max(10, min(4 * _MOST, _WORK // (len(trace.spans) + 1)))
     steps = {span.id for span in trace.spans.values() if span.started.node}
+    if len(steps) > looks:
+        steps = {id for id in steps if trace.spans[id].started.item is None}
     times = sorted({event.at for event in events if getattr(event, "span", None) in steps})
-    times = [0.0, *times[:: len(times) // (4 * _MOST) + 1]]
+    times = [0.0, *times[:: len(times) // looks + 1]]
 
     so_far, taken = Trace([trace.started]), 0
     changes: list[tuple[float, Panel]] = []

@@ -1,10 +1,11 @@
-"""The Result tab, for a workflow that has no tab of its own."""
+"""Values laid out for reading: the Result tab of a workflow with no tab of its own, and a question."""
 
 import json
 from dataclasses import dataclass, field
 from typing import Any
 
 from tripdemo.trace import Span, Trace
+from tripdemo.trace.events import Question
 from tripdemo.views.differences import in_words, is_code
 from tripdemo.views.panel import Panel, render
 from tripdemo.views.progress import outcome
@@ -56,7 +57,7 @@ def shape_of(value: Any) -> Shape:
 def result_panel(trace: Trace) -> Panel:
     """The run's output, laid out to be read. Until there is one, what its steps have written so far."""
     output = trace.ended.output if trace.ended and trace.ended.status == "ok" else None
-    loops = [contest for contest in contests(trace) if contest.is_loop]
+    loops = [contest for contest in contests(trace) if contest.is_loop] if trace.ended else []
     inputs = trace.started.inputs if trace.started else {}
     html = render(
         "result.html",
@@ -72,6 +73,10 @@ def result_panel(trace: Trace) -> Panel:
         else None,
     )
     return Panel("Result", html)
+
+
+def question_html(question: Question) -> str:
+    return render("question.html", question=question, about=question.data and shape_of(question.data))
 
 
 def _written(trace: Trace) -> dict[str, tuple[Span, Any]]:

@@ -11,10 +11,10 @@ from tripdemo.trace.events import Noted
 from tripdemo.trace.plain import plain_text
 from tripdemo.views.evaluations import evaluations
 from tripdemo.views.explanation import explain_panel
-from tripdemo.views.forms import question_view
 from tripdemo.views.frames import PanelOf, frames
 from tripdemo.views.panel import Candidates, Panel, pack
 from tripdemo.views.progress import status_line
+from tripdemo.views.result import question_html
 from tripdemo.views.revisions import Drawn, revisions_panel
 from tripdemo.views.rounds import contests, events_of, nodes_below
 from tripdemo.views.spans import SpanTable, critical_path
@@ -110,7 +110,7 @@ def _body(
         "status": status_line(trace, found),
         "facts": _facts(trace),
         "notices": [plain_text(clip(text, 400)) for text in list(dict.fromkeys(notices))[:10]],
-        "question": pack(question_view(trace.question)) if trace.question else None,
+        "question": plain_text(question_html(trace.question)) if trace.question else None,
         "votes": votes_panel(found, marks, forkable=forkable)._packed if has_votes else None,
         "revisions": revisions_panel(found, memory.changes)._packed if has_loop else None,
         "explain": explain_panel(trace, found, critical)._packed if root else None,

@@ -91,15 +91,15 @@ class Prompt {
   draw() {
     const { shown, host, replay } = this.viewer;
     const resumable = Boolean(host && shown.can?.resume);
-    const key = `${shown.run} ${shown.question} ${resumable}`;
+    const key = `${shown.run} ${shown.question} ${resumable} ${shown.can?.answer?.span}`;
     this.element.hidden = replay.active || !(shown.question || resumable);
     if (key === this.key) return;
     this.key = key;
     this.element.dataset.kind = shown.question ? "question" : "resume";
     if (shown.question) {
-      const { html, fields, span } = JSON.parse(shown.question);
-      this.element.innerHTML = html;
+      this.element.innerHTML = shown.question;
       if (!host || !shown.can?.answer) return;
+      const { fields, span } = shown.can.answer;
       this.element.append(buildForm(fields, "Send the answer", (typed) => host.send({ action: "answer", span, typed })));
     } else if (resumable) {
       const about = h("p.td-muted", {}, "Go on from where it ended. No finished step or model call is repeated.");

@@ -53,13 +53,13 @@ class Inspector {
     const calls = span.kind === "chat" ? [span] : span.children.filter((child) => child.kind === "chat");
     const tools = span.children.filter((child) => child.kind === "tool");
     const runs = span.node ? run.byNode.get(span.node).filter((each) => each.start <= this.time) : [];
-    const first = Math.max(0, runs.indexOf(entire) - 15);
+    const first = Math.max(0, runs.indexOf(entire) - 6);
     const inputs = { ...span.inputs };
     if (span.kind === "chat") delete inputs.messages;
     const output = span.writes ?? (span.kind !== "chat" && span.output != null ? { output: span.output } : {});
     const attempts = Math.max(calls.length && 1, ...(span.notes ?? []).map((note) => note.attempt ?? 0));
     return [
-      runs.length > 1 && h(".td-runs", {}, runs.slice(first, first + 30).map((each, place) => runButton(each, first + place, entire))),
+      runs.length > 1 && h(".td-runs", {}, runs.slice(first, first + 12).map((each, place) => runButton(each, first + place, entire))),
       facts({
         Kind: span.kind,
         [calls.length ? "Model" : "Done by"]: span.actor,

@@ -4,6 +4,7 @@ These routes serve the page alone, and are no public API. The stream stays outsi
 would copy, compare and encode the whole view again for every visitor at every update.
 """
 
+import logging
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing
@@ -27,8 +28,11 @@ from tripdemo.web.widgets.panels import panel_maker, panel_of, trouble, view_of
 
 _SHARE_OF_TIME = 0.1  # that all the streams together may use
 _LONGEST_PAUSE = 3.0
+_USUAL_COST = 0.01
 _MANY_SPANS = 200  # a view of more would hold up other visitors if it were made on the event loop
 _STREAM_HEADERS = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+
+log = logging.getLogger(__name__)
 
 
 def changes(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
@@ -55,32 +59,40 @@ class Streams:
         self._runner = runner
         self._costs: dict[object, float] = {}  # the seconds that an update takes, for each open stream
 
-    def pause(self) -> float:
-        return min(sum(self._costs.values()) / _SHARE_OF_TIME, _LONGEST_PAUSE)
+    def pause(self, own: float = 0) -> float:
+        """One large run slows its own stream, and hardly those of others."""
+        shared = sum(min(cost, _USUAL_COST) for cost in self._costs.values())
+        return min(max(own, shared) / _SHARE_OF_TIME, _LONGEST_PAUSE)
 
     async def follow(self, run_id: str, payer: str | None) -> AsyncIterator[str]:
         ASKER.set(payer)
         turn = object()
+        self._costs[turn] = 0
         sent: dict[str, Any] = {}
 
         def update(progress: Progress) -> str:
             nonlocal sent
-            began = time.perf_counter()
             view = view_of(progress, self._runner.settings)
             message, sent = _message(changes(sent, view)), view
-            cost = time.perf_counter() - began
-            self._costs[turn] = 0 if view["done"] else (self._costs.get(turn, 0) + cost) / 2
             return message
 
         try:
-            async with aclosing(self._runner.follow(run_id, self.pause)) as updates:
+            updates = self._runner.follow(run_id, lambda: self.pause(self._costs[turn]))
+            async with aclosing(updates):
                 async for progress in updates:
-                    is_small = len(progress.trace.spans) < _MANY_SPANS
-                    yield update(progress) if is_small else await in_turn(update, progress)
+                    began, is_small = time.perf_counter(), len(progress.trace.spans) < _MANY_SPANS
+                    message = update(progress) if is_small else await in_turn(update, progress)
+                    cost = time.perf_counter() - began
+                    self._costs[turn] = 0 if progress.done else (self._costs[turn] + cost) / 2
+                    yield message
         except TripdemoError as error:
             yield _message(changes(sent, trouble(error)))
+        except Exception:  # the browser would take a broken stream for a lost connection, and try for ever
+            log.exception("A run could not be shown")
+            fault = TripdemoError("This run cannot be shown, because of a fault in tripdemo.")
+            yield _message(changes(sent, trouble(fault)))
         finally:
-            self._costs.pop(turn, None)
+            del self._costs[turn]
         yield "event: end\ndata:\n\n"
 
 

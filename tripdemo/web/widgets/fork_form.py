@@ -29,7 +29,8 @@ def fork_form(runner: Runner, progress: Progress, path: str, round: str) -> dict
     rounds = [(f"{each.number}: {loop.name_of(each.candidate)}", str(each.number)) for each in loop.rounds]
     fields = [Field("round", "From round", "select", rounds, round or "1", required=True)]
     options = request.model_dump(by_alias=True)["options"] if progress.entry.has_engine else {}
-    engines = [_SAME, *((LABELS[name], name) for name in runner.settings.engines)]
+    usable = [name for name in runner.settings.engines if name != "rules" or not progress.entry.needs_model]
+    engines = [_SAME, *((LABELS[name], name) for name in usable)]
     offered = [Field("engine", "New engine", "select", engines)]
     # A request's options and picks are those of the workflow's primary loop.
     if loop is leading(loops):

@@ -9,7 +9,8 @@ from tripdemo.runs.runner import NOT_SAVED
 from tripdemo.settings import Settings
 from tripdemo.store.runs import RECEIVED
 from tripdemo.trace import Trace
-from tripdemo.trace.events import RunEnded
+from tripdemo.trace.events import Question, RunEnded
+from tripdemo.views.forms import answer_fields
 from tripdemo.views.frames import PanelOf
 from tripdemo.web.widgets.fragments import render
 
@@ -57,7 +58,7 @@ def view_of(progress: Progress, settings: Settings) -> dict[str, Any]:
         own["can"] = {
             "edit": forkable,
             "rate": forkable,
-            "answer": goes_on,
+            "answer": goes_on and ended.question and _answer_form(ended.question),
             "resume": goes_on and _resumable(ended),
         }
     share = render(
@@ -71,6 +72,10 @@ def view_of(progress: Progress, settings: Settings) -> dict[str, Any]:
         original=original,
     )
     return shown | own | {"original": original, "share": share}
+
+
+def _answer_form(question: Question) -> dict[str, Any]:
+    return {"span": question.span, "fields": [vars(field) for field in answer_fields(question.reply_schema)]}
 
 
 def _resumable(ended: RunEnded) -> bool:
