@@ -22,7 +22,7 @@ _MOST_LOOPS = 6
 def fork_form(runner: Runner, progress: Progress, path: str, round: str) -> dict[str, Any]:
     request = reruns.request_again(runner, progress, {})
     panel = panel_of(progress)
-    loops = [loop for loop in contests(progress.trace, panel and panel.candidates) if loop.is_loop]
+    loops = [loop for loop in contests(progress.trace, panel.candidates if panel else None) if loop.is_loop]
     loop = next((loop for loop in loops if loop.path == path), leading(loops))
     if loop is None or progress.entry is None:
         raise InvalidRequest("This run has no loop to fork from.")

@@ -57,7 +57,7 @@ def view_of(progress: Progress, settings: Settings) -> dict[str, Any]:
         goes_on = progress.heading.label is None and bool(forkable or progress.entry.again)
         own["can"] = {
             "edit": forkable,
-            "rate": forkable,
+            "rate": True,
             "answer": goes_on and ended.question and _answer_form(ended.question),
             "resume": goes_on and _resumable(ended),
         }
