@@ -71,7 +71,7 @@ async def test_a_hosted_judge_complains_and_a_hosted_reviser_proposes_what_code_
     def handler(body):
         if asks_for(body, "misfits"):
             named = [a_stop.name, "Atlantis"] if f"{a_stop.name}: " in prompt_of(body) else []
-            return {"misfits": [{"day": 99, "place": name, "why": "Too steep for you"} for name in named]}
+            return {"misfits": [{"place": name, "why": "Too steep for you"} for name in named]}
         if asks_for(body, "take_in"):
             return {"leave_out": ["Nowhere"], "take_in": ["Arezzo", "Borgo Inventato"]}
         return {"stops": []} if asks_for(body, "stops") else None
@@ -80,7 +80,7 @@ async def test_a_hosted_judge_complains_and_a_hosted_reviser_proposes_what_code_
         result = await run(request(**COUPLE), Engines(server.settings()).get("openai"))
     vote = next(vote for vote in of_type(result.events, "vote_cast") if vote.judge == "suitability")
     assert vote.suggestions.endswith(f", {a_stop.name}: Too steep for you.")
-    assert "99" not in vote.suggestions
+    assert "Atlantis" not in vote.suggestions
     assert a_stop.name not in visited(result)
     assert result.scope["route"].brief.proposed[-1] == "Arezzo"
     assert {actors(result)[name] for name in ("wishes", "season", "pace", "highlights")} == {"rules"}

@@ -53,7 +53,6 @@ class Words(BaseModel):
 
 
 class Misfit(BaseModel):
-    day: int
     place: str
     why: str
 

@@ -44,7 +44,7 @@ JUDGES = {
     "highlights": Judge(
         "what the place is known for, and wasted road",
         highlights,
-        "No famous place is passed over for a lesser one.",
+        "No fault in the choice of stops or their order.",
     ),
 }
 VETOES = {"wishes": VETO_BELOW, "season": VETO_BELOW}
