@@ -1,21 +1,30 @@
-"""The trip form, its examples, and what can be done with a plan."""
+"""The trip tab: the form, its examples, and what can be done with a plan."""
 
 from collections.abc import Mapping
 from typing import Any
 
 import gradio as gr
 
-from tripdemo import trip
-from tripdemo.errors import InvalidRequest, ModelRequired, RateLimited, TripdemoError
+from tripdemo.errors import (
+    InvalidRequest,
+    ModelRequired,
+    NotFound,
+    RateLimited,
+    TripdemoError,
+    UnknownDestination,
+)
 from tripdemo.runs import Run, Runner
 from tripdemo.runs.entry import Entry
 from tripdemo.trace.recorder import jsonable
-from tripdemo.web.widgets.engine_picker import EnginePicker
-from tripdemo.web.widgets.fragments import QUIET, action_of, choices, fragment, recordings_of, render
+from tripdemo.turns import in_turn
+from tripdemo.web.widgets.fragments import QUIET, action_of, fragment, recordings_of, render
 from tripdemo.web.widgets.pane import AT_ONCE, Click, Controls, RunPane
 from tripdemo.web.widgets.problems import Offer
-
-_DEFAULTS = trip.TripOptions()
+from tripdemo.workflows.trip.changing import finished, start_change
+from tripdemo.workflows.trip.examples import EXAMPLES
+from tripdemo.workflows.trip.form import Form
+from tripdemo.workflows.trip.request.destination import split_destination
+from tripdemo.workflows.trip.request.differences import changes
 
 
 class Tab:
@@ -23,156 +32,144 @@ class Tab:
         self._runner, self.workflow = runner, entry.name
         with gr.Row(elem_classes="workbench"):
             with gr.Column(elem_classes="form"):
-                self._fields = _trip_fields()
-                self.picker = EnginePicker(runner)
-                with gr.Accordion("Options", open=False):
-                    self._options = {"engine": self.picker.engine, **_option_fields()}
+                self._form = Form(runner)
+                self.picker, self.form = self._form.picker, self._form.boxes
                 controls = Controls("Generate Trip Plan")
                 self.recordings = recordings_of(entry)
             with gr.Column(elem_classes="stage"):
-                examples = [(label, "example", label) for label in trip.EXAMPLES]
+                examples = [(label, "example", label) for label in EXAMPLES]
                 self._examples = fragment(render("offers", heading="", offers=examples))
-                self._follow_up = gr.Textbox(
+                self._line = gr.Textbox(
                     label="Change the plan",
                     show_label=False,
                     container=False,
-                    placeholder="Change the plan: add a lake day, make it electric…",
+                    placeholder="Change the plan: add a lake day, make it cheaper…",
                     submit_btn="Plan again",
                     max_lines=1,
                     elem_classes="follow-up",
                 )
                 self._changes = fragment()
                 self.pane = RunPane(runner, controls, self.picker.key, self._offers)
-        self.form = [*self._fields.values(), *self._options.values()]
         self._wire(controls)
 
     def _wire(self, controls: Controls) -> None:
         buttons = [self._examples.click, controls.notice.click]
-        triggers = [controls.go.click, self._fields["destination"].submit, *buttons]
-        gr.on(buttons, self._show_choice, None, self.form, **AT_ONCE)
-        gr.on(triggers, None, None, self._changes, js="() => ''", **QUIET)
-        self.pane.starts(triggers, self._start, self.form)
-        self.pane.viewer.action(self._show_choice, None, self.form, **AT_ONCE)
-        self.pane.starts([], self._start, self.form)
-
+        triggers = [controls.go.click, self._form.fields["destination"].submit, *buttons]
         before = gr.Textbox(visible=False)
-        self._follow_up.submit(None, self.pane.run_id, before, js="(run) => run", **QUIET)
-        planned = self.pane.starts(
-            [self._follow_up.submit], self._plan_again, [self._follow_up, self.picker.engine]
-        )
-        outputs = [self._changes, self._follow_up, *self.form]
-        planned.then(self._show_changes, [before, self.pane.run_id], outputs, **AT_ONCE)
+        gr.on([*triggers, self._line.submit], None, self.pane.run_id, before, js="(run) => run", **QUIET)
+        gr.on(triggers, None, None, self._changes, js="() => ''", **QUIET)
+        gr.on([*buttons, self.pane.viewer.action], self._show_choice, self.form, self.form, **AT_ONCE)
+        gr.on(triggers, self._mark_faults, self.form, self._form.markable, **AT_ONCE)
+        self.pane.starts([], self._start, self.form)
+        for planned in (
+            self.pane.starts(triggers, self._start, self.form),
+            self.pane.starts([self._line.submit], self._change, [self._line, *self.form]),
+        ):
+            inputs = [before, self.pane.run_id, self._form.fields["destination"]]
+            planned.then(self._show_changes, inputs, [self._changes, self._line, *self.form], **AT_ONCE)
 
     def fill(self, request: Mapping[str, Any]) -> dict[Any, Any]:
-        """The form's values for a request in its JSON form, or for a part of one."""
-        values = {field: request[name] for name, field in self._fields.items() if name in request}
-        options = request.get("options", {})
-        values |= {field: options[name] for name, field in self._options.items() if name in options}
-        if values.get(self.picker.engine) not in self.picker.offered:
-            values.pop(self.picker.engine, None)
-        if isinstance(budget := values.get(self._fields["budget"]), int):
-            values[self._fields["budget"]] = f"€{budget:,}"
-        return values
+        return self._form.fill(request)
 
-    async def _show_choice(self, event: gr.EventData) -> Any:
-        return self.fill(_chosen(*action_of(event))) or gr.skip()
+    async def _show_choice(self, event: gr.EventData, *values: Any) -> Any:
+        return self.fill(_chosen(*action_of(event), self._form.read(values))) or gr.skip()
+
+    async def _mark_faults(self, event: gr.EventData, *values: Any) -> Any:
+        typed = self._form.read(values)
+        try:
+            request = self._runner.read(self.workflow, typed | _chosen(*action_of(event), typed))
+            if request.options.engine in (None, "rules"):
+                await in_turn(split_destination, request)
+        except UnknownDestination:
+            return self._form.marked({"destination": "No place to drive in has this name."})
+        except TripdemoError as error:
+            return self._form.marked(error.details.get("fields", {}))
+        return self._form.marked({})
 
     async def _start(self, click: Click, *values: Any) -> Run | None:
         if click.action == "accept":
             return await self._runner.fork(click.shown, click.visitor, None)
-        chosen = _chosen(click.action, click.value)
+        if click.action == "change":
+            return await self._change(click, click.value, *values)
+        typed = self._form.read(values)
+        chosen = _chosen(click.action, click.value, typed)
         if click.action and not chosen:
             return None
-        typed = dict(zip(self.form, values, strict=True)) | self.fill(chosen)
-        fields = {name: typed[field] for name, field in self._fields.items()}
-        fields["options"] = {name: typed[field] for name, field in self._options.items()}
         return await self._runner.start(
-            self.workflow, self._runner.read(self.workflow, fields), click.visitor
+            self.workflow, self._runner.read(self.workflow, typed | chosen), click.visitor
         )
 
-    async def _plan_again(self, click: Click, line: str, engine: str | None) -> Run:
-        started = (await self._runner.load(click.shown)).trace.started if click.shown else None
-        if started is None or started.workflow != self.workflow:
-            raise InvalidRequest("Plan a trip first. Then say what to change.")
-        # The form's engine, so that changing a recording does not start a download of its models.
-        fields = started.inputs["request"]
-        earlier = fields | {"options": fields["options"] | {"engine": engine}}
-        request = trip.follow_up(trip.TripRequest.model_validate(earlier), line)
-        return await self._runner.start(self.workflow, request, click.visitor)
-
-    async def _show_changes(self, before: str, after: str) -> Any:
+    async def _change(self, click: Click, line: str, *values: Any) -> Run:
         try:
-            old, new = [(await self._runner.load(run_id or "")).trace for run_id in (before, after)]
+            earlier = await finished(self._runner, click.shown)
+        except NotFound:
+            raise InvalidRequest("Plan a trip first. Then say what to change.") from None
+        typed = self._form.read(values)
+        # What was edited in the form counts too. An empty form gives only its engine and options.
+        edits = typed if (typed["destination"] or "").strip() else {"options": typed["options"]}
+        try:
+            return await start_change(self._runner, earlier, line, click.visitor, edits)
+        except InvalidRequest as error:
+            error.details["line"] = line
+            raise
+
+    async def _show_changes(self, before: str, after: str, destination: str) -> Any:
+        """After a follow-up. Only the fields that it changed are written, so that other edits stay."""
+        try:
+            old, started = (
+                await finished(self._runner, before or ""),
+                (await self._runner.load(after or "")).trace.started,
+            )
         except TripdemoError:
             return gr.skip()
-        if before == after or new.started is None:
+        if before == after or started is None or "keep" not in (asked := started.inputs["request"]):
             return gr.skip()
-        plans = [
-            trip.TripPlan.model_validate(t.ended.output) for t in (old, new) if t.ended and t.ended.output
-        ]
-        changes = render("changes", changes=trip.changes(plans[0], plans[1])) if len(plans) == 2 else ""
-        return {self._changes: changes, self._follow_up: "", **self.fill(new.started.inputs["request"])}
+        was = jsonable(old.request) if (destination or "").strip() else {}
+        shown = {
+            self._line: "",
+            **self.fill({name: value for name, value in asked.items() if value != was.get(name)}),
+        }
+        try:
+            new = await finished(self._runner, after)
+        except NotFound:
+            return shown
+        return shown | {self._changes: render("changes", changes=changes(old.plan, new.plan))}
 
     def _offers(self, error: TripdemoError) -> list[Offer]:
         if isinstance(error, RateLimited | ModelRequired) and "rules" in self.picker.offered:
             return [("Plan with the rules engine", "engine", "rules")]
-        return [(name, "destination", name) for name in error.details.get("suggestions", ())]
+        return [
+            *_ways_to_fit(error.details),
+            *((name, "destination", name) for name in error.details.get("suggestions", ())),
+        ]
 
 
-def _chosen(action: str, value: str) -> dict[str, Any]:
+def _ways_to_fit(refusal: Mapping[str, Any]) -> list[Offer]:
+    """More days, and longer days, for a drive that does not fit. After a follow-up, they add to its line."""
+    days, hours, km = (refusal.get(key) for key in ("daysNeeded", "hoursNeeded", "kmNeeded"))
+    limits = [*[f"{hours} hours"] * bool(hours), *[f"{km} km"] * bool(km)]
+    longer = ", ".join(f"up to {limit} of driving a day" for limit in limits)
+    ways = [(f"Take {days} days", "days", str(days), f"{days} days")] * bool(days)
+    ways += [(f"Drive up to {' and '.join(limits)} a day", "wish", longer, longer)] * bool(limits)
+    line = refusal.get("line")
+    return [
+        (label, "change", f"{line}; {words}") if line else (label, action, value)
+        for label, action, value, words in ways
+    ]
+
+
+def _chosen(action: str, value: str, typed: Mapping[str, Any]) -> dict[str, Any]:
     """The part of the request that a button stands for."""
-    if action == "example" and value in trip.EXAMPLES:
-        example: dict[str, Any] = jsonable(trip.EXAMPLES[value])
-        return example
-    if action == "engine":
-        return {"options": {"engine": value}}
-    return {"destination": value} if action == "destination" else {}
-
-
-def _trip_fields() -> dict[str, Any]:
-    # The fields set no bounds of their own, so that the request's validators name every mistake alike.
-    fields: dict[str, Any] = {}
-    with gr.Group():
-        fields["destination"] = gr.Textbox(
-            label="Destination", placeholder="Italian Riviera, Japan, Lisbon to Porto…", max_lines=1
-        )
-        with gr.Row():
-            fields["startDate"] = gr.Textbox(
-                label="Start date", placeholder="e.g. 14 May", max_lines=1, min_width=120, scale=3
-            )
-            fields["days"] = gr.Number(5, label="Days", min_width=75, scale=2)
-            fields["travelers"] = gr.Number(4, label="Travelers", min_width=90, scale=2)
-        fields["tripType"] = gr.Dropdown(choices(trip.TRIP_TYPES), value="family", label="Trip type")
-        fields["budget"] = gr.Dropdown(
-            choices(trip.BUDGETS),
-            value="moderate",
-            label="Budget",
-            info="For the whole party and trip. You can type an amount.",
-            allow_custom_value=True,
-        )
-        fields["preferences"] = gr.Textbox(
-            label="Preferences", placeholder="beaches and wine, skip Genoa, automatic, a dog", lines=2
-        )
-    return fields
-
-
-def _option_fields() -> dict[str, Any]:
-    return {
-        "threshold": gr.Number(
-            _DEFAULTS.threshold, label="Threshold", info="The score that passes.", step=0.1
-        ),
-        "maxRevisions": gr.Number(_DEFAULTS.max_revisions, label="Max revisions"),
-        "escalateAbove": gr.Number(
-            _DEFAULTS.escalate_above,
-            label="Escalate above",
-            info="A higher score gets the enhanced reviser.",
-            step=0.1,
-        ),
-        "voting": gr.Dropdown(
-            choices(trip.VOTING),
-            value=_DEFAULTS.voting,
-            label="Voting",
-            info="Weighted counts comfort double for families, and cost double on economy.",
-        ),
-        "terrainJudge": gr.Checkbox(_DEFAULTS.terrain_judge, label="Terrain judge"),
-    }
+    match action:
+        case "example" if value in EXAMPLES:
+            example: dict[str, Any] = jsonable(EXAMPLES[value])
+            return example | {"options": example["options"] | {"engine": typed["options"]["engine"]}}
+        case "engine":
+            return {"options": typed["options"] | {"engine": value}}
+        case "destination":
+            return {"destination": value}
+        case "days" if value.isdecimal():
+            return {"days": int(value[:3])}
+        case "wish":
+            return {"preferences": "; ".join(filter(None, [(typed["preferences"] or "").strip(), value]))}
+    return {}

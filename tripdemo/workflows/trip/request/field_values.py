@@ -7,6 +7,7 @@ from datetime import date, datetime, timedelta
 
 from dateutil import parser
 
+KM_A_MILE = 1.609344
 NUMBER_WORDS = {
     word: value
     for value, word in enumerate(

@@ -2,7 +2,7 @@
 
 import calendar
 
-from tripdemo.workflows.trip.request.english.amounts import KM_A_MILE
+from tripdemo.workflows.trip.request.field_values import KM_A_MILE
 from tripdemo.workflows.trip.request.money import Money
 from tripdemo.workflows.trip.request.terms import terms
 from tripdemo.workflows.trip.request.wishes import Wish

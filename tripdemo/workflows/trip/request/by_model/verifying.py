@@ -7,9 +7,8 @@ from anyascii import anyascii
 from rapidfuzz import fuzz
 
 from tripdemo import world
-from tripdemo.workflows.trip.request.english.amounts import KM_A_MILE
 from tripdemo.workflows.trip.request.english.tokens import tokens_of
-from tripdemo.workflows.trip.request.field_values import read_date
+from tripdemo.workflows.trip.request.field_values import KM_A_MILE, read_date
 from tripdemo.workflows.trip.request.money import MOST_EUROS, Money
 from tripdemo.workflows.trip.request.terms import terms
 from tripdemo.workflows.trip.request.wishes import Wish

@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from tripdemo.workflows.trip.request.english.lexicon import Token
-from tripdemo.workflows.trip.request.field_values import NUMBER_WORDS
+from tripdemo.workflows.trip.request.field_values import KM_A_MILE, NUMBER_WORDS
 from tripdemo.workflows.trip.request.money import CURRENCY, currency_named, read_money
 
-KM_A_MILE = 1.609344
 _TENS = {"twenty": 20, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60, "ninety": 90}
 _WORDS = NUMBER_WORDS | {"fifteen": 15, "sixteen": 16, "eighteen": 18} | _TENS
 _VAGUE = {

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from tripdemo.workflows.trip.request.english.amounts import KM_A_MILE
+from tripdemo.workflows.trip.request.field_values import KM_A_MILE
 from tripdemo.workflows.trip.request.wishes import Wish
 from tripdemo.workflows.trip.request.wording import ROADS
 from tripdemo.workflows.trip.review.wishes.planned import Check, Finding, Planned
