@@ -8,7 +8,6 @@ from tripdemo.runs import Runner
 from tripdemo.runs.runner import body_of
 from tripdemo.web.api.mcp import Tool
 from tripdemo.web.server.visitors import visitor_of
-from tripdemo.workflows.trip import changing
 
 
 def tools(runner: Runner) -> list[Tool]:
@@ -36,8 +35,8 @@ def tools(runner: Runner) -> list[Tool]:
         assert request
         fields = {"destination": destination, "days": days, "travelers": travelers, "tripType": trip_type}
         fields |= {"budget": budget, "startDate": start_date, "preferences": preferences}
-        asked = runner.read(changing.WORKFLOW, fields)
-        return await body_of(await runner.start(changing.WORKFLOW, asked, visitor_of(request)))
+        asked = runner.read("planTrip", fields)
+        return await body_of(await runner.start("planTrip", asked, visitor_of(request)))
 
     async def change_trip(run_id: str, text: str, request: gr.Request) -> dict[str, Any]:
         """Change a planned trip and keep the rest of it. `changed` says what is different.
@@ -46,6 +45,8 @@ def tools(runner: Runner) -> list[Tool]:
             run_id: The runId of the plan to change.
             text: The change in plain words, such as "one more day in Porto" or "make it cheaper".
         """
+        from tripdemo.workflows.trip import changing
+
         return await changing.change_trip(runner, run_id, text, visitor_of(request))
 
     return [plan_trip, change_trip]

@@ -11,13 +11,14 @@ from fastapi.responses import HTMLResponse, JSONResponse
 
 from tripdemo.fields import Form, text_up_to
 from tripdemo.runs import Runner
+from tripdemo.runs.entry import later
 from tripdemo.web.api.rest import RUN_ERRORS, download, errors, new_router, reply
 from tripdemo.web.server.visitors import visitor_of
-from tripdemo.workflows.trip import exports
-from tripdemo.workflows.trip.changing import change_trip, finished
 from tripdemo.workflows.trip.plan import TripPlan
 from tripdemo.workflows.trip.request.fields import MAX_PREFERENCES, TripRequest
 
+change_trip, finished = (later(f"{__package__}.changing:{name}") for name in ("change_trip", "finished"))
+to_html, to_ics, to_gpx = (later(f"{__package__}.exports:to_{kind}") for kind in ("html", "ics", "gpx"))
 _ERRORS = errors(404, 422, 503)
 _EXAMPLE = {"destination": "Tuscany", "days": 5, "travelers": 4, "tripType": "family", "budget": "moderate"}
 _TripBody = Annotated[TripRequest, Body(examples=[_EXAMPLE])]
@@ -39,7 +40,8 @@ def routes(runner: Runner) -> APIRouter:
     router = new_router()
 
     async def plan_of(run_id: str) -> TripPlan:
-        return (await finished(runner, run_id)).plan
+        plan: TripPlan = (await finished(runner, run_id)).plan
+        return plan
 
     @router.post("/trip/plan", response_model=TripReply, responses=RUN_ERRORS)
     async def plan_trip(body: _TripBody, request: Request) -> Response:
@@ -55,20 +57,20 @@ def routes(runner: Runner) -> APIRouter:
     @router.get("/runs/{run_id}/plan.html", response_class=Response, responses=_file("text/html"))
     async def plan_as_page(run_id: str) -> Response:
         """The plan as a page to print."""
-        return HTMLResponse(await asyncio.to_thread(exports.to_html, await plan_of(run_id)))
+        return HTMLResponse(await asyncio.to_thread(to_html, await plan_of(run_id)))
 
     @router.get("/runs/{run_id}/plan.ics", response_class=Response, responses=_file("text/calendar"))
     async def plan_as_calendar(run_id: str) -> Response:
         """The plan as a calendar, with an all-day event for each day."""
         plan = await plan_of(run_id)
-        text = await asyncio.to_thread(exports.to_ics, plan, run_id)
+        text = await asyncio.to_thread(to_ics, plan, run_id)
         return download(text, "text/calendar", _name(plan, "ics"))
 
     @router.get("/runs/{run_id}/plan.gpx", response_class=Response, responses=_file("application/gpx+xml"))
     async def plan_as_gpx(run_id: str) -> Response:
         """The plan as GPX, with a waypoint for each place and a route for each day."""
         plan = await plan_of(run_id)
-        text = await asyncio.to_thread(exports.to_gpx, plan)
+        text = await asyncio.to_thread(to_gpx, plan)
         return download(text, "application/gpx+xml", _name(plan, "gpx"))
 
     @router.get("/runs/{run_id}/plan.json", response_model=TripReply, responses=_ERRORS)

@@ -14,17 +14,18 @@ from tripdemo.errors import (
     UnknownDestination,
 )
 from tripdemo.runs import Run, Runner
-from tripdemo.runs.entry import Entry
+from tripdemo.runs.entry import Entry, later
 from tripdemo.trace.recorder import jsonable
 from tripdemo.turns import in_turn
 from tripdemo.web.widgets.fragments import QUIET, action_of, fragment, recordings_of, render
 from tripdemo.web.widgets.pane import AT_ONCE, Click, Controls, RunPane
 from tripdemo.web.widgets.problems import Offer
-from tripdemo.workflows.trip.changing import finished, start_change
 from tripdemo.workflows.trip.examples import EXAMPLES
 from tripdemo.workflows.trip.form import Form
-from tripdemo.workflows.trip.request.destination import split_destination
-from tripdemo.workflows.trip.request.differences import changes
+
+finished, start_change = (later(f"{__package__}.changing:{name}") for name in ("finished", "start_change"))
+split_destination = later(f"{__package__}.request.destination:split_destination")
+changes = later(f"{__package__}.request.differences:changes")
 
 
 class Tab:
@@ -58,7 +59,8 @@ class Tab:
         before = gr.Textbox(visible=False)
         gr.on([*triggers, self._line.submit], None, self.pane.run_id, before, js="(run) => run", **QUIET)
         gr.on(triggers, None, None, self._changes, js="() => ''", **QUIET)
-        gr.on([*buttons, self.pane.viewer.action], self._show_choice, self.form, self.form, **AT_ONCE)
+        gr.on(buttons, self._show_choice, self.form, self.form, **AT_ONCE)
+        self.pane.viewer.action(self._show_choice, self.form, self.form, **AT_ONCE)
         gr.on(triggers, self._mark_faults, self.form, self._form.markable, **AT_ONCE)
         self.pane.starts([], self._start, self.form)
         for planned in (
@@ -108,10 +110,11 @@ class Tab:
         # What was edited in the form counts too. An empty form gives only its engine and options.
         edits = typed if (typed["destination"] or "").strip() else {"options": typed["options"]}
         try:
-            return await start_change(self._runner, earlier, line, click.visitor, edits)
+            run: Run = await start_change(self._runner, earlier, line, click.visitor, edits)
         except InvalidRequest as error:
             error.details["line"] = line
             raise
+        return run
 
     async def _show_changes(self, before: str, after: str, destination: str) -> Any:
         """After a follow-up. Only the fields that it changed are written, so that other edits stay."""

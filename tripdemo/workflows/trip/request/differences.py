@@ -1,5 +1,6 @@
 """How a plan differs from the one before it, in sentences."""
 
+import re
 from collections.abc import Iterator
 
 from tripdemo.workflows.trip.plan import TripPlan
@@ -11,10 +12,14 @@ def changes(old: TripPlan, new: TripPlan) -> list[str]:
     """Sentences on how `new` differs from `old`. There is always one."""
     found = list(_differences(old, new)) or ["Nothing changed in the route, the car or the costs."]
     found += _setbacks(old, new)
-    fresh = (warning for warning in new.warnings if warning not in old.warnings)
-    return found + [
-        text for text in fresh if not text.startswith("Not understood") and text not in " ".join(found)
-    ]
+    said = " ".join(found)
+    # The panel's complaints repeat the wishes that are not kept, and stand in the plan.
+    fresh = (
+        re.sub(r"(?<=did not pass its review\.).*", "", text)
+        for text in new.warnings
+        if text not in old.warnings
+    )
+    return found + [text for text in fresh if not text.startswith("Not understood") and text not in said]
 
 
 def _setbacks(old: TripPlan, new: TripPlan) -> Iterator[str]:

@@ -3,6 +3,7 @@
 import itertools
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import date, timedelta
 from typing import Any
 
@@ -10,7 +11,7 @@ from dateutil.relativedelta import relativedelta
 from pydantic import ValidationError
 
 from tripdemo import world
-from tripdemo.errors import InvalidRequest
+from tripdemo.errors import InvalidRequest, UnknownDestination
 from tripdemo.workflows.trip.plan import TripPlan
 from tripdemo.workflows.trip.request.english import Clause, read_english
 from tripdemo.workflows.trip.request.field_values import read_date, tidy
@@ -25,7 +26,7 @@ from tripdemo.world.prices import costs
 from tripdemo.world.prices.currency import rates
 
 _CHEAPER, _SHORTER, _LUXURY_EUROS = 0.8, 0.75, 6250
-_SHORTEST_DAY = 45
+_SHORTEST_DAY, _MOST_TIDIED = 45, 4
 _DETOURS_KM = (40, 100, 250)
 
 
@@ -71,7 +72,22 @@ def changed_request(
         first = error.errors()[0]
         field, reason = str(first["loc"][0]), first["msg"].removeprefix("Value error, ")
         raise InvalidRequest(f"{field.capitalize()}: {reason}", field=field) from error
-    return new.model_copy(update={"keep": change.keep(plan)}) if plan else new
+    return _without_overruled(new).model_copy(update={"keep": change.keep(plan)}) if plan else new
+
+
+def _without_overruled(request: TripRequest) -> TripRequest:
+    """Takes out of the text each clause that was overruled, unless its neighbours would then read otherwise."""
+
+    def standing(request: TripRequest) -> list[Wish]:
+        return [wish for wish in read_wishes(request).items if not wish.replaced_by]
+
+    with suppress(UnknownDestination):  # which only a model could read
+        overruled = dict.fromkeys(wish.said for wish in read_wishes(request).items if wish.replaced_by)
+        for said in list(overruled)[:_MOST_TIDIED]:
+            text = re.sub(rf"{re.escape(said)}(?:[;,.]| and\b)? ?", "", request.preferences, count=1)
+            shorter = request.model_copy(update={"preferences": text.strip(" ;,")})
+            request = shorter if standing(shorter) == standing(request) else request
+    return request
 
 
 class _Change:

@@ -40,6 +40,13 @@ def _flight_out(found: Found) -> list[Wish] | None:
 def _one_end(found: Found) -> list[Wish] | None:
     """One place and its cue. To leave from somewhere is to start there, unless there is a start already."""
     name, flies = found.place(), _flies(found)
+    between = [
+        t
+        for t in found.clause.all("PERSON", "CHILD")
+        if found.tokens[0].start < t.start < found.tokens[-1].start
+    ]
+    if between and name and found.tokens[0].text.startswith(("pick", "collect", "drop")):
+        return [wish("place", name)]  # a passenger is fetched, and not the car
     started = found.parse.said("start", before=found.tokens[0].start)
     lands_later = any(t.kind == "START" and not t.read and t not in found.tokens for t in found.parse.tokens)
     if found.has("START") or (found.has("IN") and not found.has("END", "LEAVE", "ARRIVE", "FLY", "LAST")):
@@ -55,6 +62,12 @@ def _one_end(found: Found) -> list[Wish] | None:
         return None
     found.clause.take("FLY", "LAST", *(("END", "LEAVE") if finishes else ("START", "ARRIVE")))
     return [wish("finish" if finishes else "start", name)]
+
+
+def _with_a_stay(found: Found) -> list[Wish]:
+    """As in "start with three nights in Rome". The nights are left for their own rule."""
+    place = next(token for token in found.clause.all("PLACE") if token.start > found.tokens[0].start)
+    return [wish("start" if found.has("START") else "finish", place.key)]
 
 
 def _in_and_out(found: Found) -> list[Wish]:
@@ -81,7 +94,8 @@ def _a_to_b(found: Found) -> list[Wish] | None:
 
 
 def _start(found: Found) -> list[Wish] | None:
-    if found.parse.said("start"):
+    landed = any(token.text == "into" and token.start < found.tokens[0].start for token in found.parse.tokens)
+    if found.parse.said("start") or landed:
         return [wish("finish", found.place())] if found.has("OUT") else None
     # "A couple from Ohio" do not set out from there.
     first, clause = found.tokens[0], found.clause
@@ -106,11 +120,11 @@ def _comes_back(found: Found) -> list[Wish] | None:
 
 
 _OPENS, _CLOSES = "[START ARRIVE]", "[END LEAVE]"
-_PAIR = f"({_OPENS} PREP? [AND OR COMMA]? {_CLOSES} | LEAVE PREP? [AND OR] END | START AND OUT)"
+_PAIR = f"({_OPENS} PREP? [AND OR]? {_CLOSES} | LEAVE PREP? [AND OR] END | START AND OUT)"
 
 RULES: list[Rule] = [
     ("CLOCK", _flight),
-    (f"THERE{{0}} {_PAIR} PREP? PLACE | ^ PLACE {_PAIR} PREP? $", _both),
+    (f"THERE{{0}} (?<! PLACE) {_PAIR} PREP? PLACE | ^ PLACE {_PAIR} PREP? $", _both),
     (f"{_PAIR} PREP? SAME | {_CLOSES} PREP? SAME", _round_trip),
     ("BOTH (FROM | OUT | START PREP?) PLACE (?! TO) | ^ PLACE BOTH $ | FROM PLACE BOTH", _both),
     (
@@ -118,8 +132,9 @@ RULES: list[Rule] = [
         lambda found: _both(found) if re.search("out|from|fl", found.tokens[0].text) else None,
     ),
     ("FLY FROM PLACE TO PLACE", _flight_out),
+    ("[START END] (?= [NIGHTS DAYS] IN PLACE)", _with_a_stay),
     (
-        f"^ PLACE ({_OPENS} | {_CLOSES} | LAST) PREP? $ | ^ IN? PLACE LAST $"
+        f"^ PLACE ({_OPENS} | {_CLOSES} | LAST) PREP? $ | [IN TO] PLACE LAST | ^ PLACE LAST $"
         f" | ({_OPENS} | {_CLOSES})+ PREP* [PLACE THERE] | (FLY [FROM OUT] | LAST [IN TO]) PLACE",
         _one_end,
     ),

@@ -12,6 +12,7 @@ from tripdemo.workflows.trip.request.field_values import NUMBER_WORDS
 from tripdemo.workflows.trip.request.terms import terms
 
 WORD = re.compile(r"[^\W_]+(?:'(?!s\b)[^\W_]+)*")
+_SELDOM = ("scarcely", "unlikely", "unfortunately", "regretfully", "reluctantly", "separately")
 
 
 @dataclass(eq=False)
@@ -65,9 +66,14 @@ def phrase_at(text: str, at: int) -> Token | None:
     for pattern, kind, key, detail in _patterns():
         if (found := pattern.match(text, at)) and found.end() > (best.end if best else at):
             best = Token(kind, at, found.end(), found[0].strip(), key, detail)
-    if best is None and (word := WORD.match(text, at)) and word[0] in words("filler"):
+    if best is None and (word := WORD.match(text, at)) and _says_nothing(word[0]):
         return Token("FILLER", at, word.end(), word[0])
     return best
+
+
+def _says_nothing(word: str) -> bool:
+    adverb = word.endswith(("ally", "ely", "fully", "ntly", "ously", "ingly")) and word not in _SELDOM
+    return word in words("filler") or (adverb and len(word) > 7)
 
 
 @cache

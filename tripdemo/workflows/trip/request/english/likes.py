@@ -71,7 +71,8 @@ def _hangs_on(stretch: Stretch, earlier: Stretch, listed: bool) -> bool:
         {token.kind for token in stretch.tokens} & {token.kind for token in earlier.tokens[-1:]} & set(_NAMED)
     )
     governs = earlier.has("ASIDE", *NEGATIONS) or (earlier.tokens[0].kind == "UNKNOWN" and "PLACE" in alike)
-    return (joint in ("AND", "OR") or bool(alike)) and bool(governs or earlier.doubt)
+    names = stretch.has("PLACE", "ROUTE")
+    return (joint in ("AND", "OR") or bool(alike) or names) and bool(governs or earlier.doubt)
 
 
 def _carries(refusal: Token | None, earlier: Stretch, rest: list[Stretch]) -> bool:
@@ -90,7 +91,7 @@ def _carries(refusal: Token | None, earlier: Stretch, rest: list[Stretch]) -> bo
     if this == last and this in ("PLACE", "ROUTE", "ROAD"):
         return True
     if refusal.kind == "DISLIKE":
-        return closing == "AND" and (this == last or this != "TRAIT")
+        return this == last == "INTEREST" or (closing == "AND" and (this == last or this != "TRAIT"))
     return joints[0] == "AND" and this == last == "INTEREST"
 
 
@@ -121,6 +122,8 @@ def _meaning(thing: Token, refusal: Token | None, stretch: Stretch) -> Wish | No
         return None
     if stretch.has("FINE") and not refusal and kind not in ("place", "drive", "camper"):
         return wish("either_way", name, detail=kind)
+    if kind == "interest" and not refusal and stretch.has("AT_MOST") and not stretch.wishes:
+        return None  # "one museum at most"
     if kind == "place" and any(t.kind == "FROM" and 0 < thing.start - t.end < 6 for t in stretch.tokens):
         return None
     if refusal and kind in ("place", "interest"):

@@ -36,8 +36,11 @@ def _driving(found: Found) -> list[Wish] | None:
     return [wish("drive_km", amount=amount.value, detail=amount.key)]
 
 
-def _short_drives(found: Found) -> list[Wish] | None:
-    return [wish("drive_minutes", amount=SHORT_DAY, detail="short")]
+def _short_drives(found: Found) -> list[Wish]:
+    """Beside a limit in hours, "short drives" only says it again."""
+    nearby = (s for s in found.parse.stretches if s.sentence == found.clause.sentence)
+    exact = [said for stretch in nearby for _, said in stretch.wishes if said.kind == "drive_minutes"]
+    return exact[-1:] or [wish("drive_minutes", amount=SHORT_DAY, detail="short")]
 
 
 def _budget(found: Found) -> list[Wish] | None:
@@ -74,6 +77,7 @@ RULES: list[Rule] = [
     ("SHARING | NUMBER DRIVERS", _drivers),
     ("[NOT DISLIKE]? OVER? [MONEY NUMBER] TOO_MUCH?", _budget),
     ("CHEAPER", lambda found: [wish("budget", relative=True)]),
+    ("THRIFT", lambda found: [wish("budget", detail="economy")]),
     ("TIER", lambda found: [wish("budget", detail=found.tokens[0].text)]),
     ("CURRENCY", lambda found: [wish("currency", found.tokens[0].key)]),
     ("MILES", lambda found: [wish("miles")]),

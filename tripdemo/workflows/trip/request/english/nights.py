@@ -108,6 +108,8 @@ def _length(found: Found) -> list[Wish] | None:
         return [wish("days", amount=change * count.value, relative=True)]
     if count.kind == "NIGHTS" and found.clause.has("AT_LEAST"):
         return [wish("stay_each", amount=count.value)]
+    if found.clause.joint and found.clause.joint.kind == "WHICH":
+        return None
     if count.value == 1 and not count.text.startswith(("1", "one")):
         return None
     return [wish("days", amount=count.value + (count.kind == "NIGHTS"))]
@@ -157,7 +159,7 @@ RULES: list[Rule] = [
     (f"[NOT DISLIKE]? AT_MOST? {_COUNT} EACH | EACH {_COUNT}", _each),
     (
         f"{_COUNT} PREP? [PLACE USED THERE] | {_NAME} {_COUNT} (?! PREP) | THERE {_COUNT}"
-        f" | {_NAME} [COMMA WHICH] {_COUNT} $",
+        f" | {_NAME} [COMMA WHICH]+ {_COUNT} $",
         _stay,
     ),
     ("NUMBER IN PLACE | PLACE COMMA? NUMBER $", _stay),

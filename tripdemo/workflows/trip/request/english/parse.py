@@ -200,8 +200,8 @@ class Parse:
     def _doubt(self, stretch: Stretch) -> str:
         unknown = [token.text for token in stretch.tokens + stretch.aside if token.kind == "UNKNOWN"]
         if unknown:
-            quoted = ", ".join(f"“{word[:40]}”" for word in unknown[:3])
-            return f"The rules read English, and know no word or nearby place {quoted}."
+            quoted = ", ".join(f"“{word[:40]}”" for word in list(dict.fromkeys(unknown))[:3])
+            return f"The rules read only English, and cannot plan for {quoted} as a wish or a place."
         half = stretch.wishes or stretch.left_over()
         return stretch.doubt or ("Only part of it could be read." if half else _NO_WISH)
 
@@ -244,7 +244,7 @@ def _set_lead_aside(stretch: Stretch) -> None:
     if (
         stretch.wishes
         and not stretch.aside
-        and [token.kind for token in over] == ["CLOCK"]
+        and [token.kind for token in over] in (["CLOCK"], ["MANNER"])
         and over[0] is tokens[-1]
     ):
         stretch.tokens, stretch.aside = tokens[:-1], over  # "we land in Nantes at ten"

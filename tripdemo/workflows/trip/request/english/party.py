@@ -64,10 +64,10 @@ def _own(found: Found) -> list[Wish] | None:
 
 def _own_make(found: Found) -> list[Wish] | None:
     """In "our own Saab" and "my old Saab", a capital stands for a make that the fleet does not have."""
-    name, driven = found.one("UNKNOWN"), found.has("OWN") or found.clause.has("DRIVE")
-    return (
-        _own(found) if found.has("VEHICLE", "CAMPER", "TRAIT") or (driven and name.text.istitle()) else None
-    )
+    name, driven = found.all("UNKNOWN")[-1], found.has("OWN") or found.clause.has("DRIVE")
+    describes = any(token.start == name.end + 1 for token in found.all("VEHICLE", "CAMPER", "TRAIT"))
+    is_make = name.text[0].isupper() and (driven or found.has("TRAIT"))
+    return _own(found) if describes or is_make else None
 
 
 def _ours(found: Found) -> list[Wish] | None:

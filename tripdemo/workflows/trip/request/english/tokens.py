@@ -1,5 +1,6 @@
 """Cuts a text into tokens: places, amounts, the lexicon's phrases, and words that are unknown."""
 
+import re
 from functools import cache
 
 from tripdemo import world
@@ -31,6 +32,10 @@ def tokens_of(typed: str, near: world.Destination | None) -> list[Token]:
         if word := WORD.match(lower, at):
             unknown = Token("UNKNOWN", at, word.end(), typed[at : word.end()])
             token = places.at(at, token, before) or token or unknown
+        if (
+            re.match(r"[x×] ?\d", lower[at : at + 3]) and not lower[at - 1 : at].isalnum()
+        ):  # "Seville x3 nights"
+            token = None
         joins_words = typed[at] == "-" and typed[at - 1 : at].isalnum() and typed[at + 1 : at + 2].isalnum()
         if token and not (joins_words and token.kind == "COMMA"):
             found.append(token)
@@ -56,6 +61,15 @@ def _settle(tokens: list[Token]) -> None:
             token.kind == "PLACE" and adjacent and after.kind == "INTEREST" and not world.is_place(token.key)
         ):
             token.kind = "UNKNOWN"  # "Renaissance art"
+        elif token.text in ("late", "early") and (
+            before.kind in ("START", "ARRIVE", "PLACE") or after.kind == "MONTH"
+        ):
+            token.kind = token.kind if after.kind in ("END", "FLY") else "FILLER"
+        elif token.text in ("-", "–") and before.kind == after.kind == "PLACE":
+            opens = full.index(before) == 0 or full[full.index(before) - 1].kind in ("STOP", "TO", "COMMA")
+            token.kind = "TO" if opens else token.kind
+        elif token.text == "over" and after.kind not in ("TIME", "DISTANCE", "MONEY", "NUMBER", "NIGHTS"):
+            token.kind = "FILLER"
         elif token.kind == "ORDER":
             token.kind = "UNKNOWN" if after.kind == "PLACE" else "FILLER"
         elif token.kind == "UNKNOWN" and adjacent and after.kind == "PERSON" and before.kind != "UNKNOWN":

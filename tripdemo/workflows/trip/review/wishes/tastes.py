@@ -6,12 +6,13 @@ from tripdemo.workflows.trip.request.interests import places_for, serves
 from tripdemo.workflows.trip.request.terms import terms
 from tripdemo.workflows.trip.request.wishes import Wish
 from tripdemo.workflows.trip.review.wishes.planned import Check, Finding, Planned
-from tripdemo.workflows.trip.writeup.words import listed
+from tripdemo.workflows.trip.writeup.words import counted, listed
 from tripdemo.world import Stop
 
 _HIKE = "hik(?:e|es|ing)|trek(?:s|king)?|scramble|via ferrata|ladders|climb (?:mount|the (?:peak|volcano))"
 _STEPS = "climb(?:ing)?|descend|steps|stair(?:s|case|way)?|walk (?:up|down|behind)|footpath|kayak|cycle"
 _DETOUR_KM = 80
+_AURORA, _AURORA_LATITUDE, _DARK_MONTHS = "the northern lights", 62, (9, 10, 11, 12, 1, 2, 3)
 
 
 def _theme(wish: Wish) -> str:
@@ -43,6 +44,8 @@ def interest(wish: Wish, planned: Planned) -> Finding:
                     wish, False, f"Day {day} visits {stop.name} for {_theme(wish)}.", day, stop.name
                 )
         return Finding(wish, True, f"No stop is made for {_theme(wish)}.")
+    if wish.detail == _AURORA:
+        return _dark_nights(wish, planned)
     serving = [(day, stop) for day, stop in planned.visits if _offers(wish, planned, day, stop)]
     passes = [(day.day, road) for day in planned.days for leg in day.legs for road in leg.seasonal_roads]
     if wish.detail == "mountain passes" and passes:
@@ -61,6 +64,15 @@ def interest(wish: Wish, planned: Planned) -> Finding:
     return Finding(wish, kept, f"{'At' if kept else 'Only at'} {listed(names[:4])}.", serving[0][0], names[0])
 
 
+def _dark_nights(wish: Wish, planned: Planned) -> Finding:
+    north = sum(bed.lat >= _AURORA_LATITUDE for _, bed in planned.beds)
+    if north and planned.request.first_day.month in _DARK_MONTHS:
+        return Finding(
+            wish, True, f"{counted(north, 'night')} far enough north and dark enough, if the sky is clear."
+        )
+    return Finding(wish, False, "They take nights in the far north, from September to March.")
+
+
 def _within_reach(wish: Wish, planned: Planned) -> bool:
     stops = [stop for _, stop in planned.stops]
     return bool(places_for(wish, stops, _DETOUR_KM, planned.request.first_day.month))
@@ -68,7 +80,7 @@ def _within_reach(wish: Wish, planned: Planned) -> bool:
 
 def is_up_to_the_route(wish: Wish, planned: Planned) -> bool:
     """No route is to blame for lacking what the guide does not have, and effort is up to the day's words."""
-    if wish.kind != "interest":
+    if wish.kind != "interest" or wish.detail == _AURORA:
         return False
     return _within_reach(wish, planned) if wish.wanted else wish.name != "hiking"
 
