@@ -67,7 +67,7 @@ async def test_no_model_is_called_or_named_where_the_rules_understand():
             "not a wish that the planner knows",
         ),
         ("camper con piscina", filled({"kind": "camper"}, whole=False), "could plan for all of it"),
-        ("niente Taormina", error(401, "No."), "only English"),
+        ("niente Taormina", error(401, "No."), "The rules know no"),
     ],
 )
 async def test_a_reading_that_code_cannot_verify_is_not_used(text, reply, doubt):

@@ -12,7 +12,7 @@ ITALY = {
     "tripType": "roadtrip",
     "budget": "comfortable",
 }
-ASKED = "from Milan to Venice, 2 nights in Verona, see Lake Como, skip Turin, max 4 hours a day, an automatic, no steps"
+ASKED = "from Milan to Venice, 2 nights in Verona, see Lake Como, skip Turin, 4 h a day, automatic, no steps"
 PLANS = {}
 
 
@@ -41,9 +41,9 @@ async def test_a_plan_keeps_its_wishes():
     [
         "start in Turin", "finish in Milan", "a round trip", "see Genoa", "see Lake Bled", "skip Verona",
         "4 nights in Verona", "no night in Verona", "5 nights in each place", "one base", "drive Route 66",
-        "max 20 minutes a day", "max 10 km a day", "a manual", "own car", "a camper", "campsites", "elephants",
-        "a budget of £300", "10 days", "5 people", "go in December", "prices in yen", "take ferries", "6 rest days",
-        "3 children",
+        "max 20 minutes a day", "max 10 km a day", "a manual", "own car", "a camper", "campsites",
+        "a budget of £300", "10 days", "5 people", "go in December", "prices in yen", "take ferries",
+        "6 rest days", "3 children", "elephants",
     ],
 )  # fmt: skip
 async def test_a_wish_that_the_plan_does_not_keep_gets_no_tick(text):

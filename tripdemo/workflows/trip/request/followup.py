@@ -76,7 +76,7 @@ def changed_request(
 
 
 def _without_overruled(request: TripRequest) -> TripRequest:
-    """Takes out of the text each clause that was overruled, unless its neighbours would then read otherwise."""
+    """Takes each overruled clause out of the text, unless its neighbours would then read otherwise."""
 
     def standing(request: TripRequest) -> list[Wish]:
         return [wish for wish in read_wishes(request).items if not wish.replaced_by]

@@ -201,7 +201,9 @@ class Parse:
         unknown = [token.text for token in stretch.tokens + stretch.aside if token.kind == "UNKNOWN"]
         if unknown:
             quoted = ", ".join(f"“{word[:40]}”" for word in list(dict.fromkeys(unknown))[:3])
-            return f"The rules read only English, and cannot plan for {quoted} as a wish or a place."
+            foreign = len(unknown) > 1 and 2 * len(unknown) > len(stretch.tokens + stretch.aside)
+            only = " read only English, and" * foreign
+            return f"The rules{only} know no wish or nearby place called {quoted}."
         half = stretch.wishes or stretch.left_over()
         return stretch.doubt or ("Only part of it could be read." if half else _NO_WISH)
 
