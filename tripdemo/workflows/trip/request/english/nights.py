@@ -165,7 +165,7 @@ RULES: list[Rule] = [
     ("NUMBER IN PLACE | PLACE COMMA? NUMBER $", _stay),
     ("[FIRST_NIGHT LAST_NIGHT] PREP? [PLACE USED] | [PLACE USED] [FIRST_NIGHT LAST_NIGHT]", _sleep),
     ("[NOT DISLIKE]? STAY IN PLACE", _sleep),
-    ("NUMBER? INTEREST DAY | DAYS INTEREST", _themed_days),
+    ("NUMBER? INTEREST DAY | DAYS INTEREST | INTEREST DAYS $", _themed_days),
     (_COUNT, _length),
     ("[MONTH DATE]", _date),
     ("SHIFT", _shift),

@@ -157,9 +157,11 @@ def _drive(wish: Wish, planned: Planned) -> Finding:
     why = f"The route passes {passed} of the {len(passings)} waypoints of {drive.name} in order"
     if not wish.wanted:
         return Finding(wish, passed <= max(2, len(passings) // 4), f"{why}.")
-    missed = [p.name for p, at in zip(drive.waypoints, passings, strict=True) if p.essential and not len(at)]
+    stops = np.array([(stop.lat, stop.lon) for _, stop in planned.stops]).T
+    essential = (point for point in drive.waypoints if point.essential)
+    missed = [p.name for p in essential if straight_km(p.lat, p.lon, *stops).min() > _ON_THE_DRIVE_KM]
     kept = not missed and passed >= _MOST_OF_A_DRIVE * len(passings)
-    return Finding(wish, kept, f"{why}, and misses {listed(missed[:4])}." if missed else f"{why}.")
+    return Finding(wish, kept, f"{why}, and does not stop at {listed(missed[:4])}." if missed else f"{why}.")
 
 
 CHECKS: dict[str, Check] = {
