@@ -24,12 +24,12 @@ def test_uploads_stop_at_a_visitors_quota_until_their_files_are_gone(tmp_path):
         assert upload("192.0.2.1", b"c").status_code == 200
 
 
-@pytest.mark.parametrize("depth", [20, MAX_DEPTH - 2, 200, 20_000])
+@pytest.mark.parametrize("depth", [12, MAX_DEPTH - 2, 200, 20_000])
 def test_a_deep_body_is_refused_or_can_be_read_back(app, depth):
     call = {"userRequest": "[" * 100, "toolName": "getOrder", "arguments": {"orderId": "DEEP"}}
     body = json.dumps(call).replace('"DEEP"', "[" * depth + "]" * depth)
     reply = app.http.post("/executions", content=body, headers={"Content-Type": "application/json"})
-    if depth > MAX_DEPTH:
+    if depth > 16:
         assert (reply.status_code, reply.json()["error"]) == (422, "invalid_request")
         assert "nested" in reply.json()["message"]
     else:

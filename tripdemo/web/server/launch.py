@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import gradio as gr
 from fastapi import FastAPI, Request
 from fastapi.openapi.utils import get_openapi
-from fastapi.responses import JSONResponse
+from fastapi.responses import HTMLResponse, JSONResponse
 from starlette.middleware import Middleware
 from starlette.routing import BaseRoute, Route
 
@@ -112,4 +112,6 @@ def _routes(runner: Runner) -> list[BaseRoute]:
     def openapi(_: Request) -> JSONResponse:
         return JSONResponse(description())
 
-    return [*api, *live.routes(runner).routes, *viewer.routes(), Route("/openapi.json", openapi)]
+    # Gradio gives up its launch if this takes three seconds, as its own can on a busy machine.
+    alive = Route("/", lambda _: HTMLResponse(), methods=["HEAD"])
+    return [alive, *api, *live.routes(runner).routes, *viewer.routes(), Route("/openapi.json", openapi)]
