@@ -77,7 +77,8 @@ def activity(text: str, spot: Spot) -> Activity:
 
 def sentence_of(things: Sequence[Activity]) -> str:
     joints = ["", *(thing.joint for thing in things[1:])]
-    joints[-1] = " and " if joints[-1] == ", " else joints[-1]
+    if joints[-1] == ", " and not re.search(" (and|or) ", things[-1].text):
+        joints[-1] = " and "
     text = "".join(joint + thing.text for joint, thing in zip(joints, things, strict=False))
     return f"{text[:1].upper()}{text[1:]}." if text else ""
 
