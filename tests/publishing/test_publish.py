@@ -2,6 +2,7 @@
 
 import json
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from huggingface_hub import HfApi, constants
@@ -169,7 +170,8 @@ def test_a_gallery_of_a_builders_examples_and_of_a_file(hub, own):
 def test_the_gallery_opens_and_replays_with_no_server(page, tmp_path):
     from playwright.sync_api import expect
 
-    publish("--static", "--to", tmp_path / "gallery")
+    with ThreadPoolExecutor() as thread:  # Playwright holds this thread's event loop
+        thread.submit(publish, "--static", "--to", tmp_path / "gallery").result()
     problems = []
     page.on("pageerror", lambda error: problems.append(error))
     page.on("request", lambda request: request.url.startswith("http") and problems.append(request.url))

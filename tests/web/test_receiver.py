@@ -231,11 +231,19 @@ async def test_a_lost_database_asks_for_a_retry(tmp_path):
 async def test_a_large_run_is_written_once_however_many_ask(site, monkeypatch):
     data = json.dumps(envelope(*(otlp_span(n, attributes={"words": "é" * 900}) for n in range(1, 1200))))
     (run_id,) = await site.runner.import_traces(data.encode(), "large.json", Visitor("someone"))
-    loads, load = [], site.runner.load
-    monkeypatch.setattr(site.runner, "load", lambda run_id: loads.append(run_id) or load(run_id))
-    replies = await asyncio.gather(*(site.ask("GET", f"/runs/{run_id}/otlp") for _ in range(10)))
+    loads, load, may_load = [], site.runner.load, asyncio.Event()
+
+    async def held(run_id):
+        loads.append(await may_load.wait())
+        return await load(run_id)
+
+    monkeypatch.setattr(site.runner, "load", held)
+    asking = [asyncio.create_task(site.ask("GET", f"/runs/{run_id}/otlp")) for _ in range(9)]
+    await asyncio.wait(asking, return_when=asyncio.FIRST_COMPLETED)
+    may_load.set()
+    replies = await asyncio.gather(*asking)
     statuses = sorted(reply.status_code for reply in replies)
-    assert (statuses, len(loads)) == ([200] * documents.MOST_WAITING + [429] * 2, 1)
+    assert (statuses, len(loads)) == ([200] * documents.MOST_WAITING + [429], 1)
     events = (await load(run_id)).events
     assert read(next(reply for reply in replies if reply.is_success).json()) == [events]
     assert len((await site.trace(run_id))[1].spans) == 1199
