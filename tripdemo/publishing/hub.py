@@ -1,11 +1,11 @@
 """Creating or updating a Space through `huggingface_hub`."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, SpaceHardware, get_token
-from huggingface_hub.errors import HfHubHTTPError, HFValidationError, RepositoryNotFoundError
-from huggingface_hub.utils import validate_repo_id
+from huggingface_hub.errors import HfHubHTTPError, RepositoryNotFoundError
 
 from tripdemo import __version__
 from tripdemo.errors import InvalidRequest, TripdemoError
@@ -27,11 +27,7 @@ class Remote:
     """A Space on the Hub as it is now, which may be not at all."""
 
     def __init__(self, name: str) -> None:
-        try:
-            validate_repo_id(name)
-        except HFValidationError:
-            name = ""
-        if "/" not in name:
+        if not re.fullmatch(r"[\w.-]+/[\w.-]+", name, re.ASCII):
             raise InvalidRequest("Name the Space as OWNER/NAME, in letters, digits, dots, - and _.")
         if not get_token():
             raise InvalidRequest(
@@ -100,5 +96,5 @@ def _explained(variables: Variables) -> Iterator[None]:
         raise PublishFailed(
             f"The Hub cannot be reached ({type(error).__name__}). Publish again to finish."
         ) from None
-    except ValueError as error:  # the Hub's check of the README
+    except ValueError as error:  # the client's check of the name, or the Hub's of the README
         raise PublishFailed(" ".join(str(error).split())) from None

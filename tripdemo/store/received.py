@@ -116,7 +116,7 @@ def _add(connection: sa.Connection, sender: str, packed: list[tuple[Arrival, str
     return refused
 
 
-def _heading(of: Arrival | sa.Row[Any]) -> dict[str, Any]:
+def _heading(of: object) -> dict[str, Any]:
     return {name: getattr(of, name).replace("\0", "")[:200] for name in ("workflow", "title", "status")}
 
 

@@ -56,7 +56,8 @@ def from_protobuf(data: bytes) -> ExportTraceServiceRequest:
     if len(data) - len(data.translate(None, _SHORT_LENGTHS)) > _MAX_CONTAINERS:
         raise TooLarge(f"This protobuf has too many small fields: the limit is {_MAX_CONTAINERS:,}.")
     try:
-        return ExportTraceServiceRequest.FromString(data)
+        request: ExportTraceServiceRequest = ExportTraceServiceRequest.FromString(data)
+        return request
     except DecodeError:
         raise InvalidRequest("The body is not a protobuf ExportTraceServiceRequest.") from None
 
