@@ -121,6 +121,11 @@ def measure(name, app, load, database, query):
     )
 
 
+class SlowApp(App):
+    def _is_up(self):
+        return until(super()._is_up, 600)
+
+
 def rate(phoenix=None, total=20_000):
     query = "SELECT sum(n) FROM (SELECT max(spans) AS n FROM received GROUP BY run)"
     for media in ("x-protobuf", "json"):
@@ -131,7 +136,9 @@ def rate(phoenix=None, total=20_000):
             port = free_port()
             settings = {"WORKING_DIR": folder, "HOST": "127.0.0.1", "PORT": port, "GRPC_PORT": free_port()}
             settings |= {"TELEMETRY_ENABLED": "false", "ALLOW_EXTERNAL_RESOURCES": "false"}
-            app = App((phoenix, "serve"), **{f"PHOENIX_{name}": value for name, value in settings.items()})
+            app = SlowApp(
+                (phoenix, "serve"), **{f"PHOENIX_{name}": value for name, value in settings.items()}
+            )
             app.http.base_url = app.url = f"http://127.0.0.1:{port}"
             with app:
                 measure(

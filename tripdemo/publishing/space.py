@@ -1,6 +1,7 @@
 """A Space as it will be uploaded, and the files of one that runs the app."""
 
 import sys
+import tomllib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from importlib import metadata
@@ -74,7 +75,7 @@ def app_space(title: str, target: str | None, include: Iterable[Path], *, zero_g
     files = {
         f"tripdemo/{path.relative_to(package).as_posix()}": path.read_bytes() for path in _files(package)
     }
-    needs = [need for need in metadata.requires("tripdemo") or () if "extra ==" not in need]
+    needs = _dependencies(package)
     needs += _ON_ZERO_GPU if zero_gpu else ()
     first = "import spaces  # before anything that could start CUDA\n\n" if zero_gpu else ""
     about, app = "Watch a team of agents vote, revise and plan a road trip.", _APP.format(first=first)
@@ -92,6 +93,13 @@ def app_space(title: str, target: str | None, include: Iterable[Path], *, zero_g
     if licence := metadata.distribution("tripdemo").read_text("licenses/LICENSE"):
         files["tripdemo/LICENSE"] = licence.encode()
     return Space("gradio", files)
+
+
+def _dependencies(package: Path) -> list[str]:
+    """In a checkout, what was recorded when it was installed may be out of date."""
+    if (project := package.with_name("pyproject.toml")).is_file():
+        return list(tomllib.loads(project.read_text("utf-8"))["project"]["dependencies"])
+    return [need for need in metadata.requires("tripdemo") or () if "extra ==" not in need]
 
 
 def _own_files(target: str, include: Iterable[Path]) -> tuple[str, dict[str, bytes], str]:
