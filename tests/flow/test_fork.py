@@ -1,5 +1,6 @@
 import asyncio
 
+import numpy as np
 import pytest
 
 from tests.flow.helpers import Echo, stored
@@ -120,3 +121,14 @@ async def test_a_run_of_the_first_format_forks():
     ]
     assert ran(await workflow.run({"a": 0}, fork=flow.Fork(events, 4))) == ["a_loop#4/a_judge"]
     assert len(ran(await workflow.run({"a": 1}, fork=flow.Fork(events, 4)))) == 5
+
+
+async def test_an_input_that_was_recorded_only_in_part_is_not_trusted():
+    total = flow.Agent("a", lambda array: int(array.sum()))
+    workflow, other = (
+        flow.Workflow(flow.Sequence("all", total, counting("a", 0)), inputs="array"),
+        np.zeros(5000),
+    )
+    first = await workflow.run({"array": other.copy()})
+    other[2500] = 4
+    assert (await workflow.run({"array": other}, fork=flow.Fork(first.events, 1))).output == 4

@@ -135,6 +135,6 @@ def _sentence(ours: Summary, theirs: Summary, gain: Estimate | None) -> str:
         text = (
             f"{first} is {verb} than {second} by {figure(abs(gain.value))} ({cases}, {interval(gain, '+')})."
         )
-    if ours.failed or theirs.failed:
-        text += f" That leaves out the cases that failed: {ours.failed} and {theirs.failed}."
+    if ours.failed != theirs.failed:
+        text += f" That leaves out their failures: {ours.failed} against {theirs.failed}."
     return text

@@ -113,6 +113,14 @@ def comparing(
     scorer = Scorer(function, workflow, sheet) if function else None
     cases = cases_in(sheet, source.parameters, scorer.columns if scorer else {})[:limit]
     answer = _answers(workflow, sheet)
+    for at, step in (steps := rewiring.steps_of(workflow)).items():
+        above = {each.kind for node, each in steps.items() if at.startswith(f"{node}/")}
+        if (
+            isinstance(step, Ask)
+            and above <= {"sequence", "parallel"}
+            and not any(map(sheet.has, (step.name, step._key)))
+        ):
+            raise sheet.lacks(step.name, "Each run asks a person there, and takes the answer from it.")
     cases = [_keyed(case, scorer.row_of(case) if scorer else None, answer(case, None)) for case in cases]
     usual = usual_setups(workflow, loop, scorer.reads if scorer else frozenset())
     chosen = _chosen(usual, setups)
@@ -131,7 +139,7 @@ def comparing(
         fingerprint=_fingerprint(source, workflow, node, scorer and [scorer.name, _code(function)]),
         setups={setup.name: setup.label for setup in chosen},
         cases=tuple(Subject(key=case.key, title=case.title, where=line_of(case)) for case in cases),
-        scorer=scorer.name if scorer else None,
+        scorer=f"the function {scorer.name}" if scorer else None,
         notes=tuple(notes),
     )
     name = rewiring.steps_of(workflow)[node].name if node else None

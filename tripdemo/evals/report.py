@@ -10,8 +10,9 @@ from markupsafe import Markup
 from tripdemo.evals import plots
 from tripdemo.evals.agreement import Agreement, agreement_of, judged_in
 from tripdemo.evals.comparison import Comparison, Summary, compare, figure
-from tripdemo.evals.experiment import Experiment, Panel
+from tripdemo.evals.experiment import Experiment, Panel, Subject
 from tripdemo.evals.stats import Estimate
+from tripdemo.evals.trials import Trial
 from tripdemo.trace.plain import to_json
 from tripdemo.views import assets
 from tripdemo.views.templating import renderer
@@ -69,16 +70,8 @@ def report_of(experiment: Experiment) -> Report:
             {"where": c.where, "setup": t.setup, "error": t.error, "runId": t.run_id} for c, t in failures
         ],
     }
-    shown = failures[:_FAILURES_SHOWN]
-    failed = Table(
-        f"{count(len(failures), 'run')} failed" + f"; the first {len(shown)}" * (len(shown) < len(failures)),
-        [
-            ["Case", "Set-up", "Error"],
-            *([f"{c.where}: {c.title}", design.setups[t.setup], t.error or ""] for c, t in shown),
-        ],
-        [trial.run_id for _, trial in shown],
-    )
-    last, notes = [failed] if failures else [], list(design.notes)
+    last, notes = [_failures(failures, design.setups)] if failures else [], list(design.notes)
+    about += f" {count(len(failures), 'run')} failed." * bool(failures)
     if panel := design.panel:
         agreement = agreement_of(experiment, panel)
         notes.append(
@@ -105,6 +98,19 @@ def report_of(experiment: Experiment) -> Report:
         lambda: plots.quality_against_cost(experiment, comparison),
         data | comparison.model_dump(),
     )
+
+
+def _failures(failures: list[tuple[Subject, Trial]], labels: dict[str, str]) -> Table:
+    alike: dict[tuple[str, str], list[Trial]] = {}
+    for case, trial in failures:
+        alike.setdefault((f"{case.where}: {case.title}", trial.error or ""), []).append(trial)
+    shown = list(alike.items())[:_FAILURES_SHOWN]
+    rows = [
+        [case, "all" if len(trials) == len(labels) else ", ".join(labels[t.setup] for t in trials), error]
+        for (case, error), trials in shown
+    ]
+    caption = "Failures" if len(shown) == len(alike) else f"The first {len(shown)} of {len(alike):,} failures"
+    return Table(caption, [["Case", "Set-ups", "Error"], *rows], [trials[0].run_id for _, trials in shown])
 
 
 def _spread(estimate: Estimate | None, form: Callable[[float], str], signed: bool = False) -> str:
@@ -134,13 +140,18 @@ def _setup_tables(comparison: Comparison) -> list[Table]:
         return ["-" if s.passed is None else f"{s.passed}/{s.cases}", f"{s.failed}/{s.cases}"]
 
     headings = [heading for heading, _ in forms.values()]
-    further = list(dict.fromkeys(name for summary in setups.values() for name in summary.measures))
+    further = list(
+        dict.fromkeys(name for s in setups.values() for name, found in s.measures.items() if found.value)
+    )
     each = [[s.label, *cells(s), *counts(s)] for s in setups.values()]
     paired = [
         [f"{setups[d.setup].label} - {setups[d.against].label}", *cells(d, True)]
         for d in comparison.differences
     ]
-    more = [[name, *(_spread(s.measures.get(name), figure) for s in setups.values())] for name in further]
+    more = [
+        [name, *(figure(s.measures[name].value) if name in s.measures else "-" for s in setups.values())]
+        for name in further
+    ]
     tables = [
         Table("Each set-up", [["Set-up", *headings, "Passed", "Failed"], *each]),
         Table("Differences, paired by case", [["Set-ups", *headings], *paired]),

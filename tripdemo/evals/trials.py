@@ -3,7 +3,7 @@
 import asyncio
 import math
 import time
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable
 from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
@@ -123,6 +123,8 @@ class Bench:
                 result = await self._to_the_end(workflow, case, run_id, events)
             finally:
                 fields["seconds"] = time.perf_counter() - began
+            if self.vote and self.vote not in self._votes(Trace(events)):
+                raise InvalidRequest(f"This case never came to the vote {self.vote}.")
             if self.score:
                 stage = "The scoring function failed. "
                 fields["quality"], measures = await self.score(case, result)
@@ -141,13 +143,22 @@ class Bench:
         inputs = deepcopy(case.inputs)
         result = await workflow.run(inputs, listeners=[events.append], run_id=run_id)
         for _ in range(_MOST_ANSWERS):
-            if result.question is None:
+            if result.question is None or self.vote in self._votes(Trace(result.events)):
                 return result
             step = result.question.step
             if (answer := self.answer(case, step)) is ABSENT:
                 raise InvalidRequest(f"It waits for a person. Give the answer in a column named {step}.")
             result = await workflow.resume(result.events, answer, listeners=[events.append], inputs=inputs)
         raise InvalidRequest(f"It still waits for a person after {_MOST_ANSWERS} answers.")
+
+    def _votes(self, trace: Trace) -> dict[str, float]:
+        votes: dict[str, float] = {}
+        for vote in trace.spans.values():
+            if vote.started.kind == "vote" and vote.name == self.vote:
+                events = [event for span in (*vote.children, vote) for event in span.events]
+                votes = {e.judge: e.score for e in events if isinstance(e, VoteCast)}
+                votes.update((vote.name, e.score) for e in events if isinstance(e, VotesTallied))
+        return votes
 
     def _facts(self, trace: Trace, setup: Setup, seconds: float) -> dict[str, Any]:
         spans = list(trace.spans.values())
@@ -166,7 +177,7 @@ class Bench:
             "passed": all(each and each[-1].passed for each in decided) if decided else None,
             "rounds": sum(map(len, decided)),
             "revisers": tuple(event.tier for event in inside if isinstance(event, ModelChosen)),
-            "votes": _ballots([s for s in spans if s.started.kind == "vote" and s.name == self.vote]),
+            "votes": self._votes(trace),
             "tokens": _total(
                 n for used in calls for n in ((used.input_tokens, used.output_tokens) if used else [None])
             ),
@@ -194,15 +205,6 @@ def _held_up(span: Span) -> float:
 def _total(parts: Iterable[float | None]) -> float | None:
     every = list(parts)
     return None if None in every else sum(filter(None, every))
-
-
-def _ballots(votes: list[Span]) -> Mapping[str, float]:
-    if not votes:
-        return {}
-    vote = votes[-1]
-    cast = {e.judge: e.score for judge in vote.children for e in judge.events if isinstance(e, VoteCast)}
-    tallies = [event for event in vote.events if isinstance(event, VotesTallied)]
-    return cast | {vote.name: tallies[-1].score} if tallies else cast
 
 
 @dataclass

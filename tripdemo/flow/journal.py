@@ -110,12 +110,20 @@ class Journal:
         run.before = self._own.take((owner, run.path), run.hash, lambda span: fits(span, True))
         if run.before and self._past.is_settled(run.before):
             run.settled, run.silent = run.before, True
-        elif self.fork and run.forked and not planner and not run.is_target:
+        elif self.fork and run.forked and not (planner or run.is_target or _abridged(values, run.inputs)):
             run.settled = run.forked if self.fork._past.is_settled(run.forked) else None
         if point and not point.round and not run.settled and run.node == point.node:
             # A new template or model holds for every later run of the step; other changes for one run.
             lasting = point.model is not None or (point.prompt is not None and point.old_prompt is None)
             run.edit = point if run.is_target or lasting else None
+
+
+def _abridged(values: Mapping[str, Any], inputs: Mapping[str, Any]) -> bool:
+    """Whether an input was recorded only in part, as a large array is, and may differ unseen."""
+    return any(
+        isinstance(text, str) and "..." in text and not isinstance(values[key], str)
+        for key, text in inputs.items()
+    )
 
 
 def _ran_out_of_attempts(shape: Any) -> bool:

@@ -161,11 +161,10 @@ class Shelf:
     def take(self, place: Any, hashed: str, fits: Callable[[Span], bool]) -> Span | None:
         """`fits` looks at the spans whose hash is missing or is not `hashed`."""
         by_hash = self._places.get(place, {})
-        if spans := by_hash.get(hashed):
-            return spans.pop(0)
-        for spans in by_hash.values():
-            for span in spans:
-                if fits(span):
-                    spans.remove(span)
-                    return span
-        return None
+        alike = (span for spans in by_hash.values() for span in spans if fits(span))
+        found = by_hash[hashed][0] if hashed in by_hash else next(alike, None)
+        if found:
+            by_hash[key := found.started.input_hash].remove(found)
+            if not by_hash[key]:
+                del by_hash[key]
+        return found

@@ -75,6 +75,7 @@ class ExperimentsTab:
                 style = json.dumps((_STATIC / "results.css").read_text("utf-8"))
                 self._results = component("", "<div></div>", script + _ON_LOAD % style)
                 with gr.Column(elem_classes="td-trial"):
+                    back = gr.Button("Back to the plots", size="sm")
                     with gr.Column(visible=False):
                         unused = Controls("")
                     self.pane = RunPane(runner, unused)
@@ -87,6 +88,7 @@ class ExperimentsTab:
         controls.stop.click(self._stop, None, state, **AT_ONCE)
         self._timer.tick(self._tick, None, state, **AT_ONCE)
         clicked = self._results.click(_run_of, None, self.pane.run_id, trigger_mode="always_last", **AT_ONCE)
+        back.click(None, js="() => document.querySelector('.td-plots')?.scrollIntoView()", **IN_BROWSER)
         self.pane.shows(clicked, reveal=True)
         exported = self._ratings.click(self._export, None, [self._file, self._ratings], **AT_ONCE)
         exported.then(None, self._file, js=_DOWNLOAD, **IN_BROWSER)
