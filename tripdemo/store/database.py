@@ -84,7 +84,10 @@ def _sqlite(url: sa.URL) -> sa.Engine:
 
 def _postgres(url: sa.URL) -> sa.Engine:
     options = {"connect_timeout": 3, "tcp_user_timeout": 5000, "client_encoding": "utf8"}
-    engine = sa.create_engine(url, hide_parameters=True, pool_pre_ping=True, connect_args=options)
+    try:
+        engine = sa.create_engine(url, hide_parameters=True, pool_pre_ping=True, connect_args=options)
+    except ImportError:  # it has no wheel for Windows on ARM
+        raise StoreUnavailable("PostgreSQL needs the package psycopg, which is not installed.") from None
     with engine.begin() as connection:
         connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
         _migrate(connection)

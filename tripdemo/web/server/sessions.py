@@ -1,5 +1,6 @@
 """Makes a new visitor cheap for Gradio, which has no setting for this."""
 
+from collections.abc import Callable
 from typing import Any
 
 import gradio as gr
@@ -11,7 +12,8 @@ def share_descriptions(page: gr.Blocks) -> None:
 
     Those descriptions serve only its deep links. Here each is made once, and a session gets a copy.
     """
-    describe, made = BlocksConfig.config_for_block, dict[int, dict[str, Any]]()
+    describe: Callable[..., dict[str, Any]] = BlocksConfig.config_for_block
+    made: dict[int, dict[str, Any]] = {}
 
     def described(number: int, rendered: list[int], block: Any, renderable: Any = None) -> dict[str, Any]:
         if rendered or renderable or page.blocks.get(number) is not block:

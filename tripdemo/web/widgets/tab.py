@@ -39,9 +39,7 @@ class FormTab:
                 fragment(render("note", text=entry.local_note) if "local" in self._offered else "")
             with gr.Column(elem_classes="stage"):
                 key = self.picker.key if self.picker else None
-                self.pane = RunPane(
-                    runner, controls, key, self._offers, self._before_any_run(), self._offered
-                )
+                self.pane = RunPane(runner, controls, key, self._offers, self._before_any_run())
         self._inputs = [*self._fields.boxes, *self._options]
         self.form = list(self._inputs)
         buttons = [examples.click, controls.notice.click]
