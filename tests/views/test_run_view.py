@@ -71,6 +71,11 @@ def test_explain(events):
     assert money.startswith("14 model calls used 1,680 tokens. The cost was $0.0028")
 
 
+def test_a_revision_gives_only_the_advice_that_called_for_it(events):
+    second = text_of(views.view(Trace(events)), "revisions").partition("Revision 2")[2]
+    assert re.findall(r"Mind the (\w+)", second) == ["taste", "looks"]
+
+
 def test_an_update_equals_a_view_made_afresh(events):
     growing = Trace()
     for cut, event in enumerate(events, 1):

@@ -63,6 +63,13 @@ class Round:
         return [vote for vote in self.votes if vote.judge in judges]
 
     @property
+    def complaints(self) -> list[VoteCast]:
+        """The votes with advice that were under the pass mark or a veto's floor, or else all with advice."""
+        advised = [vote for vote in self.votes if vote.suggestions]
+        mark = self.decided.threshold if self.decided else None
+        return [v for v in advised if v in self.vetoes or (mark is not None and v.score < mark)] or advised
+
+    @property
     def choices(self) -> list[ModelChosen]:
         spans = self.reviser.walk() if self.reviser else ()
         return [choice for span in spans for choice in events_of(span, ModelChosen)]
