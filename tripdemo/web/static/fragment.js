@@ -4,4 +4,8 @@ element.addEventListener("click", (event) => {
   if (button) trigger("click", { action: button.dataset.action, value: button.dataset.value });
 });
 
-watch("value", () => element.querySelector("[role=alert]")?.scrollIntoView({ block: "nearest" }));
+// On a narrow page the click began a smooth scroll to the viewer, and only another smooth scroll ends that.
+watch("value", () => {
+  const how = innerWidth <= 960 ? { block: "center", behavior: "smooth" } : { block: "nearest" };
+  element.querySelector("[role=alert]")?.scrollIntoView(how);
+});

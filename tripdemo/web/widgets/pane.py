@@ -15,7 +15,6 @@ from tripdemo.errors import TripdemoError
 from tripdemo.models.engines import asking_first
 from tripdemo.models.local import gpu
 from tripdemo.runs import Run, Runner, Visitor
-from tripdemo.settings import EngineName
 from tripdemo.trace import Trace
 from tripdemo.web.server.visitors import visitor_of
 from tripdemo.web.viewer import component
@@ -80,7 +79,6 @@ class RunPane:
         key: gr.Textbox | None = None,
         offers: Callable[[TripdemoError], list[Offer]] = lambda error: [],
         empty: dict[str, Any] | None = None,
-        engines: list[EngineName] | None = None,
         *,
         replaces: bool = True,
     ) -> None:
