@@ -206,7 +206,9 @@ def test_only_a_kept_wish_is_ticked():
 def test_a_revision_draws_both_routes_and_names_what_changed():
     before = straight_route(2)
     after = changed(before, stop={"name": "<b>Elsewhere</b>", "lat": 44.3}, at=0)
-    panel = CANDIDATES["routeReviewLoop"].revision(*(r.model_dump(mode="json") for r in (before, after)))
+    revised = after.model_dump(mode="json") | {"reasoning": "Planned again."}
+    panel = CANDIDATES["routeReviewLoop"].revision(before.model_dump(mode="json"), revised)
+    assert "Planned again." in panel.html
     old, new, names, _ = panel.figures["map"]["data"]
     assert old["y"][0] < new["y"][0]
     assert sorted(names["text"]) == ["+ &lt;b&gt;Elsewhere&lt;/b&gt;", "− Town 0"]

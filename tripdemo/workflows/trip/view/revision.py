@@ -31,7 +31,9 @@ def _route_revision(before: Any, after: Any) -> Panel:
         for was, now in zip(old.days[:-1], new.days, strict=False)
         if was.overnight != now.overnight
     ]
-    html = _render("revision", old=old, new=new, added=added, dropped=dropped, nights=nights)
+    html = _render(
+        "revision", old=old, new=new, added=added, dropped=dropped, nights=nights, why=after.get("reasoning")
+    )
     chart, beds = chart_of([*old.days, *new.days]), [name for _, *names in nights for name in names]
     figure = revision_map(chart, sum(len(day.legs) for day in old.days), added, dropped, beds)
     return Panel("", html, {"map": figure})
