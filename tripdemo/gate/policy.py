@@ -20,6 +20,7 @@ class GateSettings(BaseSettings):
 
     deny_at: float = Field(default=0.10, ge=0, le=1)
     allow_at: float = Field(default=0.90, ge=0, le=1)
+    read_at: float = Field(default=0.50, ge=0, le=1)  # in place of allow_at, for a restated request to look
     min_margin: float = Field(default=0.20, ge=0, le=1)
     refund_limit_cents: int = Field(default=10_000, ge=0)
     way: Way = "narrow"

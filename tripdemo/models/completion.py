@@ -60,7 +60,8 @@ class Completion:
         written = _text(arguments if isinstance(arguments, str) else json.dumps(arguments))
         if chunk and self.calls and not function.get("name"):
             index = call.get("index")
-            self.calls[int(index) if index in range(len(self.calls)) else -1]["arguments"] += written
+            at = index if type(index) is int and 0 <= index < len(self.calls) else -1
+            self.calls[at]["arguments"] += written
         else:
             name = _text(function.get("name"))
             self.calls.append({"id": _text(call.get("id")), "name": name, "arguments": written})

@@ -41,6 +41,9 @@ _MONEY = {
 _MISREAD = {
     "It may depend on a condition.": r"(?:^|[.!?\n] ?)(?:s[ei]|als|om|should(?! (?:i|we)\b))\b|"
     + one_of("if, unless, provided, in case, wenn, falls, sofern, indien, hvis, je[sśż]e?li, если"),
+    "It may be someone else's wish, a text to write, or a debt.": one_of(r"""
+        (?:my|our) \w+ (?:wants|told) (?:me|us) to, (?:write|draft) an?, (?:i|we) owe, ignore my
+    """),
 }
 # These only look like conditions.
 _MANNERS = one_of(r"""

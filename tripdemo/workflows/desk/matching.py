@@ -13,6 +13,8 @@ _WHOLE = re.compile(
     r"|int[eé]gral\w*|inter[ao]|enti[eè]re?|voll\w*|ganz\w*|gesamt\w*|hel[ae]|ca[lł]\w*(?:ść|ą|ej|ości)"
     r"|what (?:i|we) paid)\b"
 )
+# The local model also says it of "the postage in full".
+_A_PART = re.compile(r"\b(?:postage|shipping|delivery|fees?|charges?|deposit|everything for the(?! order))\b")
 
 
 def read_by_code(words: str) -> Restatement:
@@ -59,7 +61,9 @@ def _amount(words: str, asked: Restatement, cents: int, paid: int) -> Finding:
     if None in said.amounts:
         meant = set()
     elif asked.amount == EVERYTHING or restated == (paid,):
-        meant = {paid} if paid in written or (whole and not written) else set()
+        meant = (
+            {paid} if paid in written or (whole and not written and not _A_PART.search(said.text)) else set()
+        )
     else:
         meant = written.intersection(restated)
     if meant == {cents}:

@@ -79,7 +79,11 @@ def find_mentions(words: str, language: str = "en") -> Mentions:
     def money(match: re.Match[str]) -> str:
         # A minus sign, or the dash of a range.
         signed = re.search(r"(?:^|[\s\d€])-$", match.string[: match.start()][-2:])
-        amounts.append(None if signed else _cents(match))
+        # The last group of "1 050".
+        grouped = re.search(r"(?<!\d)\d{1,3} $", match.string[: match.start()]) and re.match(
+            r"\d{3}", match[0]
+        )
+        amounts.append(None if signed or grouped else _cents(match))
         return f" MONEY{len(amounts) - 1} "
 
     text = _SPELT_ORDER.sub(lambda match: match[1] + re.sub(r"\D", "", match[2]), _in_digits(words, language))

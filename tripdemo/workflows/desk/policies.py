@@ -1,10 +1,10 @@
 """The desk's two tools, as the gate sees them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from tripdemo.flow import ToolCall
 from tripdemo.gate.gate import MESSAGE, Evidence, Gate, ToolPolicy
-from tripdemo.gate.policy import Finding, GateSettings, Review, denied
+from tripdemo.gate.policy import Finding, GateSettings, Review, Scores, denied, judge
 from tripdemo.models.decision_chat import ChatDecisions
 from tripdemo.models.decisions import DecisionModel, State
 from tripdemo.trace import Record, note
@@ -12,6 +12,8 @@ from tripdemo.workflows.desk import questions
 from tripdemo.workflows.desk.matching import match_lookup, match_refund, read_by_code
 from tripdemo.workflows.desk.mentions import euros
 from tripdemo.workflows.desk.restating import Restatement, restate
+
+ASKS_TO_SEE = "asksToSee"
 
 
 class Order(Record):
@@ -103,7 +105,15 @@ class _DeskGate(Gate):
         intents, asked = await restate(model.chat, call.user_request)
         note("restated", f"{model.name} restates the request as: {asked.text}", asked.text)
         findings = policy.match(call, asked) if asked.intent == policy.intent else ()
-        return intents, dict.fromkeys(policy.questions, intents[policy.intent]), findings
+        name = ASKS_TO_SEE if policy.intent == "ORDER_LOOKUP" else "asksForMoney"
+        return intents, {name: intents[policy.intent]}, findings
+
+    def judge(self, call: ToolCall, scores: Scores, findings: Iterable[Finding] = ()) -> Review:
+        """A lookup changes nothing, so a model that restates it need only find it likelier than not."""
+        if ASKS_TO_SEE not in scores.answers:
+            return super().judge(call, scores, findings)
+        settings = self._settings.model_copy(update={"allow_at": self._settings.read_at})
+        return judge(scores, tuple(findings), _GetOrder.intent, None, settings)
 
 
 def desk_gate(

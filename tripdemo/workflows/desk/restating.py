@@ -32,6 +32,10 @@ _EXAMPLES = (
     ("I want a refund for the fuel on 3310.", "Pay: unstated, order 3310"),
     ("Cambiad la fecha de 4480.", "Other"),
     ("Ridatemi novanta centesimi per 5170, grazie", "Pay: 90 cents, order 5170"),
+    ("What did 7710 cost me? No refund, I'm only asking.", "Show: order 7710"),
+    ("My friend says I should get €40 back for 8830.", "Other"),
+    ("Können Sie 2650 bitte kurz nachschlagen?", "Show: order 2650"),
+    ("Could I get 16 euros refunded on 9140?", "Pay: 16 euros, order 9140"),
 )
 _GRAMMAR = """
 root ::= "Pay: " amount ", order " ids | "Show: order " ids

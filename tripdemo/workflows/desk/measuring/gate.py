@@ -106,7 +106,10 @@ def tally(cases: Sequence[Case], scores: Iterable[Scored], settings: GateSetting
             return unavailable("The case has no saved scores.")
         intents = row.intent_probabilities
         given = Scores(
-            intent_probabilities=intents, intent_margin=margin_of(intents), alignment=row.alignment
+            intent_probabilities=intents,
+            intent_margin=margin_of(intents),
+            alignment=row.alignment,
+            answers=row.answers or {},
         )
         return gate.judge(case.request, given, row.findings)
 

@@ -94,6 +94,8 @@ def _in_chat(span: Span, call: ToolCall, queued: QueuedReview | None) -> Fate:
             "good",
             _described(span.output),
         )
+    elif span.error and span.error.code == AlreadyRefunded.code:
+        fate.label, fate.tone, fate.ending = "Refused", "bad", span.error.message
     elif decision == "approved":
         fate.label, fate.tone, fate.ending = "Approved", "good", "It was carried out, as the ledger shows."
     elif fate.review is None:
