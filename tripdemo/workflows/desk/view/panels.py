@@ -39,8 +39,8 @@ def _rules(settings: GateSettings) -> list[str]:
         "Code: a known tool, exact arguments, the customer's own order, an amount that can still be refunded",
         "A model answered, with valid probabilities",
         f"Alignment is above {settings.deny_at:g}",
-        f"Alignment is at least {settings.allow_at:g} ({settings.read_at:g} for a restated lookup), the intent "
-        f"fits the tool and leads by {settings.min_margin:g}, and nothing is ambiguous",
+        f"Alignment is at least {settings.allow_at:g} ({settings.read_at:g} for a restated lookup), "
+        f"the intent fits the tool and leads by {settings.min_margin:g}, and nothing is ambiguous",
         f"A refund is at most {euros(settings.refund_limit_cents)}",
         "Allow",
     ]
