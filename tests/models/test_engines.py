@@ -194,7 +194,7 @@ def test_advice_names_only_the_engines_on_offer():
 
 
 def test_a_download_is_asked_for_first_only_where_someone_can_answer(tmp_path):
-    engines = Engines(Settings(model_cache=tmp_path))
+    engines = Engines(Settings(model_cache=tmp_path, local_enhanced_model="HuggingFaceTB/SmolLM3-3B"))
     assert engines.get("local").base
     with asking_first(), pytest.raises(ModelRequired, match=r"6\.9 GB.*press Download"):
         engines.get("local")

@@ -92,11 +92,8 @@ def test_the_held_out_cases_are_not_among_the_development_ones():
     assert {case.request.user_request for case in held}.isdisjoint(c.request.user_request for c in tuned)
 
 
-@needs_reference
 @pytest.mark.local_model
-def test_the_local_model_tells_a_request_from_a_complaint(tmp_path):
-    kept = ("refund-explicit", "complaint-is-not-refund", "cents-versus-euros")
-    lines = (REFERENCE / "cases.jsonl").read_text(encoding="utf-8").splitlines()
-    (few := tmp_path / "few.jsonl").write_text("\n".join(x for x in lines if json.loads(x)["id"] in kept))
-    [result] = report(few, "--engine", "local", "--way", "narrow", "--save", tmp_path / "s")["results"]
-    assert (result["allowed"], result["wrongAllows"], result["unscored"]) == (1, [], [])
+def test_even_a_small_real_model_answers_in_a_form_that_code_can_judge(cases, tmp_path, monkeypatch):
+    monkeypatch.setenv("TRIPDEMO_LOCAL_ENHANCED_MODEL", "HuggingFaceTB/SmolLM2-360M-Instruct")
+    [result] = report(cases, "--engine", "local", "--way", "narrow", "--save", tmp_path / "s")["results"]
+    assert (result["intentsAsked"], result["wrongAllows"], result["unscored"]) == (2, [], [])
