@@ -49,6 +49,8 @@ class DayRules:
     nights_each: int = 1
     stays: dict[int, tuple[int, int | None]] = field(default_factory=dict)
     """The fewest and the most nights in a row at a node, which is a call of the tour."""
+    earlier: dict[int, int] = field(default_factory=dict)
+    """The nights in a row that an earlier route had at a node."""
     moving: float = 13
     """The price of changing beds."""
 
@@ -68,9 +70,14 @@ class _Days(NamedTuple):
 
 
 class Calendar:
-    def __init__(self, network: Network, rules: DayRules, bed: Floats, bases: Collection[int] = ()) -> None:
-        """`bed` is the price of a night at each node. `bases` are tried as well as the tour's own towns."""
-        self.network, self.rules, self.bed, self._bases = network, rules, bed, {*bases, *rules.stays}
+    def __init__(self, network: Network, rules: DayRules, bed: Floats, ends: Collection[int]) -> None:
+        """`bed` is the price of a night at each node. The trip's `ends` may always serve as bases."""
+        self.network, self.rules, self.bed, self._bases = (
+            network,
+            rules,
+            bed,
+            {*ends, *rules.stays, *rules.earlier},
+        )
         self._between: dict[tuple[int, int], tuple[list[int], float]] = {}
 
     def limited_to(self, minutes: int, km: float) -> "Calendar":
@@ -245,12 +252,16 @@ class _Chain:
         fewest, most = np.full(count, min(rules.nights_each, most_days)), np.full(count, np.inf)
         for node, (least, cap) in rules.stays.items():
             fewest[days.bed == node], most[days.bed == node] = least, cap or np.inf
-        runs = np.arange(1, max(2, *fewest, *(most[most < np.inf] + 1).astype(int)) + 1)[:, None]
+        before = np.array([rules.earlier.get(bed, 0) for bed in days.bed.tolist()] if rules.earlier else [0])
+        runs = np.arange(
+            1, max(2, fewest.max(), before.max() + 1, *(most[most < np.inf] + 1).astype(int)) + 1
+        )[:, None]
         asked = np.isin(days.bed, list(rules.stays))
         wrong = (fewest - runs).clip(0) + (runs > most)
         self._leaving = (
             _BROKEN_WISH * wrong * (1 + 2 * asked) + rules.moving * (1 + (runs == 1) / 2) + 200 * asked
         )
+        self._leaving += 40 * np.abs(runs - before) * (before > 0) * ~asked
         self._leaving[:, 0] = 0
 
         final, hours = days.end == count - 1, days.hours

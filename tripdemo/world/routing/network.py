@@ -199,7 +199,7 @@ class Network:
         found = np.isfinite(sums[: self.settled])
         packed, afloat = np.divmod(np.where(found, sums[: self.settled], 0), _AFLOAT_SPAN)
         minutes = np.where(found, (packed % _MINUTES_SPAN / 16 + _STREET_MINUTES) * self._pace, np.inf)
-        km = self._km_from(node, before) if self._count_km else np.zeros(self.settled)
+        km = np.where(found, self._km_from(node, before), 1e9) if self._count_km else np.zeros(self.settled)
         table = np.array([5 * np.round(minutes / 5), 5 * np.round(afloat / 5), km])
         table[:, node] = 0
         for pair, leg in self._measured.items():

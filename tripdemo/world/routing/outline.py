@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tripdemo.world.atlas.areas import Area
+from tripdemo.world.atlas.areas import Area, area_for
 from tripdemo.world.atlas.drives import Drive
 from tripdemo.world.atlas.gazetteer import gazetteer
 from tripdemo.world.atlas.guide import Place, as_known, guide, town_place
 from tripdemo.world.atlas.land import Box, straight_km
 from tripdemo.world.files import Mask
-from tripdemo.world.names.near_trip import km_between
+from tripdemo.world.names.near_trip import km_between, remoteness
 from tripdemo.world.routing.candidates import pick_up_near
 from tripdemo.world.routing.network import closed_roads
 from tripdemo.world.routing.wished import Wished
@@ -81,7 +81,8 @@ def _points(drive: Drive, wished: Wished) -> list[Point]:
     points = [
         Point(place, drive, way.essential) for place, way in zip(drive.places, drive.waypoints, strict=True)
     ]
-    areas = [area for area in wished.ground if not area.place]
+    too_long = drive.days > wished.brief.days
+    areas = [area for area in wished.ground if not area.place and (too_long or not area.region)]
     if areas and not wished.one_way and not drive.loop and not any(a.drive is drive for a in wished.areas):
         inside = np.flatnonzero(np.any([area.holds_places(drive.places) for area in areas], axis=0))
         if 2 <= len(inside) < 0.5 * len(points):
@@ -93,7 +94,8 @@ def main_drive(wished: Wished) -> Drive | None:
     """The drive that the whole trip is about: the destination itself, or one that takes most of the days."""
     for drive in wished.drives.values():
         days = drive.days * len(_points(drive, wished)) / len(drive.waypoints)
-        if not wished.ground or (not wished.one_way and days >= 0.6 * wished.brief.days):
+        there = remoteness(area_for(f"drive:{drive.name}"), wished.areas) < 150
+        if not wished.ground or (there and not wished.one_way and days >= 0.6 * wished.brief.days):
             return drive
     return None
 

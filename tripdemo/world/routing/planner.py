@@ -132,7 +132,8 @@ def _merit(found: Survey, tour: list[Call]) -> float:
 
 def _days(found: Survey, tour: Tour) -> list[Day]:
     calendar, brief = found.calendar, tour.brief
-    days = calendar.split(tour.calls, tour.days, leisurely=brief.days < 7 or brief.rest_days is not None)
+    most = brief.days if brief.keep_nights and brief.rest_days is None else tour.days
+    days = calendar.split(tour.calls, most, leisurely=brief.days < 7 or brief.rest_days is not None)
     appeal = {call.node: float(found.menu.worth[call.node]) ** 0.5 for call in tour.calls}
     days = with_free_days(calendar, days, brief.days, appeal)
     hours = found.menu.hours * [place.rank < 4 for place in calendar.network.places]

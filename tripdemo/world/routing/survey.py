@@ -1,5 +1,6 @@
 """Gets ready all that a tour is chosen from: the roads, what each place offers, and the beds."""
 
+import itertools
 import math
 from dataclasses import replace
 from typing import NamedTuple
@@ -97,10 +98,9 @@ def _calendar(found: Gathered, network: Network, shut: list[Place], pace: Pace, 
     brief, node = wished.brief, found.places.index
     ends, towns = [node(found.outline[0].place), node(found.outline[-1].place)], range(network.settled)
     bed = bed_costs(network.places, network.towns, skiing="ski" in brief.interests)
-    earlier = (
-        [at for at in towns if network.place(at).name in brief.keep_nights[:-1]] if brief.keep_nights else []
-    )
-    bed[earlier] = np.where(np.isfinite(bed[earlier]), _KEPT_BED, np.inf)
+    runs = {name: len(list(run)) for name, run in itertools.groupby(brief.keep_nights[-2::-1])}
+    earlier = {at: runs[name] for at in (towns if runs else ()) if (name := network.place(at).name) in runs}
+    bed[list(earlier)] = np.where(np.isfinite(bed[list(earlier)]), _KEPT_BED, np.inf)
     bed[[node(place) for place in shut]] = np.inf
     if wished.skip or wished.no_night:
         bed[~wished.may_sleep_in([network.place(at) for at in towns])] = np.inf
@@ -120,9 +120,10 @@ def _calendar(found: Gathered, network: Network, shut: list[Place], pace: Pace, 
             for stay in wished.stays
             if stay.name in found.beds
         },
+        earlier=earlier,
         moving=pace.moving,
     )
-    return Calendar(network, rules, bed, [*earlier, *ends])
+    return Calendar(network, rules, bed, ends)
 
 
 def _half_way(calendar: Calendar, worth: Floats, bare: list[int]) -> int | None:

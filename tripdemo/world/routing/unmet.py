@@ -147,11 +147,12 @@ def _nights(wished: Wished, draft: Draft) -> Iterator[Unmet]:
         if had == stay.nights or (had > stay.nights and not stay.area.place):
             continue
         if stay.nights >= brief.days:
-            why = f"a trip of {brief.days} day{'s' * (brief.days > 1)} has only {nights(brief.days - 1)}"
+            why = f"a trip of {brief.days} day{'s' * (brief.days > 1)} has {nights(brief.days - 1)}"
         elif had > stay.nights:
             why = "no other bed is within reach"
         elif not had and node is not None and not _obstacle(stay.bed, node, wished, draft):
-            why = f"it {_too_few_days(node, wished, draft)}"
+            why = _too_few_days(node, wished, draft)
+            why = why.removeprefix("does not fit: ") if ":" in why else f"it {why}"
         elif not had:
             why = f"it {_obstacle(stay.bed, node, wished, draft)}"
         else:

@@ -13,6 +13,7 @@ from tripdemo.world.atlas.land import straight_km
 from tripdemo.world.files import Mask
 from tripdemo.world.names.near_trip import km_between, locate, radius_km, remoteness
 from tripdemo.world.route import Destination, RouteBrief, Unmet, Wish
+from tripdemo.world.routing.phrases import season
 
 _MOST_NAMES = 40
 _FASTEST_KM_A_MINUTE = 1.7
@@ -100,7 +101,8 @@ class Wished:
     def _drivable(self, name: str, area: Area) -> bool:
         assert area.drive
         if (month := self.brief.month) and month not in area.drive.open:
-            self.refuse("drive", name, f"{area.name} is usually closed in {calendar.month_name[month]}.")
+            closed = f"Part of {area.name} is usually closed in {calendar.month_name[month]}"
+            self.refuse("drive", name, f"{closed}. It can be driven from {season(area.drive.open)}.")
         elif self.beyond_reach(km := remoteness(area, self.areas)):
             self.refuse("drive", name, f"{area.name} is about {round(km, -2):,.0f} km from this trip.")
         else:
