@@ -4,13 +4,34 @@ import itertools
 
 import numpy as np
 
+from tripdemo.world import RouteBrief, plan_route, resolve
+from tripdemo.world.atlas.drives import drives
 from tripdemo.world.atlas.gazetteer import gazetteer
 from tripdemo.world.atlas.guide import known_places
 from tripdemo.world.atlas.land import NO_LAND, piece_at, straight_km
+from tripdemo.world.atlas.landmarks import landmarks
+from tripdemo.world.atlas.seasons import roads_on
+from tripdemo.world.files import once
 from tripdemo.world.routing.roads import roads, rules
 
 LONGEST_DAY_HOURS = 10.5
 ZIGZAG = 1.25
+
+
+def route(name, days, **brief):
+    return plan_route(resolve(name), RouteBrief(days=days, **brief))
+
+
+def visited(planned):
+    return {stop.name for day in planned.days for stop in day.stops if stop.visit}
+
+
+def unmet(planned):
+    return {(wish.kind, wish.name) for wish in planned.unmet}
+
+
+def said(planned, words):
+    return any(words in note for note in planned.notes)
 
 
 def km(a, b):
@@ -21,8 +42,22 @@ def is_town(stop):
     return gazetteer().find(stop.name, stop.lat, stop.lon, 15) is not None
 
 
+@once
+def _listed_places():
+    waypoints = (place for drive in drives() for place in drive.places)
+    return [*known_places(), *waypoints, *(landmark.place for landmark in landmarks())]
+
+
 def listed(stop):
-    return [place for place in known_places() if place.name == stop.name and km(place, stop) < 1]
+    return [place for place in _listed_places() if place.name == stop.name and km(place, stop) < 1]
+
+
+def seasonal_roads_taken(days):
+    """Found from the lines on the map, and not from what the legs say of themselves."""
+    ends = (
+        (a, leg, b) for day in days for a, leg, b in zip(day.stops, day.legs, day.stops[1:], strict=False)
+    )
+    return {road for a, leg, b in ends for road in roads_on([(a.lon, a.lat), *leg.path, (b.lon, b.lat)])}
 
 
 def zigzag(stops):

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tripdemo.errors import UnknownDestination
-from tripdemo.world import Destination, is_place, places_named, resolve
+from tripdemo.world import Destination, find_place, is_place, places_named, resolve
 
 READINGS = {
     "Tuscany, Italy": [
@@ -31,7 +31,8 @@ READINGS = {
     "Lake Como, Italy": ["Lake Como", "Lago di Como"],
     "Keswick, United Kingdom": ["Keswik, England"],
     "Rocky Mountains": ["the Rockies"],
-    "Northern Italy": ["north of Italy", "northern italy"],
+    "Northern Italy": ["north of Italy", "northern italy", "Norditalien"],
+    "Northern Spain": ["Norte de España"],
     "Mountains of Poland": ["Polish mountains", "the mountains in Poland", "Mountains of Poland"],
     "Coast of Italy": ["Italian coast", "coastal Italy", "Italy beaches"],
     "Western Ireland": ["Irish west coast", "west coast of Ireland"],
@@ -128,3 +129,27 @@ def test_prose_gives_up_the_places_that_it_names():
     text = "Nice views await. Leave Florence's crowds for San Gimignano, then fly to New York City or Nice."
     assert places_named(text) == {"Florence", "San Gimignano", "New York City", "Nice"}
     assert places_named("Split the day between a turkey sandwich and the beach.") == set()
+
+
+@pytest.mark.parametrize("text", ["Gotham City", "La costa bonita", "somewhere warm", "Great Northern Loop"])
+def test_no_suggestion_is_better_than_a_wild_one(text):
+    with pytest.raises(UnknownDestination) as refusal:
+        resolve(text)
+    assert refusal.value.details["suggestions"] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "near", "name", "kind"),
+    [
+        ("Heathrow", "England", "London", "town"),
+        ("KEF", "Iceland", "Reykjavík", "town"),
+        ("Paris CDG", "Normandy", "Paris", "town"),
+        ("Paris", "Texas", "Paris", "town"),
+        ("Lago di Como", "Italy", "Lake Como", "landmark"),
+        ("NC500", "Scotland", "North Coast 500", "drive"),
+        ("Toscana", "Italy", "Tuscany", "region"),
+    ],
+)
+def test_a_wish_is_read_near_the_trip(text, near, name, kind):
+    spot = find_place(text, resolve(near))
+    assert (spot.name, spot.kind, spot.country) == (name, kind, resolve(near).country)

@@ -285,6 +285,6 @@ def along_road(pool: Pool, roadside: Area, brief: RouteBrief, areas: Sequence[Ar
     """What lies beside the road. On a tour of some `areas`, what lies outside them counts for less."""
     places = [place for place in roadside.known if place.country not in rules().dangerous]
     inside = np.any([area.holds_places(places) for area in areas], axis=0) if areas else np.ones(len(places))
-    pool.offer_known(places, np.where(inside, 0.8 if areas else 1, 0.3).tolist())
+    pool.offer_known(places, np.where(inside, 0.8 if areas else 1, 0.45).tolist())
     thin = len(places) <= 3 * brief.days and not areas
     pool.offer_towns(roadside.towns, 15 + 2 * brief.days, 2.2 if thin else 1.2)

@@ -185,6 +185,8 @@ class Calendar:
         if (most := rules.last_day_minutes) is not None:
             over = np.maximum(minutes - most, 60 * (hours - _HAND_BACK_HOURS - 2) - most)
             broken += final * np.ceil(over.clip(0) / 60)
+        if rules.nights_each > 1:  # an idle day in a dull town is not what a longer stay is for
+            broken += (hours == 0) & (self.bed[bed[end]] > 2 * GOOD_BED)
         for node in rules.stays.keys() & firsts.keys():
             there = ((bed[start] == node) & (start > 0)) | ((bed[end] == node) & ~final)
             broken += 40 * ((done[start] <= firsts[node]) & (firsts[node] < done[end]) & ~there)
@@ -265,15 +267,17 @@ class _Chain:
         self._leaving[:, 0] = 0
 
         final, hours = days.end == count - 1, days.hours
-        strain = 3 * np.clip(days.minutes / 60 - rules.minutes / 90, 0, None) ** 2 + days.minutes / 4
+        strain = 3 * np.clip(days.minutes / 60 - rules.minutes / 90, 0, None) ** 2 + days.minutes / 3.3
         busy = day_price + hours**2 + strain + 5 * np.clip(4 - hours, 0, None) ** 2
         bed = np.where(final, 0, calendar.bed[days.bed[days.end]])
-        cost = np.where(hours > 0, busy, _FREE_DAY + bed) + bed + _BROKEN_WISH * days.broken
+        cost = (
+            np.where(hours > 0, busy, _FREE_DAY * (bed >= 0) + bed.clip(0)) + bed + _BROKEN_WISH * days.broken
+        )
         stays = (days.bed[days.start] == days.bed[days.end]) & (days.start > 0) & ~final
         lat, lon = calendar.network.lat[days.bed], calendar.network.lon[days.bed]
         moved = straight_km(lat[days.start], lon[days.start], lat[days.end], lon[days.end])
         # Packing up for a hotel down the road is the move that people mind most.
-        cost += 3 * rules.moving * np.clip(1.5 - moved / 35, 0, 1) * (~stays & (days.start > 0) & ~final)
+        cost += 2.4 * rules.moving * np.clip(1.5 - moved / 35, 0, 1) * (~stays & (days.start > 0) & ~final)
         self._moves, self._stays = ((days.start[k], days.end[k], cost[k]) for k in (~stays, stays))
 
         best = np.full((len(runs), count), np.inf)

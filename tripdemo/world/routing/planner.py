@@ -11,7 +11,7 @@ from tripdemo.world.names.in_prose import places_named
 from tripdemo.world.names.lookup import readings, well_known
 from tripdemo.world.route import Destination, Route, RouteBrief
 from tripdemo.world.routing.day_trips import day_trips
-from tripdemo.world.routing.days import Call, Day
+from tripdemo.world.routing.days import Call, Day, merged
 from tripdemo.world.routing.draft import Draft
 from tripdemo.world.routing.fitting import DriveFitter, calls_for, needs
 from tripdemo.world.routing.free_days import with_evenings, with_free_days
@@ -134,10 +134,25 @@ def _days(found: Survey, tour: Tour) -> list[Day]:
     calendar, brief = found.calendar, tour.brief
     most = brief.days if brief.keep_nights and brief.rest_days is None else tour.days
     days = calendar.split(tour.calls, most, leisurely=brief.days < 7 or brief.rest_days is not None)
+    days = [_without_backtracking(tour, day) for day in days]
     appeal = {call.node: float(found.menu.worth[call.node]) ** 0.5 for call in tour.calls}
     days = with_free_days(calendar, days, brief.days, appeal)
     hours = found.menu.hours * [place.rank < 4 for place in calendar.network.places]
     return with_evenings(calendar, days, hours, min(found.pace.usual + 0.7, found.pace.longest))
+
+
+def _without_backtracking(tour: Tour, day: Day) -> Day:
+    """A stop that was cheap on the way can become dear once the beds are chosen. Then it is let go."""
+    calendar, menu = tour.calendar, tour.menu
+    sure = {*menu.required, *menu.famous, *menu.kept, *menu.proposed, *tour.fixed}
+    for call in [call for call in day[1:-1] if call.node not in sure]:
+        shorter = merged([each for each in day if each != call])
+        others = [each for each in tour.calls if each.node != call.node]
+        now = calendar.travel(day) - calendar.travel(shorter)
+        planned = calendar.travel(tour.calls) - calendar.travel(others)
+        if (now - planned)[MINUTES] > 100 + 15 * menu.worth[call.node] and calendar.within_limits(shorter):
+            day = shorter
+    return day
 
 
 def warm_up() -> None:

@@ -10,10 +10,11 @@ from tripdemo.world.atlas.areas import area_for
 from tripdemo.world.atlas.gazetteer import gazetteer
 from tripdemo.world.atlas.guide import town_place
 from tripdemo.world.atlas.land import Box, straight_km
+from tripdemo.world.atlas.listed_roads import listed_roads
 from tripdemo.world.routing.network import Network
 from tripdemo.world.routing.roads import roads
 
-US_LEGS = Path(__file__).parents[3] / "shared/reference/driving_legs_us.csv"
+US_LEGS = Path(__file__).parents[4] / "shared/reference/driving_legs_us.csv"
 
 
 def network(ends, margin=250):
@@ -99,3 +100,40 @@ def test_no_stretch_of_road_is_shorter_than_the_straight_line():
     start, end, km, _, afloat, *_ = world.edges
     crow = straight_km(world.lat[start], world.lon[start], world.lat[end], world.lon[end])
     assert (km >= crow)[afloat == 0].all()
+
+
+@pytest.mark.parametrize(
+    ("text", "km"),
+    [
+        ("El Calafate to Torres del Paine", 260),
+        ("El Calafate to El Chaltén", 215),
+        ("Cong to Oughterard", 41),
+        ("Ouray to Telluride", 80),
+        ("Bryce Canyon to Capitol Reef", 190),
+        ("Oukaimeden to Imlil", 45),
+    ],
+)
+def test_a_leg_in_hard_country_is_near_its_real_length(text, km):
+    assert between(text).leg(0, 1).km == pytest.approx(km, rel=0.15)
+
+
+def test_no_lane_crosses_an_ice_cap():
+    assert between("Höfn to Mývatn").leg(0, 1).km > 350
+
+
+def test_a_leg_that_rests_on_a_long_presumed_lane_is_marked():
+    assert between("Imlil to Telouet").leg(0, 1).uncertain
+    assert not between("Paris to Lyon").leg(0, 1).uncertain
+
+
+def test_a_leg_names_its_crossings_and_countries():
+    leg = between("Odense to Malmö").leg(0, 1)
+    assert {"Great Belt Bridge", "Øresund Bridge"} <= set(leg.crossing_names)
+    assert [code for code, _, _ in leg.countries] == ["DK", "SE"]
+    assert sum(km for _, km, _ in leg.countries) == pytest.approx(leg.km, abs=1)
+
+
+def test_every_listed_road_is_about_as_long_as_its_course_and_can_be_driven_in_its_time():
+    for road in listed_roads():
+        assert 0.9 < road.km / road.steps().sum() < 3, road.name
+        assert 20 < 60 * road.km / road.minutes < 100, road.name

@@ -4,27 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.routes import faults, km
+from tests.support.routes import faults, km, route, said, unmet, visited
 from tests.support.trips import plan
 from tripdemo.errors import InvalidRequest
-from tripdemo.world import Route, RouteBrief, plan_route, resolve
-
-
-def route(name, days, **brief):
-    return plan_route(resolve(name), RouteBrief(days=days, **brief))
-
-
-def visited(planned):
-    return {stop.name for day in planned.days for stop in day.stops if stop.visit}
-
-
-def unmet(planned):
-    return {(wish.kind, wish.name) for wish in planned.unmet}
-
-
-def said(planned, words):
-    return any(words in note for note in planned.notes)
-
+from tripdemo.world import Route
 
 PLACES = """Tuscany; Italian Riviera; Iceland; Norway; Ohio; Paraguay; Malta; Santorini; Harz; Alps; Hawaii;
 Lyon; Venice; Namibia; Japan; Nepal; Vancouver Island; Grand Canyon; Greenland; Australia; Fiji; Monaco;
