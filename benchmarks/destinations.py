@@ -22,10 +22,13 @@ from tripdemo.errors import InvalidRequest, TripdemoError
 from tripdemo.models import Engines
 from tripdemo.settings import Settings
 from tripdemo.trip import BUDGETS, TRIP_TYPES, TripPlan, TripRequest, build
+from tripdemo.world.atlas.areas import area_for
 from tripdemo.world.atlas.gazetteer import gazetteer
-from tripdemo.world.atlas.guide import guide, town_place
+from tripdemo.world.atlas.guide import as_known, guide, town_place
 from tripdemo.world.atlas.land import Box, in_space
+from tripdemo.world.files import read_rows
 from tripdemo.world.routing.network import Network
+from tripdemo.world.routing.roadside import box_around
 
 HERE = Path(__file__).parent
 
@@ -46,6 +49,8 @@ def plan(**fields: object) -> TripPlan:
 def broken_rules(trip: TripPlan, days: int, codes: list[str]) -> list[str]:
     kind, one_way = trip.summary.trip_type, " to " in trip.summary.asked
     limit = 240 if kind == "family" else 360
+    drives = [area_for(key).drive for key in world.resolve(trip.summary.asked).keys]
+    one_way |= any(drive and not drive.loop for drive in drives)
     found = faults(
         trip.itinerary, count=days, limit=limit, round_trip=not one_way, one_base=kind == "business"
     )
@@ -135,6 +140,23 @@ def long_legs(reference: Path) -> None:
     print(f"Median error on {len(errors)} long US legs: distance {distance:.1%}, time {duration:.1%}")
 
 
+def hard_legs() -> None:
+    """Legs among lakes, fjords and mountains. No road was listed for those that are held out."""
+    groups: dict[str, list[tuple[float, float, bool]]] = {}
+    for text, km, minutes, *held_out in read_rows(HERE / "destinations_legs.tsv"):
+        ends = [as_known(area_for(key).anchor) for key in world.resolve(text).keys]
+        leg = Network(box_around(ends, 150), ends).leg(0, 1)
+        errors = abs(leg.km / int(km) - 1), abs(leg.minutes / int(minutes) - 1), leg.uncertain
+        groups.setdefault("held out" if held_out else "used in development", []).append(errors)
+    for name, rows in groups.items():
+        distance, duration, uncertain = np.array(rows).T
+        print(
+            f"{len(rows)} hard legs, {name}: median error {np.median(distance):.1%} in distance and "
+            f"{np.median(duration):.1%} in time; {(distance > 0.25).sum()} are over 25% out, "
+            f"{uncertain[distance > 0.25].sum():.0f} of them marked uncertain"
+        )
+
+
 def speed() -> None:
     for days in (5, 30):
         seconds = []
@@ -144,6 +166,9 @@ def speed() -> None:
             seconds.append(time.process_time() - began)
         median, worst = statistics.median(seconds), max(seconds)
         print(f"A whole {days}-day plan: median {median:.2f} s of CPU, worst {worst:.2f} s")
+    began = time.process_time()
+    world.plan_route(world.resolve("Lisbon to Helsinki"), world.RouteBrief(days=30, month=6))
+    print(f"The route alone for Lisbon to Helsinki in 30 days: {time.process_time() - began:.2f} s of CPU")
 
 
 if __name__ == "__main__":
@@ -154,6 +179,7 @@ if __name__ == "__main__":
     world.warm_up()
     planned = trips(arguments.seed)
     famous_stops()
+    hard_legs()
     speed()
     if arguments.reference.is_dir():
         worth_going_to(planned, arguments.reference)

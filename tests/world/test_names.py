@@ -147,7 +147,7 @@ def test_no_suggestion_is_better_than_a_wild_one(text):
         ("Paris", "Texas", "Paris", "town"),
         ("Lago di Como", "Italy", "Lake Como", "landmark"),
         ("NC500", "Scotland", "North Coast 500", "drive"),
-        ("Toscana", "Italy", "Tuscany", "region"),
+        ("Toskana", "Italy", "Tuscany", "region"),
     ],
 )
 def test_a_wish_is_read_near_the_trip(text, near, name, kind):

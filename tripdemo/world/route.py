@@ -139,11 +139,11 @@ class Leg(Record):
     """The (lon, lat) points between the ends, which trace the course of the road."""
     source: Literal["estimate", "router"] = "estimate"
     uncertain: bool = False
-    """The estimate rests on a road that is presumed and not mapped, so it may be far out."""
+    """The estimate rests on a presumed road, or on a very long way round, so it may be far out."""
     seasonal_roads: tuple[str, ...] = ()
     """The passes and park roads on the way that close for part of the year."""
     crossing_names: tuple[str, ...] = ()
-    """The listed bridges, tunnels and ferries on the way."""
+    """The named ferries and car trains on the way, and any bridges that the map lacks."""
     countries: tuple[tuple[str, int, int], ...] = ()
     """Each country on the way, with the km driven there and how many of them are on motorways."""
 

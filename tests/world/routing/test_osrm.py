@@ -137,7 +137,7 @@ def test_a_ferry_is_not_counted_as_driving(server):
 
 
 def test_days_that_the_router_finds_too_long_are_planned_again(server):
-    brief = {"days": 2, "max_drive_minutes": 150, "max_day_hours": 10, "stays": (), "from_home": True}
+    brief = {"days": 2, "max_drive_minutes": 150, "max_day_hours": 10, "from_home": True}
     planned = routed("Pisa to Florence", server, **brief)
     assert "router" in {leg.source for leg in legs(planned)}
     assert max(day.minutes for day in planned.days) <= 150
@@ -187,7 +187,7 @@ async def test_the_setting_reaches_the_plan(server, monkeypatch):
 )
 def test_a_broken_router_is_asked_once(stand_in, status, body):
     url, asked = stand_in(lambda _: (status, body))
-    for planned in itertools.starmap(routed, [("Tuscany", url, 4), ("Pisa to Lucca", url)]):
+    for planned in itertools.starmap(routed, [("Pisa to Florence", url), ("Pisa to Lucca", url)]):
         assert f"did not answer with an OSRM route (HTTP {status})" in planned.router_failure
     assert len(asked) == 1
 

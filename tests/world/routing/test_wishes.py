@@ -55,8 +55,8 @@ def test_a_finish_that_does_not_fit_is_given_up_with_what_it_needs():
 def test_a_one_way_trip_makes_a_detour_if_the_days_allow_and_else_says_how_many_would():
     far = {"must_see": ("Queenstown",)}
     assert "Queenstown" in visited(route("Christchurch to Auckland", 12, **far))
-    assert "needs at least 6 days" in why(route("Christchurch to Auckland", 4, **far), "must_see")
-    assert "Queenstown" in visited(route("Christchurch to Auckland", 6, **far))
+    assert "needs at least 5 days" in why(route("Christchurch to Auckland", 4, **far), "must_see")
+    assert "Queenstown" in visited(route("Christchurch to Auckland", 5, **far))
 
 
 @pytest.mark.parametrize(("name", "wish"), [("Italy", "Lake Como"), ("Portugal", "the Douro Valley")])

@@ -62,7 +62,7 @@ def land_shapes() -> Shapes:
     return Shapes(shapely.STRtree(polygons), np.array(kinds), np.array(pieces, dtype=np.int32))
 
 
-def piece_at(lat: Floats, lon: Floats) -> Ints:
+def piece_at(lat: Floats, lon: Floats, offshore: float = _OFFSHORE_DEGREES) -> Ints:
     """The number of the continent or island under each point, or NO_LAND."""
     shapes, found = land_shapes(), np.full(len(lat), NO_LAND, dtype=np.int32)
     solid = shapes.kind != "lake"
@@ -75,7 +75,7 @@ def piece_at(lat: Floats, lon: Floats) -> Ints:
         shape, point = shapely.STRtree(points).query(shapes.tree.geometries[near], "intersects")
         part[point] = shapes.piece[near[shape]]
         wet = np.flatnonzero(part == NO_LAND)
-        point, shape = shapes.tree.query(points[wet], "dwithin", _OFFSHORE_DEGREES)
+        point, shape = shapes.tree.query(points[wet], "dwithin", offshore)
         point, shape = wet[point[solid[shape]]], shape[solid[shape]]
         order = np.argsort(-shapely.distance(points[point], shapes.tree.geometries[shape]))
         part[point[order]] = shapes.piece[shape[order]]

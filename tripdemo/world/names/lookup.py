@@ -188,7 +188,10 @@ def _containers(name: str, typos: bool) -> list[Area]:
 def _within(name: str, containers: list[list[Area]], typos: bool) -> Scored:
     if not all(containers) or not (key := fold(name)):
         return {}
-    found = _plain(name, typos) | _exact(key)
+    # Within one state, Granby is the town before it is Lake Granby.
+    found = _plain(name, typos) | {
+        k: w + 15 * (fold(area_for(k).name) == key) for k, w in _exact(key).items()
+    }
     if typos:
         towns = [town for area in containers[0][:2] for town in area.towns[:25_000].tolist()]
         found = _misspelt(key, list({fold(gazetteer().name[town]) for town in towns}), 0) | found

@@ -23,7 +23,7 @@ _HALF_DAY_HOURS = 4
 _FERRY_AWAKE_MINUTES = 540  # the rest of a longer crossing is slept through
 _HAND_BACK_HOURS = 1
 _BROKEN_WISH = 100_000  # more than any plan costs that breaks none
-_FREE_DAY = 30
+_FREE_DAY, _SHORT_MOVE = 30, 45
 
 
 class Call(NamedTuple):
@@ -277,7 +277,7 @@ class _Chain:
         lat, lon = calendar.network.lat[days.bed], calendar.network.lon[days.bed]
         moved = straight_km(lat[days.start], lon[days.start], lat[days.end], lon[days.end])
         # Packing up for a hotel down the road is the move that people mind most.
-        cost += 2.4 * rules.moving * np.clip(1.5 - moved / 35, 0, 1) * (~stays & (days.start > 0) & ~final)
+        cost += _SHORT_MOVE * np.clip(1.7 - moved / 42, 0, 1) * (~stays & (days.start > 0) & ~final)
         self._moves, self._stays = ((days.start[k], days.end[k], cost[k]) for k in (~stays, stays))
 
         best = np.full((len(runs), count), np.inf)

@@ -251,6 +251,9 @@ class Network:
         line = shapely.LineString(np.c_[self.lon[nodes], self.lat[nodes]]).simplify(0.003)
         course = [(lon, lat) for lon, lat in shapely.get_coordinates(line).round(3).tolist()]
         km = float(edges.km.sum())
+        # A very long way round, with no known cause, may stand for a road that the map lacks.
+        explained = self.cut or edges.km[edges.kind == LISTED].sum() > km / 3
+        roundabout = not explained and km > 20 + 2.5 * land.straight_km(a.lat, a.lon, b.lat, b.lon)
         return Leg(
             start=a.name,
             end=b.name,
@@ -261,7 +264,7 @@ class Network:
             ferry_minutes=int(afloat),
             crossings=int(np.count_nonzero(np.diff(edges.afloat > 0, prepend=False)) + 1) // 2,
             path=tuple(course[1:-1]),
-            uncertain=bool(edges.guessed.sum() > max(_UNCERTAIN_KM, km / 7)),
+            uncertain=bool(edges.guessed.sum() > max(_UNCERTAIN_KM, km / 7) or roundabout),
             seasonal_roads=tuple(road.name for road in roads_on(course)),
             crossing_names=self._crossings(edges),
             countries=self._countries(edges),
@@ -281,11 +284,14 @@ class Network:
 
 
 def pieces_of(places: Sequence[Place]) -> Ints:
-    """A sight that the rough outlines put at sea is on its nearest town's land."""
+    """A sight that the outlines put at sea is on its nearest town's land, and a listed town on the nearest."""
     pieces = gazetteer().piece[[place.town for place in places]]
     sights = np.flatnonzero([place.sight for place in places])
     own = land.piece_at(*np.array([(place.lat, place.lon) for place in places])[sights].T)
     pieces[sights[own != land.NO_LAND]] = own[own != land.NO_LAND]
+    for at in np.flatnonzero(pieces == land.NO_LAND):
+        if places[at].rank < 4:
+            pieces[at] = land.piece_at(np.array([places[at].lat]), np.array([places[at].lon]), 0.1)[0]
     return pieces
 
 

@@ -94,7 +94,8 @@ def _seasonal_roads(month: int | None, draft: Draft, days: Sequence[RouteDay]) -
     hops = [(a, b) for day in days for a, b in itertools.pairwise(day.stops)]
     hops += [(a.stops[0], b.stops[-1]) for a, b in itertools.pairwise(days)]
     ends = np.array([(a.lat, a.lon, b.lat, b.lon) for a, b in hops]).reshape(-1, 4).T
-    width = np.clip(straight_km(*ends) / 7, 3, 30)
+    km = [leg.km for day in days for leg in day.legs] + [0] * (len(days) - 1)
+    width = np.clip(np.maximum(straight_km(*ends) / 7, (km - straight_km(*ends)) / 6), 3, 40)
     aside = {road: (road.km_from(*ends) / width).min(initial=9) for road in draft.network.cut}
     for road in sorted(aside, key=aside.__getitem__)[:2]:
         if month and month not in road.open and aside[road] < 1:
@@ -130,7 +131,7 @@ def _roads(days: Sequence[RouteDay]) -> Iterator[str]:
         f"{leg.start} to {leg.end} (day {day.day})" for day in days for leg in day.legs if leg.uncertain
     ]:
         which = few(doubtful, "legs")
-        yield f"The map lacks much of the road for {which}. It may be longer: check before you go."
+        yield f"The map may lack the road for {which}, so check the distance before you go."
     stopped_in = {stop.country for day in days for stop in day.stops}
     codes = [code for code, km in driven.items() if km > _ABROAD_KM or code in stopped_in]
     if len(codes) > 1:
