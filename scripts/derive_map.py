@@ -1,4 +1,9 @@
-"""Derive tripdemo/world/data/map/ from Natural Earth and an elevation grid. docs/data.md has the command."""
+"""Derive tripdemo/world/data/map/ from Natural Earth and an elevation grid.
+
+micromamba create -p ./ne -c conda-forge --no-deps cartopy_offlinedata=0.25.0
+pip install pyshp h5py babel pvlib
+python scripts/derive_map.py ./ne "$(python -c 'import pvlib; print(pvlib.__path__[0])')/data/Altitude.h5"
+"""
 
 import argparse
 import itertools

@@ -284,12 +284,12 @@ class Network:
 
 
 def pieces_of(places: Sequence[Place]) -> Ints:
-    """A sight that the outlines put at sea is on its nearest town's land, and a listed town on the nearest."""
+    """A sight that the outlines put at sea is on its town's land, and a listed town on the nearest."""
     pieces = gazetteer().piece[[place.town for place in places]]
     sights = np.flatnonzero([place.sight for place in places])
     own = land.piece_at(*np.array([(place.lat, place.lon) for place in places])[sights].T)
     pieces[sights[own != land.NO_LAND]] = own[own != land.NO_LAND]
-    for at in np.flatnonzero(pieces == land.NO_LAND):
+    for at in np.flatnonzero(pieces == land.NO_LAND).tolist():
         if places[at].rank < 4:
             pieces[at] = land.piece_at(np.array([places[at].lat]), np.array([places[at].lon]), 0.1)[0]
     return pieces

@@ -8,7 +8,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from tripdemo.world.atlas.climate import Climate, climate_at
+from tripdemo.world.atlas.drives import Drive
 from tripdemo.world.atlas.gazetteer import countries
+from tripdemo.world.atlas.guide import Region
 from tripdemo.world.atlas.land import straight_km
 from tripdemo.world.atlas.seasons import seasonal_roads
 from tripdemo.world.names.near_trip import km_between
@@ -54,9 +56,8 @@ def _scope(wished: Wished, draft: Draft) -> Iterator[str]:
         if area.place and not area.place.sight:
             there = area.place.town in {place.town for place in called}
         else:
-            there = area.holds_places(called).any() and (
-                not area.place or km_between(called, [area.place]).min() < 3
-            )
+            near = not area.place or km_between(called, [area.place]).min() < 3
+            there = bool(near and area.holds_places(called).any())
         if not there:
             yield f"{area.name} itself is out of reach from {first.name} on this trip."
         elif not area.place and not area.region and len(wished.areas) == 1 and not draft.survey.menu.onward:
@@ -78,7 +79,10 @@ def _season(wished: Wished, draft: Draft, days: Sequence[RouteDay]) -> Iterator[
         return
     month, visited = calendar.month_name[number], draft.visited
     regions = Counter(place.region for place in visited if place.region).most_common(1)
-    main = [*wished.drives.values(), *(region for region, count in regions if 3 * count >= len(visited))]
+    main: list[Drive | Region] = [
+        *wished.drives.values(),
+        *(region for region, count in regions if 3 * count >= len(visited)),
+    ]
     if main and number not in main[0].months:
         yield f"{month} is out of season for {the(main[0].name)}. The best time is {season(main[0].months)}."
     if shut := [p.name for p in draft.survey.shut if visited and km_between([p], visited)[0] < 80]:

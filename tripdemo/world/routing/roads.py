@@ -211,8 +211,8 @@ def _as_listed(mapped: _Part) -> _Part:
     cells = np.floor(mapped.lat) * 1000 + np.floor(mapped.lon)
     lon, lat = np.floor(shapely.get_coordinates(lines)).T
     near = np.flatnonzero(np.isin(cells, lat * 1000 + lon))
-    points = shapely.STRtree(shapely.points(mapped.lon[near], mapped.lat[near]))
-    which, beside = points.query(lines, "dwithin", _BESIDE_DEGREES)
+    points: Any = shapely.points(mapped.lon[near], mapped.lat[near])
+    which, beside = shapely.STRtree(points).query(lines, "dwithin", _BESIDE_DEGREES)
     tried = np.flatnonzero(
         np.isin(edges.start, near[beside]) & (edges.kind != MOTORWAY) & (edges.afloat == 0)
     )

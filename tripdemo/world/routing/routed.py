@@ -41,8 +41,8 @@ def _measured(draft: Draft, router: Router) -> Draft:
     for pair, estimate in draft.legs.items():
         try:
             found = _leg(draft, pair, estimate, router)
-        except RouterDown as failure:
-            found = str(failure)
+        except RouterDown as down:
+            found = str(down)
         if isinstance(found, Leg):
             legs[pair] = found
         else:
