@@ -1,6 +1,7 @@
 import copy
 import json
 from contextlib import suppress
+from pathlib import Path
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -24,6 +25,7 @@ RUN = record()
 SAMPLES = [
     envelope(otlp_span(1, status={"code": 2}, events=[EVENT]), otlp_span(2, 1, attributes=CALL)),
     {"data": [{"spans": [JAEGER], "processes": {"p": {"serviceName": "s"}}}]},
+    *(json.loads(path.read_text()) for path in sorted(Path(__file__).with_name("cases").glob("[lmtu]*"))),
     to_otlp(RUN[:8]),
     {"events": EVENTS.dump_python(RUN, mode="json")},
 ]

@@ -1,7 +1,7 @@
 """Counting each token once, although agents, wrappers and second libraries repeat the usage of a call."""
 
 from bisect import bisect_right
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Mapping
 
 from tripdemo.trace.importing.conventions import Figures, Meaning
@@ -48,20 +48,24 @@ def _drop_twins(
     spans: list[RawSpan], meanings: Mapping[RawSpan, Meaning], counted: dict[RawSpan, Figures]
 ) -> None:
     """Of two libraries' records of one call, the first takes the figures and the second becomes a "chain"."""
-    running: list[RawSpan] = []
-    for span in sorted((span for span in spans if meanings[span].kind in _CALLS), key=_start):
-        running = [other for other in running[-_CANDIDATES:] if _end(other) > _start(span)]
-        twin = next((other for other in running if _is_twin(other, span, meanings)), None)
-        if twin is None:
-            running.append(span)
-            continue
-        running.remove(twin)  # or a third call, made at the same time, might be taken for it too
-        counted[twin] = list(map(_larger, counted[twin], counted[span]))
-        counted[span] = UNKNOWN
-        meanings[twin].actor = meanings[twin].actor or meanings[span].actor
-        meanings[span].kind, meanings[span].twin = "chain", meanings[twin].name
-        if meanings[twin].response:
-            running.append(twin)
+    calls = sorted((span for span in spans if meanings[span].kind in _CALLS), key=_start)
+    libraries = len({span.scope for span in calls})
+    alike: defaultdict[object, deque[RawSpan]] = defaultdict(lambda: deque(maxlen=_CANDIDATES))
+    taken: set[tuple[RawSpan, str]] = set()  # a call, and a library whose record of it was found
+    for span in calls:
+        meaning = meanings[span]
+        keys = filter(None, (meaning.response, libraries > 1 and tuple(meaning.figures[:2])))
+        groups = [alike[key] for key in keys]
+        running = (each for group in groups for each in group if _end(each) > _start(span))
+        free = (each for each in running if (each, span.scope) not in taken)
+        if twin := next((each for each in free if _is_twin(each, span, meanings)), None):
+            taken.add((twin, span.scope))
+            counted[twin], counted[span] = list(map(_larger, counted[twin], counted[span])), UNKNOWN
+            meanings[twin].actor = meanings[twin].actor or meaning.actor
+            meaning.kind, meaning.twin = "chain", meanings[twin].name
+        else:
+            for group in groups:
+                group.append(span)
 
 
 def _is_twin(earlier: RawSpan, later: RawSpan, meanings: Mapping[RawSpan, Meaning]) -> bool:
