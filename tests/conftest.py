@@ -27,6 +27,7 @@ def own_environment(tmp_path_factory):
             if name.startswith(("TRIPDEMO_", "OPENAI_", "OTEL_", "SPACE_", "GRADIO_")):
                 patch.delenv(name)
         patch.setenv("TRIPDEMO_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.setenv("TRIPDEMO_LOCAL_ENHANCED_MODEL", "HuggingFaceTB/SmolLM2-360M-Instruct")
         patch.setenv("GRADIO_ANALYTICS_ENABLED", "False")
         yield
 

@@ -85,11 +85,13 @@ def _bar(fraction: float) -> str:
 
 
 def _line(event: Any) -> Text | None:
+    from tripdemo.flow.scores import cut
+
     match event.type:
         case "vote_cast":
             return plain(f"  {event.judge:<12} {event.score:4.1f}  {event.suggestions}", "dim")
         case "round_decided":
-            score = "" if event.score is None else f"{int(event.score * 100 + 1e-6) / 100:g}, "
+            score = "" if event.score is None else f"{cut(event.score):g}, "
             verdict, style = ("passed", "green") if event.passed else ("not passed", "yellow")
             return plain(f"Round {event.round}: {score}{verdict}", style)
         case "model_chosen":

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import date, timedelta
 
 from tripdemo.flow import Scope
+from tripdemo.flow.scores import cut
 from tripdemo.workflows.trip.plan import Bill, Day, DayText, Heard, Summary, TripPlan
 from tripdemo.workflows.trip.request.field_values import spelled
 from tripdemo.workflows.trip.request.wishes import Wishes
@@ -28,7 +29,7 @@ def assemble(scope: Scope) -> TripPlan:
     warnings = [*_about_money(trip, bill), *_about_wishes(trip), *_about_the_car(trip, car)]
     warnings += [*route.notes, *_about_the_days(trip)]
     if outcome and not outcome.passed:
-        score = int(scope["evaluation"].score * 100 + 1e-6) / 100
+        score = cut(scope["evaluation"].score)
         verdict = f"it scored {score:g}, and {request.options.threshold:g} was needed"
         warnings.insert(0, f"The {car.model} did not pass the review: {verdict}.")
     return TripPlan(
