@@ -132,6 +132,19 @@ def test_a_long_last_day_before_a_flight():
     assert found("pace", journey(*days, wishes=[Wish(kind="flight", amount=15)])) == [("last_day", 3, "Rome")]
 
 
+def test_visits_that_do_not_fit_before_the_flight():
+    days = (
+        [at("Florence", 5)],
+        [at("Florence"), at("Siena", 3)],
+        [at("Siena"), at("Volterra", 4), at("Florence")],
+    )
+
+    def flying(hour):
+        return found("pace", journey(*days, wishes=[Wish(kind="flight", amount=hour)]))
+
+    assert (flying(21), flying(15)) == ([], [("before_flight", 3, "Volterra")])
+
+
 def test_a_night_in_a_plain_town_next_to_a_fine_one():
     suburb = town("Scandicci", 43.754, 11.188)
     trip = journey([at("Siena", 4), suburb], [suburb, at("Lucca", 4)])

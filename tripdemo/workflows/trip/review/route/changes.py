@@ -62,7 +62,7 @@ def _changes(complaint: Complaint, journey: Journey, brief: RouteBrief) -> Itera
             yield Change(f"go round {place}", {"avoid_roads": (place,)})
             stops = journey.route.days[complaint.day - 1].stops
             yield from (leave_out(s.name) for s in stops if s.visit and may_go(journey, s.name))
-        case "shut" | "two_climbs" | "unsuited":
+        case "shut" | "two_climbs" | "before_flight" | "unsuited":
             yield from without
         case "dark" | "long_day":
             hours = max(4, min(int(2 * complaint.amount) / 2, (brief.max_day_hours or 24) - 0.5))

@@ -12,6 +12,7 @@ _FULL_DAY, _FULL_FAMILY_DAY, _BREAKS = 11, 10, 2  # hours
 _MOST_EMPTY = 0.35  # of the days
 _NIGHT_FERRY = 7 * 60
 _BEFORE_A_FLIGHT, _BEFORE_GOING_HOME = 180, 270
+_NOT_FREE = 8 + 3  # hours of a flight's day: until they set out, and at the airport
 _TIME_TO_COME_BACK = 7  # days
 _NEXT_DOOR_KM, _GATEWAY_KM, _BETTER_BED_KM = 30, 15, 35
 
@@ -93,12 +94,18 @@ def _last_day(journey: Journey) -> Iterator[Complaint]:
     last, flight = journey.route.days[-1], bool(journey.wishes.of("flight"))
     if last.day < 3 or (not flight and (journey.wishes.own_car or _mostly_driving(journey))):
         return
+    hour, visits = journey.wishes.amount("flight"), [stop for stop in last.stops if stop.visit]
     most = _BEFORE_A_FLIGHT if flight else _BEFORE_GOING_HOME
     minutes = last.minutes + sum(leg.ferry_minutes for leg in last.legs)
     if last.stops[0].name == last.overnight and any(leg.ferry for leg in last.legs):
         island = next((stop.name for stop in last.stops[1:-1] if stop.visit), last.overnight)
         text = "an outing by ferry is a risk on the day of going home."
         yield Complaint("last_ferry", last.day, island, text, SERIOUS)
+    elif (
+        minutes <= most and visits and hour and minutes / 60 + sum(s.hours for s in visits) > hour - _NOT_FREE
+    ):
+        text = "there is no time for all of this day's visits before the flight home."
+        yield Complaint("before_flight", last.day, visits[-1].name, text, SERIOUS)
     elif minutes > most:
         points = SERIOUS if flight or (last.day >= _TIME_TO_COME_BACK and last.minutes > most) else CLEAR
         before = "the flight home" if flight else "handing back the car"
@@ -108,11 +115,15 @@ def _last_day(journey: Journey) -> Iterator[Complaint]:
 
 def _dull_nights(journey: Journey) -> Iterator[Complaint]:
     """A plain town is no fault where it is the gateway to a sight, or breaks a long haul."""
-    for bed in journey.beds:
+    plain = [
+        bed
+        for bed in journey.beds
+        if all(km_apart(bed.stop, seen) >= _GATEWAY_KM for _, seen in journey.visits)
+        and not (entry_for(bed.stop) or journey.asked_for(bed.stop))
+    ]
+    many = sum(bed.nights for bed in plain) >= max(2, len(journey.route.days) / 3)
+    for bed in plain:
         stop, month = bed.stop, journey.date_of(bed.day).month
-        serves = any(km_apart(stop, seen) < _GATEWAY_KM for _, seen in journey.visits)
-        if serves or entry_for(stop) or journey.asked_for(stop):
-            continue
         better = (p for p in known_near(stop.lat, stop.lon, _BETTER_BED_KM) if _is_open_town(p, month))
         if town := next((p for p in better if p.country == stop.country and not journey.refused(p)), None):
             text = f"there is no reason to stay here, with {town.name} {km_apart(stop, town):.0f} km away."
@@ -120,7 +131,9 @@ def _dull_nights(journey: Journey) -> Iterator[Complaint]:
             yield Complaint("dull_night", bed.day, stop.name, text, points, about=town.name)
         elif not _mostly_driving(journey):
             text = "the guide knows of nothing to stay here for."
-            yield Complaint("dull_night", bed.day, stop.name, text, SLIGHT if bed.nights == 1 else CLEAR)
+            yield Complaint(
+                "dull_night", bed.day, stop.name, text, CLEAR if many or bed.nights > 1 else SLIGHT
+            )
 
 
 def _is_open_town(place: Place, month: int) -> bool:
