@@ -6,6 +6,7 @@ from functools import wraps
 from typing import Any
 
 import gradio as gr
+from gradio.events import api
 
 from tripdemo.errors import TripdemoError
 from tripdemo.runs import Runner
@@ -18,7 +19,7 @@ Tool = Callable[..., Awaitable[dict[str, Any]]]  # gives the body of the same RE
 
 class _Refusal(gr.Error):
     def __str__(self) -> str:
-        return self.message
+        return str(self.message)
 
 
 def add_tools(runner: Runner) -> None:
@@ -27,7 +28,7 @@ def add_tools(runner: Runner) -> None:
         own = entry.part("mcp")
         for tool in own.tools(runner) if own else [] if entry.package else _of_any_workflow(runner, entry):
             # Through its queue Gradio would call itself over loopback, and every caller would be one visitor.
-            gr.api(_in_json(tool), api_name=tool.__name__, queue=False)
+            api(_in_json(tool), api_name=tool.__name__, queue=False)
 
 
 def _in_json(tool: Tool) -> Callable[..., Awaitable[str]]:
