@@ -8,6 +8,7 @@ from tests.support.viewer import bakery
 from tripdemo.runs import Runner, Visitor
 from tripdemo.settings import Settings
 from tripdemo.web.api.live import Streams, changes
+from tripdemo.web.page.page import build_page
 from tripdemo.web.widgets.panels import view_of
 
 texts = st.sampled_from("abc")
@@ -50,3 +51,9 @@ def test_a_stream_sends_each_part_once_and_adds_up_to_the_finished_view(tmp_path
     assert all(shown[key] == whole[key] for key in whole.keys() - {"spans", "values"})
     assert [json.loads(row)["status"] for row in shown["spans"]] == ["ok"] * len(whole["spans"])
     assert "There is no such run" in missing[0]
+
+
+def test_no_word_in_a_script_is_taken_for_a_setting_of_its_component(tmp_path):
+    """Gradio would put a live listener into the page's description, and copy the whole app at each visit."""
+    components = build_page(Runner(Settings(home=tmp_path))).get_config_file()["components"]
+    assert [name for each in components for name, value in each["props"].items() if callable(value)] == []

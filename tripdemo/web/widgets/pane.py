@@ -29,10 +29,10 @@ STREAM: dict[str, Any] = {"concurrency_limit": None, "trigger_mode": "multiple",
 STARTING: dict[str, Any] = {"concurrency_limit": None, **QUIET} if gpu.wanted() else AT_ONCE
 IN_BROWSER: dict[str, Any] = {"trigger_mode": "multiple", **QUIET}
 
-# Gradio finds a component's events by their quoted names in this script.
+# Gradio takes every quoted word in this script for the name of an event, so it must hold no data.
 _ON_LOAD = """
 const events = ["action", "command", "busy", "moved", "refused", "cleared"];
-const pane = tripdemoPanes.mount(%s, element, { plotly, trigger, starting: %s });
+const pane = tripdemoPanes.mount(%s, element, { plotly, trigger, starting: props.starting });
 pane.give(props.value);
 watch("value", () => pane.give(props.value));
 """
@@ -86,11 +86,11 @@ class RunPane:
         self.name, self.notice = f"pane-{next(_numbers)}", controls.notice
         self._key = key or gr.Textbox(visible=False)
         self.run_id, refusal = gr.Textbox(visible=False), gr.Textbox(visible=False)
-        starting = views.view(Trace(), status="Starting…")
         self.viewer = component(
             empty or views.view(Trace()),
             '<div class="td-viewer"></div><div class="fragment td-below"></div>',
-            _ON_LOAD % (json.dumps(self.name), json.dumps(starting)),
+            _ON_LOAD % json.dumps(self.name),
+            starting=views.view(Trace(), status="Starting…"),
         )
         self.below = gr.Column(elem_classes="below")
 
