@@ -54,6 +54,7 @@ _SHAPES = {
     "DISTANCE": rf"{_RANGE}[ -]?(?P<unit>kms?|k's|kilomet(?:re|er)s?|miles?|mi)",
     "NIGHTS": rf"(?:{_RANGE}{_MORE}(?: full| whole)?"
     rf"(?:[ -]?(?:nights?|nites?|nts?|overnights?)|(?<=\d)n){_AFTER}"
+    r"|(?:(?P<more_time>more)|(?P<less_time>less)) time(?= in| at)"
     r"|(?:an )?overnight(?:ing)?|the night|(?:a|the) (?P<weekend>(?:long )?weekend))",
     "DAYS": rf"{_RANGE}{_MORE}(?: full| whole)?[ -]?(?P<unit>days?|weeks?|fortnight){_AFTER}",
     "SHIFT": rf"{_N} (?P<unit>days?|weeks?|fortnight) (?:(?P<longer>later)|(?P<shorter>earlier|sooner))",
@@ -101,9 +102,9 @@ def _token(kind: str, found: re.Match[str]) -> Token:
     low = _number(part.get("n") or part.get("all") or "1")
     low += len(part.get("weekend", "").split())
     high = _number(part["upper"]) if "upper" in part else low
-    if part.keys() & {"more", "longer"} or found[0].startswith("another"):
+    if part.keys() & {"more", "longer", "more_time"} or found[0].startswith("another"):
         token.detail = "more"
-    elif part.keys() & {"less", "shorter"}:
+    elif part.keys() & {"less", "shorter", "less_time"}:
         token.detail = "less"
     elif high > low or "plus" in part or part.get("n") in ("a few", "a couple of"):
         token.detail = "at least"

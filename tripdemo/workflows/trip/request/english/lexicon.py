@@ -4,7 +4,7 @@ import re
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any
 
@@ -12,6 +12,7 @@ from tripdemo.workflows.trip.request.field_values import NUMBER_WORDS
 from tripdemo.workflows.trip.request.terms import terms
 
 WORD = re.compile(r"[^\W_]+(?:'(?!s\b)[^\W_]+)*")
+_BATCH = 24
 _SELDOM = ("scarcely", "unlikely", "unfortunately", "regretfully", "reluctantly", "separately")
 
 
@@ -51,24 +52,36 @@ def _entries() -> Iterator[tuple[str, str, str, str]]:
 
 
 @cache
-def _patterns() -> list[tuple[re.Pattern[str], str, str, str]]:
-    def compiled(phrase: str) -> re.Pattern[str]:
-        whole = re.sub(r"<(\w+)>", lambda part: table()["parts"][part[1]], phrase)
-        return re.compile(rf"(?:{whole})(?:(?<!\w)|(?!\w|'(?!s\b)\w))")
+def _compiled(*phrases: str) -> re.Pattern[str]:
+    whole = re.sub(r"<(\w+)>", lambda part: table()["parts"][part[1]], "|".join(phrases))
+    return re.compile(rf"(?:{whole})(?:(?<!\w)|(?!\w|'(?!s\b)\w))")
 
+
+@cache
+def _batches() -> list[tuple[re.Pattern[str], list[tuple[str, str, str, str]]]]:
+    """One pattern tells whether any entry of a batch is worth trying."""
     entries = sorted(_entries(), key=lambda entry: "(?=" not in entry[0])
-    return [(compiled(phrase), kind, key, detail) for phrase, kind, key, detail in entries]
+    batches = (entries[at : at + _BATCH] for at in range(0, len(entries), _BATCH))
+    return [(_compiled(*(entry[0] for entry in batch)), batch) for batch in batches]
 
 
 def phrase_at(text: str, at: int) -> Token | None:
     """`text` is in lower case."""
     best = None
-    for pattern, kind, key, detail in _patterns():
-        if (found := pattern.match(text, at)) and found.end() > (best.end if best else at):
+    for phrase, kind, key, detail in (
+        entry for any_of, batch in _batches() if any_of.match(text, at) for entry in batch
+    ):
+        if (found := _compiled(phrase).match(text, at)) and found.end() > (best.end if best else at):
             best = Token(kind, at, found.end(), found[0].strip(), key, detail)
     if best is None and (word := WORD.match(text, at)) and _says_nothing(word[0]):
         return Token("FILLER", at, word.end(), word[0])
     return best
+
+
+@lru_cache(maxsize=4096)
+def is_english(text: str) -> bool:
+    """Whether it begins with a word or phrase of the lexicon."""
+    return phrase_at(text, 0) is not None
 
 
 def _says_nothing(word: str) -> bool:

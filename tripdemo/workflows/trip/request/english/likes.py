@@ -120,7 +120,8 @@ def _meaning(thing: Token, refusal: Token | None, stretch: Stretch) -> Wish | No
     if kind == "beds" and not refusal and any(said.kind == "stay" for _, said in stretch.wishes):
         thing.read = True  # "a hotel in Annecy for three nights" says nothing of the other nights
         return None
-    if stretch.has("FINE") and not refusal and kind not in ("place", "drive", "camper"):
+    indifferent = refusal.kind == "NEEDLESS" and kind == "car" if refusal else stretch.has("FINE")
+    if indifferent and kind not in ("place", "drive", "camper"):
         return wish("either_way", name, detail=kind)
     if kind == "interest" and not refusal and stretch.has("AT_MOST") and not stretch.wishes:
         return None  # "one museum at most"
@@ -143,6 +144,8 @@ def _read_echo(stretch: Stretch, earlier: Stretch, negations: list[Token]) -> No
     if rest or not named or not understood(earlier) or len(negations) > 1 or stretch.aside:
         return
     if not negations:
+        if earlier.has("BEEN") and stretch.has("WANT"):
+            earlier.doubt = "The words after it may take it back."
         if stretch.has("MUST") and all(said.wanted for _, said in named):
             stretch.doubt = ECHO
     elif all(not said.wanted for _, said in named):

@@ -51,7 +51,8 @@ def _own(found: Found) -> list[Wish] | None:
     clause, last = found.clause, found.tokens[-1]
     # "Our car" may be the one that is to be hired: "we pick up our car in Pisa", "our car must be automatic".
     to_hire = clause.has("HIRE") or any(t.text.startswith(("pick", "collect", "drop")) for t in clause.tokens)
-    to_choose = any(token.start > last.start for token in clause.all("WANT", "MUST"))
+    after = [token for token in clause.tokens if token.start > last.start]
+    to_choose = any(token.kind in ("WANT", "MUST") or token.text == "too" for token in after)
     if not found.has("OWN") and (to_hire or to_choose):
         return None
     traits = [terms("car")[token.key] for token in found.all("TRAIT")]

@@ -6,7 +6,7 @@ from functools import cache
 from rapidfuzz import fuzz
 
 from tripdemo import world
-from tripdemo.workflows.trip.request.english.lexicon import Token, phrase_at, table, words
+from tripdemo.workflows.trip.request.english.lexicon import Token, is_english, phrase_at, table, words
 from tripdemo.world.atlas.drives import drive_named
 from tripdemo.world.atlas.landmarks import landmarks_named
 from tripdemo.world.atlas.spelling import fold
@@ -14,7 +14,7 @@ from tripdemo.world.names.airports import towns_served
 from tripdemo.world.names.lookup import readings
 
 NEAR_KM = 400
-_LONGEST_NAME, _MOST_GUESSES = 7, 30
+_LONGEST_NAME, _MOST_GUESSES = 7, 20
 _NAME_WORD = re.compile(r"(?:st|mt|ft|pt)\.(?= )|[^\W_]+(?:'[^\W_]+)*|&")
 _LINKS = {
     "of",
@@ -34,6 +34,7 @@ _LINKS = {
     "an",
     "on",
     "y",
+    "el",
 }
 _OPENS_A_NAME = re.compile(
     r"(?:north|south|east|west|central)\w*|lakes?|loch|mount|cape|isle|great|grand|old|new|blue|black|little|big"
@@ -90,6 +91,9 @@ class Places:
         """`phrase` is what the lexicon has here, and `before` the last token that was not filler."""
         led = before is not None and before.kind in _LEADS
         spans = self._words(at)
+        if self._lower[at].isdigit():  # only a listed name, such as 17 Mile Drive, begins with a digit
+            listed = (self._token(at, end) for _, end in spans if landmarks_named(self._lower[at:end]))
+            return next(listed, None)
         for count in range(len(spans), 0, -1):
             end = spans[count - 1][1]
             for cut in dict.fromkeys([end, end - 2 * self._lower[:end].endswith("'s")]):
@@ -144,7 +148,7 @@ class Places:
             return None
         if text in _nicknames() and (len(text) > 3 or self._typed[start:end].isupper() or led):
             return self._token(start, end, _nicknames()[text])
-        if len(parts) == 1 and phrase_at(text, 0) is None and not world.is_place(text):
+        if len(parts) == 1 and not is_english(text) and not world.is_place(text):
             typed = self._typed[start:end]
             airport = (
                 self._token(start, end, typed) if towns_served(typed.upper() if led else typed) else None
@@ -159,9 +163,9 @@ class Places:
         )
         listed = bool(drive_named(text) or landmarks_named(text))
         exact = listed or (world.is_place(text) and not any(part.isdigit() for part in parts))
-        if not (exact or capitals or (led and len(parts) <= 3)):
+        if not (exact or (self._guesses and len(parts) <= (4 if capitals else 3 * led))):
             return None
-        known = [phrase_at(self._lower[:end], a) is not None for a, _ in spans]
+        known = [is_english(self._lower[a:end]) for a, _ in spans]
         if exact:
             found, famous = self._token(start, end), bool(world.places_named(text.title()))
             # The gazetteer ignores spaces, so "in a" must not be taken for a town called Ina.
@@ -186,7 +190,12 @@ class Places:
         odd = any(
             part.isdigit() or len(part) == 1 or part in ("and", "in", "to", "airport") for part in parts
         )
-        if odd or all(known) or not (opens and closes and self._guesses and end - start > 3):
+        if (
+            odd
+            or parts[-1] in _LINKS
+            or all(known)
+            or not (opens and closes and self._guesses and end - start > 3)
+        ):
             return None
         self._guesses -= 1
         found, spot = self._token(start, end), self._spot(self._typed[start:end])
@@ -202,11 +211,13 @@ class Places:
         if place.kind != "PLACE":
             return place
         airport, wider = (pattern.match(self._typed, place.end) for pattern in (_AIRPORT, _QUALIFIER))
-        own = re.match(r" \(?([\w'-]+)\)?", self._lower[place.end :])
-        if airport and self._has_case and phrase_at(airport[0].strip(" ()").lower(), 0) is None:
+        own = next(
+            (end for _, end in reversed(self._words(place.end + 1)[:3]) if self._serves(place, end)), 0
+        )
+        if airport and self._has_case and not is_english(airport[0].strip(" ()").lower()):
             place.end = airport.end()
-        elif own and phrase_at(own[1], 0) is None and self._serves(own[1], place):
-            place.end += own.end()
+        elif own:
+            place.end = own
         elif wider and place.detail == "town" and self._lies_in(place.key, wider[1]):
             place.key, place.end = f"{place.key}, {wider[1]}", wider.end()
         return place
@@ -218,7 +229,11 @@ class Places:
         area = self._spot(wider)
         return area is not None and area.kind == "region" and bool(readings(f"{town}, {wider}"))
 
-    def _serves(self, airport: str, place: Token) -> bool:
+    def _serves(self, place: Token, end: int) -> bool:
+        """Whether the words from the place up to `end` name its airport."""
+        airport = self._lower[place.end : end].strip()
+        if is_english(airport) or self._lower[place.end] != " ":
+            return False
         spot = self._spot(f"{airport} airport") if towns_served(f"{airport} airport") else None
         return spot is not None and spot == self._spot(place.key) and fold(airport) != fold(spot.name)
 
