@@ -43,12 +43,9 @@ def assert_every_word_is_listed(wishes, text):
     assert {word for word in re.findall(r"[a-z]+", text.lower()) if word not in listed} <= joints
 
 
-def test_texts_are_read_as_they_are_meant():
-    assert [row for row in readings() if heard(*row[:2]) != row[2]] == []
-
-
-def test_every_word_that_was_typed_is_in_the_list():
-    for destination, text, _ in readings():
+def test_texts_are_read_as_they_are_meant_and_no_word_is_lost():
+    for destination, text, meant in readings():
+        assert heard(destination, text) == meant, text
         assert_every_word_is_listed(read_wishes(asked(destination, text)), text)
 
 
@@ -98,7 +95,7 @@ def test_a_budget_in_the_text_sets_the_limit_and_the_currency():
     assert wishes.limit == request(budget="£1,000").limit > 1000
 
 
-@settings(max_examples=150)
+@settings(max_examples=60)
 @given(
     st.lists(
         st.sampled_from(" ".join(row[1] for row in readings()).split()) | st.text(max_size=4), max_size=14

@@ -30,17 +30,15 @@ def _driving(found: Found) -> list[Wish] | None:
         _daily(found) or clause.has("DRIVE", "DAY", "AT_MOST", "OVER", "FINE", "LONG_DRIVES", "SHORT_DRIVES")
     ):
         return None
-    clause.take("LONG_DRIVES", "SHORT_DRIVES")
     if amount.kind == "TIME":
         return [wish("drive_minutes", amount=min(amount.value, 24 * 60))]
     return [wish("drive_km", amount=amount.value, detail=amount.key)]
 
 
-def _short_drives(found: Found) -> list[Wish]:
-    """Beside a limit in hours, "short drives" only says it again."""
-    nearby = (s for s in found.parse.stretches if s.sentence == found.clause.sentence)
-    exact = [said for stretch in nearby for _, said in stretch.wishes if said.kind == "drive_minutes"]
-    return exact[-1:] or [wish("drive_minutes", amount=SHORT_DAY, detail="short")]
+def _exact_limit(found: Found) -> list[Wish]:
+    """Beside a limit in hours or kilometres, "short drives" and "long drives" only say it again."""
+    nearby = (stretch for stretch in found.parse.stretches if stretch.sentence == found.clause.sentence)
+    return [said for stretch in nearby for _, said in stretch.wishes if said.kind.startswith("drive_")][-1:]
 
 
 def _budget(found: Found) -> list[Wish] | None:
@@ -72,7 +70,8 @@ def _drivers(found: Found) -> list[Wish]:
 
 RULES: list[Rule] = [
     ("[NOT DISLIKE]? OVER? [TIME DISTANCE] (DAYS? TOO_MUCH)?", _driving),
-    ("SHORT_DRIVES", _short_drives),
+    ("[NOT DISLIKE]? LONG_DRIVES | SHORT_DRIVES", _exact_limit),
+    ("SHORT_DRIVES", lambda found: [wish("drive_minutes", amount=SHORT_DAY, detail="short")]),
     ("NO_LIMIT", lambda found: [wish("drive_minutes", amount=ANY_DAY)]),
     ("SHARING | NUMBER DRIVERS", _drivers),
     ("[NOT DISLIKE]? OVER? [MONEY NUMBER] TOO_MUCH?", _budget),
