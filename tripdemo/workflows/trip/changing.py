@@ -16,16 +16,18 @@ from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.request.followup import changed_request, line_of
 from tripdemo.workflows.trip.request.reader import destination_of, read_wishes
 from tripdemo.workflows.trip.request.wishes import Wishes
+from tripdemo.world import RouteBrief
 
 WORKFLOW = "planTrip"
 
 
 class Finished(NamedTuple):
-    """A trip that was planned here. A run from before wishes were a step has none."""
+    """A trip that was planned here. An early run has neither its wishes nor its route's brief."""
 
     request: TripRequest
     wishes: Wishes | None
     plan: TripPlan
+    brief: RouteBrief | None
 
 
 async def finished(runner: Runner, run_id: str) -> Finished:
@@ -36,10 +38,15 @@ async def finished(runner: Runner, run_id: str) -> Finished:
     if trace.started is None or trace.ended is None or trace.ended.status != "ok":
         raise NotFound(f"This run {'ended without a plan' if trace.ended else 'has no plan yet'}.")
     read = next((span.output for span in trace.spans.values() if span.name == "wishReader"), None)
+    priced = next(
+        (span.started.inputs for span in trace.spans.values() if span.name == "costEstimator"), None
+    )
+    brief = priced["route"].get("brief") if priced else None
     return Finished(
         TripRequest.model_validate(trace.started.inputs["request"]),
         Wishes.model_validate(read) if read else None,
         TripPlan.model_validate(trace.ended.output),
+        RouteBrief.model_validate(brief) if brief else None,
     )
 
 
@@ -56,8 +63,9 @@ async def start_change(
     wishes = earlier.wishes if earlier.wishes and same_text else await in_turn(read_wishes, request)
     clauses = await _read_line(runner, line, request, wishes, visitor)
     plan = earlier.plan if request.destination == fields["destination"] else None
+    brief = earlier.brief if same_text else None
     return await runner.start(
-        WORKFLOW, await in_turn(changed_request, request, wishes, plan, line, clauses), visitor
+        WORKFLOW, await in_turn(changed_request, request, wishes, plan, line, clauses, brief), visitor
     )
 
 

@@ -48,6 +48,13 @@ def _rarities(request: TripRequest, wishes: Wishes) -> tuple[str, ...]:
 
 def brief_for(request: TripRequest, wishes: Wishes, proposed: tuple[str, ...] = ()) -> RouteBrief:
     """`proposed` are a model's stops, for the gazetteer to verify."""
+    same = request.keep and request.keep.brief
+    if same and (same.days, same.month, same.style) == (
+        request.days,
+        request.first_day.month,
+        request.trip_type,
+    ):
+        return same
     children = (
         ("family",) if wishes.with_children and request.trip_type != "family" and not request.keep else ()
     )

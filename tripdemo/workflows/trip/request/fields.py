@@ -7,15 +7,17 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BeforeValidator, ConfigDict, Field, ValidatorFunctionWrapHandler, field_validator
 
+from tripdemo.fields import VOTING as VOTING
+from tripdemo.fields import Voting as Voting
 from tripdemo.settings import EngineName
 from tripdemo.trace import Record
 from tripdemo.workflows.trip.request.field_values import read_count, read_date, read_number, tidy
 from tripdemo.workflows.trip.request.money import Money, read_money
+from tripdemo.world.route import RouteBrief
 
 T = TypeVar("T")
 TripType = Literal["family", "business", "adventure", "romantic", "roadtrip"]
 Tier = Literal["economy", "moderate", "comfortable", "luxury"]
-Voting = Literal["mean", "weighted", "median", "lowest", "majority"]
 
 TRIP_TYPES: dict[TripType, str] = {
     "family": "Family Vacation",
@@ -29,13 +31,6 @@ BUDGETS: dict[Tier, str] = {
     "moderate": "Moderate (€1,000–€2,500)",
     "comfortable": "Comfortable (€2,500–€5,000)",
     "luxury": "Luxury (€5,000 and up)",
-}
-VOTING: dict[Voting, str] = {
-    "mean": "Mean",
-    "weighted": "Weighted mean",
-    "median": "Median",
-    "lowest": "Lowest score",
-    "majority": "Majority",
 }
 ENGINES: dict[EngineName, str] = {"rules": "Rules", "openai": "OpenAI", "local": "Local"}
 CEILINGS: dict[Tier, int] = {"economy": 1000, "moderate": 2500, "comfortable": 5000}
@@ -124,6 +119,8 @@ class Keep(Record):
     nights: Annotated[tuple[_Name, ...], Field(max_length=30)] = ()
     added: Annotated[tuple[_Name, ...], Field(max_length=30)] = ()
     """Stops that were chosen to carry out a line such as "add a beach day"."""
+    brief: RouteBrief | None = None
+    """What the planner was asked for that plan, if the route is not to change: it then gives the same one."""
     above: Annotated[int, Field(ge=0)] = 0
     """The earlier total, if the party has grown. Beds and meals do not step down so far as to undercut it."""
     car: _Name = ""

@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from tripdemo import world
 from tripdemo.errors import InvalidRequest, UnknownDestination
 from tripdemo.workflows.trip.plan import TripPlan
+from tripdemo.workflows.trip.request.brief import brief_for
 from tripdemo.workflows.trip.request.english import Clause, read_english
 from tripdemo.workflows.trip.request.field_values import read_date, tidy
 from tripdemo.workflows.trip.request.fields import MAX_PREFERENCES, Keep, TripRequest
@@ -22,11 +23,13 @@ from tripdemo.workflows.trip.request.reader import destination_of, read_wishes
 from tripdemo.workflows.trip.request.wishes import Wish, Wishes
 from tripdemo.workflows.trip.request.wording import in_words
 from tripdemo.workflows.trip.review.car.needs import car_needs
+from tripdemo.world import RouteBrief
 from tripdemo.world.prices import costs
 from tripdemo.world.prices.currency import rates
 
 _CHEAPER, _SHORTER, _LUXURY_EUROS = 0.8, 0.75, 6250
 _SHORTEST_DAY, _MOST_TIDIED = 45, 4
+_LEAVES_THE_ROUTE = ("car", "cargo", "own_car", "camper", "beds", "budget", "currency", "miles", "travelers")
 _DETOURS_KM = (40, 100, 250)
 
 
@@ -48,12 +51,21 @@ def follow_up(request: TripRequest, line: str, plan: TripPlan | None = None) -> 
     """
     line, wishes = line_of(line), read_wishes(request)
     clauses = read_english(line, request, destination_of(request))
-    return changed_request(request, wishes, plan, line, clauses)
+    revised = plan is None or (plan.route_review and plan.route_review.revisions)
+    return changed_request(
+        request, wishes, plan, line, clauses, None if revised else brief_for(request, wishes)
+    )
 
 
 def changed_request(
-    request: TripRequest, wishes: Wishes, plan: TripPlan | None, line: str, clauses: Sequence[Clause]
+    request: TripRequest,
+    wishes: Wishes,
+    plan: TripPlan | None,
+    line: str,
+    clauses: Sequence[Clause],
+    brief: RouteBrief | None,
 ) -> TripRequest:
+    """`brief` is the one that gave the plan's route, if it is known."""
     change, text = _Change(request, wishes, plan), line
     rewritten = []
     for clause in clauses:
@@ -72,7 +84,10 @@ def changed_request(
         first = error.errors()[0]
         field, reason = str(first["loc"][0]), first["msg"].removeprefix("Value error, ")
         raise InvalidRequest(f"{field.capitalize()}: {reason}", field=field) from error
-    return _without_overruled(new).model_copy(update={"keep": change.keep(plan)}) if plan else new
+    if plan is None:
+        return new
+    moves = any(wish.kind not in _LEAVES_THE_ROUTE for clause in clauses for wish in clause.wishes)
+    return _without_overruled(new).model_copy(update={"keep": change.keep(plan, None if moves else brief)})
 
 
 def _without_overruled(request: TripRequest) -> TripRequest:
@@ -152,7 +167,7 @@ class _Change:
         if wish.detail:
             return first + relativedelta(year=int(wish.detail), month=wish.amount)
         days = (
-            first + relativedelta(years=years, month=wish.amount, day=named and named.day)
+            first + relativedelta(years=years, month=wish.amount, day=(named or first).day)
             for years in (0, 1, -1)
         )
         coming = [day for day in days if day >= date.today()] or [
@@ -215,7 +230,7 @@ class _Change:
                 if world.find_place(wish.name, self._near) == world.find_place(old, self._near)
             ]
 
-    def keep(self, plan: TripPlan) -> Keep:
+    def keep(self, plan: TripPlan, brief: RouteBrief | None) -> Keep:
         budget, car = plan.budget, plan.vehicle.model
         plainest = (budget.meals, budget.activities) == (
             costs.standards("meals")[0].name,
@@ -232,6 +247,7 @@ class _Change:
             nights=tuple(day.overnight_stop for day in plan.itinerary),
             added=tuple(self._added[:30]),
             above=plan.costs.total if grown and same_budget else 0,
+            brief=brief,
             car=car,
             accepted=not (grown and plan.passed),
         )
