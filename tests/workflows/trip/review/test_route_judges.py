@@ -172,6 +172,14 @@ def test_doubling_back_and_the_same_road_twice():
     assert found("highlights", there_and_back) == [("same_road", 2, "Milan")]
 
 
+def test_a_day_trip_to_a_place_that_the_next_day_passes():
+    parma, modena = town("Parma", 44.8, 10.33), town("Modena", 44.65, 10.93, hours=3)
+    days = [parma, modena, parma], [parma, town("Bologna", 44.5, 11.53)]
+    trip = journey(*days, destination="Italy")
+    assert ("needless_outing", 1, "Modena") in found("highlights", trip)
+    assert not found("highlights", journey(days[0], [parma, at("Milan")], destination="Italy"))
+
+
 def test_a_broken_wish_is_a_veto():
     trip = journey(
         [at("Florence", 4), at("Lucca")], wishes=[Wish(kind="place", name="Siena", said="see Siena")]

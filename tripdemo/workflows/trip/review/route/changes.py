@@ -7,7 +7,7 @@ from tripdemo.workflows.trip.request.interests import places_for
 from tripdemo.workflows.trip.review.route.complaints import Complaint
 from tripdemo.workflows.trip.review.route.journey import Journey, known_near
 from tripdemo.workflows.trip.writeup.words import duration, listed
-from tripdemo.world import RouteBrief
+from tripdemo.world import RouteBrief, Stay
 from tripdemo.world.atlas.guide import Place
 
 _LONGER_DAYS, _LONGEST_UNASKED = 90, 480  # minutes
@@ -87,6 +87,12 @@ def _changes(complaint: Complaint, journey: Journey, brief: RouteBrief) -> Itera
             yield Change(f"{no_night.words}, and {better.words}", no_night.fields | better.fields)
         case "dull_night" | "shut_bed":
             yield no_night
+        case "needless_outing":
+            if place not in brief.no_night_at and all(stay.place != place for stay in brief.stays):
+                stay = Stay(place=place, nights=brief.nights_each)
+                yield Change(f"sleep in {place}", {"stays": (stay,)})
+            if not journey.asked_for(base := journey.route.days[complaint.day - 1].stops[0]):
+                yield Change(f"spend no night in {base.name}", {"no_night_at": (base.name,)})
         case "missed":
             yield take_in(place)
         case "backtrack" | "same_road":

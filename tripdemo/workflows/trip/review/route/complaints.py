@@ -10,7 +10,8 @@ from tripdemo.workflows.trip.request.wishes import Wish
 Kind = Literal[
     "wish", "closed_road", "shut", "shut_bed", "dark",
     "long_day", "two_climbs", "empty", "restless", "needless_move", "last_day", "last_ferry",
-    "before_flight", "dull_night", "missed", "backtrack", "same_road", "unsuited",
+    "before_flight", "dull_night", "missed", "backtrack",
+    "needless_outing", "same_road", "unsuited",
 ]  # fmt: skip
 
 # Points off a judge's 10. One SERIOUS complaint fails a route, as do a few lesser ones. GRAVE is a veto.

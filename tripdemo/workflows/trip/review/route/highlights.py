@@ -6,7 +6,15 @@ from itertools import pairwise
 import numpy as np
 
 from tripdemo.workflows.trip.review.route.complaints import CLEAR, SERIOUS, SLIGHT, Complaint
-from tripdemo.workflows.trip.review.route.journey import Journey, Line, entry_for, km_apart, lines_of
+from tripdemo.workflows.trip.review.route.journey import (
+    Journey,
+    Line,
+    entry_for,
+    km_apart,
+    lines_of,
+    position,
+)
+from tripdemo.world import RouteDay
 from tripdemo.world.atlas.areas import area_for
 from tripdemo.world.atlas.drives import drive_named
 from tripdemo.world.atlas.guide import Place
@@ -22,6 +30,7 @@ def highlights(journey: Journey) -> Iterator[Complaint]:
         return
     yield from _missed_on_a_drive(journey) if journey.route.drives else _missed_in_the_area(journey)
     yield from _backtracking(journey)
+    yield from _needless_outings(journey)
     yield from _same_road(journey)
 
 
@@ -81,6 +90,29 @@ def _backtracking(journey: Journey) -> Iterator[Complaint]:
         yield Complaint("backtrack", bed.day, bed.stop.name, text, CLEAR)
 
 
+def _needless_outings(journey: Journey) -> Iterator[Complaint]:
+    """A long day trip to a place that the route drives through anyway, on a day when it moves on."""
+    if journey.wishes.of("one_base") or journey.wishes.of("stay_each"):
+        return
+    days = journey.route.days
+    moves = {day.day: [_cells(line) for _, line in lines_of(day)] for day in days if not _comes_back(day)}
+    for day in days:
+        base, seen = day.stops[0], [stop for stop in day.stops[1:-1] if stop.visit]
+        if not _comes_back(day) or day.km < _WASTED_KM or not seen or journey.stay_asked_in(base):
+            continue
+        far = max(seen, key=lambda stop: km_apart(base, stop))
+        [(x, y)] = _cells([(far.lon, far.lat)] * 2)
+        around = {(x + east, y + north) for east in (-1, 0, 1) for north in (-1, 0, 1)}
+        if passing := next((n for n, legs in moves.items() if any(around & leg for leg in legs)), None):
+            text = f"a {day.km} km outing from {base.name}, though day {passing} drives through it."
+            points = SERIOUS if day.km > 1.5 * _WASTED_KM else CLEAR
+            yield Complaint("needless_outing", day.day, far.name, text, points)
+
+
+def _comes_back(day: RouteDay) -> bool:
+    return position(day.stops[0]) == position(day.stops[-1])
+
+
 def _cells(line: Line) -> set[tuple[int, int]]:
     """The squares of a coarse grid that a line passes through."""
     lon, lat = np.array(line).T
@@ -96,7 +128,7 @@ def _same_road(journey: Journey) -> Iterator[Complaint]:
     driven: set[tuple[int, int]] = set()
     again = []
     for day in journey.route.days:
-        if day.stops[0].name != day.overnight:
+        if not _comes_back(day):
             for leg, line in lines_of(day):
                 cells = _cells(line)
                 again.append((leg.km * len(cells & driven) / len(cells), day.day, leg.end))

@@ -115,6 +115,9 @@ class Journey:
         named = (spot for spot in self._wanted if spot.kind in ("town", "landmark"))
         return place.name in ends or any(spot.holds(place.lat, place.lon) for spot in named)
 
+    def stay_asked_in(self, place: Stop) -> bool:
+        return any(spot.holds(place.lat, place.lon) for spot in self._spots(self.wishes.wanted("stay")))
+
     def refused(self, place: Stop | Place) -> bool:
         if not set(self.wishes.refused("interest")).isdisjoint(place.tags):
             return True

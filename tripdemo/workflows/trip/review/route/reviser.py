@@ -54,7 +54,11 @@ class Revision:
     async def search(self, planning: Planning, proposed: Sequence[Change] = ()) -> Proposal:
         """Plans several routes, from all the changes at once down to one, and keeps the best by the rules."""
         together = {ways[0].words: ways[0] for ways in self._ways() if ways}
-        options = [list(together.values()), *self._one_by_one(), [*together.values(), WIDER]]
+        options = [
+            list(together.values()),
+            *self._one_by_one(),
+            list((together | {WIDER.words: WIDER}).values()),
+        ]
         routes: list[tuple[Proposal, list[Change]]] = []
         for changes in options:
             if len(routes) < _ROUTES_COMPARED and (route := await self._plan(planning, changes, proposed)):
@@ -130,6 +134,7 @@ class Revision:
         return {
             "proposed": False,
             "no_night": unmet.name in asked.no_night_at,
+            "stay": any(unmet.name == stay.place for stay in asked.stays),
             "skip": unmet.name in asked.skip,
             "nights_each": asked.nights_each > 1,
             "last_day": asked.last_day_minutes is not None,
