@@ -105,7 +105,8 @@ def _needless_outings(journey: Journey) -> Iterator[Complaint]:
         around = {(x + east, y + north) for east in (-1, 0, 1) for north in (-1, 0, 1)}
         if passing := next((n for n, legs in moves.items() if any(around & leg for leg in legs)), None):
             text = f"a {day.km} km outing from {base.name}, though day {passing} drives through it."
-            points = SERIOUS if day.km > 1.5 * _WASTED_KM else CLEAR
+            # With children, some extra road is a fair price for keeping the bed.
+            points = SERIOUS if day.km > (2.5 if journey.family else 1.5) * _WASTED_KM else CLEAR
             yield Complaint("needless_outing", day.day, far.name, text, points)
 
 
