@@ -84,8 +84,10 @@ def _backtracking(journey: Journey) -> Iterator[Complaint]:
         detours = [km_apart(a, bed.stop) + km_apart(bed.stop, b) - km_apart(a, b) for a, b in pairwise(rest)]
         if sum(other.name == bed.stop.name for other in chain) == 1:
             savings.append((detours[at - 1] - min(detours), bed))
-    saved, bed = max(savings, key=lambda saving: saving[0], default=(0, None))
-    if bed and saved > max(_WASTED_KM, 0.1 * journey.route.km) and not journey.route.drives:
+    if not savings or journey.route.drives:
+        return
+    saved, bed = max(savings, key=lambda saving: saving[0])
+    if saved > max(_WASTED_KM, 0.1 * journey.route.km):
         text = f"the route doubles back for it. Another order would save some {round(saved, -1):.0f} km."
         yield Complaint("backtrack", bed.day, bed.stop.name, text, CLEAR)
 

@@ -56,7 +56,8 @@ def _two_climbs(journey: Journey) -> Iterator[Complaint]:
 
 def _empty_days(journey: Journey) -> Iterator[Complaint]:
     wishes, days = journey.wishes, journey.route.days
-    if journey.request.trip_type == "business" or any(map(wishes.of, ("one_base", "stay", "stay_each"))):
+    staying = wishes.of("one_base") or wishes.of("stay") or wishes.of("stay_each")
+    if journey.request.trip_type == "business" or staying:
         return
     empty = [day for day in days if not day.legs and not day.stops[0].visit]
     welcome = 1 + len(days) // (4 if journey.family else 5)
