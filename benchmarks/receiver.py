@@ -1,6 +1,6 @@
 """The OTLP receiver's rate, memory and delay, and heavy reads of a large run. Linux only.
 
-python -m benchmarks.receiver rate [PHOENIX]    # the `phoenix` program of a venv with arize-phoenix
+python -m benchmarks.receiver rate [PHOENIX]    # `phoenix` from arize-phoenix, with opentelemetry-sdk<1.45
 python -m benchmarks.receiver screen
 python -m benchmarks.receiver reads
 """
@@ -112,7 +112,7 @@ def measure(name, app, load, database, query):
         for batch in load:
             send(app.http, batch)
         while stored() < total + BATCH and time.perf_counter() - began < 900:
-            time.sleep(0.1)
+            time.sleep(0.25)
         seconds, used = time.perf_counter() - began, cpu(pid) - used
     print(
         f"{name}: {total / seconds:,.0f} spans/s, {total / used:,.0f} a CPU second, "
@@ -127,6 +127,7 @@ class SlowApp(App):
 
 
 def rate(phoenix=None, total=20_000):
+    """Phoenix gets a tenth of the spans, as all of them would take it many minutes."""
     query = "SELECT sum(n) FROM (SELECT max(spans) AS n FROM received GROUP BY run)"
     for media in ("x-protobuf", "json"):
         with App() as app:
@@ -142,7 +143,11 @@ def rate(phoenix=None, total=20_000):
             app.http.base_url = app.url = f"http://127.0.0.1:{port}"
             with app:
                 measure(
-                    "Phoenix", app, batches(total), Path(folder, "phoenix.db"), "SELECT count(*) FROM spans"
+                    "Phoenix",
+                    app,
+                    batches(total // 10),
+                    Path(folder, "phoenix.db"),
+                    "SELECT count(*) FROM spans",
                 )
 
 
