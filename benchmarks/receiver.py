@@ -105,7 +105,7 @@ def measure(name, app, load, database, query):
 
     pid, total = app.process.pid, len(load) * BATCH
     send(app.http, batches(BATCH, first=10**6)[0])
-    until(lambda: stored() == BATCH)
+    until(lambda: stored() == BATCH, 600)
     settle(pid)
     with probing(app.url) as waits:
         began, used = time.perf_counter(), cpu(pid)
