@@ -21,7 +21,8 @@ def test_with_json_stdout_is_the_rest_body_alone():
 
 
 def test_typed_text_is_neither_markup_nor_a_terminal_escape():
-    done = tripdemo("plan", "Tuscany", "--preferences", "[/red] xyzzy \x1b[2J")
+    done = tripdemo("plan", "Tuscany", "--preferences", "own car; [/red] xyzzy \x1b[2J")
+    assert "✓ own car" in done.stdout and "Route review: " in done.stdout
     assert "Day 5" in done.stdout and "Total" in done.stdout
     assert "xyzzy" in done.stdout and "\x1b" not in done.stdout
 
