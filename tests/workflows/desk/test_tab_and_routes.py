@@ -181,6 +181,14 @@ def test_a_second_message_leaves_the_first_running_and_a_phone_stays_at_the_chat
 
 
 @pytest.mark.browser
+def test_a_recording_plays_without_a_model(app, page):
+    open_desk(page, app)
+    page.get_by_role("button", name="▶ The car broke down").click()
+    expect(page.locator(".gate")).to_contain_text("Refunded €499.00")
+    expect(page.locator(".gate")).to_contain_text("SmolLM3-3B restated it")
+
+
+@pytest.mark.browser
 def test_booking_a_plan_adds_an_order(app, page):
     plan = app.plan().json()
     page.goto(f"{app.url}/?run={plan['runId']}")

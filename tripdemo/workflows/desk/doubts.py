@@ -34,7 +34,7 @@ _MONEY = {
     + one_of(r"""
         per ?cent, minus, deduct\w*, and a half, half of, the same again, MONEY\d+ (?:and|or|plus) MONEY\d+,
         (?:about|around|roughly|approx\w*|up to|at least|at most|some of(?: the)?|part of(?: the)?) MONEY\d+,
-        MONEY\d+ (?:each|per|apiece|a (?:day|night|head|person)|or so|or more)
+        MONEY\d+ (?:each|apiece|(?:a|per) (?:day|night|head|person|hour|km|mile)|or so|or more)
     """),
 }
 # Kinds that the local model took for requests in the development cases.
