@@ -65,6 +65,7 @@ def test_a_question_outlasts_a_reload_and_a_failed_run_is_resumed(newsroom, page
 
     page.get_by_role("button", name="Resume").click()
     reaches(page, "ok")
+    open_tab(page, "Result")
     expect(viewer(page).get_by_role("tabpanel").locator(".td-card").first).to_contain_text(
         re.compile(r"page\s*7")
     )
