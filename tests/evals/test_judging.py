@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from tripdemo import flow
 from tripdemo.errors import InvalidRequest
 from tripdemo.evals import ratings
 from tripdemo.evals.rows import as_cell
 from tripdemo.evals.stats import correlation
+from tripdemo.flow.rewiring import final_vote
 from tripdemo.loading import load_workflow
 from tripdemo.trace import Trace
 
@@ -112,3 +114,14 @@ def test_an_exported_cell_stays_text(text):
 
     cell = as_cell(text)
     assert cell.removeprefix("'") == text and cell.lstrip()[0] not in "=+-@"
+
+
+def test_a_judge_may_have_the_name_of_what_it_reads(database):
+    panel = flow.Vote("panel", flow.Agent("goal", lambda goal, n: 10 - abs(goal - n)))
+    loop = flow.Loop(
+        "loop", panel, flow.Agent("add", lambda n: n + 1, output="n"), until=flow.score_at_least(10)
+    )
+    workflow = flow.Workflow(flow.Sequence("all", flow.Agent("goal", lambda: 1), loop), inputs="n")
+    ratings.rate(database, "ann", Trace(asyncio.run(workflow.run({"n": 0})).events), "all/loop", 2, 5)
+    case = json.loads(ratings.as_cases(database, "ann", "all", "jsonl"))
+    assert {key: case[key] for key in final_vote(workflow)[0].inputs} == {"goal": 1, "n": 1}

@@ -101,6 +101,7 @@ def judges(
     group: Annotated[
         str | None, typer.Option(help="A column whose cases belong together, and are never split.")
     ] = None,
+    loop: Annotated[str | None, typer.Option(help="Measure the vote in this loop.")] = None,
     engine: Engine = None,
     limit: Limit = None,
     concurrency: Concurrency = 4,
@@ -117,7 +118,14 @@ def judges(
     with redirect_stdout(sys.stderr):
         source = _source(workflow, engine)
         plan = judging(
-            source, cases, label=label, label_scale=label_scale, good=good, group=group, limit=limit
+            source,
+            cases,
+            label=label,
+            label_scale=label_scale,
+            good=good,
+            group=group,
+            loop=loop,
+            limit=limit,
         )
     _conduct(plan, cases, _limits(concurrency, max_cost, max_tokens), save, report, fresh, as_json)
 

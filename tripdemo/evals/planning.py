@@ -154,16 +154,19 @@ def judging(
     label_scale: tuple[float, float] | None = None,
     good: float | None = None,
     group: str | None = None,
+    loop: str | None = None,
     limit: int | None = None,
 ) -> Plan:
     """A workflow whose only vote is in a loop is measured by that vote alone, on the cases' candidates."""
     built_once = source.engine is None
     whole = source.build({}) if built_once else None
-    early = rewiring.final_vote(whole) if whole else None
+    early = rewiring.final_vote(whole, loop) if whole else None
     sheet = Sheet(path, [*names_in(early[0].parameters if early else source.parameters), label])
     whole = whole or _first(source, cases_in(sheet, source.parameters, {}))
-    if (found := rewiring.final_vote(whole)) is None:
-        raise InvalidRequest(f"{whole.name} holds no vote, so it has no judges to measure.")
+    if (found := rewiring.final_vote(whole, loop)) is None:
+        raise InvalidRequest(
+            f"{whole.name} holds no vote{f' in a loop {loop}' * bool(loop)}, so it has no judges."
+        )
     workflow, vote = found
     judges = tuple(judge.name for judge in vote.steps)
     if vote.name in judges:
@@ -198,12 +201,12 @@ def judging(
         )
         for case, value in zip(cases, labels, strict=True)
     )
-    setup = Setup("judges", "Judges", lambda each: (rewiring.final_vote(each) or found)[0])
+    setup = Setup("judges", "Judges", lambda each: (rewiring.final_vote(each, loop) or found)[0])
     design = Design(
         tripdemo_experiment=1,
         workflow=whole.name,
         source=path.name,
-        fingerprint=_fingerprint(source, workflow, "judges"),
+        fingerprint=_fingerprint(source, workflow, "judges", *filter(None, [loop])),
         setups={setup.name: setup.label},
         cases=tuple(subjects),
         panel=panel,

@@ -31,17 +31,19 @@ def rate(database: Database, owner: str, trace: Trace, loop: str | int, round: i
     case = to_json(trace.started.inputs | _judged(span, decided[-1]))
     if len(case) > _LARGEST_CASE:
         raise InvalidRequest("This candidate is too large to keep as a case.")
+    # Each loop judges another kind of thing, so its ratings are cases of their own.
+    several = len({s.name for s in trace.spans.values() if s.started.kind == "loop"}) > 1
+    subject = f"{trace.started.workflow}.{span.name}" if several else trace.started.workflow
     row = {"owner": owner, "run_id": trace.started.run_id, "span": span.id, "round": round, "rating": rating}
-    store.put(
-        database, row | {"case": case, "workflow": trace.started.workflow[:200], "created": time.time()}
-    )
+    store.put(database, row | {"case": case, "workflow": subject[:200], "created": time.time()})
 
 
 def _judged(loop: Span, decided: RoundDecided) -> dict[str, Any]:
     """The candidate, and whatever else the round's judges read from outside their vote."""
     judge = next((span for span in loop.children if span.started.round == decided.round), None)
     steps = [span for span in judge.walk() if span.started.node] if judge else []
-    written = {key for span in steps if span.ended for key in span.ended.writes}
+    shared = [span for span in steps if span.parent and span.parent.started.kind != "vote"]
+    written = {key for span in shared if span.ended for key in span.ended.writes}
     read = {key: value for span in steps for key, value in span.started.inputs.items() if key not in written}
     return read | {next(iter(loop.started.inputs), "candidate"): decided.candidate}
 

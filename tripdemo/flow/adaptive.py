@@ -8,7 +8,7 @@ from typing import Any, Literal
 from tripdemo.errors import ModelFailed, WiringError
 from tripdemo.flow.agent import Agent
 from tripdemo.flow.guardrails import Guardrail
-from tripdemo.flow.scores import score_of
+from tripdemo.flow.scores import cut, score_of
 from tripdemo.flow.step import Scope
 from tripdemo.trace.events import ModelChosen
 from tripdemo.trace.recorder import current, emit
@@ -78,7 +78,9 @@ class Adaptive(Agent):
     async def _work(self, scope: Scope) -> Any:
         tier, score = self._tier(scope), score_of(scope[self._evaluation])
         verb = "is" if tier == "enhanced" else "is not"
-        reason = f"The last score, {score:.3g}, {verb} {self._when.label}." if score is not None else ""
+        reason = (
+            f"The last score, {cut(score or 0):g}, {verb} {self._when.label}." if score is not None else ""
+        )
         try:
             return await self._play(tier, scope, reason or "There is no score to go by.")
         except ModelFailed as error:

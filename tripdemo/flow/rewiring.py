@@ -132,14 +132,15 @@ def escalating(workflow: Workflow, loop: str, when: Callable[[Escalation], Escal
     return replaced(workflow, change)
 
 
-def final_vote(workflow: Workflow) -> tuple[Workflow, Vote] | None:
-    """The last vote that a run holds once, or else the panel of the main loop as a workflow by itself."""
+def final_vote(workflow: Workflow, named: str | None = None) -> tuple[Workflow, Vote] | None:
+    """The last vote that a run holds once, or else the panel of the main or `named` loop by itself."""
     steps = steps_of(workflow)
     repeating = tuple(f"{node}/" for node, step in steps.items() if isinstance(step, Loop | Map | Vote))
-    if once := [s for node, s in steps.items() if isinstance(s, Vote) and not node.startswith(repeating)]:
+    once = [s for node, s in steps.items() if isinstance(s, Vote) and not node.startswith(repeating)]
+    if once and named is None:
         return workflow, once[-1]
     for loop in loops_of(workflow).values():
-        if panel := panel_of(loop):
+        if named in (None, loop.name) and (panel := panel_of(loop)):
             return alone(workflow, loop), panel
     return None
 
@@ -147,10 +148,14 @@ def final_vote(workflow: Workflow) -> tuple[Workflow, Vote] | None:
 def alone(workflow: Workflow, loop: Loop) -> Workflow:
     """A loop's judge, whose inputs are all that it reads from outside itself."""
     inner = [step for _, step in loop._judge._walk()]
-    written = {step.output for step in inner} | {step._item for step in inner if isinstance(step, Map)}
+    # A judge's ballot stays inside its vote, so its key may also be that of something else.
+    judges = [judge for step in steps_of(workflow).values() if isinstance(step, Vote) for judge in step.steps]
+    written = {step.output for step in inner if step not in judges} | {
+        step._item for step in inner if isinstance(step, Map)
+    }
     reads = [key for step in inner for key in step.inputs if key not in written or key in loop.inputs]
     reads += [key for step in inner for key in getattr(step, "_optional", ()) if key in workflow.inputs]
-    agents = [step for step in steps_of(workflow).values() if isinstance(step, Agent)]
+    agents = [step for step in steps_of(workflow).values() if isinstance(step, Agent) and step not in judges]
     kinds = {agent.output or "": agent._result_type() for agent in agents}
     kinds |= {key: parameter.annotation for key, parameter in workflow.parameters.items()}
     return Workflow(

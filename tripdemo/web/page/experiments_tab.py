@@ -106,7 +106,7 @@ class ExperimentsTab:
                 [("Compare set-ups", "run"), ("Check the judges", "judges")], value="run", label="Question"
             )
             label = gr.Textbox("label", label="Column of people's ratings", visible=False)
-            cases = gr.File(label="Cases: CSV, JSON Lines or JSON", height=130)
+            cases = gr.File(label="Cases: CSV, JSON Lines or JSON", height=170)
             engine = gr.Dropdown(
                 engines,
                 value=self._runner.settings.default_engine,
