@@ -153,3 +153,8 @@ def test_no_suggestion_is_better_than_a_wild_one(text):
 def test_a_wish_is_read_near_the_trip(text, near, name, kind):
     spot = find_place(text, resolve(near))
     assert (spot.name, spot.kind, spot.country) == (name, kind, resolve(near).country)
+
+
+def test_a_wish_is_not_corrected_to_a_place_across_the_world():
+    assert find_place("Shanghi", resolve("China")).name == "Shanghai"
+    assert find_place("Shanghi", resolve("Norway")) is None

@@ -168,3 +168,22 @@ def test_avoiding_ferries_takes_the_tunnel_or_says_that_it_cannot():
 
 def test_nobody_goes_sightseeing_at_home():
     assert "Lyon" in visited(route("Lyon to Nice", 3)) - visited(route("Lyon to Nice", 3, from_home=True))
+
+
+def test_a_day_trip_does_not_go_to_what_the_next_day_passes():
+    planned = route("San Francisco to Los Angeles", 9, nights_each=2, max_drive_minutes=240, style="family")
+    for day, following in itertools.pairwise(planned.days):
+        if day.stops[0].name == day.overnight != following.overnight:
+            out, goal = day.stops[-2:][0], following.stops[-1]
+            assert km(day.stops[0], goal) - km(out, goal) < 80
+
+
+def test_a_town_is_seen_before_a_day_is_idled_away_in_it():
+    days = route("Crete", 12).days
+    idle = [day for day in days if day.rest]
+    assert idle
+    for day in idle:
+        seen = [
+            other.day for other in days for stop in other.stops if stop.visit and stop.name == day.overnight
+        ]
+        assert min(seen, default=0) < day.day

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import re
 from typing import Any, NamedTuple
 
@@ -142,8 +143,16 @@ class Surface:
         ]
         layers.append(_ice().geometries[_ice().query(frame)])
         for layer, colour in zip(layers, (LAND, LAKE, LAND, ICE), strict=True):
-            for shape in layer:
-                pen.polygon(self._pixels(shapely.get_coordinates(shape)).ravel().tolist(), colour)
+            points, owners = shapely.get_coordinates(layer, return_index=True)
+            pixels = self._pixels(points).astype(int)
+            moved = np.diff(pixels, axis=0, prepend=-1).any(axis=1) | (np.diff(owners, prepend=-1) > 0)
+            flat, starts = (
+                pixels[moved].ravel().tolist(),
+                2 * np.flatnonzero(np.diff(owners[moved], prepend=-1)),
+            )
+            for start, end in itertools.pairwise([*starts.tolist(), len(flat)]):
+                if end - start > 2:
+                    pen.polygon(flat[start:end], colour)
         self._image = np.asarray(image)
 
     def _pixels(self, points: Floats) -> Floats:

@@ -11,7 +11,7 @@ from tripdemo.world.atlas.land import straight_km
 from tripdemo.world.atlas.spelling import fold, words
 from tripdemo.world.names.lookup import not_places, readings
 
-_NEAR_KM = 300
+_NEAR_KM, _FAR_KM = 300, 1200
 
 
 def is_place(name: str) -> bool:
@@ -94,6 +94,9 @@ def locate(name: str, within: Sequence[Area]) -> Area | None:
     doubtful = best is None or remoteness(best, within) > _NEAR_KM or best.weight < 45
     if doubtful and within and (place := _mentioning(name, within)):
         return place_area(f"mention:{place.identity}", place, 70)
+    if best and fold(best.name) != fold(name) and remoteness(best, within) > _FAR_KM:
+        # On the other side of the world, a near spelling or a small town's other name is a coincidence.
+        return best if readings(name) and best.weight >= 75 else None
     if best and best.region and fold(best.name) != fold(name):
         bare = f" {' '.join(words(name)).removesuffix(' national park')} "
         if stop := next((s for s in stops_of(best) if bare in f" {' '.join(words(s.name))} "), None):

@@ -22,6 +22,7 @@ from tripdemo.world.routing.network import AFLOAT, KM, MINUTES, Network
 _HALF_DAY_HOURS = 4
 _FERRY_AWAKE_MINUTES = 540  # the rest of a longer crossing is slept through
 _HAND_BACK_HOURS = 1
+_WASTED_MINUTES = 90
 _BROKEN_WISH = 100_000  # more than any plan costs that breaks none
 _FREE_DAY, _SHORT_MOVE = 30, 45
 
@@ -118,6 +119,13 @@ class Calendar:
         tables = np.array([self.network.reach(node).table[:KM, bases].sum(axis=0) for node in nodes])
         away = np.minimum(tables, np.roll(tables, -1, axis=0))
         price = np.where(away <= min(self.rules.minutes / 2, 150), away + 2 * self.bed[bases], np.inf)
+        # A base must not be driven back to from what the next day passes anyway.
+        onward = [
+            self.network.reach(a).table[:KM, b].sum() for a, b in itertools.pairwise([*nodes, nodes[-1]])
+        ]
+        wasted = tables + np.roll(tables, -1, axis=0) - np.minimum(onward, 1e7)[:, None]
+        too_far = wasted > _WASTED_MINUTES * max(1, self.rules.nights_each - 1)
+        price[too_far & ~np.isin(bases, [*self.rules.stays, *self.rules.earlier])] = np.inf
         price[:, np.isin(bases, list(self.rules.stays))] -= 1000
         best = np.argsort(price, axis=1, kind="stable")[:, : 4 if self.rules.nights_each < 3 else 8]
         done, beds, halts = [0], [nodes[0]], dict[int, float]()
@@ -186,7 +194,7 @@ class Calendar:
             over = np.maximum(minutes - most, 60 * (hours - _HAND_BACK_HOURS - 2) - most)
             broken += final * np.ceil(over.clip(0) / 60)
         if rules.nights_each > 1:  # an idle day in a dull town is not what a longer stay is for
-            broken += (hours == 0) & (self.bed[bed[end]] > 2 * GOOD_BED)
+            broken += (hours == 0) & (self.bed[bed[end]] >= GOOD_BED - 1)
         for node in rules.stays.keys() & firsts.keys():
             there = ((bed[start] == node) & (start > 0)) | ((bed[end] == node) & ~final)
             broken += 40 * ((done[start] <= firsts[node]) & (firsts[node] < done[end]) & ~there)

@@ -37,13 +37,29 @@ def with_free_days(calendar: Calendar, days: list[Day], total: int, appeal: Mapp
         for day, bed, count in zip(days, beds, extra, strict=True)
         for each in (day, *[[Call(bed)]] * count)
     ]
-    # A town is seen first and rested in afterwards.
+    return _seen_first(days)
+
+
+def _seen_first(days: list[Day]) -> list[Day]:
+    """A town is seen first and rested in afterwards, so a later visit moves to a free day there."""
+    days = [list(day) for day in days]
     for at, day in enumerate(days):
-        later = next((then for then in range(at, total) if days[then] != day), None)
-        if day == [Call(day[0].node)] and later and days[later][0].hours:
-            if len(days[later]) > 1 and at and days[at - 1][-1].hours:
-                continue
-            days[at], days[later] = days[later][:1], [day[0], *days[later][1:]]
+        if len(day) > 1 or day[0].hours:
+            continue
+        bed = day[0].node
+        visits = [
+            (n, i)
+            for n, each in enumerate(days)
+            for i, call in enumerate(each)
+            if call.node == bed and call.hours
+        ]
+        later = [(n, i) for n, i in visits if n > at]
+        if later:
+            n, i = later[0]
+            next_up = i == 0 and all(each == day for each in days[at:n])
+            # Where the town has been seen in part, the free day stays free unless it only changes places.
+            if len(visits) == 1 or (next_up and (later == visits or len(days[n]) == 1)):
+                days[at], days[n][i] = [days[n][i]], day[0]
     return days
 
 

@@ -78,7 +78,8 @@ def _obstacle(place: Place, node: int | None, wished: Wished, draft: Draft) -> s
                 if month and month not in road.open
                 else "avoided"
             )
-            return f"cannot be reached while {road.name} is {when}"
+            own = fold(place.name) in fold(road.name)
+            return f"is {when}" if own else f"cannot be reached while {road.name} is {when}"
     if "ferry" in wished.avoid_roads:
         return "cannot be reached without a ferry"
     return "cannot be reached from this route by any road, open border or car ferry that the planner knows"
