@@ -23,11 +23,8 @@ def with_free_days(calendar: Calendar, days: list[Day], total: int, appeal: Mapp
             gap = min(4, *(abs(night - other) for other in breaks))
             liked = (1 + appeal.get(bed, 0)) / (1 + max(0.0, calendar.bed[bed] - 5) / 6)
             liked /= 2 if night in (0, len(days) - 1) else 1
-            liked /= (
-                1
-                if days[night][-1].hours or not any(day[0].hours for day in days[night + 1 : night + 2])
-                else 2
-            )
+            to_come = any(call.node == bed and call.hours for day in days[night + 1 :] for call in day)
+            liked /= 4 if to_come else 1
             return (not calendar.is_capped(bed)) * liked * (1 + gap) / (1 + taken) / (1 + extra[night] / 2)
 
         extra[max(nights, key=worth)] += 1
@@ -41,7 +38,7 @@ def with_free_days(calendar: Calendar, days: list[Day], total: int, appeal: Mapp
 
 
 def _seen_first(days: list[Day]) -> list[Day]:
-    """A town is seen first and rested in afterwards, so a later visit moves to a free day there."""
+    """A town is seen first and rested in afterwards, so the visit on leaving it moves to a free day there."""
     days = [list(day) for day in days]
     for at, day in enumerate(days):
         if len(day) > 1 or day[0].hours:
@@ -58,7 +55,7 @@ def _seen_first(days: list[Day]) -> list[Day]:
             n, i = later[0]
             next_up = i == 0 and all(each == day for each in days[at:n])
             # Where the town has been seen in part, the free day stays free unless it only changes places.
-            if len(visits) == 1 or (next_up and (later == visits or len(days[n]) == 1)):
+            if next_up and (later == visits or len(days[n]) == 1):
                 days[at], days[n][i] = [days[n][i]], day[0]
     return days
 
