@@ -218,7 +218,7 @@ def _sentences(result: Agreement, panel: Panel, labels: Sequence[float]) -> list
         said.append(noise if gain.is_noise else f"It agrees {verb} than {judge} ({numbers}).")
     if result.length:
         name = max(result.length, key=lambda text: abs(result.length[text]))
-        said.append(f"With no judge at all, the number of words in {name} reaches {result.length[name]:.2f}.")
+        said.append(f"With no judge at all, the length of {name} reaches {result.length[name]:.2f}.")
     if split := result.split:
         said.append(
             f"To pass the cases labelled {split.good:g} or more, {split.best.strategy} with a threshold of "

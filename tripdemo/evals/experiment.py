@@ -23,7 +23,7 @@ class Subject(Record):
     where: str = ""
     label: float | None = None
     group: str = ""  # cases of one group are never split, in halves or in resampling
-    lengths: dict[str, int] = Field(default_factory=dict)  # of its texts, in words
+    lengths: dict[str, int] = Field(default_factory=dict)  # of its texts, in characters
 
 
 class Panel(Record):

@@ -197,7 +197,7 @@ def judging(
             where=line_of(case),
             label=value,
             group=digest([jsonable(sheet.value(case.row, group))]) if group else "",
-            lengths={name: len(text.split()) for name, text in case.inputs.items() if isinstance(text, str)},
+            lengths={name: len(text) for name, text in case.inputs.items() if isinstance(text, str)},
         )
         for case, value in zip(cases, labels, strict=True)
     )
