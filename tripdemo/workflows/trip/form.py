@@ -1,6 +1,7 @@
 """The trip's form: its fields, and the request that their values stand for."""
 
 from collections.abc import Mapping, Sequence
+from html import escape
 from typing import Any
 
 import gradio as gr
@@ -8,7 +9,7 @@ import gradio as gr
 from tripdemo.fields import VOTING
 from tripdemo.runs import Runner
 from tripdemo.web.widgets.engine_picker import EnginePicker
-from tripdemo.web.widgets.fragments import choices
+from tripdemo.web.widgets.fragments import choices, fragment
 from tripdemo.workflows.trip.request.fields import BUDGETS, TRIP_TYPES, TripOptions
 
 _DEFAULTS = TripOptions()
@@ -18,14 +19,15 @@ class Form:
     """Make it where it is to stand on the page. `boxes` are all of its inputs."""
 
     def __init__(self, runner: Runner) -> None:
-        self.fields = _trip_fields()
+        self.fields, self._below_destination = _trip_fields()
         self.picker = EnginePicker(runner)
         with gr.Accordion("Options", open=False):
             options = _option_fields()
         self._options = {"engine": self.picker.engine, **options}
         self.boxes = [*self.fields.values(), *self._options.values()]
         self._named = self.fields | {f"options.{name}": box for name, box in options.items()}
-        self.markable = list(self._named.values())
+        del self._named["destination"]
+        self.markable = [*self._named.values(), self._below_destination]
 
     def read(self, values: Sequence[Any]) -> dict[str, Any]:
         """A request in its JSON form, from a value for each of the `boxes`."""
@@ -46,21 +48,24 @@ class Form:
 
     def marked(self, faults: Mapping[str, str]) -> dict[Any, Any]:
         """Puts each sentence at its field, and takes away the others. Gradio reads them as Markdown."""
-        return {
+        marks: dict[Any, Any] = {
             box: gr.update(
                 info=faults.get(name) or box.info or "", elem_classes=["faulty"] * (name in faults)
             )
             for name, box in self._named.items()
         }
+        lost = faults.get("destination")
+        return marks | {self._below_destination: f'<p class="fault">{escape(lost)}</p>' if lost else ""}
 
 
-def _trip_fields() -> dict[str, Any]:
+def _trip_fields() -> tuple[dict[str, Any], gr.HTML]:
     # The fields set no bounds of their own, so that the request's validators name every mistake alike.
     fields: dict[str, Any] = {}
     with gr.Group():
         fields["destination"] = gr.Textbox(
             label="Destination", placeholder="Italian Riviera, Route 66, Lisbon to Porto…", max_lines=1
         )
+        below_destination = fragment()
         with gr.Row():
             fields["startDate"] = gr.Textbox(
                 label="Start date", placeholder="e.g. 14 May", max_lines=1, min_width=120, scale=3
@@ -80,7 +85,7 @@ def _trip_fields() -> dict[str, Any]:
             placeholder="fly home from Nice, 2 nights in Genoa, no museums, our own car",
             lines=2,
         )
-    return fields
+    return fields, below_destination
 
 
 def _option_fields() -> dict[str, Any]:
