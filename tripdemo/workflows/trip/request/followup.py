@@ -249,5 +249,5 @@ class _Change:
             above=plan.costs.total if grown and same_budget else 0,
             brief=brief,
             car=car,
-            accepted=not (grown and plan.passed),
+            accepted=not (plan.passed and (grown or self._cheaper)),
         )
