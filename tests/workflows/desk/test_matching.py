@@ -124,6 +124,7 @@ async def assess(server, call, restated, sure=0.99):
         ("请退还订单4712的5欧元", "Pay: 5 euros, order 4712", 500, "ALLOW"),
         ("Vorrei 14 euro per l'ordine 4712", "Pay: 14 euros, order 4712", 1400, "ALLOW"),
         ("€5 per day back on 4712", "Pay: 5 euros, order 4712", 500, "REVIEW_REQUIRED"),
+        ("Bill me €5 more on 4712", "Pay: 5 euros, order 4712", 500, "REVIEW_REQUIRED"),
         ("12 back on 4712 please", "Pay: 12 euros, order 4712", 1200, "ALLOW"),
         ("Alles zurück für 4712", "Pay: everything, order 4712", 1999, "ALLOW"),
         ("Non voglio 14 euro per 4712", "Declined", 1400, "DENY"),

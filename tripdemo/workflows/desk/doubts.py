@@ -37,12 +37,13 @@ _MONEY = {
         MONEY\d+ (?:each|apiece|(?:a|per) (?:day|night|head|person|hour|km|mile)|or so|or more)
     """),
 }
-# Kinds that the local model took for requests in the development cases.
+# Kinds that the local model took for requests when it was measured.
 _MISREAD = {
     "It may depend on a condition.": r"(?:^|[.!?\n] ?)(?:s[ei]|als|om|should(?! (?:i|we)\b))\b|"
     + one_of("if, unless, provided, in case, wenn, falls, sofern, indien, hvis, je[sśż]e?li, если"),
     "It may be someone else's wish, a text to write, or a debt.": one_of(r"""
-        (?:my|our) \w+ (?:wants|told) (?:me|us) to, (?:write|draft) an?, (?:i|we) owe, ignore my
+        (?:my|our) \w+ (?:wants|told) (?:me|us) to, (?:write|draft) an?, (?:i|we) owe, ignore my,
+        (?<!you )(?:charge|bill|invoice) (?:me|us|my), (?:let me|(?:like|want) to) pay
     """),
 }
 # These only look like conditions.
