@@ -27,9 +27,15 @@ def own_environment(tmp_path_factory):
             if name.startswith(("TRIPDEMO_", "OPENAI_", "OTEL_", "SPACE_", "GRADIO_")):
                 patch.delenv(name)
         patch.setenv("TRIPDEMO_HOME", str(tmp_path_factory.mktemp("home")))
-        patch.setenv("TRIPDEMO_LOCAL_ENHANCED_MODEL", "HuggingFaceTB/SmolLM2-360M-Instruct")
         patch.setenv("GRADIO_ANALYTICS_ENABLED", "False")
         yield
+
+
+@pytest.fixture(autouse=True)
+def small_models(request, monkeypatch):
+    """The default enhanced model is a 6 GB download."""
+    if request.node.get_closest_marker("local_model"):
+        monkeypatch.setenv("TRIPDEMO_LOCAL_ENHANCED_MODEL", "HuggingFaceTB/SmolLM2-360M-Instruct")
 
 
 @pytest.fixture(scope="session")

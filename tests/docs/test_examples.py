@@ -15,8 +15,9 @@ PAGES = [
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
     if BLOCK.search(page.read_text())
 ]
-# watch.py serves until it is interrupted, and has a Chromium test.
-EXAMPLES = [path for path in sorted(ROOT.glob("examples/*.py")) if path.name != "watch.py"]
+# These are served, and have tests in Chromium.
+SERVED = ("watch.py", "own_workflow.py")
+EXAMPLES = [path for path in sorted(ROOT.glob("examples/*.py")) if path.name not in SERVED]
 PRINTS = {
     "ask.py": "only once.\nwaiting Publish Ten Days By Tractor?\nPublished: Ten Days By Tractor",
     "map.py": "Most repetitive: on and on",

@@ -14,6 +14,7 @@ def still_takes(old, new):
         return True
     was, now = old.split(), (new or "").split()
     places = [[word.rstrip("=") for word in words if word[0] != "*"] for words in (was, now)]
+    known = {word.strip("*=") for word in was}
     names = {word.strip("*=") for word in now}
     needed = [
         {word.strip("*") for word in words if word[-1] != "=" and word[:2] not in ("**", "..")}
@@ -22,7 +23,10 @@ def still_takes(old, new):
     return (
         places[1][: len(places[0])] == places[0]
         and all(word.strip("*=") in names for word in was)
-        and needed[1] <= needed[0]
+        # A field that is needed only inside a new object asks nothing of an old caller.
+        and all(
+            name in needed[0] or ("." in name and name.rpartition(".")[0] not in known) for name in needed[1]
+        )
     )
 
 
@@ -44,6 +48,8 @@ def test_all_that_a_release_offered_is_still_there(app, release):
         ("a b *c=", False),
         ("a b=", False),
         ("a b= *c= *d", False),
+        ("a b= *c= *c.d", False),
+        ("a b= *c= *d= *d.e", True),
     ],
 )
 def test_what_counts_as_a_break(new, fits):
