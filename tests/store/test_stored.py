@@ -19,12 +19,20 @@ def holds(new, old):
     return new == old
 
 
-def test_format_1_opens_whole(tmp_path):
+def restored(version, home):
+    """Each run's events, once the sample of that format is the database in `home`."""
     stored = {}
-    with closing(sqlite3.connect(tmp_path / "tripdemo.db")) as database:
-        database.executescript((Path(__file__).parent / "stored/format-1.sql").read_text(encoding="utf-8"))
+    with closing(sqlite3.connect(home / "tripdemo.db")) as database:
+        database.executescript(
+            (Path(__file__).parent / f"stored/format-{version}.sql").read_text(encoding="utf-8")
+        )
         for run, body in database.execute('SELECT run, body FROM events ORDER BY "first"'):
             stored.setdefault(run, []).extend(json.loads(body))
+    return stored
+
+
+def test_format_1_opens_whole(tmp_path):
+    stored = restored(1, tmp_path)
     assert len(stored) == 5
 
     with App(TRIPDEMO_HOME=tmp_path, TRIPDEMO_RETENTION_DAYS=0) as app:
@@ -47,3 +55,13 @@ def test_format_1_opens_whole(tmp_path):
         [waiting] = get("/demo/reviews").json()
         app.http.post(f"/demo/reviews/{waiting['id']}/approve").raise_for_status()
         assert get("/demo/refunds").json() == {"4711": 49_900, "4712": 1999}
+
+
+def test_format_2_opens_whole_and_its_question_can_be_answered(tmp_path):
+    [(run, events)] = restored(2, tmp_path).items()
+    with App(TRIPDEMO_HOME=tmp_path, TRIPDEMO_RETENTION_DAYS=0) as app:
+        ann = {"Cookie": "tripdemo_visitor=ann"}
+        assert holds(app.http.get(f"/runs/{run}").json()["events"], events)
+        plan = app.http.post(f"/runs/{run}/answer", json={"answer": True}, headers=ann).json()
+    assert plan["vehicle"]["model"] in events[-1]["question"]["text"]
+    assert [wish["status"] for wish in plan["wishes"]] == ["kept"]
