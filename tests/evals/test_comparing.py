@@ -78,6 +78,8 @@ def test_spending_stops_at_its_limit_and_goes_on_from_there(home, measure):
 
 
 def test_ctrl_c_keeps_the_finished_runs(home, measure):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
+
     class Interrupting(list):
         def append(self, call):
             super().append(call)

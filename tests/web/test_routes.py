@@ -78,6 +78,7 @@ def test_an_unknown_run_is_not_found(app, path):
     assert (reply.status_code, reply.json()["error"]) == (404, "not_found")
 
 
+@pytest.mark.timeout(400)
 def test_no_generated_request_gets_a_server_error(tmp_path):
     # 503 is the documented answer to a story on the rules engine.
     expected = '[checks.not_a_server_error]\nexpected-statuses = ["2xx", "3xx", "4xx", "503"]'

@@ -131,7 +131,7 @@ async def test_the_local_models_write_and_judge_a_story():
 
 
 def test_it_needs_a_model():
-    with pytest.raises(ModelRequired, match="local engine"):
+    with pytest.raises(ModelRequired, match="needs a language model"):
         story.build(StoryRequest(topic="A robot"), Engine("rules"))
 
 
