@@ -10,7 +10,7 @@ local engine, or of the OpenAI-compatible server in the settings.
 import re
 
 from tripdemo import flow
-from tripdemo.models import Engines
+from tripdemo.models import Engines, Model
 from tripdemo.settings import load_settings
 
 TURNS = 2
@@ -32,7 +32,9 @@ QUESTIONS = {
 
 settings = load_settings()
 engines = Engines(settings)
-model = engines.get("openai" if settings.default_engine == "openai" else "local").enhanced
+engine = engines.get("openai" if settings.default_engine == "openai" else "local")
+assert engine.enhanced
+model: Model = engine.enhanced
 
 
 def tidied(text: str) -> str:

@@ -31,5 +31,6 @@ if __name__ == "__main__":
     except ModelRequired as error:
         print(error.message)
     else:
+        assert model
         question = "Which weekday is 2027-05-14, and how many days after 2027-01-01 is it?"
         print(asyncio.run(calendar(model).run({"question": question})).output)

@@ -50,7 +50,8 @@ def browser():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        path = shutil.which("chromium") or shutil.which("chromium-browser")
+        names = ("chromium-headless-shell", "chromium", "chromium-browser")  # the first takes the least CPU
+        path = next(filter(None, map(shutil.which, names)), None)
         # The proxy test has a certificate of its own, and downloads heed only this flag.
         yield playwright.chromium.launch(executable_path=path, args=["--ignore-certificate-errors"])
 

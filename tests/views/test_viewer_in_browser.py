@@ -120,7 +120,7 @@ def test_the_topology_holds_still_while_nodes_change(show, events):
 def test_labels_fit_and_never_overlap(show, live, events, width):
     live.viewer.page.set_viewport_size({"width": width, "height": 1000})
     viewer = show(views.view(Trace(events)), "Topology")
-    until(viewer.locator(".td-graph"), f"(el.layout?.width < 400) === {str(width < 400).lower()}")
+    until(viewer.locator(".td-graph"), f"el.layout && (el.layout.width < 400) === {str(width < 400).lower()}")
     boxes = viewer.locator(".td-graph text").evaluate_all("all => all.map(el => el.getBoundingClientRect())")
     assert len(boxes) > 20
     for place, a in enumerate(boxes):

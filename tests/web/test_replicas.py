@@ -10,6 +10,7 @@ import sqlalchemy
 from tests.support.app import App, until
 from tests.support.chat_server import ChatServer, Reply, schema_of
 from tests.support.decisions import SystemOne
+from tests.support.tokens import BUDGET, spend_the_rest
 from tripdemo.runs.runner import NOT_SAVED
 from tripdemo.settings import Settings
 from tripdemo.store import Database
@@ -49,7 +50,7 @@ def test_two_replicas_share_links_the_budget_and_refunds_and_outlive_their_datab
             "OPENAI_BASE_URL": models.url,
             "OPENAI_API_KEY": "sk-x",
         }
-        settings |= {"TRIPDEMO_DAILY_TOKENS": 500, "TRIPDEMO_DECISION_URL": decisions.url}
+        settings |= {"TRIPDEMO_DAILY_TOKENS": BUDGET, "TRIPDEMO_DECISION_URL": decisions.url}
         with App(**settings) as one, App(**settings) as other:
             with ThreadPoolExecutor(50) as pool:
                 replies = pool.map(lambda app: app.http.post("/executions", json=REFUND), [one, other] * 25)
@@ -61,6 +62,7 @@ def test_two_replicas_share_links_the_budget_and_refunds_and_outlive_their_datab
                 other.http.get(f"/runs/{plan['runId']}").json()["events"][-1]["output"]["costs"]
                 == plan["costs"]
             )
+            assert spend_the_rest(database_url=postgres_url) > 0
             assert other.plan().json()["error"] == "rate_limited"
 
             url = sqlalchemy.make_url(postgres_url)

@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from tests.support.app import RIVIERA, App, free_port, until
 from tests.support.chat_server import ChatServer
 from tests.support.page import link, open_tab, plan, reaches
+from tests.support.tokens import BUDGET, spend_the_rest
 
 pytestmark = [pytest.mark.browser, pytest.mark.skipif(not shutil.which("nginx"), reason="needs nginx")]
 
@@ -42,14 +43,20 @@ SANDBOX = (
 
 
 @pytest.fixture(scope="module")
-def space(tmp_path_factory):
+def home(tmp_path_factory):
+    return tmp_path_factory.mktemp("space")
+
+
+@pytest.fixture(scope="module")
+def space(tmp_path_factory, home):
     folder, port = tmp_path_factory.mktemp("nginx"), free_port()
     certify = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -keyout key -out cert"
     subprocess.run(certify.split(), cwd=folder, check=True, capture_output=True)
     settings = {
         "SPACE_HOST": f"localhost:{port}",
         "TRIPDEMO_RUNS_PER_MINUTE": 2,
-        "TRIPDEMO_DAILY_TOKENS": 100,
+        "TRIPDEMO_DAILY_TOKENS": BUDGET,
+        "TRIPDEMO_HOME": home,
     }
     with ChatServer() as models, App(OPENAI_BASE_URL=models.url, OPENAI_API_KEY="sk-x", **settings) as app:
         (folder / "conf").write_text(NGINX.format(folder=folder, port=port, app=app.url, sandbox=SANDBOX))
@@ -60,7 +67,7 @@ def space(tmp_path_factory):
         nginx.wait()
 
 
-def test_links_downloads_identity_and_the_token_budget_work_in_the_iframe(space, browser):
+def test_links_downloads_identity_and_the_token_budget_work_in_the_iframe(space, home, browser):
     with browser.new_context(ignore_https_errors=True, viewport={"width": 1400, "height": 1000}) as context:
         hub = context.new_page()
         hub.goto(f"https://127.0.0.1:{space}/hub")
@@ -74,6 +81,7 @@ def test_links_downloads_identity_and_the_token_budget_work_in_the_iframe(space,
             frame.get_by_role("link", name="GPX").click()
         assert "<gpx" in download.value.path().read_text()
 
+        assert spend_the_rest(home=home) > 0
         plan(frame, "Provence")
         frame.get_by_role("button", name="Plan with the rules engine").click()
         expect(frame.get_by_role("heading", name="Provence, France")).to_be_visible()

@@ -8,7 +8,7 @@ import dataclasses
 import sys
 from collections.abc import Mapping
 from functools import cache
-from typing import Any
+from typing import Any, cast
 from weakref import WeakValueDictionary
 
 from pydantic import BaseModel, PydanticUserError, TypeAdapter
@@ -73,7 +73,8 @@ def shape_of(value: Any, depth: int = 32) -> Any:
             }
         inner = {key: shape for key, item in value.items() if (shape := shape_of(item, depth - 1))}
         return {"of": "dict", "items": inner} if inner else None
-    loose = {key: shape for key in _untyped(kind) if (shape := shape_of(getattr(value, key), depth - 1))}
+    fields = _untyped(cast(type, kind))
+    loose = {key: shape for key in fields if (shape := shape_of(getattr(value, key), depth - 1))}
     return {"of": class_name(kind), "items": loose} if loose else class_name(kind)
 
 
@@ -100,7 +101,7 @@ def _rebuilt(data: Any, shape: Any) -> Any:
             raise LookupError(f"{shape} is not loaded")
         if issubclass(kind, BaseModel | Mapping) or dataclasses.is_dataclass(kind):
             return from_json(_adapter(kind), data)
-        return _adapter(kind).validate_python(data)
+        return _adapter(cast(type, kind)).validate_python(data)
     of, items = shape["of"], shape.get("items")
     if of in _CONTAINERS:
         shapes = [shape["each"]] * len(data) if items is None else items
