@@ -71,7 +71,7 @@ async def test_a_wrong_missing_or_second_answer_is_refused():
         b"bytes",
         None,
     ],
-    ids=str,
+    ids=lambda value: type(value).__name__,
 )
 async def test_a_value_keeps_its_types_without_an_annotation(value):
     waiting = await approving(lambda: value).run({"title": value})
