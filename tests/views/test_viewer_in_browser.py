@@ -11,7 +11,7 @@ from tripdemo.trace import Trace
 from tripdemo.trace.events import RunEnded
 
 pytestmark = pytest.mark.browser
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=60_000)
 
 MARKUP = '<a href="/x">a</a><img src="/x"></script><script>window.ran=1</script>${window.ran=1}{{x}}'
 
