@@ -18,7 +18,8 @@ SINGLE = {
     "trace.importing": ["read_traces"],
     "trace.otlp": ["otlp_listener", "to_otlp"],
     "web.viewer": ["Viewer", "routes"],
-    "world": ["RouteBrief", "plan_route", "resolve"],
+    "trace.events": ["EVENTS"],
+    "world": ["RouteBrief", "TAGS", "plan_route", "resolve", "warm_up"],
 }
 
 
