@@ -21,7 +21,7 @@ from scipy.spatial import KDTree
 from shapely.geometry import shape
 
 from tripdemo.world.atlas.land import ALPS, DESERT, MOUNTAIN, piece_at, relief_at
-from tripdemo.world.files import read_shapes
+from tripdemo.world.files import read_shapes, read_toml
 
 OUT = Path(__file__).parent.parent / "tripdemo/world/data/map"
 STEPS = 200  # coordinates are whole two-hundredths of a degree
@@ -223,6 +223,21 @@ def derive_ice(folder: Path) -> None:
     write("ice.tsv", [((), part.exterior.coords) for part in parts if 0.002 < part.area < 30])
 
 
+def derive_unsafe(folder: Path) -> None:
+    """Drawn a little small inland, since towns such as Nicosia stand on their edges, and large at sea."""
+    provinces = [(f["iso_3166_2"], outline) for f, outline in layer(folder, "admin_1_states_provinces_lakes")]
+    land = shapely.STRtree([part for _, whole in layer(folder, "land") for part in polygons(whole)])
+    rows: list[Row] = []
+    for name, area in read_toml("unsafe.toml")["areas"].items():
+        own = [outline for code, outline in provinces if code in area.get("provinces", ())]
+        if own:
+            grown = (whole := shapely.union_all(own)).buffer(0.05)
+            sea = grown - shapely.union_all(land.geometries[land.query(grown)] & grown)
+            shape = (whole.buffer(0.002) | sea).buffer(-0.012)
+            rows += [((name,), part.exterior.coords) for part in rounded(shape, 0.008) if part.area > 0.002]
+    write("unsafe.tsv", rows)
+
+
 def names(fields: dict[str, Any], *more: str) -> str:
     found = (fields.get(key) for key in (*(f"name_{language}" for language in LANGUAGES), "name", *more))
     return "|".join(dict.fromkeys(name.strip() for name in found if name and "\ufffd" not in name))
@@ -288,5 +303,6 @@ if __name__ == "__main__":
     derive_relief(arguments.natural_earth, arguments.altitude)
     derive_names(arguments.natural_earth)
     derive_ice(arguments.natural_earth)
+    derive_unsafe(arguments.natural_earth)
     derive_land_and_roads(arguments.natural_earth)
     derive_byways(arguments.natural_earth)

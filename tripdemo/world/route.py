@@ -180,6 +180,8 @@ class Route(Record):
     km: int
     minutes: int
     notes: tuple[str, ...] = ()
+    dangers: tuple[str, ...] = ()
+    """A warning for each area, occupied or at war, that was asked for or that the route stops in."""
     provenance: str = ""
     """Names the stops that the guide did not supply, where it supplied the others."""
     unmet: tuple[Unmet, ...] = ()

@@ -79,6 +79,8 @@ def _show(body: dict[str, Any]) -> None:
     from tripdemo.workflows.trip.request.field_values import KM_A_MILE
 
     vehicle, rate = body["vehicle"], body["currency"]
+    for danger in body["dangers"]:
+        out.print(plain(f"\n! {danger}", "bold red"))
     out.print(plain(f"\n{body['summary']['reading']}", "bold"), plain(body["routeOverview"]), sep="\n")
     _show_wishes(body["wishes"])
     if review := body["routeReview"]:
@@ -107,7 +109,7 @@ def _show(body: dict[str, Any]) -> None:
     out.print("", costs, "")
     if readings := body["summary"]["alternatives"]:
         out.print(plain(f"Other readings: {'; '.join(readings)}"))
-    for warning in body["warnings"]:
+    for warning in body["warnings"][len(body["dangers"]) :]:
         out.print(plain(f"! {warning}", "yellow"))
     for note in (*body["notes"], f"Run {body['runId']}"):
         out.print(plain(note, "dim"))

@@ -147,6 +147,8 @@ class TripPlan(Record):
     before_you_go: tuple[Advice, ...] = ()
     currency: Rate | None = None
     """The traveller's currency, if it is not the euro. Every amount in a plan is in euros all the same."""
+    dangers: tuple[str, ...] = ()
+    """Areas that are occupied or at war, and that were asked for. They also lead the `warnings`."""
     miles: bool = False
     """Whether the page and the exports show miles beside kilometres."""
 

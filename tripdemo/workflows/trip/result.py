@@ -8,6 +8,7 @@ from tripdemo.trace.recorder import events_so_far
 from tripdemo.workflows.trip.plan import Heard, RouteReview, TripPlan
 from tripdemo.workflows.trip.review.route.complaints import read_back
 from tripdemo.workflows.trip.review.wishes import check_plan
+from tripdemo.workflows.trip.writeup.advice import READ_THE_ADVICE
 from tripdemo.workflows.trip.writeup.assemble import assemble
 
 _FAULTS_AT_THE_TOP = 3
@@ -26,7 +27,15 @@ def finished_plan(scope: Scope) -> TripPlan:
         understood=tuple(dict.fromkeys(w.understood_as for w in wishes if w.status != "not_understood")),
         not_understood=tuple(dict.fromkeys(w.said for w in wishes if w.status == "not_understood")),
     )
-    return plan.model_copy(update={"wishes": wishes, "preferences": heard})
+    dangers = tuple(f"{danger} {READ_THE_ADVICE}" for danger in scope["route"].dangers)
+    return plan.model_copy(
+        update={
+            "wishes": wishes,
+            "preferences": heard,
+            "dangers": dangers,
+            "warnings": dangers + plan.warnings,
+        }
+    )
 
 
 def _without_a_model() -> Iterator[str]:

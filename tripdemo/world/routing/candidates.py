@@ -283,7 +283,7 @@ def _spill_over(pool: Pool, centre: Place, brief: RouteBrief) -> None:
 
 def along_road(pool: Pool, roadside: Area, brief: RouteBrief, areas: Sequence[Area]) -> None:
     """What lies beside the road. On a tour of some `areas`, what lies outside them counts for less."""
-    places = [place for place in roadside.known if place.country not in rules().dangerous]
+    places = roadside.known
     inside = np.any([area.holds_places(places) for area in areas], axis=0) if areas else np.ones(len(places))
     pool.offer_known(places, np.where(inside, 0.8 if areas else 1, 0.45).tolist())
     thin = len(places) <= 3 * brief.days and not areas

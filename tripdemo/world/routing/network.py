@@ -12,7 +12,7 @@ import shapely
 from scipy import sparse
 from shapely.geometry.base import BaseGeometry
 
-from tripdemo.world.atlas import land
+from tripdemo.world.atlas import land, unsafe
 from tripdemo.world.atlas.gazetteer import gazetteer
 from tripdemo.world.atlas.guide import Place, town_place
 from tripdemo.world.atlas.seasons import SeasonalRoad, roads_on, seasonal_roads
@@ -67,15 +67,19 @@ class Network:
         towns: int = 700,
         month: int | None = None,
         avoid: Collection[str] = (),
+        risked: Collection[str] = (),
         count_km: bool = False,
     ) -> None:
-        """`avoid` holds names of seasonal roads, and any of "ferry", "gravel" and "motorway"."""
+        """`avoid` holds names of seasonal roads, and any of "ferry", "gravel" and "motorway".
+
+        No road leads into an unsafe area, unless its warning is among the `risked`.
+        """
         world, known = roads(), gazetteer()
         west, south, east, north = zone.bounds
         box = land.Box(south, west, north, east)
         shapely.prepare(zone)
         self.places, self.surface, self._count_km = list(places), land.Surface(box), count_km
-        self.avoid = avoid
+        self.avoid, self.risked = avoid, risked
         self.closed = [
             road
             for road in closed_roads(month, avoid)
@@ -101,7 +105,10 @@ class Network:
         nodes = Nodes(
             places, self.settled, self.lat, self.lon, self.country, mass, self._shore, loose, listed
         )
-        edges = self._with_lanes(self._mapped(), *presume_lanes(nodes, self.surface, self.closed))
+        self._safe = np.isin(unsafe.warnings_at(self.lat, self.lon, self.country), ["", *risked])
+        mapped, (lanes, doubt) = self._mapped(), presume_lanes(nodes, self.surface, self.closed)
+        safe = self._are_safe(lanes)
+        edges = self._with_lanes(mapped.where(self._are_safe(mapped)), lanes.where(safe), doubt[safe])
 
         def among(names: Collection[str]) -> Mask:
             firsts = [first for first, name in world.crossing_names.items() if name in names]
@@ -114,6 +121,12 @@ class Network:
         self._nearby: dict[int, tuple[float, Reach]] = {}
         self._measured: dict[tuple[int, int], Leg] = {}
         self._pace = 1.0
+
+    def _are_safe(self, edges: Edges) -> Mask:
+        ends = self.lat[edges.start], self.lon[edges.start], self.lat[edges.end], self.lon[edges.end]
+        return np.asarray(
+            self._safe[edges.start] & self._safe[edges.end] & ~unsafe.enters(*ends, self.risked)
+        )
 
     def _mapped(self) -> Edges:
         world = roads()

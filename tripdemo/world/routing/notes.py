@@ -141,8 +141,6 @@ def _roads(days: Sequence[RouteDay]) -> Iterator[str]:
     if len(codes) > 1:
         abroad = listed(the(countries()[code].name) for code in codes[1:])
         yield f"The route crosses into {abroad}. Check the entry rules."
-    if risky := [the(countries()[code].name) for code in codes if code in rules().dangerous]:
-        yield f"Many governments advise against travel in {listed(risky)}. Read the official advice first."
     if any(leg.terrain == "gravel" for day in days for leg in day.legs):
         yield "Some legs are likely to be on gravel. Check that the hire agreement allows it."
     free = sum(day.rest for day in days)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from tripdemo.world.atlas.guide import Place
+from tripdemo.world.atlas.unsafe import warnings_for
 from tripdemo.world.route import Destination, Route, RouteDay, Stop, Terrain
 from tripdemo.world.routing.draft import Draft
 from tripdemo.world.routing.notes import notes_on
@@ -52,6 +53,11 @@ def _provenance(visited: Sequence[Place]) -> str:
     return f"The guide's regions do not cover {names}, which came from its highlights or the gazetteer."
 
 
+def _dangers(wished: Wished, draft: Draft) -> tuple[str, ...]:
+    called = [draft.network.place(call.node) for day in draft.days for call in day]
+    return tuple(dict.fromkeys(filter(None, [*wished.risked, *warnings_for(called)])))
+
+
 def write_route(destination: Destination, wished: Wished, draft: Draft) -> Route:
     days, visited, home = tuple(_route_days(draft)), draft.visited, draft.survey.gathered.pool.home
     terrains = Counter[Terrain]()
@@ -70,6 +76,7 @@ def write_route(destination: Destination, wished: Wished, draft: Draft) -> Route
         km=sum(day.km for day in days),
         minutes=sum(day.minutes for day in days),
         notes=tuple(notes_on(wished, draft, days)),
+        dangers=_dangers(wished, draft),
         provenance=_provenance(visited),
         unmet=tuple(unmet_wishes(wished, draft)),
         drives=tuple(dict.fromkeys(point.drive.name for point in draft.followed if point.drive)),

@@ -46,7 +46,6 @@ Codes = NDArray[np.str_]
 class Rules(NamedTuple):
     closed: frozenset[str]
     open: frozenset[str]
-    dangerous: frozenset[str]
     roadless: frozenset[str]
     wide_open: frozenset[str]
     pace: dict[str, float]
@@ -67,7 +66,6 @@ def rules() -> Rules:
     return Rules(
         frozenset(table["closed"]),
         frozenset(table["open"].split()),
-        frozenset(table["dangerous"].split()),
         frozenset(table["roadless"].split()),
         frozenset(table["wide_open"].split()),
         {code: float(pace) for pace, codes in table["pace"].items() for code in codes.split()},

@@ -3,6 +3,9 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+import numpy as np
+
+from tripdemo.world.atlas import unsafe
 from tripdemo.world.atlas.seasons import roads_on
 from tripdemo.world.route import Leg
 from tripdemo.world.routing.days import Day
@@ -66,7 +69,9 @@ def _leg(draft: Draft, pair: Pair, estimate: Leg, router: Router) -> Leg | str:
 
     def barred(road: Road) -> bool:
         ferry = road.ferries > estimate.ferry * estimate.crossings and "ferry" in draft.network.avoid
-        return ferry or any(each.name in closed for each in roads_on(road.line))
+        lon, lat = np.array(road.line).T
+        risky = unsafe.enters(lat[:-1], lon[:-1], lat[1:], lon[1:], draft.network.risked).any()
+        return ferry or bool(risky) or any(each.name in closed for each in roads_on(road.line))
 
     road = router.road([start, end])
     if road is None:

@@ -40,6 +40,7 @@ def survey(wished: Wished) -> Survey:
         towns=1400 if found.wide else 700,
         month=brief.month,
         avoid=wished.avoid_roads,
+        risked=wished.risked,
         count_km=brief.max_drive_km is not None,
     )
     network.places = [suited(p, brief.month, brief.effort) for p in described(found.places, network.surface)]

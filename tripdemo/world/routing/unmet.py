@@ -62,6 +62,8 @@ def _places(wished: Wished, draft: Draft) -> Iterator[Unmet]:
 def _obstacle(place: Place, node: int | None, wished: Wished, draft: Draft) -> str:
     """What keeps a place off the route however many days there are; "" if only time does."""
     month, network = wished.brief.month, draft.network
+    if not wished.is_safe([place])[0]:
+        return "lies in an area that is occupied or at war"
     if not wished.allows(place):
         return "is also to be skipped"
     if place.open and month and month not in place.open:

@@ -10,6 +10,7 @@ from tripdemo.world.atlas.areas import Area, area_for
 from tripdemo.world.atlas.drives import Drive
 from tripdemo.world.atlas.guide import Place, as_known, town_place
 from tripdemo.world.atlas.land import straight_km
+from tripdemo.world.atlas.unsafe import warning_of, warnings_for
 from tripdemo.world.files import Mask
 from tripdemo.world.names.near_trip import km_between, locate, radius_km, remoteness
 from tripdemo.world.route import Destination, RouteBrief, Unmet, Wish
@@ -34,6 +35,8 @@ class Wished:
     def __init__(self, destination: Destination, brief: RouteBrief) -> None:
         self.brief, self.unmet = brief, list[Unmet]()
         self.areas = [area_for(key) for key in destination.keys]
+        self.risked = self._risked()
+        """The warnings of the unsafe areas that were asked for. The route stays out of all others."""
         self.round_trip, self.avoid_roads = brief.round_trip, brief.avoid_roads
         self.skip = self._found("skip", brief.skip, "so there was nothing to leave out")
         for name, area in list(self.skip.items()):
@@ -71,6 +74,21 @@ class Wished:
             else:
                 self.finish = self.finish or self.ground[0].anchor
             self.ground = []
+
+    def _risked(self) -> list[str]:
+        brief = self.brief
+        names = (
+            brief.start_at,
+            brief.finish_at,
+            *brief.must_see,
+            *brief.drives,
+            *(s.place for s in brief.stays),
+        )
+        named = (locate(name, self.areas) for name in names[: 2 * _MOST_NAMES] if name)
+        return list(dict.fromkeys(filter(None, map(warning_of, [*self.areas, *filter(None, named)]))))
+
+    def is_safe(self, places: Sequence[Place]) -> Mask:
+        return np.isin(warnings_for(places), ["", *self.risked])
 
     def refuse(self, kind: Wish, name: str, why: str) -> None:
         self.unmet.append(Unmet(kind=kind, name=name, why=why))
@@ -157,7 +175,8 @@ class Wished:
         return True
 
     def allows(self, place: Place) -> bool:
-        return not any(lie_in([place], area)[0] for area in self.skip.values())
+        skipped = any(lie_in([place], area)[0] for area in self.skip.values())
+        return not skipped and bool(self.is_safe([place])[0])
 
     def may_sleep_in(self, places: Sequence[Place]) -> Mask:
         barred = [lie_in(places, area) for area in (*self.skip.values(), *self.no_night.values())]

@@ -15,6 +15,7 @@ STATUS = {"kept": "Kept", "not_kept": "Not kept", "not_understood": "Not underst
 
 
 class Notices(NamedTuple):
+    dangers: tuple[str, ...]
     failed: bool
     """Whether the route failed its review."""
     faults: list[str]
@@ -30,19 +31,20 @@ class Notices(NamedTuple):
         wishes = [
             f"{STATUS[wish.status]}: “{wish.said.rstrip('.')}”. {wish.why}".strip() for wish in self.missed
         ]
-        return [*route, *wishes, *self.warnings]
+        return [*self.dangers, *route, *wishes, *self.warnings]
 
 
 def notices_of(plan: TripPlan) -> Notices:
     units, review = Units(plan.currency, plan.miles), plan.route_review
     missed = [wish for wish in plan.wishes if wish.status != "kept"]
-    told = (NOT_PASSED, NOT_UNDERSTOOD) if missed else (NOT_PASSED,)
+    told = (NOT_PASSED, *plan.dangers, *([NOT_UNDERSTOOD] if missed else []))
     votes, faults = list(review.votes if review else ()), []
     # The wishes judge complains of the same things as the list of wishes.
     if any(wish.status == "not_kept" for wish in missed):
         faults = ["It does not keep every wish."] * bool(complaints(v for v in votes if v.judge == "wishes"))
         votes = [vote for vote in votes if vote.judge != "wishes"]
     return Notices(
+        dangers=plan.dangers,
         failed=bool(review and not review.passed),
         faults=[*faults, *(units(fault) for fault in complaints(votes))],
         missed=missed,

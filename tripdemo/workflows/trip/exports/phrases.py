@@ -10,6 +10,7 @@ from tripdemo.workflows.trip.exports.links import maps_links
 from tripdemo.workflows.trip.exports.notices import NOT_PASSED, STATUS
 from tripdemo.workflows.trip.plan import Day, Vehicle
 from tripdemo.workflows.trip.request.fields import TRIP_TYPES
+from tripdemo.workflows.trip.writeup.advice import GOING_ABROAD, OFFICIAL_ADVICE
 from tripdemo.workflows.trip.writeup.words import counted, duration, euros, listed
 from tripdemo.world import RouteDay
 
@@ -100,4 +101,5 @@ add_filters(hours=duration, thousands="{:,}".format, **{phrase.__name__: phrase 
 def templates(package: str, **constants: Any) -> Callable[..., str]:
     """Renders a package's templates, which know these phrases."""
     shared = {"ADVICE": ADVICE, "ESTIMATES": ESTIMATES, "SOURCES": SOURCES, "TRIP_TYPES": TRIP_TYPES}
+    shared |= {"GOING_ABROAD": GOING_ABROAD, "OFFICIAL_ADVICE": OFFICIAL_ADVICE}
     return renderer(package, NOT_PASSED=NOT_PASSED, STATUS=STATUS, **shared, **constants)

@@ -8,6 +8,16 @@ from tripdemo.world import Route
 from tripdemo.world.atlas.gazetteer import countries
 from tripdemo.world.files import once, read_toml
 
+READ_THE_ADVICE = "Do not go there without reading your government's travel advice."
+OFFICIAL_ADVICE = {
+    "UK": "https://www.gov.uk/foreign-travel-advice",
+    "US": "https://travel.state.gov",
+    "Canada": "https://travel.gc.ca",
+    "Australia": "https://www.smartraveller.gov.au",
+}
+# A plan does not know where home is, so every plan says this.
+GOING_ABROAD = "If this trip is abroad for you, read your government's official travel advice"
+
 
 def countries_on(route: Route) -> list[str]:
     """In the order in which they are reached, with those that are only driven through."""

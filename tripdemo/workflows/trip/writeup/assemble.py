@@ -11,7 +11,13 @@ from tripdemo.workflows.trip.request.wishes import Wishes
 from tripdemo.workflows.trip.review.car.needs import car_of
 from tripdemo.workflows.trip.review.car.situation import Situation, situation_of
 from tripdemo.workflows.trip.review.route.season import light_hours
-from tripdemo.workflows.trip.writeup.advice import before_you_go, countries_on, signs_in_miles
+from tripdemo.workflows.trip.writeup.advice import (
+    GOING_ABROAD,
+    OFFICIAL_ADVICE,
+    before_you_go,
+    countries_on,
+    signs_in_miles,
+)
 from tripdemo.workflows.trip.writeup.days import overview
 from tripdemo.workflows.trip.writeup.visits import with_fitting_notes
 from tripdemo.workflows.trip.writeup.words import counted, duration, euros, listed, people
@@ -148,6 +154,7 @@ def _notes(trip: Situation, car: Car, texts: list[DayText]) -> Iterator[str]:
         yield f"Rules wrote {counted(replaced, 'day')}, where the model's words did not pass the checks."
     if trip.route.provenance:
         yield trip.route.provenance
+    yield f"{GOING_ABROAD}: {', '.join(f'{url} ({home})' for home, url in OFFICIAL_ADVICE.items())}."
     yield _how_measured(trip.route)
     yield "Prices are estimates. They leave out flights, parking and extra insurance."
     if trip.wishes.currency != "EUR":
