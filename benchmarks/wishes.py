@@ -21,9 +21,9 @@ from tripdemo.errors import TripdemoError
 from tripdemo.models import Engine, Engines
 from tripdemo.settings import load_settings
 from tripdemo.trip import TripPlan, TripRequest, build
-from tripdemo.workflows.trip.request.reader import destination_of, read_with
-from tripdemo.workflows.trip.request.wishes import Wish, Wishes
-from tripdemo.workflows.trip.request.wording import in_words
+from tripdemo.workflows.trip.wishes.reader import destination_of, read_with
+from tripdemo.workflows.trip.wishes.vocabulary import Wish, Wishes
+from tripdemo.workflows.trip.wishes.wording import in_words
 from tripdemo.world.atlas.land import straight_km
 
 # A wish of one of these kinds that was not expected is a misreading. A further interest is not.

@@ -31,6 +31,14 @@ def own_environment(tmp_path_factory):
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def trained_reader(own_environment):
+    """It is downloaded once, before any app starts, so that no test depends on when it arrives."""
+    from tripdemo.workflows.trip.wishes import trained
+
+    trained.handicap()
+
+
 @pytest.fixture(autouse=True)
 def small_models(request, monkeypatch):
     """The default enhanced model is a 6 GB download."""

@@ -70,6 +70,7 @@ class Settings(BaseSettings):
     local_context: int = Field(default=6144, ge=512)
     local_timeout: float = Field(default=300, gt=0)
     local_queue: int = Field(default=8, ge=0)
+    trained_reader: bool = True
     model_cache: Path = Field(default_factory=lambda: user_cache_path("tripdemo") / "models")
 
     decision_url: str | None = None

@@ -27,7 +27,10 @@ def visited(planned):
 
 
 def unmet(planned):
-    return {(wish.kind, wish.name) for wish in planned.unmet}
+    """As in ("place", "Tokyo"), with "no place" for one that was refused and "maybe place" for an optional one."""
+    return {
+        (f"{'no ' * (not wish.wanted)}{'maybe ' * wish.optional}{wish.kind}", wish.name) for wish in planned.unmet
+    }
 
 
 def said(planned, words):

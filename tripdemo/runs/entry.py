@@ -72,6 +72,7 @@ class Entry:
     owns: Callable[[RunStarted], bool] = _has_request  # tells its runs from others of the same name
     # Makes a stored run's workflow anew, where building it from the stored request would not do.
     again: Callable[[Runner, RunStarted, Visitor], Awaitable[Job]] | None = None
+    on_serving: Callable[[], object] = lambda: None  # called as a server starts; it must not block
     warm_up: Callable[[], object] = lambda: None  # loads what the first run would wait for
     tidy_up: Callable[[Runner], object] = lambda runner: None  # drops what has expired from its own tables
 

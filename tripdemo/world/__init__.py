@@ -14,6 +14,7 @@ from tripdemo.world.route import (
     Stay,
     Stop,
     Terrain,
+    Timing,
     Unmet,
 )
 
@@ -37,6 +38,7 @@ __all__ = [
     "Stay",
     "Stop",
     "Terrain",
+    "Timing",
     "Unmet",
     "find_place",
     "is_place",

@@ -5,13 +5,10 @@ from typing import Literal, get_args
 from pydantic import Field
 
 from tripdemo.trace import Record
+from tripdemo.world.wishes import Unmet as Unmet
 
 Terrain = Literal["flat", "hills", "coast", "mountain", "desert", "gravel"]
 Source = Literal["guide", "gazetteer"]
-Wish = Literal[
-    "skip", "must_see", "start", "interest", "proposed", "finish", "drive", "stay", "nights_each", "half_way",
-    "limit", "last_day", "no_night", "road",
-]  # fmt: skip
 Effort = Literal["step_free", "gentle", "any"]
 Tag = Literal[
     "beach", "lake", "mountain", "nature", "wildlife", "hiking", "scenic", "history", "art", "food", "wine",
@@ -32,6 +29,8 @@ class Destination(Record):
     keys: tuple[str, ...]
     """One key for each area that was named, in order."""
     one_way: bool = False
+    respelt: tuple[tuple[str, str], ...] = ()
+    """Each misspelt name, and the one that it was taken for."""
 
 
 class Stay(Record):
@@ -39,6 +38,15 @@ class Stay(Record):
 
     place: str
     nights: int = Field(ge=1, le=MOST_DAYS)
+
+
+class Timing(Record):
+    """When to be at a place: on one of these `days`, or for one of those nights, or `before` another place."""
+
+    place: str
+    days: tuple[int, ...] = ()
+    night: bool = False
+    before: str = ""
 
 
 class RouteBrief(Record):
@@ -52,6 +60,11 @@ class RouteBrief(Record):
     """Tags to see less of. Places to stay away from are in `skip`."""
     skip: tuple[str, ...] = ()
     must_see: tuple[str, ...] = ()
+    maybe_see: tuple[str, ...] = ()
+    """Places to take in if they fit beside the must-sees."""
+    timings: tuple[Timing, ...] = ()
+    direction: str | None = None
+    """One of DIRECTIONS."""
     start_at: str | None = None
     one_base: bool = False
     style: str = "roadtrip"
@@ -158,14 +171,6 @@ class RouteDay(Record):
     km: int
     minutes: int
     rest: bool = False
-
-
-class Unmet(Record):
-    """A wish that the route does not honour. `why` is a whole sentence for the traveller."""
-
-    kind: Wish
-    name: str
-    why: str
 
 
 class Route(Record):

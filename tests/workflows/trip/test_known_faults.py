@@ -22,6 +22,7 @@ def is_near(stops, place):
 
 def broken(plan, expect):
     stops = [stop for day in plan.itinerary for stop in day.stops]
+    beds = [day.stops[-1] for day in plan.itinerary[:-1]]
     words = " ".join(day.description for day in plan.itinerary).casefold()
     holds = {
         "starts_near": lambda place: is_near(stops[:1], place),
@@ -32,6 +33,9 @@ def broken(plan, expect):
         "max_drive_minutes": lambda most: max(day.drive_minutes for day in plan.itinerary) <= most,
         "min_total_km": lambda least: plan.summary.km >= least,
         "max_total_km": lambda most: plan.summary.km <= most,
+        "nights": lambda place: sum(is_near([bed], place[:4]) for bed in beds) >= place[4],
+        "max_beds": lambda most: len({bed.name for bed in beds}) <= most,
+        "not_kept": lambda _: any(wish.status == "not_kept" for wish in plan.wishes),
         "rental_zero": lambda zero: (plan.costs.rental == 0) == zero,
     }
     each = {

@@ -9,7 +9,7 @@ from tests.support.trips import ITEMS, plan, request, straight_route
 from tripdemo.errors import InvalidRequest
 from tripdemo.trip import BUDGETS, TRIP_TYPES
 from tripdemo.workflows.trip.agents import rental_tool
-from tripdemo.workflows.trip.request.reader import read_wishes
+from tripdemo.workflows.trip.wishes.reader import read_wishes
 from tripdemo.workflows.trip.writeup.costs import Pricing
 from tripdemo.world.prices.fleet import find_car, fleet
 

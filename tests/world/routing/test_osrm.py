@@ -149,7 +149,7 @@ def test_days_that_the_router_finds_too_long_are_planned_again(server):
 def test_a_limit_that_real_roads_break_is_reported(server):
     planned = routed("Pisa to Florence", server, max_drive_minutes=120)
     assert planned.minutes > 120
-    assert [wish.kind for wish in planned.unmet] == ["limit"]
+    assert [wish.kind for wish in planned.unmet] == ["drive_minutes"]
 
 
 def test_the_router_may_not_lead_over_a_closed_pass(server):

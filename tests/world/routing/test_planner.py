@@ -106,7 +106,7 @@ def test_wishes_shape_the_route_and_the_rest_are_reported():
     assert "Florence" not in {stop.name for day in planned.days for stop in day.stops}
     assert "Volterra" in visited(planned)
     assert any("beach" in stop.tags for day in planned.days for stop in day.stops if stop.visit)
-    assert unmet(planned) == {("skip", "Zzyzxville"), ("must_see", "Tokyo"), ("interest", "desert")}
+    assert unmet(planned) == {("no place", "Zzyzxville"), ("place", "Tokyo"), ("interest", "desert")}
 
 
 def test_a_sight_is_found_in_the_stop_that_holds_it():
@@ -127,7 +127,7 @@ def test_the_trip_starts_where_the_traveller_says_if_it_can():
 def test_a_proposed_stop_is_verified_or_visibly_replaced():
     planned = route("Tuscany", 3, proposed=("Arezzo", "Vermont", "Castello Immaginario"))
     assert "Arezzo" in visited(planned)
-    assert unmet(planned) == {("proposed", "Vermont"), ("proposed", "Castello Immaginario")}
+    assert unmet(planned) == {("maybe place", "Vermont"), ("maybe place", "Castello Immaginario")}
 
 
 def test_dislikes_are_weighed_down():

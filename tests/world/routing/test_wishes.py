@@ -55,7 +55,7 @@ def test_a_finish_that_does_not_fit_is_given_up_with_what_it_needs():
 def test_a_one_way_trip_makes_a_detour_if_the_days_allow_and_else_says_how_many_would():
     far = {"must_see": ("Queenstown",)}
     assert "Queenstown" in visited(route("Christchurch to Auckland", 12, **far))
-    assert "needs at least 5 days" in why(route("Christchurch to Auckland", 4, **far), "must_see")
+    assert "needs at least 5 days" in why(route("Christchurch to Auckland", 4, **far), "place")
     assert "Queenstown" in visited(route("Christchurch to Auckland", 5, **far))
 
 
@@ -163,7 +163,7 @@ def test_short_distances_get_a_base_and_not_a_new_bed_each_night():
 def test_avoiding_ferries_takes_the_tunnel_or_says_that_it_cannot():
     legs = [leg for day in route("London to Paris", 2, avoid_roads=("ferry",)).days for leg in day.legs]
     assert [leg.crossing_names for leg in legs if leg.ferry] == [("Channel Tunnel",)]
-    assert unmet(route("Naples to Palermo", 4, avoid_roads=("ferry",))) == {("road", "ferry")}
+    assert unmet(route("Naples to Palermo", 4, avoid_roads=("ferry",))) == {("no road", "ferry")}
 
 
 def test_nobody_goes_sightseeing_at_home():

@@ -67,6 +67,8 @@ def _start(workflow: Workflow | None, **options: Any) -> Server:
 
 async def _prepare(runner: Runner) -> None:
     """Load in the background what the first run would otherwise wait for, then keep the store tidy."""
+    for entry in runner.entries.values():
+        entry.on_serving()
     await asyncio.sleep(_HEAD_START_SECONDS)
     for entry in runner.entries.values():
         await asyncio.to_thread(entry.warm_up)

@@ -10,13 +10,13 @@ from tripdemo.trace import note
 from tripdemo.workflows.trip.casts.cast import Cast, Rejections
 from tripdemo.workflows.trip.plan import Bill, DayText, Vehicle
 from tripdemo.workflows.trip.planning import Planning, Proposal
-from tripdemo.workflows.trip.request.brief import brief_for
 from tripdemo.workflows.trip.request.fields import TripRequest
-from tripdemo.workflows.trip.request.reader import destination_of, read_with, reader_name
-from tripdemo.workflows.trip.request.wishes import Wishes
 from tripdemo.workflows.trip.review.car.needs import car_of
 from tripdemo.workflows.trip.review.car.situation import situation_of
 from tripdemo.workflows.trip.review.day_guardrails import ON_ITINERARY
+from tripdemo.workflows.trip.wishes.brief import brief_for
+from tripdemo.workflows.trip.wishes.reader import destination_of, read_with, reader_name
+from tripdemo.workflows.trip.wishes.vocabulary import Wishes
 from tripdemo.world import Route
 from tripdemo.world.prices.fleet import day_rates
 
@@ -43,7 +43,7 @@ def route_planner(cast: Cast, planning: Planning, *, settled: bool) -> Agent:
             text = "The gazetteer checked the proposed stops; code ordered them and filled the gaps."
             note("stops", text, {"proposed": proposed, "route": list(visited)})
         for unmet in route.unmet:
-            if unmet.kind == "proposed":
+            if unmet.optional and unmet.name in proposed:
                 note("fallback", unmet.why)
         if route.router_failure:
             note("fallback", route.router_failure)

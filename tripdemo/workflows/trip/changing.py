@@ -8,17 +8,19 @@ from tripdemo.flow import Agent, Workflow
 from tripdemo.runs import Run, Runner, Visitor
 from tripdemo.runs.runner import body_of
 from tripdemo.turns import ASKER, in_turn
-from tripdemo.workflows.trip.plan import TripPlan
-from tripdemo.workflows.trip.request.by_model import left_for_model, read_rest, reader_of
+from tripdemo.workflows.trip.plan import Reading, TripPlan
 from tripdemo.workflows.trip.request.differences import changes
-from tripdemo.workflows.trip.request.english import Clause, read_english
 from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.request.followup import changed_request, line_of
-from tripdemo.workflows.trip.request.reader import destination_of, read_wishes
-from tripdemo.workflows.trip.request.wishes import Wishes
+from tripdemo.workflows.trip.wishes.by_chat import has_work, read_rest, reader_of
+from tripdemo.workflows.trip.wishes.english import read_english
+from tripdemo.workflows.trip.wishes.marks import Clause
+from tripdemo.workflows.trip.wishes.reader import destination_of, read_wishes
+from tripdemo.workflows.trip.wishes.vocabulary import Wishes
 from tripdemo.world import RouteBrief
 
 WORKFLOW = "planTrip"
+_WISHED_IN = ("destination", "preferences", *Reading.model_fields)
 
 
 class Finished(NamedTuple):
@@ -59,7 +61,7 @@ async def start_change(
     request = runner.read(WORKFLOW, fields | dict(edits or {}))
     # A plan that was given no date keeps the one that it got.
     request = request.model_copy(update={"start_date": request.start_date or earlier.plan.itinerary[0].date})
-    same_text = (request.destination, request.preferences) == (fields["destination"], fields["preferences"])
+    same_text = all(getattr(request, name) == getattr(earlier.request, name) for name in _WISHED_IN)
     wishes = earlier.wishes if earlier.wishes and same_text else await in_turn(read_wishes, request)
     clauses = await _read_line(runner, line, request, wishes, visitor)
     plan = earlier.plan if request.destination == fields["destination"] else None
@@ -74,13 +76,14 @@ async def _read_line(
 ) -> list[Clause]:
     """What a model reads may change the request itself, so it does so first, in a small run of its own."""
     near = await in_turn(destination_of, request, wishes)
-    clauses = await in_turn(read_english, line, request, near)
+    first = await in_turn(read_english, line, request, near)
     engine = runner.engines.get(request.options.engine, api_key=visitor.api_key)
-    if (model := reader_of(engine)) is None or not await in_turn(left_for_model, line, clauses, engine):
-        return clauses
+    by_rules = first.reader == "rules" and not first.handicap
+    if (model := reader_of(engine)) is None or by_rules or not has_work(first.clauses, engine):
+        return first.clauses
 
     async def read(line: str) -> list[Clause]:
-        return await read_rest(line, clauses, request, near, engine)
+        return (await read_rest(line, first, request, near, engine)).clauses
 
     reader = Agent("wishReader", read, output="clauses", actor=model.name, description="Reads a change.")
     run = await runner.launch(

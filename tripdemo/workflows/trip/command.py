@@ -1,8 +1,10 @@
 """`tripdemo plan`."""
 
+import shlex
 from typing import Annotated, Any
 
 import typer
+from pydantic.alias_generators import to_snake
 from rich.padding import Padding
 from rich.table import Column, Table
 
@@ -10,6 +12,7 @@ from tripdemo.cli.running import EngineOption, JsonFlag, out, plain, run
 from tripdemo.workflows.trip.measuring.command import eval_trips
 from tripdemo.workflows.trip.writeup.words import counted
 
+_WISH: dict[str, Any] = {"rich_help_panel": "Wishes that win over the preferences"}
 _MARKS = {
     "kept": ("✓", "green"),
     "not_kept": ("✗ Not kept:", "yellow"),
@@ -35,7 +38,17 @@ def plan(
         str, typer.Option(help="economy, moderate, comfortable, luxury, or an amount in all, such as £1,500.")
     ] = "moderate",
     start_date: Annotated[str | None, typer.Option(help="Such as 2027-05-14 or 14 May 2027.")] = None,
-    preferences: Annotated[str, typer.Option(help='Such as "beaches and wine, skip Genoa".')] = "",
+    preferences: Annotated[str, typer.Option(help="Your wishes, in your own words.")] = "",
+    start: Annotated[str | None, typer.Option(help="Where the driving starts.", **_WISH)] = None,
+    finish: Annotated[str | None, typer.Option(help="Where it ends.", **_WISH)] = None,
+    must_see: Annotated[list[str] | None, typer.Option(help='Such as "Siena, Lucca".', **_WISH)] = None,
+    maybe_see: Annotated[
+        list[str] | None, typer.Option("--maybe-see", "--maybe", help="If they fit.", **_WISH)
+    ] = None,
+    skip: Annotated[list[str] | None, typer.Option(help="Places to stay away from.", **_WISH)] = None,
+    nights: Annotated[list[str] | None, typer.Option(help='Such as "Siena 2" or Siena=2.', **_WISH)] = None,
+    own_car: Annotated[bool | None, typer.Option(help="Whether you bring a vehicle.", **_WISH)] = None,
+    max_driving_hours: Annotated[str | None, typer.Option(metavar="N", help="In a day.", **_WISH)] = None,
     engine: EngineOption = None,
     as_json: JsonFlag = False,
     route_review: Annotated[bool, typer.Option(help="Put the route to its panel.")] = True,
@@ -49,9 +62,65 @@ def plan(
         "budget": budget,
         "startDate": start_date,
         "preferences": preferences,
+        "start": start,
+        "finish": finish,
+        "mustSee": _one_or_many(must_see),
+        "maybeSee": _one_or_many(maybe_see),
+        "skip": _one_or_many(skip),
+        "nights": _one_or_many(nights),
+        "ownCar": own_car,
+        "maxDrivingHours": max_driving_hours,
         "options": {"engine": engine, "routeReview": route_review},
     }
     run("planTrip", fields, as_json, _show)
+
+
+def _one_or_many(values: list[str] | None) -> str | list[str] | None:
+    """One option may hold a list. If it is repeated, each is one name, which may then hold a comma."""
+    return values[0] if values and len(values) == 1 else values
+
+
+def _flags(fields: dict[str, Any]) -> str:
+    """The options that give these fields."""
+    words = []
+    for name, value in fields.items():
+        flag = to_snake(name).replace("_", "-")
+        if isinstance(value, bool):
+            words.append(f"--{flag}" if value else f"--no-{flag}")
+        else:
+            words += [
+                word
+                for each in (value if isinstance(value, list) else [value])
+                for word in (f"--{flag}", each)
+            ]
+    return shlex.join(words)
+
+
+def _show_reading(body: dict[str, Any]) -> None:
+    from tripdemo.workflows.trip.wishes.corrections import FIELDS
+
+    said = {(each["field"], each["name"]): f"“{each['said']}”" for each in body["readFrom"]}
+    rows = Table(box=None, pad_edge=False, show_header=False)
+    for field, value in body["reading"].items():
+        named = field not in ("ownCar", "maxDrivingHours")
+        for each in value if isinstance(value, list | dict) else filter(None, [value]):
+            shown = f"{value[each]} in {each}" if field == "nights" else "yes" if each is True else each
+            rows.add_row(
+                plain(FIELDS[field]), plain(shown), plain(said.get((field, each if named else ""), ""), "dim")
+            )
+    if rows.row_count:
+        out.print(plain("\nWhat was read", "bold"), rows)
+    if body["chatter"]:
+        out.print(
+            plain(f"Taken to ask for nothing: {' '.join(f'“{each}”' for each in body['chatter'])}", "dim")
+        )
+    for question in body["questions"]:
+        out.print(plain(f"\n? {question['text']}", "cyan"), plain(f"“{question['said']}”", "dim"))
+        for choice in question["choices"]:
+            how = (
+                "add that to --preferences" if "preferences" in choice["fields"] else _flags(choice["fields"])
+            )
+            out.print(plain(f"  {choice['label']}:"), plain(how, "dim"))
 
 
 def _show_wishes(wishes: list[dict[str, str]]) -> None:
@@ -71,6 +140,12 @@ def _show_review(review: dict[str, Any]) -> None:
         counted(review["revisions"], "revision"),
     )
     out.print(plain(f"\nRoute review: {cut(review['score'], 1):g}, {verdict}, after {revised}", "bold"))
+    if review["unread"]:
+        out.print(
+            plain(
+                f"The score leaves out {counted(review['unread'], 'wish', 'wishes')} that could not be read."
+            )
+        )
     for vote in review["votes"]:
         out.print(plain(f"{vote['judge']} {vote['score']:g}:"), plain(vote["suggestions"], "dim"))
 
@@ -82,7 +157,9 @@ def _show(body: dict[str, Any]) -> None:
     for danger in body["dangers"]:
         out.print(plain(f"\n! {danger}", "bold red"))
     out.print(plain(f"\n{body['summary']['reading']}", "bold"), plain(body["routeOverview"]), sep="\n")
-    _show_wishes(body["wishes"])
+    _show_reading(body)
+    asked = [question["text"] for question in body["questions"]]
+    _show_wishes([wish for wish in body["wishes"] if wish["why"] not in asked])
     if review := body["routeReview"]:
         _show_review(review)
     count = f"{vehicle['count']} × " if vehicle["count"] > 1 else ""

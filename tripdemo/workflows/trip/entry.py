@@ -11,6 +11,7 @@ def _warm_up() -> None:
     for module in ("workflow", "view", "exports", "changing"):
         import_module(f"{__package__}.{module}")
     world.warm_up()
+    import_module(f"{__package__}.wishes.trained").warm_up()
 
 
 ENTRY = Entry(
@@ -24,5 +25,6 @@ ENTRY = Entry(
     choices=later(f"{__package__}.review.car.picking:cars_for"),
     pick=later(f"{__package__}.review.car.picking:pick_vehicle"),
     earlier_options={"routeReview": False},
+    on_serving=later(f"{__package__}.wishes.trained:fetch_in_the_background"),
     warm_up=_warm_up,
 )

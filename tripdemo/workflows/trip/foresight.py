@@ -1,19 +1,19 @@
-"""What rules can tell of a request before the run begins, so that no model is called or named for nothing."""
+"""What can be told of a request before the run begins, so that no model is called or named for nothing."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
 from tripdemo.workflows.trip.planning import Planning
-from tripdemo.workflows.trip.request.brief import brief_for
 from tripdemo.workflows.trip.request.fields import Keep, TripRequest
-from tripdemo.workflows.trip.request.reader import (
+from tripdemo.workflows.trip.review.car.needs import car_needs
+from tripdemo.workflows.trip.wishes.brief import brief_for
+from tripdemo.workflows.trip.wishes.reader import (
+    chat_model_reads,
     destination_of,
     model_reads_destination,
     read_wishes,
-    reader_name,
 )
-from tripdemo.workflows.trip.review.car.needs import car_needs
 from tripdemo.world.prices.fleet import find_car
 
 if TYPE_CHECKING:
@@ -34,8 +34,10 @@ def foresee(request: TripRequest, engine: Engine, planning: Planning) -> Foresig
         return Foresight()
     wishes, keep = read_wishes(request), request.keep or Keep()
     destination, brief = destination_of(request, wishes), brief_for(request, wishes)
-    all_read = reader_name(request, engine) == "rules" or not wishes.not_understood
+    all_read = not chat_model_reads(request, engine) or (
+        wishes.reader == "rules" and not wishes.not_understood
+    )
     if all_read and (destination.one_way or brief.start_at or brief.finish_at):
         planning.now(destination, brief)
     kept = find_car(keep.car) in car_needs(request, wishes).cars
-    return Foresight(wishes.own_car, kept, kept and keep.accepted)
+    return Foresight(wishes.own_car and (all_read or bool(request.own_car)), kept, kept and keep.accepted)

@@ -13,6 +13,7 @@ from tripdemo.web.widgets.fragments import choices, fragment
 from tripdemo.workflows.trip.request.fields import BUDGETS, TRIP_TYPES, TripOptions
 
 _DEFAULTS = TripOptions()
+_WISHES = ("start", "finish", "mustSee", "maybeSee", "skip", "nights", "ownCar", "maxDrivingHours")
 
 
 class Form:
@@ -20,6 +21,8 @@ class Form:
 
     def __init__(self, runner: Runner) -> None:
         self.fields, self._below_destination = _trip_fields()
+        with gr.Accordion("Places, nights and driving", open=False):
+            self.fields |= _wish_fields()
         self.picker = EnginePicker(runner)
         with gr.Accordion("Options", open=False):
             options = _option_fields()
@@ -38,6 +41,9 @@ class Form:
     def fill(self, request: Mapping[str, Any]) -> dict[Any, Any]:
         """The form's values for a request in its JSON form, or for a part of one."""
         values = {box: request[name] for name, box in self.fields.items() if name in request}
+        if "destination" in request and "days" in request:  # a whole request may be older than these fields
+            request = dict.fromkeys(_WISHES) | dict(request)
+        values |= {self.fields[name]: _typed(request[name]) for name in _WISHES if name in request}
         options = request.get("options", {})
         values |= {box: options[name] for name, box in self._options.items() if name in options}
         if values.get(self.picker.engine) not in self.picker.offered:
@@ -82,10 +88,40 @@ def _trip_fields() -> tuple[dict[str, Any], gr.HTML]:
         )
         fields["preferences"] = gr.Textbox(
             label="Preferences",
-            placeholder="fly home from Nice, 2 nights in Genoa, no museums, our own car",
+            placeholder="In your own words: we fly home from Nice, want two nights in Genoa, and hate museums",
             lines=2,
         )
     return fields, below_destination
+
+
+def _wish_fields() -> dict[str, Any]:
+    def box(label: str, example: str) -> gr.Textbox:
+        return gr.Textbox(label=label, placeholder=f"e.g. {example}", max_lines=1, min_width=120)
+
+    with gr.Row():
+        fields: dict[str, Any] = {"start": box("Start", "Porto"), "finish": box("Finish", "Faro")}
+    fields |= {
+        "mustSee": box("Must see", "Sintra, Évora"),
+        "maybeSee": box("Maybe", "Tomar"),
+        "skip": box("Skip", "Fátima"),
+        "nights": box("Nights", "Porto 2, Lisbon 3"),
+    }
+    with gr.Row():
+        answers = [("Not said", ""), ("Yes", "true"), ("No", "false")]
+        fields["ownCar"] = gr.Dropdown(answers, value="", label="Own car", min_width=120)
+        fields["maxDrivingHours"] = box("Hours a day", "4")
+    return fields
+
+
+def _typed(value: Any) -> str:
+    """A wish field's JSON value, as the text that reads back as it."""
+    if isinstance(value, dict):
+        value = [f"{place} {count}" for place, count in value.items()]
+    if isinstance(value, list):
+        return "; ".join(value) + ";" if any("," in name for name in value) else ", ".join(value)
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "" if value is None else f"{value:g}" if isinstance(value, float) else str(value)
 
 
 def _option_fields() -> dict[str, Any]:

@@ -19,9 +19,19 @@ def tools(runner: Runner) -> list[Tool]:
         budget: str = "moderate",
         start_date: str = "",
         preferences: str = "",
+        start: str = "",
+        finish: str = "",
+        must_see: list[str] | None = None,
+        maybe_see: list[str] | None = None,
+        skip: list[str] | None = None,
+        nights: dict[str, int] | None = None,
+        own_car: bool | None = None,
+        max_driving_hours: float | None = None,
         request: gr.Request | None = None,
     ) -> dict[str, Any]:
         """Plan a road trip: the route, a car, each day and the costs. `wishes` says which wishes were kept.
+
+        `reading` gives the fields from `start` on as they were used, and `questions` what was unclear.
 
         Args:
             destination: A country, a region, a city, a named drive, or "A to B".
@@ -31,10 +41,25 @@ def tools(runner: Runner) -> list[Tool]:
             budget: economy, moderate, comfortable, luxury, or an amount for the whole trip, such as £1,500.
             start_date: Such as 2027-05-14. If it is empty, the trip starts in two weeks.
             preferences: Wishes in plain words, such as "fly into Rome, 2 nights in Siena, no museums".
+            start: Where the driving starts. This and the fields below win over the preferences.
+            finish: Where the driving ends.
+            must_see: Places that the trip must visit.
+            maybe_see: Places to visit if they fit.
+            skip: Places to stay away from.
+            nights: Nights by place, such as {"Siena": 2}.
+            own_car: Whether they bring a vehicle, so that none is hired.
+            max_driving_hours: The most driving in a day, from 0.5 to 12.
         """
         assert request
-        fields = {"destination": destination, "days": days, "travelers": travelers, "tripType": trip_type}
+        fields: dict[str, Any] = {
+            "destination": destination,
+            "days": days,
+            "travelers": travelers,
+            "tripType": trip_type,
+        }
         fields |= {"budget": budget, "startDate": start_date, "preferences": preferences}
+        fields |= {"start": start, "finish": finish, "mustSee": must_see, "maybeSee": maybe_see, "skip": skip}
+        fields |= {"nights": nights, "ownCar": own_car, "maxDrivingHours": max_driving_hours}
         asked = runner.read("planTrip", fields)
         return await body_of(await runner.start("planTrip", asked, visitor_of(request)))
 

@@ -2,10 +2,12 @@
 
 import datetime
 
+from pydantic import Field
+
 from tripdemo.flow import CastVote, Evaluation
 from tripdemo.trace import Record
 from tripdemo.workflows.trip.request.fields import Tier, TripType
-from tripdemo.workflows.trip.request.wishes import WishResult
+from tripdemo.workflows.trip.wishes.vocabulary import Question, WishResult
 from tripdemo.world.prices.currency import Rate
 from tripdemo.world.route import Leg, Source, Stop, Terrain
 
@@ -108,6 +110,27 @@ class Heard(Record):
     not_understood: tuple[str, ...] = ()
 
 
+class Reading(Record):
+    """The request's fields for wishes, as they were finally used. They can be sent again as they are."""
+
+    start: str | None = None
+    finish: str | None = None
+    must_see: tuple[str, ...] = ()
+    maybe_see: tuple[str, ...] = ()
+    skip: tuple[str, ...] = ()
+    nights: dict[str, int] = Field(default_factory=dict)
+    own_car: bool = False
+    max_driving_hours: float | None = None
+
+
+class ReadFrom(Record):
+    """The words that one value of the reading came from. `name` is its place, if it has one."""
+
+    field: str
+    name: str
+    said: str
+
+
 class RouteReview(Record):
     """The route panel's verdict on the route of this plan. A vote's `suggestions` hold its complaints."""
 
@@ -115,6 +138,8 @@ class RouteReview(Record):
     passed: bool
     revisions: int
     votes: tuple[CastVote, ...]
+    unread: int = 0
+    """How many wishes the score could not take into account, as they were not understood or are in question."""
 
 
 class Advice(Record):
@@ -143,6 +168,11 @@ class TripPlan(Record):
     budget: Budget
     cost_lines: tuple[CostLine, ...]
     wishes: tuple[WishResult, ...] = ()
+    reading: Reading = Reading()
+    read_from: tuple[ReadFrom, ...] = ()
+    questions: tuple[Question, ...] = ()
+    chatter: tuple[str, ...] = ()
+    """What was typed that asks for nothing."""
     route_review: RouteReview | None = None
     before_you_go: tuple[Advice, ...] = ()
     currency: Rate | None = None

@@ -2,7 +2,7 @@
 
 from tripdemo import world
 from tripdemo.turns import in_turn
-from tripdemo.workflows.trip.request.wishes import Wishes
+from tripdemo.workflows.trip.wishes.vocabulary import Wishes
 from tripdemo.world import Destination, Route, RouteBrief
 
 

@@ -7,7 +7,10 @@ from tripdemo.trace.events import Abstained, ModelChosen
 from tripdemo.trace.recorder import events_so_far
 from tripdemo.workflows.trip.plan import Heard, RouteReview, TripPlan
 from tripdemo.workflows.trip.review.route.complaints import read_back
-from tripdemo.workflows.trip.review.wishes import check_plan
+from tripdemo.workflows.trip.wishes.checks import check_plan
+from tripdemo.workflows.trip.wishes.corrections import questions_of, reading_of, sources_of
+from tripdemo.workflows.trip.wishes.reader import without_the_reader
+from tripdemo.workflows.trip.wishes.vocabulary import Wishes
 from tripdemo.workflows.trip.writeup.advice import READ_THE_ADVICE
 from tripdemo.workflows.trip.writeup.assemble import assemble
 
@@ -20,20 +23,26 @@ def finished_plan(scope: Scope) -> TripPlan:
     by_tag = {unmet.why for unmet in scope["route"].unmet if unmet.kind == "interest"}
     warnings = (*(warning for warning in plan.warnings if warning not in by_tag), *_without_a_model())
     plan = plan.model_copy(update={"warnings": warnings, "passed": plan.passed or not plan.vehicle.hired})
+    request, read = scope["request"], scope["wishes"]
     if "route_outcome" in scope:
-        plan = _with_route_review(plan, scope["route_evaluation"], scope["route_outcome"])
-    wishes = check_plan(scope["request"], scope["wishes"], scope["route"], plan)
+        plan = _with_route_review(plan, scope["route_evaluation"], scope["route_outcome"], read)
+    wishes = check_plan(request, read, scope["route"], plan)
     heard = Heard(
         understood=tuple(dict.fromkeys(w.understood_as for w in wishes if w.status != "not_understood")),
         not_understood=tuple(dict.fromkeys(w.said for w in wishes if w.status == "not_understood")),
     )
     dangers = tuple(f"{danger} {READ_THE_ADVICE}" for danger in scope["route"].dangers)
+    handicap = (without_the_reader(read.handicap),) if read.handicap else ()
     return plan.model_copy(
         update={
             "wishes": wishes,
             "preferences": heard,
+            "reading": reading_of(read),
+            "read_from": sources_of(read),
+            "questions": questions_of(request, read),
+            "chatter": read.chatter,
             "dangers": dangers,
-            "warnings": dangers + plan.warnings,
+            "warnings": dangers + handicap + plan.warnings,
         }
     )
 
@@ -56,9 +65,13 @@ def _car_outcome(scope: Scope) -> Outcome | None:
     return outcome.model_copy(update={"passed": passed, "revisions": outcome.revisions + asked.revisions})
 
 
-def _with_route_review(plan: TripPlan, evaluation: Evaluation, outcome: Outcome) -> TripPlan:
+def _with_route_review(plan: TripPlan, evaluation: Evaluation, outcome: Outcome, wishes: Wishes) -> TripPlan:
     review = RouteReview(
-        score=evaluation.score, passed=outcome.passed, revisions=outcome.revisions, votes=evaluation.votes
+        score=evaluation.score,
+        passed=outcome.passed,
+        revisions=outcome.revisions,
+        votes=evaluation.votes,
+        unread=len(wishes.not_understood) + len(wishes.unsure),
     )
     worst_first = sorted(evaluation.votes, key=lambda vote: vote.score)
     faults = [str(fault) for vote in worst_first for fault in read_back(vote.suggestions)][

@@ -1,6 +1,8 @@
 """The trip tab: the form, its examples, and what can be done with a plan."""
 
+import json
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import gradio as gr
@@ -24,7 +26,7 @@ from tripdemo.workflows.trip.examples import EXAMPLES
 from tripdemo.workflows.trip.form import Form
 
 finished, start_change = (later(f"{__package__}.changing:{name}") for name in ("finished", "start_change"))
-split_destination = later(f"{__package__}.request.destination:split_destination")
+split_destination = later(f"{__package__}.wishes.destination:split_destination")
 changes = later(f"{__package__}.request.differences:changes")
 
 
@@ -59,8 +61,8 @@ class Tab:
         before = gr.Textbox(visible=False)
         gr.on([*triggers, self._line.submit], None, self.pane.run_id, before, js="(run) => run", **QUIET)
         gr.on(triggers, None, None, self._changes, js="() => ''", **QUIET)
-        gr.on(buttons, self._show_choice, self.form, self.form, **AT_ONCE)
-        self.pane.viewer.action(self._show_choice, self.form, self.form, **AT_ONCE)
+        shown = [self.pane.run_id, *self.form]
+        gr.on([*buttons, self.pane.viewer.action], self._show_choice, shown, self.form, **AT_ONCE)
         gr.on(triggers, self._mark_faults, self.form, self._form.markable, **AT_ONCE)
         self.pane.starts([], self._start, self.form)
         for planned in (
@@ -73,8 +75,23 @@ class Tab:
     def fill(self, request: Mapping[str, Any]) -> dict[Any, Any]:
         return self._form.fill(request)
 
-    async def _show_choice(self, event: gr.EventData, *values: Any) -> Any:
-        return self.fill(_chosen(*action_of(event), self._form.read(values))) or gr.skip()
+    async def _show_choice(self, event: gr.EventData, shown: str, *values: Any) -> Any:
+        return self.fill(await self._chosen(*action_of(event), shown, self._form.read(values))) or gr.skip()
+
+    async def _chosen(self, action: str, value: str, shown: str, typed: Mapping[str, Any]) -> dict[str, Any]:
+        """A button in a plan changes that plan's request, which the form may not hold: after a reload, say."""
+        chosen = _chosen(action, value, typed)
+        if chosen and action in ("correct", "destination"):
+            with suppress(TripdemoError):
+                started = (await self._runner.load(shown or "")).trace.started
+                asked = started.inputs.get("request", {}) if started else {}
+                held = (typed["destination"] or "").strip()
+                if asked and (not held or (action == "correct" and held != asked["destination"])):
+                    options = asked["options"] | {"engine": typed["options"]["engine"]}
+                    return (
+                        {name: asked[name] for name in typed if name in asked} | {"options": options} | chosen
+                    )
+        return chosen
 
     async def _mark_faults(self, event: gr.EventData, *values: Any) -> Any:
         typed = self._form.read(values)
@@ -94,7 +111,7 @@ class Tab:
         if click.action == "change":
             return await self._change(click, click.value, *values)
         typed = self._form.read(values)
-        chosen = _chosen(click.action, click.value, typed)
+        chosen = await self._chosen(click.action, click.value, click.shown, typed)
         if click.action and not chosen:
             return None
         return await self._runner.start(
@@ -169,6 +186,13 @@ def _chosen(action: str, value: str, typed: Mapping[str, Any]) -> dict[str, Any]
             return example | {"options": example["options"] | {"engine": typed["options"]["engine"]}}
         case "engine":
             return {"options": typed["options"] | {"engine": value}}
+        case "correct":
+            with suppress(ValueError, AttributeError):
+                return {
+                    name: new
+                    for name, new in json.loads(value).items()
+                    if name in typed and name != "options"
+                }
         case "destination":
             return {"destination": value}
         case "days" if value.isdecimal():

@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz import fuzz
+from rapidfuzz.distance import OSA
 
 from tripdemo.errors import UnknownDestination
 from tripdemo.world.atlas.areas import Area, stops_of
 from tripdemo.world.atlas.land import straight_km
 from tripdemo.world.atlas.spelling import fold
-from tripdemo.world.names.lookup import near_matches, readings
+from tripdemo.world.names.lookup import is_adjective, near_matches, readings, slips_of
 from tripdemo.world.route import Destination
 
 _LONGEST = 200
@@ -36,7 +37,7 @@ _AND_BACK = re.compile(r",? (?:and back|round ?trip|return)$", re.IGNORECASE)
 _ONWARD = re.compile(r" to | ?(?:-+>|=>|→|➔|>) ?| [-–—]+ |[–—]", re.IGNORECASE)
 _VIA = re.compile(r",? (?:via|through) ", re.IGNORECASE)
 _ALSO = re.compile(r",? and | ?[&+/;] ?", re.IGNORECASE)
-_WELL_KNOWN = 66
+_WELL_KNOWN, _ONE_DRIVE_KM = 66, 1000
 
 
 class _Reading(NamedTuple):
@@ -44,6 +45,8 @@ class _Reading(NamedTuple):
 
     names: list[list[Area]]
     one_way: bool = False
+    misspelt: tuple[tuple[str, int], ...] = ()
+    """Each name that was misspelt, with its place in `names`."""
 
 
 def _splits(text: str) -> Iterator[tuple[list[str], bool, bool]]:
@@ -61,6 +64,8 @@ def _splits(text: str) -> Iterator[tuple[list[str], bool, bool]]:
         yield [*starts, *via, end], there == bare, False
         yield [*starts, *between, end], there == bare, False
     listed = _ALSO.split(there)
+    if len(listed) == 2 and is_adjective(listed[0]) and " " in listed[1]:  # "French and Italian Riviera"
+        yield [f"{listed[0]} {listed[1].partition(' ')[2]}", listed[1]], False, True
     if len(listed) > 1:
         yield listed, False, True
     listed = [name for part in listed for name in part.split(",")]
@@ -78,11 +83,31 @@ def _splits(text: str) -> Iterator[tuple[list[str], bool, bool]]:
 def _read(text: str) -> _Reading | None:
     for typos, (names, one_way, famous) in itertools.product((False, True), list(_splits(text))):
         if len(names) <= _MOST_PLACES:
-            found = [readings(name) or (readings(name, typos=True) if typos else []) for name in names]
+            exact = [readings(name) for name in names]
+            known = [areas[0] for areas in exact if areas]
+            found = [
+                areas or (_slips(name, known) if typos else [])
+                for name, areas in zip(names, exact, strict=True)
+            ]
             needed = [_WELL_KNOWN * (famous and "," not in name) for name in names]
             if all(areas and areas[0].weight >= least for areas, least in zip(found, needed, strict=True)):
-                return _Reading(found, one_way)
+                return _Reading(found, one_way, tuple((n, at) for at, n in enumerate(names) if not exact[at]))
     return None
+
+
+def _slips(name: str, beside: list[Area]) -> list[Area]:
+    """What a misspelt name plainly means: a country or a famous place, or a town near the other names."""
+
+    def is_plain(area: Area) -> bool:
+        edits = OSA.distance(fold(name), fold(area.name))
+        if area.kind == "country" and len(name) > 6:
+            return edits <= 2
+        return edits == 1 and any(_apart(area, other) < _ONE_DRIVE_KM for other in beside)
+
+    if found := readings(name, typos=True):
+        return found
+    plain = list(filter(is_plain, dict.fromkeys([*near_matches(name), *slips_of(name)])))
+    return plain[:1] if len({fold(area.name) for area in plain}) == 1 else []
 
 
 def _apart(a: Area, b: Area) -> float:
@@ -97,7 +122,11 @@ def _together(names: list[list[Area]], one_way: bool) -> list[Area]:
         spread = sum(np.log2(200 + _apart(a, b)) for a, b in itertools.pairwise(areas))
         ranks = sum(found.index(area) for area, found in zip(areas, names, strict=True))
         # A drive to Yellowstone ends in the park, and not just in the region that the guide files it under.
-        ranks -= 15 * one_way * sum(bool(area.landmark) for area in areas)
+        ranks -= (
+            15
+            * one_way
+            * sum(bool(a.landmark and found[0].region) for a, found in zip(areas, names, strict=True))
+        )
         return sum(area.weight + 8 * (area.kind == "place") for area in areas) - 2 * ranks - 5 * float(spread)
 
     return list(max(itertools.product(*(areas[: 4 if len(names) < 5 else 2] for areas in names)), key=score))
@@ -159,6 +188,7 @@ def resolve(text: str) -> Destination:
     if reading is None:
         raise _unknown(text)
     areas = _together(reading.names, reading.one_way) if len(reading.names) > 1 else reading.names[0][:1]
+    respelt = tuple((typed, areas[at].name) for typed, at in reading.misspelt)
     if len(areas) > 1 and areas[0].key == areas[-1].key:  # "Rome to Florence to Rome" is a round trip
         areas, reading = areas[:-1], _Reading(reading.names[:-1])
     labels = [label(area) or area.labels()[0] for area in areas]
@@ -185,4 +215,5 @@ def resolve(text: str) -> Destination:
         country=areas[0].anchor.country,
         keys=tuple(area.key for area in areas),
         one_way=reading.one_way,
+        respelt=respelt,
     )

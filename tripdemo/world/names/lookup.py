@@ -55,6 +55,11 @@ def _adjectives() -> dict[str, str]:
     return {word: name.lower() for adjectives, name in rows for word in adjectives.lower().split("|")}
 
 
+def is_adjective(word: str) -> bool:
+    """Such as "French" or "northern"."""
+    return word.lower() in _adjectives() or word.lower().removesuffix("ern") in COMPASS
+
+
 @once
 def well_known() -> list[str]:
     """The folded names that a misspelling may be read as."""
@@ -264,6 +269,12 @@ def readings(text: str, *, typos: bool = False) -> list[Area]:
         if found := _ranked(_within(name, containers, typos and not (guessed and len(name) < 6))):
             return found
     return []
+
+
+def slips_of(text: str) -> list[Area]:
+    """The well-known places whose names are a slip of the pen away, however short the text is."""
+    found = _ranked(_misspelt(fold(text), well_known(), 0)) if fold(text) not in not_places() else []
+    return [area for area in found if area.weight >= _FAMOUS]
 
 
 def near_matches(text: str) -> Iterable[Area]:

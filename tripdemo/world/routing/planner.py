@@ -20,6 +20,7 @@ from tripdemo.world.routing.outline import Point
 from tripdemo.world.routing.report import write_route
 from tripdemo.world.routing.routed import routed
 from tripdemo.world.routing.survey import Survey, survey
+from tripdemo.world.routing.timing import well_timed
 from tripdemo.world.routing.tour import Tour
 from tripdemo.world.routing.wished import Wished
 
@@ -86,7 +87,8 @@ def _draft(found: Survey, wished: Wished) -> Draft:
         for each in _ROAMING[: brief.search if brief.days <= 15 else 1]
     ]
     tours = [Tour(calendar, menu, brief, pace, fixed) for pace in paces]
-    return Draft(found, followed, _days(found, max(tours, key=lambda tour: _merit(found, tour.grow()))))
+    best = max(tours, key=lambda tour: _merit(found, tour.grow()))
+    return Draft(found, followed, well_timed(best, wished, lambda: _days(found, best)))
 
 
 def _only_base(found: Survey, fixed: list[int], brief: RouteBrief) -> int | None:

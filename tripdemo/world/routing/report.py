@@ -66,6 +66,7 @@ def write_route(destination: Destination, wished: Wished, draft: Draft) -> Route
     usual: Terrain = terrains.most_common(1)[0][0] if terrains else "flat"
     at_home = 2 * sum(place.region is home for place in visited) >= len(visited)
     guided = 2 * sum(bool(place.region) for place in visited) >= max(1, len(visited))
+    respelt = (f"“{typed}” was taken for {meant}." for typed, meant in destination.respelt)
     return Route(
         reading=destination.reading,
         alternatives=destination.alternatives,
@@ -75,7 +76,7 @@ def write_route(destination: Destination, wished: Wished, draft: Draft) -> Route
         round_trip=draft.days[0][0].node == draft.days[-1][-1].node,
         km=sum(day.km for day in days),
         minutes=sum(day.minutes for day in days),
-        notes=tuple(notes_on(wished, draft, days)),
+        notes=(*respelt, *notes_on(wished, draft, days)),
         dangers=_dangers(wished, draft),
         provenance=_provenance(visited),
         unmet=tuple(unmet_wishes(wished, draft)),

@@ -40,7 +40,9 @@ def _places(wished: Wished, draft: Draft) -> Iterator[Unmet]:
     called = [draft.network.place(call.node) for day in draft.days for call in day]
     for name, area in wished.skip.items():
         if ends := list(itertools.compress(called, lie_in(called, area))):
-            yield Unmet(kind="skip", name=name, why=f"The trip has to start or end in {ends[0].name}.")
+            yield Unmet(
+                kind="place", name=name, wanted=False, why=f"The trip has to start or end in {ends[0].name}."
+            )
     found, node = draft.survey.gathered, draft.survey.node
     asked = {name: node[place] for name, place in (found.proposed | found.must_see).items()}
     seen = {call.node for call in draft.visits}
@@ -54,9 +56,7 @@ def _places(wished: Wished, draft: Draft) -> Iterator[Unmet]:
             why = f"{why or 'does not fit in these days'}, so another stop takes its place"
         elif not why:
             why = _too_few_days(asked[name], wished, draft) if count < _MOST_EXPLAINED else "does not fit"
-        yield Unmet(
-            kind="must_see" if name in wished.must_see else "proposed", name=name, why=f"{shown} {why}."
-        )
+        yield Unmet(kind="place", name=name, optional=name not in wished.must_see, why=f"{shown} {why}.")
 
 
 def _obstacle(place: Place, node: int | None, wished: Wished, draft: Draft) -> str:
@@ -166,7 +166,7 @@ def _nights(wished: Wished, draft: Draft) -> Iterator[Unmet]:
     short = [place(bed).name for bed, count in runs if count < brief.nights_each and bed not in beds.values()]
     if short:
         why = f"{brief.days} days are too few to stay {nights(brief.nights_each)} in {listed(short)}"
-        yield Unmet(kind="nights_each", name=str(brief.nights_each), why=f"{why} and still do the drive.")
+        yield Unmet(kind="stay_each", amount=brief.nights_each, why=f"{why} and still do the drive.")
     halves = survey.calendar.rules.stays.keys() - beds.values()
     if (
         brief.night_half_way
@@ -174,10 +174,12 @@ def _nights(wished: Wished, draft: Draft) -> Iterator[Unmet]:
         and not (halves or survey.calendar.rules.stays.keys()) & dict(runs).keys()
     ):
         why = "No town near the middle of the drive fits these days and driving hours."
-        yield Unmet(kind="half_way", name="half way", why=why if runs else "A trip of one day has no night.")
+        yield Unmet(kind="half_way", why=why if runs else "A trip of one day has no night.")
     for name, area in wished.no_night.items():
         if lie_in([place(bed) for bed, _ in runs], area).any():
-            yield Unmet(kind="no_night", name=name, why=f"No bed outside {area.name} is within reach.")
+            yield Unmet(
+                kind="stay", name=name, wanted=False, why=f"No bed outside {area.name} is within reach."
+            )
 
 
 def _limits(wished: Wished, draft: Draft) -> Iterator[Unmet]:
@@ -187,7 +189,7 @@ def _limits(wished: Wished, draft: Draft) -> Iterator[Unmet]:
         minutes, km = sum(leg.minutes for leg in legs), sum(leg.km for leg in legs)
         if minutes > brief.max_drive_minutes or km > draft.survey.calendar.rules.km:
             why = f"By the router, day {number} is {km:,} km and takes {duration(minutes)}."
-            yield Unmet(kind="limit", name=f"day {number}", why=why)
+            yield Unmet(kind="drive_minutes" if minutes > brief.max_drive_minutes else "drive_km", why=why)
         if number == brief.days and brief.last_day_minutes is not None and minutes > brief.last_day_minutes:
             why = f"The last day has {duration(minutes)} of driving: the other days cannot take more of it."
-            yield Unmet(kind="last_day", name="last day", why=why)
+            yield Unmet(kind="flight", why=why)

@@ -13,8 +13,9 @@ from tripdemo.world.atlas.land import straight_km
 from tripdemo.world.atlas.unsafe import warning_of, warnings_for
 from tripdemo.world.files import Mask
 from tripdemo.world.names.near_trip import km_between, locate, radius_km, remoteness
-from tripdemo.world.route import Destination, RouteBrief, Unmet, Wish
+from tripdemo.world.route import Destination, RouteBrief, Unmet
 from tripdemo.world.routing.phrases import season
+from tripdemo.world.wishes import Kind
 
 _MOST_NAMES = 40
 _FASTEST_KM_A_MINUTE = 1.7
@@ -38,20 +39,22 @@ class Wished:
         self.risked = self._risked()
         """The warnings of the unsafe areas that were asked for. The route stays out of all others."""
         self.round_trip, self.avoid_roads = brief.round_trip, brief.avoid_roads
-        self.skip = self._found("skip", brief.skip, "so there was nothing to leave out")
+        self.skip = self._found("place", brief.skip, "so there was nothing to leave out", wanted=False)
         for name, area in list(self.skip.items()):
             if any(
                 area.key == own.key or (area.kind == "country" and _holds(area, own)) for own in self.areas
             ):
-                self.refuse("skip", name, f"{area.name} cannot be skipped: the trip was asked for there.")
+                why = f"{area.name} cannot be skipped: the trip was asked for there."
+                self.refuse("place", name, why, wanted=False)
                 del self.skip[name]
-        self.no_night = self._found("no_night", brief.no_night_at, "so there was nothing to avoid")
+        self.no_night = self._found("stay", brief.no_night_at, "so there was nothing to avoid", wanted=False)
         self.start = self._end("start", brief.start_at)
         self.finish = self._end("finish", brief.finish_at)
 
-        seen = self._found("must_see", brief.must_see, "so it is not on the route")
+        seen = self._found("place", brief.must_see, "so it is not on the route")
         self.must_see = {name: self._best_stop(area) for name, area in seen.items() if not area.drive}
-        proposed = self._found("proposed", brief.proposed, "so a verified stop takes its place")
+        optional = (*brief.maybe_see, *brief.proposed)
+        proposed = self._found("place", optional, "so a verified stop takes its place", optional=True)
         self.proposed = {name: self._best_stop(area) for name, area in proposed.items()}
         stays = self._found("stay", [stay.place for stay in brief.stays], "so no night is spent there")
         nights = {stay.place: stay.nights for stay in brief.stays}
@@ -81,6 +84,7 @@ class Wished:
             brief.start_at,
             brief.finish_at,
             *brief.must_see,
+            *brief.maybe_see,
             *brief.drives,
             *(s.place for s in brief.stays),
         )
@@ -90,23 +94,25 @@ class Wished:
     def is_safe(self, places: Sequence[Place]) -> Mask:
         return np.isin(warnings_for(places), ["", *self.risked])
 
-    def refuse(self, kind: Wish, name: str, why: str) -> None:
-        self.unmet.append(Unmet(kind=kind, name=name, why=why))
+    def refuse(self, kind: Kind, name: str, why: str, *, wanted: bool = True, optional: bool = False) -> None:
+        self.unmet.append(Unmet(kind=kind, name=name, why=why, wanted=wanted, optional=optional))
 
-    def _found(self, kind: Wish, names: Sequence[str], so: str) -> dict[str, Area]:
+    def _found(self, kind: Kind, names: Sequence[str], so: str, **how: bool) -> dict[str, Area]:
         found = {name: locate(name, self.areas) for name in names[:_MOST_NAMES]}
         for name in dict.fromkeys(names):
             if name not in found:
-                self.refuse(kind, name, f"Only the first {_MOST_NAMES} names are read, so not “{name[:80]}”.")
+                why = f"Only the first {_MOST_NAMES} names are read, so not “{name[:80]}”."
+                self.refuse(kind, name, why, **how)
             elif found[name] is None:
-                self.refuse(kind, name, f"“{name[:80]}” was not found in the guide or the gazetteer, {so}.")
+                why = f"“{name[:80]}” was not found in the guide or the gazetteer, {so}."
+                self.refuse(kind, name, why, **how)
         return {name: area for name, area in found.items() if area}
 
     def beyond_reach(self, km: float) -> bool:
         """Whether even a straight road of this length could not be driven in the days."""
         return km > 300 + _FASTEST_KM_A_MINUTE * self.brief.days * max(self.brief.max_drive_minutes, 360)
 
-    def _end(self, kind: Wish, name: str | None) -> Place | None:
+    def _end(self, kind: Kind, name: str | None) -> Place | None:
         area = self._found(kind, [name], f"so the trip {_VERBS[kind]} elsewhere").get(name) if name else None
         if not name or not area or not area.anchor:
             return None
@@ -151,11 +157,12 @@ class Wished:
         """Drop the wish that does most to keep the trip from fitting. False if there is none left."""
         if no_road and (shunned := [road for road in self.avoid_roads if road in ("ferry", "gravel")]):
             self.avoid_roads = tuple(road for road in self.avoid_roads if road != shunned[0])
-            self.refuse("road", shunned[0], f"The trip cannot be driven without {_SHUNNED[shunned[0]]}.")
+            why = f"The trip cannot be driven without {_SHUNNED[shunned[0]]}."
+            self.refuse("road", shunned[0], why, wanted=False)
             return True
         if self.round_trip and (self.one_way or self.drives):
             self.round_trip = False
-            self.refuse("finish", "round trip", f"The trip does not come back to its start: {because}.")
+            self.refuse("round_trip", "", f"The trip does not come back to its start: {because}.")
             return True
         marks = [place for area in self.areas for place in (area.anchor, *area.known) if place]
         ends = [place for place in (self.finish, self.start) if place]

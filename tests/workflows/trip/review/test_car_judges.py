@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from tests.support.trips import request, straight_route
 from tripdemo.trip import BUDGETS, TRIP_TYPES
-from tripdemo.workflows.trip.request.reader import read_wishes
+from tripdemo.workflows.trip.wishes.reader import read_wishes
 from tripdemo.workflows.trip.review.car.judges import JUDGES
 from tripdemo.workflows.trip.review.car.panel import panel_for
 from tripdemo.workflows.trip.review.car.situation import situation_of

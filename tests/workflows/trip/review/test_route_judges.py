@@ -8,7 +8,7 @@ import pytest
 from tests.support.trips import request
 from tripdemo import world
 from tripdemo.flow import CastVote
-from tripdemo.workflows.trip.request.wishes import Wish, Wishes
+from tripdemo.workflows.trip.wishes.vocabulary import Wish, Wishes
 from tripdemo.workflows.trip.review.route.changes import changes_for
 from tripdemo.workflows.trip.review.route.complaints import SERIOUS, Complaint, ballot, read_back
 from tripdemo.workflows.trip.review.route.journey import Journey, km_apart

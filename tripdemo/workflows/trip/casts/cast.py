@@ -6,7 +6,6 @@ from typing import Literal, NamedTuple, Protocol
 from tripdemo.flow import Attempt, Ballot, Rejection
 from tripdemo.workflows.trip.plan import DayText
 from tripdemo.workflows.trip.request.fields import TripRequest
-from tripdemo.workflows.trip.request.wishes import Wishes
 from tripdemo.workflows.trip.review.car.needs import CarNeeds
 from tripdemo.workflows.trip.review.car.panel import Panel
 from tripdemo.workflows.trip.review.car.situation import Situation
@@ -14,6 +13,7 @@ from tripdemo.workflows.trip.review.route.changes import Change
 from tripdemo.workflows.trip.review.route.complaints import Complaint
 from tripdemo.workflows.trip.review.route.journey import Journey
 from tripdemo.workflows.trip.review.route.suitability import Outing
+from tripdemo.workflows.trip.wishes.vocabulary import Wishes
 from tripdemo.world import Destination, Route
 from tripdemo.world.prices.fleet import Car
 

@@ -12,10 +12,8 @@ from tripdemo.flow import Attempt, Ballot, ChatModel, Message, Rejection, conver
 from tripdemo.trace import note
 from tripdemo.workflows.trip.casts.cast import Pick, Rejections, Reviser, Role
 from tripdemo.workflows.trip.plan import DayText, Vehicle
-from tripdemo.workflows.trip.request.brief import longest_day
 from tripdemo.workflows.trip.request.field_values import spelled, tidy
 from tripdemo.workflows.trip.request.fields import TripRequest
-from tripdemo.workflows.trip.request.wishes import Wishes
 from tripdemo.workflows.trip.review.car.judges import JUDGES
 from tripdemo.workflows.trip.review.car.needs import CarNeeds, party_in_words
 from tripdemo.workflows.trip.review.car.numbers import numbers_for
@@ -26,6 +24,8 @@ from tripdemo.workflows.trip.review.route.complaints import Complaint
 from tripdemo.workflows.trip.review.route.journey import Journey
 from tripdemo.workflows.trip.review.route.suitability import Outing, unsuited
 from tripdemo.workflows.trip.skill import skill_for
+from tripdemo.workflows.trip.wishes.brief import longest_day
+from tripdemo.workflows.trip.wishes.vocabulary import Wishes
 from tripdemo.workflows.trip.writeup.days import overview
 from tripdemo.workflows.trip.writeup.visits import with_fitting_notes
 from tripdemo.workflows.trip.writeup.words import counted, duration, euros, listed

@@ -6,7 +6,6 @@ from tripdemo.flow import Attempt, Ballot
 from tripdemo.workflows.trip.casts.cast import Pick, Rejections, Reviser, Role
 from tripdemo.workflows.trip.plan import DayText
 from tripdemo.workflows.trip.request.fields import TripRequest
-from tripdemo.workflows.trip.request.wishes import Wishes
 from tripdemo.workflows.trip.review.car.judges import JUDGES
 from tripdemo.workflows.trip.review.car.needs import CarNeeds, car_of, party_in_words
 from tripdemo.workflows.trip.review.car.notes import Note, answering, read_note
@@ -17,6 +16,7 @@ from tripdemo.workflows.trip.review.route.complaints import Complaint
 from tripdemo.workflows.trip.review.route.journey import Journey
 from tripdemo.workflows.trip.review.route.suitability import Outing
 from tripdemo.workflows.trip.skill import skill_for
+from tripdemo.workflows.trip.wishes.vocabulary import Wishes
 from tripdemo.workflows.trip.writeup.days import describe_days
 from tripdemo.workflows.trip.writeup.words import euros, listed, sentence
 from tripdemo.world import Destination, Route

@@ -6,8 +6,10 @@ from typing import NamedTuple
 from tripdemo.flow import CastVote
 from tripdemo.workflows.trip.exports.units import Units
 from tripdemo.workflows.trip.plan import TripPlan
-from tripdemo.workflows.trip.request.wishes import WishResult
 from tripdemo.workflows.trip.review.route.complaints import read_back
+from tripdemo.workflows.trip.wishes.checks import GAVE_WAY_TO_A_FIELD
+from tripdemo.workflows.trip.wishes.reader import ONLY_NOTES
+from tripdemo.workflows.trip.wishes.vocabulary import WishResult
 from tripdemo.workflows.trip.writeup.assemble import NOT_UNDERSTOOD
 
 NOT_PASSED = "The route did not pass its review"
@@ -16,6 +18,8 @@ STATUS = {"kept": "Kept", "not_kept": "Not kept", "not_understood": "Not underst
 
 class Notices(NamedTuple):
     dangers: tuple[str, ...]
+    handicap: str
+    """That free text was not read, and why. It is also among the `warnings`."""
     failed: bool
     """Whether the route failed its review."""
     faults: list[str]
@@ -36,7 +40,7 @@ class Notices(NamedTuple):
 
 def notices_of(plan: TripPlan) -> Notices:
     units, review = Units(plan.currency, plan.miles), plan.route_review
-    missed = [wish for wish in plan.wishes if wish.status != "kept"]
+    missed = [w for w in plan.wishes if w.status != "kept" and not w.why.startswith(GAVE_WAY_TO_A_FIELD)]
     told = (NOT_PASSED, *plan.dangers, *([NOT_UNDERSTOOD] if missed else []))
     votes, faults = list(review.votes if review else ()), []
     # The wishes judge complains of the same things as the list of wishes.
@@ -45,6 +49,7 @@ def notices_of(plan: TripPlan) -> Notices:
         votes = [vote for vote in votes if vote.judge != "wishes"]
     return Notices(
         dangers=plan.dangers,
+        handicap=next((text for text in plan.warnings if text.startswith(ONLY_NOTES)), ""),
         failed=bool(review and not review.passed),
         faults=[*faults, *(units(fault) for fault in complaints(votes))],
         missed=missed,

@@ -8,7 +8,7 @@ from typing import Any
 from tripdemo.views.templating import add_filters, renderer
 from tripdemo.workflows.trip.exports.links import maps_links
 from tripdemo.workflows.trip.exports.notices import NOT_PASSED, STATUS
-from tripdemo.workflows.trip.plan import Day, Vehicle
+from tripdemo.workflows.trip.plan import Day, RouteReview, Vehicle
 from tripdemo.workflows.trip.request.fields import TRIP_TYPES
 from tripdemo.workflows.trip.writeup.advice import GOING_ABROAD, OFFICIAL_ADVICE
 from tripdemo.workflows.trip.writeup.words import counted, duration, euros, listed
@@ -68,6 +68,15 @@ def about_lines(days: Sequence[Day | RouteDay]) -> str:
     return f"{'; '.join(parts)}."
 
 
+def left_out(review: RouteReview) -> str:
+    """A sentence to follow the route's score, if that could not take every wish into account."""
+    return (
+        f" The score leaves out {counted(review.unread, 'wish', 'wishes')} that could not be read."
+        if review.unread
+        else ""
+    )
+
+
 def last_stop(vehicle: Vehicle | None) -> str:
     """What the place is called where the trip ends."""
     return "Finish" if vehicle and not vehicle.hired else "Drop-off"
@@ -92,7 +101,8 @@ def car_facts(vehicle: Vehicle) -> Iterator[str]:
 
 
 _PHRASES = (
-    about_lines, car_facts, car_name, counted, dates, day_facts, euros, last_stop, listed, maps_links,
+    about_lines, car_facts, car_name, counted, dates, day_facts, euros, last_stop, left_out, listed,
+    maps_links,
     short_date,
 )  # fmt: skip
 add_filters(hours=duration, thousands="{:,}".format, **{phrase.__name__: phrase for phrase in _PHRASES})

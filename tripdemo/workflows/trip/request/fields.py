@@ -5,13 +5,27 @@ from collections.abc import Mapping
 from datetime import date, timedelta
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BeforeValidator, ConfigDict, Field, ValidatorFunctionWrapHandler, field_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+)
 
 from tripdemo.fields import VOTING as VOTING
 from tripdemo.fields import Voting as Voting
 from tripdemo.settings import EngineName
 from tripdemo.trace import Record
-from tripdemo.workflows.trip.request.field_values import read_count, read_date, read_number, tidy
+from tripdemo.workflows.trip.request.field_values import (
+    NUMBER_WORDS,
+    read_count,
+    read_date,
+    read_number,
+    tidy,
+)
 from tripdemo.workflows.trip.request.money import Money, read_money
 from tripdemo.world.route import RouteBrief
 
@@ -35,6 +49,9 @@ BUDGETS: dict[Tier, str] = {
 ENGINES: dict[EngineName, str] = {"rules": "Rules", "openai": "OpenAI", "local": "Local"}
 CEILINGS: dict[Tier, int] = {"economy": 1000, "moderate": 2500, "comfortable": 5000}
 MAX_DESTINATION, MAX_PREFERENCES = 200, 2000
+MAX_NAME, MAX_PLACES, MOST_HOURS = 120, 30, 12
+ANYWHERE = "anywhere"
+"""As a start or a finish, it takes back the one in the text."""
 DAYS_OF_NOTICE = 14
 
 # Words that a label adds to its key: "Family Vacation", "road-trip", "Weighted mean".
@@ -72,6 +89,54 @@ def _preferences(value: object) -> str:
     return _text("; ".join(text for text in texts if text), MAX_PREFERENCES)
 
 
+def _is_blank(value: object) -> bool:
+    return value is None or (isinstance(value, str) and not tidy(value))
+
+
+def _end(value: object) -> str | None:
+    name = None if _is_blank(value) else _text(value, MAX_NAME)
+    return ANYWHERE if name and name.lower() == ANYWHERE else name
+
+
+def _places(value: object) -> tuple[str, ...]:
+    """A list, or one text. Semicolons or lines, where there are any, let a name hold a comma."""
+    if isinstance(value, str):
+        value = re.split(r"[;\n]" if re.search(r"[;\n]", value.strip(" \n")) else ",", value)
+    if not isinstance(value, list | tuple | None):
+        raise ValueError("Give a list of places.")
+    typed = [name for name in value or () if not _is_blank(name)]
+    if len(typed) > MAX_PLACES:
+        raise ValueError(f"This names {len(typed):,} places; the limit is {MAX_PLACES}.")
+    return tuple(dict.fromkeys(_text(name, MAX_NAME) for name in typed))
+
+
+class _Nights(dict[str, int]):
+    """A request is a key of several caches, so its parts must have a hash."""
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(tuple(self.items()))
+
+
+def _nights(value: object) -> dict[str, int]:
+    pairs = value if isinstance(value, Mapping) else dict(map(_place_and_count, _places(value)))
+    if len(names := _places(list(pairs))) != len(pairs):
+        raise ValueError("Name each place once.")
+    return {name: read_count(count, 0, 29) for name, count in zip(names, pairs.values(), strict=True)}
+
+
+def _place_and_count(text: str) -> tuple[str, str]:
+    count = rf"(?P<count>\d+|{'|'.join(NUMBER_WORDS)})(?: ?n| nights?)?"
+    for shape in (rf"(?P<place>.+?)(?: ?[:=] ?| x?){count}", rf"{count} (?:in |at )?(?P<place>.+)"):
+        if found := re.fullmatch(shape, text, re.IGNORECASE):
+            return found["place"], found["count"]
+    raise ValueError(f"“{text}” is not a place and a number. Write it as “Porto 2”.")
+
+
+def _hours(value: object) -> float | None:
+    typed = re.sub(r"(?i) ?h(?:ours?|rs?)?$", "", value.strip()) if isinstance(value, str) else value
+    return None if _is_blank(value) else read_number(typed, 0.5, MOST_HOURS)
+
+
 def _budget(value: object) -> str | int:
     named = isinstance(value, str) and value.strip().lower().startswith(tuple(BUDGETS))
     if not named and (money := read_money(value)):
@@ -103,8 +168,7 @@ class TripOptions(Record):
     @field_validator("*", mode="wrap")
     @classmethod
     def _blank_is_default(cls, value: object, validate: ValidatorFunctionWrapHandler, info: Any) -> Any:
-        blank = value is None or (isinstance(value, str) and not value.strip())
-        return cls.model_fields[info.field_name].default if blank else validate(value)
+        return cls.model_fields[info.field_name].default if _is_blank(value) else validate(value)
 
 
 _Name = Annotated[str, Field(max_length=120)]
@@ -144,8 +208,24 @@ class TripRequest(Record):
     budget: Annotated[Tier | Annotated[int, Field(ge=1, le=1_000_000)] | str, BeforeValidator(_budget)]
     """A tier, a number of euros, or an amount in another currency, such as "£1,500"."""
     preferences: Annotated[str, Field(max_length=MAX_PREFERENCES), BeforeValidator(_preferences)] = ""
+    start: Annotated[str | None, BeforeValidator(_end)] = None
+    finish: Annotated[str | None, BeforeValidator(_end)] = None
+    must_see: Annotated[tuple[str, ...], BeforeValidator(_places)] = ()
+    maybe_see: Annotated[tuple[str, ...], BeforeValidator(_places)] = ()
+    skip: Annotated[tuple[str, ...], BeforeValidator(_places)] = ()
+    nights: Annotated[dict[str, int], BeforeValidator(_nights), AfterValidator(_Nights)] = _Nights()
+    own_car: Annotated[bool | None, BeforeValidator(lambda v: None if _is_blank(v) else _switch(v))] = None
+    max_driving_hours: Annotated[float | None, BeforeValidator(_hours)] = None
     options: Annotated[TripOptions, BeforeValidator(lambda v: {} if v is None else v)] = TripOptions()
     keep: Annotated[Keep | None, Field(exclude_if=lambda keep: keep is None)] = None
+
+    @field_validator("skip")
+    @classmethod
+    def _not_also_wanted(cls, skip: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
+        wanted = {name.casefold() for field in ("must_see", "maybe_see") for name in info.data.get(field, ())}
+        if both := [name for name in skip if name.casefold() in wanted]:
+            raise ValueError(f"{both[0]} is also among the places to see.")
+        return skip
 
     @property
     def money(self) -> Money | None:

@@ -13,16 +13,18 @@ from pydantic import ValidationError
 from tripdemo import world
 from tripdemo.errors import InvalidRequest, UnknownDestination
 from tripdemo.workflows.trip.plan import TripPlan
-from tripdemo.workflows.trip.request.brief import brief_for
-from tripdemo.workflows.trip.request.english import Clause, read_english
 from tripdemo.workflows.trip.request.field_values import read_date, tidy
 from tripdemo.workflows.trip.request.fields import MAX_PREFERENCES, Keep, TripRequest
-from tripdemo.workflows.trip.request.interests import places_for
 from tripdemo.workflows.trip.request.money import Money
-from tripdemo.workflows.trip.request.reader import destination_of, read_wishes
-from tripdemo.workflows.trip.request.wishes import Wish, Wishes
-from tripdemo.workflows.trip.request.wording import in_words
 from tripdemo.workflows.trip.review.car.needs import car_needs
+from tripdemo.workflows.trip.wishes.brief import brief_for
+from tripdemo.workflows.trip.wishes.english import read_english
+from tripdemo.workflows.trip.wishes.given import key_of
+from tripdemo.workflows.trip.wishes.interests import places_for
+from tripdemo.workflows.trip.wishes.marks import Clause
+from tripdemo.workflows.trip.wishes.reader import destination_of, read_wishes
+from tripdemo.workflows.trip.wishes.vocabulary import Wish, Wishes
+from tripdemo.workflows.trip.wishes.wording import in_words
 from tripdemo.world import RouteBrief
 from tripdemo.world.prices import costs
 from tripdemo.world.prices.currency import rates
@@ -50,7 +52,7 @@ def follow_up(request: TripRequest, line: str, plan: TripPlan | None = None) -> 
     Given the request's `plan`, whatever the line does not ask to change is carried over from it.
     """
     line, wishes = line_of(line), read_wishes(request)
-    clauses = read_english(line, request, destination_of(request))
+    clauses = read_english(line, request, destination_of(request)).clauses
     revised = plan is None or (plan.route_review and plan.route_review.revisions)
     return changed_request(
         request, wishes, plan, line, clauses, None if revised else brief_for(request, wishes)
@@ -70,6 +72,8 @@ def changed_request(
     rewritten = []
     for clause in clauses:
         standing = [new for wish in clause.wishes for new in change.apply(wish)]
+        for wish in standing:
+            change.make_way_for(wish)
         if tuple(standing) != clause.wishes:
             rewritten.append((clause, ", ".join(map(in_words, standing))))
     for clause, words in reversed(rewritten):
@@ -150,6 +154,23 @@ class _Change:
             case "interest" if wish.wanted and self._stops:
                 self._add_stops_for(wish)
         return [wish]
+
+    def make_way_for(self, wish: Wish) -> None:
+        """A field wins over the text, so whatever in a field would overrule the line is taken out."""
+        key, fields = key_of(wish, self._near), self.fields
+
+        def is_other(name: str) -> bool:
+            return key_of(Wish(kind="place", name=name), self._near) != key
+
+        if wish.kind in ("start", "finish", "own_car"):
+            fields[wish.kind] = None
+        elif wish.kind in ("drive_minutes", "drive_km"):
+            fields["max_driving_hours"] = None
+        elif wish.kind in ("place", "drive", "stay"):
+            if wish.kind == "stay" or not wish.wanted:
+                fields["nights"] = {name: count for name, count in fields["nights"].items() if is_other(name)}
+            lists = ("must_see", "maybe_see", "skip") if wish.kind != "stay" else ("maybe_see", "skip")
+            fields |= {field: list(filter(is_other, fields[field])) for field in lists}
 
     def _restated(self, new: Wish, typed: Wish | None = None) -> list[Wish]:
         """A field holds it, so the text needs it only to overrule what the text said before."""

@@ -6,7 +6,7 @@ from tripdemo import world
 from tripdemo.flow import Rejection, Verdict, accept, retry, rewrite
 from tripdemo.workflows.trip.plan import DayText
 from tripdemo.workflows.trip.request.fields import TripRequest
-from tripdemo.workflows.trip.request.wishes import Wishes
+from tripdemo.workflows.trip.wishes.vocabulary import Wishes
 from tripdemo.workflows.trip.writeup.days import describe_days
 from tripdemo.workflows.trip.writeup.visits import with_fitting_notes
 from tripdemo.workflows.trip.writeup.words import counted, listed

@@ -15,17 +15,24 @@ from tripdemo.workflows.trip.exports.phrases import last_stop, templates
 from tripdemo.workflows.trip.exports.units import Units
 from tripdemo.workflows.trip.plan import Day, Heard, TripPlan, Vehicle
 from tripdemo.workflows.trip.request.fields import DAYS_OF_NOTICE, TripRequest
-from tripdemo.workflows.trip.request.wishes import Wishes
 from tripdemo.workflows.trip.review.route.panel import PASS_MARK
 from tripdemo.workflows.trip.view.draft import Text, draft_of
 from tripdemo.workflows.trip.view.map import route_map
 from tripdemo.workflows.trip.view.revision import CANDIDATES
+from tripdemo.workflows.trip.wishes.corrections import FIELDS, field_of, questions_of, rows_of
+from tripdemo.workflows.trip.wishes.vocabulary import Wishes
+from tripdemo.workflows.trip.wishes.wording import in_words
 from tripdemo.workflows.trip.writeup.days import overview
 from tripdemo.workflows.trip.writeup.words import duration, euros
 from tripdemo.world import Route
 
 _html = templates(
-    "tripdemo.workflows.trip.view", colour_of=colour_of, spot=spot, timedelta=timedelta, PASS_MARK=PASS_MARK
+    "tripdemo.workflows.trip.view",
+    colour_of=colour_of,
+    spot=spot,
+    timedelta=timedelta,
+    PASS_MARK=PASS_MARK,
+    FIELDS=FIELDS,
 )
 _RUNS = 128  # more than can be going on at once
 
@@ -38,6 +45,7 @@ def plan_panel(trace: Trace) -> Panel:
     draft, request = draft_of(trace), _request(to_json(started.inputs["request"]))
     drive = _drive(to_json(draft.route)) if draft.route else None
     plan = _plan(to_json(ended.output)) if ended and ended.status == "ok" else None
+    wishes = Wishes.model_validate(draft.wishes) if draft.wishes else None
     asked_on = date.fromtimestamp(started.epoch_ms / 1000)
     first = plan.itinerary[0].date if plan else request.start_date or asked_on + timedelta(DAYS_OF_NOTICE)
 
@@ -60,7 +68,10 @@ def plan_panel(trace: Trace) -> Panel:
         first=first,
         units=units,
         notices=notices_of(plan) if plan else None,
-        heard=_heard(draft.wishes, plan),
+        heard=_heard(wishes, plan),
+        wishes=wishes,
+        rows=rows_of(request, wishes) if wishes else (),
+        questions=questions_of(request, wishes) if wishes else (),
         draft=draft,
         vehicle=vehicle,
         drive=drive,
@@ -82,13 +93,12 @@ def _summary(plan: TripPlan | None) -> dict[str, str]:
     }
 
 
-def _heard(read: Any, plan: TripPlan | None) -> Heard:
+def _heard(wishes: Wishes | None, plan: TripPlan | None) -> Heard:
     """The wishes that have not been checked: those of a run with no plan yet, or of a plan with no check."""
-    if plan:
-        return Heard() if plan.wishes else plan.preferences
-    wishes = Wishes.model_validate(read or {})
-    said = dict.fromkeys(wish.said for wish in wishes.items if wish.said and not wish.replaced_by)
-    return Heard(understood=tuple(said), not_understood=wishes.not_understood)
+    if plan or wishes is None:
+        return plan.preferences if plan and not plan.wishes else Heard()
+    others = dict.fromkeys(in_words(wish) for wish in wishes.standing if not field_of(wish))
+    return Heard(understood=tuple(others), not_understood=wishes.not_understood)
 
 
 class _Drive:

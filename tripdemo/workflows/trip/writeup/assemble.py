@@ -7,10 +7,10 @@ from tripdemo.flow import Scope
 from tripdemo.flow.scores import cut
 from tripdemo.workflows.trip.plan import Bill, Day, DayText, Heard, Summary, TripPlan
 from tripdemo.workflows.trip.request.field_values import spelled
-from tripdemo.workflows.trip.request.wishes import Wishes
 from tripdemo.workflows.trip.review.car.needs import car_of
 from tripdemo.workflows.trip.review.car.situation import Situation, situation_of
 from tripdemo.workflows.trip.review.route.season import light_hours
+from tripdemo.workflows.trip.wishes.vocabulary import Wishes
 from tripdemo.workflows.trip.writeup.advice import (
     GOING_ABROAD,
     OFFICIAL_ADVICE,

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from tripdemo.workflows.trip.plan import DayText
 from tripdemo.workflows.trip.request.fields import TripRequest
-from tripdemo.workflows.trip.request.wishes import Wishes
 from tripdemo.workflows.trip.review.car.needs import car_needs
+from tripdemo.workflows.trip.wishes.vocabulary import Wishes
 from tripdemo.workflows.trip.writeup.visits import effort_of, identity, with_fitting_notes
 from tripdemo.workflows.trip.writeup.words import counted, duration, listed
 from tripdemo.world import Leg, Route, RouteDay, Stop

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from tripdemo.workflows.trip.request.fields import TripRequest
-from tripdemo.workflows.trip.request.wishes import Wishes
+from tripdemo.workflows.trip.wishes.vocabulary import Wishes
 from tripdemo.world import Route, RouteDay, Stop
 from tripdemo.world.atlas.activities import Activity, TimeOfDay, activities, sentence_of
 from tripdemo.world.route import Effort

@@ -10,13 +10,13 @@ from tripdemo.workflows.trip.casts.rules import introduce
 from tripdemo.workflows.trip.plan import Vehicle
 from tripdemo.workflows.trip.request.field_values import tidy
 from tripdemo.workflows.trip.request.fields import TripRequest
-from tripdemo.workflows.trip.request.wishes import Wishes
 from tripdemo.workflows.trip.review.car.guardrails import ON_VEHICLE
 from tripdemo.workflows.trip.review.car.judges import JUDGES
 from tripdemo.workflows.trip.review.car.needs import CarNeeds, car_needs, car_of
 from tripdemo.workflows.trip.review.car.numbers import numbers_for
 from tripdemo.workflows.trip.review.car.panel import Panel
 from tripdemo.workflows.trip.review.car.situation import situation_of
+from tripdemo.workflows.trip.wishes.vocabulary import Wishes
 from tripdemo.world import Route
 from tripdemo.world.prices.fleet import find_car
 

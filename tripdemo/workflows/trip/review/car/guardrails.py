@@ -3,8 +3,8 @@
 from tripdemo.flow import Verdict, accept, retry
 from tripdemo.workflows.trip.plan import Vehicle
 from tripdemo.workflows.trip.request.fields import TripRequest
-from tripdemo.workflows.trip.request.wishes import Wishes
 from tripdemo.workflows.trip.review.car.needs import car_needs, car_of
+from tripdemo.workflows.trip.wishes.vocabulary import Wishes
 from tripdemo.workflows.trip.writeup.words import counted, listed, people
 from tripdemo.world.prices.fleet import find_car
 

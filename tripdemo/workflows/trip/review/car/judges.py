@@ -6,9 +6,9 @@ A score starts from the best that the fleet offers this party, so a hard request
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from tripdemo.workflows.trip.request.terms import terms
 from tripdemo.workflows.trip.review.car.numbers import CHARGERS, roads_in_words
 from tripdemo.workflows.trip.review.car.situation import Situation
+from tripdemo.workflows.trip.wishes.terms import terms
 from tripdemo.workflows.trip.writeup.words import duration, euros, listed, people, sentence
 from tripdemo.world.prices.fleet import Car
 

@@ -7,10 +7,10 @@ from functools import cached_property, lru_cache
 
 from tripdemo.workflows.trip.plan import Vehicle
 from tripdemo.workflows.trip.request.fields import TripRequest
-from tripdemo.workflows.trip.request.reader import destination_of
-from tripdemo.workflows.trip.request.terms import terms
-from tripdemo.workflows.trip.request.wishes import Wishes
 from tripdemo.workflows.trip.skill import skill_for
+from tripdemo.workflows.trip.wishes.reader import destination_of
+from tripdemo.workflows.trip.wishes.terms import terms
+from tripdemo.workflows.trip.wishes.vocabulary import Wishes
 from tripdemo.workflows.trip.writeup.words import listed, people
 from tripdemo.world.prices.fleet import Car, campers, find_car, fleet, own_vehicle
 

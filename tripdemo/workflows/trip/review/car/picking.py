@@ -4,7 +4,6 @@ from tripdemo.errors import InvalidRequest, UnknownDestination
 from tripdemo.workflows.trip.casts.rules import introduce
 from tripdemo.workflows.trip.plan import Vehicle
 from tripdemo.workflows.trip.request.fields import TripRequest
-from tripdemo.workflows.trip.request.reader import read_wishes
 from tripdemo.workflows.trip.review.car.guardrails import (
     in_fleet,
     keeps_wishes,
@@ -13,6 +12,7 @@ from tripdemo.workflows.trip.review.car.guardrails import (
     suits_budget,
 )
 from tripdemo.workflows.trip.review.car.needs import car_needs, car_of
+from tripdemo.workflows.trip.wishes.reader import read_wishes
 
 
 def cars_for(request: TripRequest) -> list[str]:

@@ -6,8 +6,8 @@ from functools import cached_property, lru_cache
 from statistics import fmean
 
 from tripdemo.workflows.trip.request.fields import TripRequest
-from tripdemo.workflows.trip.request.wishes import Wishes
 from tripdemo.workflows.trip.review.car.needs import CarNeeds, car_needs
+from tripdemo.workflows.trip.wishes.vocabulary import Wishes
 from tripdemo.workflows.trip.writeup.costs import Pricing, total
 from tripdemo.world import Route, Terrain
 from tripdemo.world.prices import costs

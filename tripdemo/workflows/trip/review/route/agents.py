@@ -8,13 +8,13 @@ from tripdemo.turns import in_turn
 from tripdemo.workflows.trip.casts.cast import Cast, Reviser
 from tripdemo.workflows.trip.planning import Planning, Proposal
 from tripdemo.workflows.trip.request.fields import TripRequest
-from tripdemo.workflows.trip.request.reader import destination_of, read_wishes
-from tripdemo.workflows.trip.request.wishes import Wishes
 from tripdemo.workflows.trip.review.route import suitability
 from tripdemo.workflows.trip.review.route.complaints import ballot
 from tripdemo.workflows.trip.review.route.journey import Journey
 from tripdemo.workflows.trip.review.route.panel import ESCALATE_ABOVE, JUDGES, MODEL_JUDGE, vote_of
 from tripdemo.workflows.trip.review.route.reviser import Revision
+from tripdemo.workflows.trip.wishes.reader import destination_of, read_wishes
+from tripdemo.workflows.trip.wishes.vocabulary import Wishes
 from tripdemo.world import Route
 
 

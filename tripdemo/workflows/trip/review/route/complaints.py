@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from tripdemo.flow import Ballot
-from tripdemo.workflows.trip.request.wishes import Wish
+from tripdemo.workflows.trip.wishes.vocabulary import Wish
 
 Kind = Literal[
     "wish", "closed_road", "shut", "shut_bed", "dark",

@@ -11,7 +11,7 @@ import numpy as np
 
 from tripdemo import world
 from tripdemo.workflows.trip.request.fields import TripRequest
-from tripdemo.workflows.trip.request.wishes import Wishes
+from tripdemo.workflows.trip.wishes.vocabulary import Wishes
 from tripdemo.workflows.trip.writeup.visits import effort_of
 from tripdemo.world import Destination, Leg, Route, RouteDay, Spot, Stop
 from tripdemo.world.atlas.activities import Activity, activities

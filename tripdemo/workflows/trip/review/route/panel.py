@@ -11,7 +11,7 @@ from tripdemo.workflows.trip.review.route.highlights import highlights
 from tripdemo.workflows.trip.review.route.journey import Journey
 from tripdemo.workflows.trip.review.route.pace import pace
 from tripdemo.workflows.trip.review.route.season import season
-from tripdemo.workflows.trip.review.wishes import check_route
+from tripdemo.workflows.trip.wishes.checks import check_route
 
 PASS_MARK, MOST_REVISIONS, ESCALATE_ABOVE = 7.5, 3, 6.0
 MODEL_JUDGE = "suitability"

@@ -7,11 +7,11 @@ from tripdemo.errors import InvalidRequest
 from tripdemo.flow import Attempt
 from tripdemo.trace import note
 from tripdemo.workflows.trip.planning import Planning, Proposal
-from tripdemo.workflows.trip.request.brief import brief_for
 from tripdemo.workflows.trip.review.route.changes import WIDER, Change, changes_for
 from tripdemo.workflows.trip.review.route.complaints import CLEAR, GRAVE, Complaint, read_back
 from tripdemo.workflows.trip.review.route.journey import Journey
 from tripdemo.workflows.trip.review.route.panel import JUDGES, MODEL_JUDGE, complaints_of, merit
+from tripdemo.workflows.trip.wishes.brief import brief_for
 from tripdemo.workflows.trip.writeup.words import counted, listed
 from tripdemo.world import Unmet
 
@@ -131,14 +131,18 @@ class Revision:
     def _was_wished(self, unmet: Unmet) -> bool:
         """What only the reviser asked for is not the traveller's wish, so they are not warned of it."""
         asked = brief_for(self.journey.request, self.journey.wishes)
-        return {
-            "proposed": False,
-            "no_night": unmet.name in asked.no_night_at,
-            "stay": any(unmet.name == stay.place for stay in asked.stays),
-            "skip": unmet.name in asked.skip,
-            "nights_each": asked.nights_each > 1,
-            "last_day": asked.last_day_minutes is not None,
-        }.get(unmet.kind, True)
+        match unmet.kind:
+            case "place" if unmet.optional:
+                return unmet.name in asked.maybe_see
+            case "place":
+                return unmet.wanted or unmet.name in asked.skip
+            case "stay":
+                return unmet.name in (*asked.no_night_at, *(stay.place for stay in asked.stays))
+            case "stay_each":
+                return asked.nights_each > 1
+            case "flight":
+                return asked.last_day_minutes is not None
+        return True
 
     def _unchanged(self) -> Proposal:
         reasoning = f"No change gave another route, so that of round {self._round} stands."

@@ -1,0 +1,96 @@
+"""A hosted model reads the whole text, and fills in the wishes of each sentence."""
+
+from __future__ import annotations
+
+import json
+from importlib.resources import files
+from typing import TYPE_CHECKING
+
+from pydantic import BaseModel
+
+from tripdemo import world
+from tripdemo.flow.model import conversation
+from tripdemo.turns import in_turn
+from tripdemo.workflows.trip.request.fields import TripRequest
+from tripdemo.workflows.trip.wishes.by_chat.verifying import verified
+from tripdemo.workflows.trip.wishes.marks import Clause, sentences_of
+from tripdemo.workflows.trip.wishes.terms import terms
+from tripdemo.workflows.trip.wishes.vocabulary import Kind, Wish
+
+if TYPE_CHECKING:
+    from tripdemo.models import Model
+
+
+class FilledWish(BaseModel):
+    said: str
+    kind: Kind
+    name: str
+    amount: int
+    wanted: bool
+    optional: bool
+    detail: str
+    relative: bool
+    sure: bool
+
+
+class FilledSentence(BaseModel):
+    number: int
+    wishes: list[FilledWish]
+    other: list[str]
+    mentioned: list[str]
+
+
+class WishReading(BaseModel):
+    sentences: list[FilledSentence]
+
+
+async def read(model: Model, text: str, request: TripRequest, near: world.Destination) -> list[Clause]:
+    spans = dict(enumerate(sentences_of(text), 1))
+    asked = {
+        "destination": request.destination,
+        "text": text,
+        "sentences": {number: text[start:end] for number, (start, end) in spans.items()},
+    }
+    messages = conversation(json.dumps(asked, ensure_ascii=False), system=_task())
+    reply = await model.fill(messages, WishReading, max_tokens=400 + 4 * len(text))
+    filled, clauses = {sentence.number: sentence for sentence in reply.sentences}, []
+    for number, (start, end) in spans.items():
+        said, clause = text[start:end], Clause(start, end, number)
+        if sentence := filled.get(number):
+            clauses.append(
+                await in_turn(verified, _with(clause, said, sentence), text, near, sentence.mentioned)
+            )
+        else:
+            clauses.append(clause._replace(unread=((said, "The model passed it over."),)))
+    return clauses
+
+
+def _with(clause: Clause, said: str, sentence: FilledSentence) -> Clause:
+    def quoted(words: str) -> str:
+        """Only the traveller's own words are shown as theirs."""
+        return words if words.strip() and words in said else said
+
+    def wishes(*, sure: bool) -> tuple[Wish, ...]:
+        chosen = (wish for wish in sentence.wishes if wish.sure == sure)
+        return tuple(
+            Wish(**wish.model_dump(exclude={"sure"}) | {"said": quoted(wish.said)}) for wish in chosen
+        )
+
+    unread = tuple((quoted(words), "No plan can be made to keep this.") for words in sentence.other)
+    return clause._replace(wishes=wishes(sure=True), unsure=wishes(sure=False), unread=unread)
+
+
+def _task() -> str:
+    interests = (
+        f"{key} ({', '.join(term.narrow)})" if term.narrow else key for key, term in terms("interest").items()
+    )
+    return (
+        (files(__package__) / "filling.md")
+        .read_text(encoding="utf-8")
+        .format(
+            interests="; ".join(interests),
+            cars=", ".join(key for key, term in terms("car").items() if term.field != "model"),
+            cargo=", ".join(terms("cargo")),
+            roads=", ".join(terms("road")),
+        )
+    )

@@ -1,0 +1,135 @@
+"""Checks what the days ask the party to do: their interests, and how much effort they can make."""
+
+import re
+
+from tripdemo.workflows.trip.wishes.checks.planned import Check, Finding, Planned
+from tripdemo.workflows.trip.wishes.interests import places_for, serves
+from tripdemo.workflows.trip.wishes.terms import Named, terms, terms_in
+from tripdemo.workflows.trip.wishes.vocabulary import Wish
+from tripdemo.workflows.trip.writeup.words import counted, listed
+from tripdemo.world import Stop
+from tripdemo.world.atlas.guide import known_places
+
+_HIKE = "hik(?:e|es|ing)|trek(?:s|king)?|scramble|via ferrata|ladders|climb (?:mount|the (?:peak|volcano))"
+_STEPS = "climb(?:ing)?|descend|steps|stair(?:s|case|way)?|walk (?:up|down|behind)|footpath|kayak|cycle"
+_OF_A_NIGHT = {
+    "one",
+    "1",
+    "night",
+    "nite",
+    "overnight",
+    "sleep",
+    "sleeping",
+    "stay",
+    "staying",
+    "in",
+    "by",
+    "on",
+    "at",
+}
+_DETOUR_KM = 80
+_AURORA, _AURORA_LATITUDE, _DARK_MONTHS = "the northern lights", 62, (9, 10, 11, 12, 1, 2, 3)
+
+
+def _theme(wish: Wish) -> str:
+    return wish.detail or terms("interest")[wish.name].name
+
+
+def _offers(wish: Wish, planned: Planned, day: int, stop: Stop) -> bool:
+    """What was asked for by name must also be in the day's words, once they are written."""
+    in_the_words = not (planned.texts and wish.detail) or serves(
+        wish, (), f"{planned.texts[day - 1]} {stop.name}"
+    )
+    return in_the_words and serves(wish, stop.tags, f"{stop.name}. {stop.note}")
+
+
+def _is_about(wish: Wish, stop: Stop) -> bool:
+    """A town with a beach may suit those who want none. A stop that is made for its beach does not."""
+    term = terms("interest")[wish.name]
+    named = re.search(rf"\b(?:{term.narrow.get(wish.detail, term.words[0])})\b", stop.note, re.IGNORECASE)
+    return bool(named) or (not wish.detail and stop.tags[:1] == (wish.name,))
+
+
+def interest(wish: Wish, planned: Planned) -> Finding:
+    if not wish.wanted:
+        if wish.name == "hiking" and not wish.detail:
+            return _effort(wish, planned)
+        for day, stop in planned.visits:
+            if _is_about(wish, stop):
+                return Finding(
+                    wish, False, f"Day {day} visits {stop.name} for {_theme(wish)}.", day, stop.name
+                )
+        return Finding(wish, True, f"No stop is made for {_theme(wish)}.")
+    if wish.detail == _AURORA:
+        return _dark_nights(wish, planned)
+    serving = [(day, stop) for day, stop in planned.visits if _offers(wish, planned, day, stop)]
+    passes = [(day.day, road) for day in planned.days for leg in day.legs for road in leg.seasonal_roads]
+    if wish.detail == "mountain passes" and passes:
+        return Finding(wish, True, f"Day {passes[0][0]} drives {passes[0][1]}.")
+    if not serving:
+        none = f"No stop is known for {_theme(wish)}"
+        return Finding(
+            wish,
+            False,
+            f"{none}."
+            if _within_reach(wish, planned)
+            else f"{none}, and the guide lists none near the route.",
+        )
+    names = list(dict.fromkeys(stop.name for _, stop in serving))
+    kept = len({day for day, _ in serving}) >= wish.amount
+    return Finding(wish, kept, f"{'At' if kept else 'Only at'} {listed(names[:4])}.", serving[0][0], names[0])
+
+
+def _dark_nights(wish: Wish, planned: Planned) -> Finding:
+    north = sum(bed.lat >= _AURORA_LATITUDE for _, bed in planned.beds)
+    if north and planned.request.first_day.month in _DARK_MONTHS:
+        return Finding(
+            wish, True, f"{counted(north, 'night')} far enough north and dark enough, if the sky is clear."
+        )
+    return Finding(wish, False, "They take nights in the far north, from September to March.")
+
+
+def _within_reach(wish: Wish, planned: Planned) -> bool:
+    stops = [stop for _, stop in planned.stops]
+    return bool(places_for(wish, stops, _DETOUR_KM, planned.request.first_day.month))
+
+
+def is_up_to_the_route(wish: Wish, planned: Planned) -> bool:
+    """No route is to blame for lacking what the guide does not have, and effort is up to the day's words."""
+    if wish.kind != "interest" or wish.detail == _AURORA:
+        return False
+    return _within_reach(wish, planned) if wish.wanted else wish.name != "hiking"
+
+
+def _night(wish: Wish, planned: Planned) -> Finding:
+    """A plan chooses towns and not lodgings, so it can vouch for a night in the desert, but not for the camp."""
+    beds = [(day, bed) for day, bed in planned.beds if wish.name in bed.tags or wish.name in _tags_of(bed)]
+    if not beds:
+        return Finding(wish, False, "The plan chooses towns and not lodgings, so book that night yourself.")
+    (day, bed), (named, rest) = beds[0], terms_in(wish.detail, "interest")
+    why = f"Night {day} is at {bed.name}, which is known for {terms('interest')[wish.name].name}."
+    if named == [Named(wish.name)] and _OF_A_NIGHT.issuperset(rest):
+        return Finding(wish, True, why)
+    return Finding(wish, False, f"{why} The plan chooses no lodging, so book that yourself.")
+
+
+def _tags_of(bed: Stop) -> set[str]:
+    """A stop where they only sleep carries no tags of its own."""
+    return {tag for place in known_places() if place.name == bed.name for tag in place.tags}
+
+
+def _effort(wish: Wish, planned: Planned) -> Finding:
+    step_free = wish.kind == "step_free"
+    pattern = rf"(?<!no )(?<!without )\b(?:{_HIKE}{f'|{_STEPS}' * step_free})\b"
+    for day, text in enumerate(planned.texts, 1):
+        for sentence in re.split(r"(?<=\.) ", text):
+            if re.search(pattern, sentence, re.IGNORECASE):
+                return Finding(wish, False, f"Day {day} says: “{sentence}”", day)
+    if step_free:
+        return Finding(
+            wish, True, "No day suggests steps, a climb or a hike. Check access with each sight and bed."
+        )
+    return Finding(wish, True, "No day suggests a hike.")
+
+
+CHECKS: dict[str, Check] = {"interest": interest, "step_free": _effort, "easy": _effort, "night": _night}

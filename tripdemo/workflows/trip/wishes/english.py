@@ -1,0 +1,111 @@
+"""Reads an English text: by rules where they account for every word, and else by the trained reader."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from tripdemo import world
+from tripdemo.workflows.trip.request.fields import TripRequest
+from tripdemo.workflows.trip.wishes import things, trained
+from tripdemo.workflows.trip.wishes.marks import Clause, Mark, Span, clauses_of, sentences_of
+from tripdemo.workflows.trip.wishes.notes import Note, notes_in
+from tripdemo.workflows.trip.wishes.places import COUNTS, Places
+from tripdemo.workflows.trip.wishes.vocabulary import Wish
+
+NOT_ENGLISH = "It is not in English. The local and the openai engine read other languages."
+_CANNOT_PLAN = "No plan can be made to keep this."
+_NOT_A_NOTE = "The rules read only short notes, such as “skip Pisa”."
+
+
+class Read(NamedTuple):
+    clauses: list[Clause]
+    reader: str = "rules"
+    handicap: str = ""
+
+
+def by_rules(text: str, near: world.Destination | None) -> list[list[Note] | None]:
+    """The notes of each sentence, or None for one that the rules leave to a better reader.
+
+    A bare "Pisa" is a wish in a text of notes. Beside prose it may be an item under "Seen already:".
+    """
+    sentences = sentences_of(text)
+    read = [None if text[s.end : s.end + 1] == "?" else notes_in(text, s, near) for s in sentences]
+    if None not in read:
+        return read
+    return [None if notes is None or all(note.bare for note in notes) else notes for notes in read]
+
+
+def read_english(text: str, request: TripRequest, near: world.Destination | None) -> Read:
+    """Names are read as they would be meant on a trip to `near`."""
+    notes = by_rules(text, near)
+    handicap = trained.handicap() if None in notes else ""
+    marks = trained.marks_in(text) if None in notes and not handicap else []
+    clauses: list[Clause] = []
+    for number, (sentence, its_notes) in enumerate(zip(sentences_of(text), notes, strict=True)):
+        own = [mark for mark in marks if sentence.holds(mark)]
+        if its_notes:
+            for note in its_notes:
+                clauses += _meant(text, number, [note.span], note.marks, request, near)
+        elif handicap or any(mark.kind == "foreign" for mark in own):
+            clauses.append(_unread(text, number, sentence, _NOT_A_NOTE if handicap else NOT_ENGLISH, near))
+        else:
+            clauses += _meant(text, number, clauses_of(text, sentence, own), own, request, near)
+    return Read(clauses, trained.NAME if None in notes and not handicap else "rules", handicap)
+
+
+def _unread(text: str, number: int, sentence: Span, why: str, near: world.Destination | None) -> Clause:
+    said = text[sentence.start : sentence.end]
+    return Clause(*sentence, number, (), tuple(unexplained(said, near)), ((said, why),), foreign=True)
+
+
+def unexplained(said: str, near: world.Destination | None) -> Iterator[Wish]:
+    """The well-known places near the trip that a text names, for the traveller to be asked about."""
+    for name in sorted(world.places_named(f"in {said}")):
+        spot = world.find_place(name, near)
+        if spot and near and not spot.away_km and spot.key not in near.keys:
+            yield Wish(kind="place", name=name, said=said)
+
+
+def _meant(
+    text: str,
+    number: int,
+    spans: Sequence[Span],
+    marks: Sequence[Mark],
+    request: TripRequest,
+    near: world.Destination | None,
+) -> Iterator[Clause]:
+    """The clauses of one sentence."""
+    places = Places(text, marks, spans, near)
+
+    def wishes_for(mark: Mark) -> list[Wish] | None:
+        """None for a wish that cannot be planned for, and empty for a mark that adds nothing."""
+        if mark.role:
+            return places.wishes_for(mark)
+        owner = places.owner_of(mark)
+        if owner and (not owner.sure or owner.role == "maybe"):
+            return None
+        if owner and mark.kind == "when":
+            return [] if owner.role != "visit" else places.timing(mark) or None
+        if owner and mark.kind in COUNTS:
+            return []
+        return things.wishes_for(things.Said(mark, text, request)) or None
+
+    for span in spans:
+        meant = {mark: wishes_for(mark) for mark in marks if span.holds(mark)}
+        said = text[span.start : span.end]
+        unread = [mark for mark, wishes in meant.items() if wishes is None]
+        # A tick must not stand beside words that were not planned for.
+        whole = not unread and all(mark.sure for mark, wishes in meant.items() if wishes)
+        sure, unsure = list[Wish](), list[Wish]()
+        for mark, wishes in meant.items():
+            words = said if whole or not mark.sure else mark.words
+            (sure if mark.sure else unsure).extend(
+                wish.model_copy(update={"said": words}) for wish in wishes or ()
+            )
+        given_back = [mark.words for mark in unread] if sure or unsure else [said][: len(unread)]
+        yield Clause(
+            *span,
+            number,
+            tuple(dict.fromkeys(sure)),
+            tuple(unsure),
+            tuple((words, _CANNOT_PLAN) for words in given_back),
+        )

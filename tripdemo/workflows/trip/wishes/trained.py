@@ -1,0 +1,125 @@
+"""The trained reader: an encoder that marks the places and wishes in English prose, and says if it is sure."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from tripdemo.models.local.tagger import Tagger, Word
+from tripdemo.settings import load_settings
+from tripdemo.workflows.trip.wishes.marks import Mark, sentences_of
+
+NAME = "roberta-base wish reader"
+# The least odds at which a role, or a kind of wish, counts as sure. benchmarks/reader.py --bars chooses them.
+SURE_OF_A_ROLE, SURE_OF_A_KIND = 0.85, 0.7
+_NOTICED, _FOREIGN = 0.4, 0.4
+_OF_A_PLACE = ("sleep", "base", "nosleep")
+
+
+class Guess(NamedTuple):
+    """A mark, before the bar for "sure" is applied to its odds."""
+
+    mark: Mark
+    odds: float
+
+
+@cache
+def _tagger(folder: Path) -> Tagger:
+    return Tagger(Path(__file__).with_name("adapter.safetensors"), folder)
+
+
+def tagger() -> Tagger:
+    return _tagger(load_settings().model_cache)
+
+
+_in_the_background = False
+
+
+def fetch_in_the_background() -> None:
+    """For a server, whose requests must not wait for a download."""
+    global _in_the_background
+    _in_the_background = True
+    if load_settings().trained_reader:
+        tagger().fetch(wait=False)
+
+
+def is_ready() -> bool:
+    return load_settings().trained_reader and tagger().ready
+
+
+def warm_up() -> None:
+    if is_ready():
+        tagger().tag("Rome")
+
+
+def handicap() -> str:
+    """Why the reader cannot be used, or "" if it can. Outside a server, this waits for its download."""
+    if not load_settings().trained_reader:
+        return "it is switched off here"
+    (model := tagger()).fetch(wait=not _in_the_background)
+    return "" if model.ready else model.state
+
+
+def marks_in(text: str) -> list[Mark]:
+    return [
+        mark._replace(sure=odds >= (SURE_OF_A_ROLE if mark.role else SURE_OF_A_KIND))
+        for mark, odds in guesses_in(text)
+    ]
+
+
+@lru_cache(maxsize=256)
+def guesses_in(text: str) -> tuple[Guess, ...]:
+    """The first reading finds the places. The second has them masked, so that a name cannot sway its role."""
+    model = tagger()
+    (words, parts), roles, kinds = model.tag(text), model.labels["role"], model.labels["mark"]
+    named = _runs(text, words, lambda word: 1 - word.odds["role"][0] > _NOTICED)
+    if places := [(run[0].start, run[-1].end) for run in named]:
+        words, parts = model.tag(text, places)
+
+    def is_wish(word: Word) -> bool:
+        return (word.start, word.end) not in places and bool(1 - word.odds["mark"][0] > _NOTICED)
+
+    found = []
+    for word in (word for word in words if (word.start, word.end) in places):
+        (role, odds), kind = _likeliest([word], "role", roles), kinds[int(word.odds["mark"].argmax())]
+        found.append(Guess(_mark(text, [word], role, kind if kind in _OF_A_PLACE else ""), odds))
+    own = max((float(part["own"][1]) for part in parts), default=0)
+    for run in _runs(text, words, is_wish):
+        kind, odds = _likeliest(run, "mark", kinds)
+        if kind not in (*_OF_A_PLACE, "foreign"):
+            found.append(Guess(_mark(text, run, "", kind), (odds + own) / 2 if kind == "own" else odds))
+    if own > 0.5 and not any(mark.kind == "own" for mark, _ in found):
+        likeliest = max(words, key=lambda word: word.odds["mark"][kinds.index("own")])
+        found.append(Guess(_mark(text, [likeliest], "", "own"), own / 2))
+    for start, end in sentences_of(text):
+        foreign = [word.odds["mark"][kinds.index("foreign")] for word in words if start <= word.start < end]
+        if foreign and np.mean(foreign) > _FOREIGN:
+            found.append(Guess(Mark(start, end, text[start:end], kind="foreign"), 1))
+    return tuple(sorted(found))
+
+
+def _runs(text: str, words: Sequence[Word], inside: Callable[[Word], bool]) -> Iterator[list[Word]]:
+    """The words of each span, without punctuation at its ends."""
+    runs: list[list[Word]] = [[]]
+    for word in words:
+        if not inside(word) or word.odds["begins"][1] > 0.5 or text[word.start] == ";":
+            runs.append([])
+        if inside(word):
+            runs[-1].append(word)
+    for run in runs:
+        worded = [at for at, word in enumerate(run) if text[word.start : word.end].strip(" .,;:!?()-–—'\"")]
+        if worded:
+            yield run[worded[0] : worded[-1] + 1]
+
+
+def _likeliest(run: Sequence[Word], head: str, labels: Sequence[str]) -> tuple[str, float]:
+    """A span's edges are often in doubt when its label is not, so its clearest word says if it is there."""
+    odds = np.array([word.odds[head][1:] for word in run])
+    shares = odds.sum(axis=0) / odds.sum()
+    return labels[1 + int(shares.argmax())], float(shares.max() * odds.sum(axis=1).max())
+
+
+def _mark(text: str, run: Sequence[Word], role: str, kind: str) -> Mark:
+    return Mark(run[0].start, run[-1].end, text[run[0].start : run[-1].end], role, kind)
