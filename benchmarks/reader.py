@@ -84,9 +84,8 @@ def measure(cases, show):
             if show and read != meant:
                 print(f"{place['text']}: {meant} as {read}\n    {request.preferences}")
     places = count.pop("places")
-    print(
-        f"{len(cases)} requests, {places} places; right or asked {(count['right'] + count['asked']) / places:.1%}"
-    )
+    good = count["right"] + count["asked"]
+    print(f"{len(cases)} requests, {places} places; right or asked {good / places:.1%}")
     for name, number in count.items():
         print(f"  {name}: {number} ({number / (len(cases) if name.startswith('car') else places):.1%})")
     print(f"  {', '.join(f'{name} {number}' for name, number in confusions.most_common())}")
@@ -111,9 +110,7 @@ def bars():
                 (odds, bool(mark and (mark.role or mark.kind) in meant))
             )
     for name, each in found.items():
-        print(
-            f"{len(each)} {name}: the bar, the share that is asked, and the share that is sure and wrong or missed"
-        )
+        print(f"{len(each)} {name}: the bar, the share asked, and the share sure and wrong, or missed")
         for bar in (0, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.98):
             asked, wrong = (
                 sum(odds < bar for odds, _ in each),

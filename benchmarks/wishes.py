@@ -126,7 +126,7 @@ async def measure(cases: list[dict[str, Any]], engine: Engine) -> None:
             read += not faults
             invented += any(fault.startswith("invented") for fault in faults)
             if engine.base:
-                english = "; ".join(in_words(wish) for wish in wishes.items)
+                english = "; ".join(in_words(wish) for wish in wishes.standing)
                 fields = {"destination": wishes.destination or request.destination, "preferences": english}
                 request = request.model_copy(update=fields)
             started = time.process_time()

@@ -5,6 +5,7 @@ import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import huggingface_hub
 import pytest
@@ -13,8 +14,10 @@ from huggingface_hub import constants
 from tripdemo.errors import ModelFailed
 from tripdemo.models import Engines
 from tripdemo.models.local import hub as client
+from tripdemo.models.local.tagger import Tagger
 from tripdemo.models.local.weights import Weights
 from tripdemo.settings import Settings
+from tripdemo.workflows.trip.wishes import trained
 
 MODEL = bytes(range(250)) * 8000
 IN_FULL = "hf:someone/Model-GGUF/q4/model-Q4_K_M.gguf"
@@ -135,3 +138,15 @@ def test_a_download_that_will_not_convert_is_thrown_away(tmp_path, hub):
         fetch("HuggingFaceTB/SmolLM2-135M-Instruct", tmp_path)
     assert len(hub.fetched) == 4
     assert {path.suffix for path in tmp_path.iterdir()} <= {".lock"}
+
+
+def test_the_readers_size_and_progress_are_told_and_a_failure_is_not_tried_again_at_once(
+    hub, tmp_path, caplog
+):
+    tagger = Tagger(Path(trained.__file__).with_name("adapter.safetensors"), tmp_path)
+    tagger.fetch(wait=True)  # what this Hub serves is no model
+    assert "roberta-base, once, to read free text: 0% of 6 MB" in caplog.text
+    assert (tagger.ready, tagger.state) == (False, "it could not be downloaded")
+    caplog.clear()
+    tagger.fetch(wait=True)
+    assert caplog.text == ""

@@ -40,8 +40,12 @@ def with_markup(value):
     if not isinstance(value, dict):
         return value
     free = {"title", "description", "reasoning", "reading", "routeOverview", "overnightStop", "suggestions"}
-    found = {key: MARKUP if key in free else with_markup(item) for key, item in value.items()}
-    found |= {key: [MARKUP] for key in ("warnings", "notes", "alternatives") if key in value}
+    free |= {"said"}
+    found = {
+        key: MARKUP if key in free and isinstance(item, str) else with_markup(item)
+        for key, item in value.items()
+    }
+    found |= {key: [MARKUP] for key in ("warnings", "notes", "alternatives", "chatter") if key in value}
     return found | ({"name": MARKUP, "note": MARKUP} if "lat" in value else {})
 
 

@@ -27,9 +27,10 @@ def visited(planned):
 
 
 def unmet(planned):
-    """As in ("place", "Tokyo"), with "no place" for one that was refused and "maybe place" for an optional one."""
+    """As in ("place", "Tokyo"), with "no place" for a refused one and "maybe place" for an optional one."""
     return {
-        (f"{'no ' * (not wish.wanted)}{'maybe ' * wish.optional}{wish.kind}", wish.name) for wish in planned.unmet
+        (f"{'no ' * (not wish.wanted)}{'maybe ' * wish.optional}{wish.kind}", wish.name)
+        for wish in planned.unmet
     }
 
 

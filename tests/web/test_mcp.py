@@ -45,7 +45,10 @@ async def test_a_trip_is_planned_and_changed_through_typed_tools(served):
         assert tools["plan_trip"]["required"] == ["destination", "days"]
         assert tools["plan_trip"]["properties"]["days"] == {"type": "integer", "description": "From 1 to 30."}
         assert (await call(session, "plan_trip", destination="Tuscany", days=99))["field"] == "days"
-        plan = await call(session, "plan_trip", destination="Tuscany", days=3)
+        plan = await call(
+            session, "plan_trip", destination="Tuscany", days=3, start="Pisa", nights={"Siena": 2}
+        )
+        assert (plan["reading"]["start"], plan["itinerary"][0]["overnightStop"]) == ("Pisa", "Siena")
         changed = await call(session, "change_trip", run_id=plan["runId"], text="one more day")
     assert (len(plan["itinerary"]), len(changed["itinerary"])) == (3, 4)
 

@@ -41,7 +41,7 @@ class Stay(Record):
 
 
 class Timing(Record):
-    """When to be at a place: on one of these `days`, or for one of those nights, or `before` another place."""
+    """When to be at a place: on one of these `days`, for one of those nights, or `before` another place."""
 
     place: str
     days: tuple[int, ...] = ()

@@ -41,6 +41,7 @@ _STORED: dict[str, dict[str, Any]] = {
     "limit": {"kind": "drive_minutes"},
     "last_day": {"kind": "flight"},
 }
+_STORED_NIGHTS = (("stay", "first"), ("stay", "last"))
 
 
 class Wish(Record):
@@ -62,6 +63,15 @@ class Wish(Record):
     """The amount is added to what there is, as in "one more day". It is negative for "one day less"."""
     replaced_by: str = ""
     """The later clause that overrules this wish, if any."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _first_or_last_night(cls, stored: Any) -> Any:
+        """Runs that were stored up to 3e00e97 hold these as stays."""
+        old = isinstance(stored, dict) and (stored.get("kind"), stored.get("detail")) in _STORED_NIGHTS
+        return (
+            stored | {"kind": "when", "amount": 0, "detail": f"{stored['detail']} night"} if old else stored
+        )
 
 
 class Unmet(Wish):

@@ -20,6 +20,22 @@ def test_with_json_stdout_is_the_rest_body_alone():
     assert "Round 1" in done.stderr
 
 
+def test_wishes_are_options_and_what_was_read_is_shown():
+    fields = ["--start", "Pisa", "--must-see", "Lucca, Volterra", "--nights", "Siena=2", "--own-car"]
+    done = tripdemo(
+        "plan", "Tuscany", *fields, "--preferences", "start in Florence, skip Arezzo", COLUMNS="140"
+    )
+    rows = [" ".join(line.split()) for line in done.stdout.splitlines()]
+    read = [
+        "Start Pisa",
+        "Must see Lucca",
+        "Must see Volterra",
+        "Skip Arezzo “skip Arezzo”",
+        "Nights 2 in Siena",
+    ]
+    assert rows[rows.index("What was read") + 1 :][:6] == [*read, "Own car yes"]
+
+
 def test_typed_text_is_neither_markup_nor_a_terminal_escape():
     done = tripdemo("plan", "Tuscany", "--preferences", "own car; [/red] xyzzy \x1b[2J")
     assert "✓ own car" in done.stdout and "Route review: " in done.stdout
@@ -31,6 +47,7 @@ def test_typed_text_is_neither_markup_nor_a_terminal_escape():
     ("arguments", "environment", "named"),
     [
         (["--days", "40"], {}, "days"),
+        (["--nights", "Siena"], {}, "nights"),
         (["--start-date", "03/04/2027"], {}, "startDate"),
         ([], {"TRIPDEMO_ENGINE": "steam"}, "TRIPDEMO_ENGINE"),
     ],

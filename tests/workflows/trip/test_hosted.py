@@ -118,7 +118,7 @@ async def test_the_whole_span_tree():
 
 async def test_each_agent_is_given_what_it_needs():
     with scripted((5, 5, 8)) as (server, engine):
-        result = await run(request(preferences="automatic, a quiet cabin"), engine)
+        result = await run(request(preferences="with an automatic; a quiet cabin"), engine)
     server.requests[:] = [body for body in server.requests if asks(body) != "WishReading"]
     first = {asks(body): body for body in reversed(server.requests)}
     assert set(schema_of(first["Score"])["properties"]) == {"score", "suggestions"}

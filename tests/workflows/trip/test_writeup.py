@@ -10,9 +10,9 @@ from tripdemo.workflows.trip.exports.chart import chart_of
 from tripdemo.workflows.trip.exports.phrases import about_lines
 from tripdemo.workflows.trip.exports.units import Units
 from tripdemo.workflows.trip.plan import RouteReview
-from tripdemo.workflows.trip.wishes.vocabulary import Wish, Wishes, WishResult
 from tripdemo.workflows.trip.view import plan_panel
 from tripdemo.workflows.trip.view.revision import CANDIDATES
+from tripdemo.workflows.trip.wishes.vocabulary import Wish, Wishes, WishResult
 from tripdemo.workflows.trip.writeup.advice import before_you_go
 from tripdemo.workflows.trip.writeup.costs import Pricing
 from tripdemo.workflows.trip.writeup.days import describe_days

@@ -73,6 +73,20 @@ def test_a_to_b_is_refused_with_the_days_that_then_suffice():
     assert (planned.days[0].stops[0].name, planned.days[-1].overnight) == ("New York City", "Los Angeles")
 
 
+@pytest.mark.parametrize(
+    ("name", "minutes", "days"),
+    [("Oslo to Tromsø", 150, 15), ("Adelaide to Darwin", 180, None), ("Seattle to Anchorage", 240, None)],
+)
+def test_more_days_are_offered_only_if_they_lead_to_a_plan(name, minutes, days):
+    with pytest.raises(InvalidRequest) as refusal:
+        route(name, 2, max_drive_minutes=minutes)
+    assert refusal.value.details.get("daysNeeded") == days
+    if days:
+        assert len(route(name, days, max_drive_minutes=minutes).days) == days
+    else:
+        assert "too far apart" in refusal.value.message
+
+
 @pytest.mark.parametrize("name", ["Lisbon to Madeira", "Seoul to Pyongyang", "Panama City to Medellín"])
 def test_what_cannot_be_driven_is_refused(name):
     with pytest.raises(InvalidRequest, match="cannot be driven"):

@@ -48,7 +48,9 @@ class _Token(NamedTuple):
 def _tokens(tokenizer: Any, text: str, masked: Sequence[tuple[int, int]]) -> list[_Token]:
     """The first word is read after a space, as the others are."""
     encoded, found = tokenizer.encode(f" {text}"), list[_Token]()
-    for number, word, (start, end) in list(zip(encoded.ids, encoded.word_ids, encoded.offsets, strict=True))[1:-1]:
+    for number, word, (start, end) in list(zip(encoded.ids, encoded.word_ids, encoded.offsets, strict=True))[
+        1:-1
+    ]:
         hidden = next((span for span in masked if span[0] < end - 1 <= span[1]), None)
         if hidden is None:
             found.append(_Token(number, word, max(0, start - 1), end - 1))
@@ -122,7 +124,7 @@ class Tagger:
         """In a process of its own, since it takes a gigabyte of memory that this one would keep."""
         self.state, made = "it is being prepared", self._folder.with_suffix(".partial")
         script = Path(__file__).with_name("tagger_convert.py")
-        command = [sys.executable, "-P", script, self._downloads, self._adapter, made]
+        command = [sys.executable, "-P", *map(str, (script, self._downloads, self._adapter, made))]
         subprocess.run(command, check=True, capture_output=True)
         made.replace(self._folder)
 

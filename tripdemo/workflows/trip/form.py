@@ -42,9 +42,9 @@ class Form:
         """The form's values for a request in its JSON form, or for a part of one."""
         values = {box: request[name] for name, box in self.fields.items() if name in request}
         if "destination" in request and "days" in request:  # a whole request may be older than these fields
-            request = dict.fromkeys(_WISHES) | dict(request)
+            request = {**dict.fromkeys(_WISHES), **request}
         values |= {self.fields[name]: _typed(request[name]) for name in _WISHES if name in request}
-        options = request.get("options", {})
+        options: Any = request.get("options", {})
         values |= {box: options[name] for name, box in self._options.items() if name in options}
         if values.get(self.picker.engine) not in self.picker.offered:
             values.pop(self.picker.engine, None)
@@ -88,7 +88,7 @@ def _trip_fields() -> tuple[dict[str, Any], gr.HTML]:
         )
         fields["preferences"] = gr.Textbox(
             label="Preferences",
-            placeholder="In your own words: we fly home from Nice, want two nights in Genoa, and hate museums",
+            placeholder="In your own words: we fly home from Nice, want two nights in Genoa, hate museums",
             lines=2,
         )
     return fields, below_destination

@@ -139,7 +139,7 @@ class RouteReview(Record):
     revisions: int
     votes: tuple[CastVote, ...]
     unread: int = 0
-    """How many wishes the score could not take into account, as they were not understood or are in question."""
+    """How many wishes the score leaves out, as they were not understood or are in question."""
 
 
 class Advice(Record):

@@ -24,6 +24,7 @@ from tripdemo.web.widgets.pane import AT_ONCE, Click, Controls, RunPane
 from tripdemo.web.widgets.problems import Offer
 from tripdemo.workflows.trip.examples import EXAMPLES
 from tripdemo.workflows.trip.form import Form
+from tripdemo.world.route import MOST_DAYS
 
 finished, start_change = (later(f"{__package__}.changing:{name}") for name in ("finished", "start_change"))
 split_destination = later(f"{__package__}.wishes.destination:split_destination")
@@ -62,7 +63,8 @@ class Tab:
         gr.on([*triggers, self._line.submit], None, self.pane.run_id, before, js="(run) => run", **QUIET)
         gr.on(triggers, None, None, self._changes, js="() => ''", **QUIET)
         shown = [self.pane.run_id, *self.form]
-        gr.on([*buttons, self.pane.viewer.action], self._show_choice, shown, self.form, **AT_ONCE)
+        gr.on(buttons, self._show_choice, shown, self.form, **AT_ONCE)
+        self.pane.viewer.action(self._show_choice, shown, self.form, **AT_ONCE)
         gr.on(triggers, self._mark_faults, self.form, self._form.markable, **AT_ONCE)
         self.pane.starts([], self._start, self.form)
         for planned in (
@@ -79,7 +81,7 @@ class Tab:
         return self.fill(await self._chosen(*action_of(event), shown, self._form.read(values))) or gr.skip()
 
     async def _chosen(self, action: str, value: str, shown: str, typed: Mapping[str, Any]) -> dict[str, Any]:
-        """A button in a plan changes that plan's request, which the form may not hold: after a reload, say."""
+        """A button in a plan changes that plan's request, which the form may not hold after a reload."""
         chosen = _chosen(action, value, typed)
         if chosen and action in ("correct", "destination"):
             with suppress(TripdemoError):
@@ -169,7 +171,7 @@ def _ways_to_fit(refusal: Mapping[str, Any]) -> list[Offer]:
     days, hours, km = (refusal.get(key) for key in ("daysNeeded", "hoursNeeded", "kmNeeded"))
     limits = [*[f"{hours} hours"] * bool(hours), *[f"{km} km"] * bool(km)]
     longer = ", ".join(f"up to {limit} of driving a day" for limit in limits)
-    ways = [(f"Take {days} days", "days", str(days), f"{days} days")] * bool(days)
+    ways = [(f"Take {days} days", "days", str(days), f"{days} days")] * bool(days and days <= MOST_DAYS)
     ways += [(f"Drive up to {' and '.join(limits)} a day", "wish", longer, longer)] * bool(limits)
     line = refusal.get("line")
     return [
@@ -198,5 +200,6 @@ def _chosen(action: str, value: str, typed: Mapping[str, Any]) -> dict[str, Any]
         case "days" if value.isdecimal():
             return {"days": int(value[:3])}
         case "wish":
-            return {"preferences": "; ".join(filter(None, [(typed["preferences"] or "").strip(), value]))}
+            text = "; ".join(filter(None, [(typed["preferences"] or "").strip(), value]))
+            return {"preferences": text, "maxDrivingHours": None}  # which would overrule the longer days
     return {}

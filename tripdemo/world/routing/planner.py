@@ -1,5 +1,6 @@
 """Turns a destination and a brief into a route."""
 
+import copy
 import itertools
 import math
 from dataclasses import replace
@@ -9,11 +10,11 @@ from tripdemo.world.atlas.backdrop import outlines
 from tripdemo.world.names.destination import resolve
 from tripdemo.world.names.in_prose import places_named
 from tripdemo.world.names.lookup import readings, well_known
-from tripdemo.world.route import Destination, Route, RouteBrief
+from tripdemo.world.route import MOST_DAYS, MOST_DRIVE_MINUTES, Destination, Route, RouteBrief
 from tripdemo.world.routing.day_trips import day_trips
 from tripdemo.world.routing.days import Call, Day, merged
 from tripdemo.world.routing.draft import Draft
-from tripdemo.world.routing.fitting import DriveFitter, calls_for, needs
+from tripdemo.world.routing.fitting import DriveFitter, Needs, calls_for, needs
 from tripdemo.world.routing.free_days import with_evenings, with_free_days
 from tripdemo.world.routing.network import MINUTES
 from tripdemo.world.routing.outline import Point
@@ -25,6 +26,7 @@ from tripdemo.world.routing.tour import Tour
 from tripdemo.world.routing.wished import Wished
 
 _ROAMING = (1, 0.55, 1.7)  # each further search roams less, or more
+_MOST_TRIES = 3
 
 
 def plan_route(destination: Destination, brief: RouteBrief, *, router_url: str | None = None) -> Route:
@@ -64,6 +66,7 @@ def _survey_that_fits(destination: Destination, wished: Wished) -> Survey:
             continue
         more = needs(calendar, bare, brief.days)
         if not wished.give_up_one(f"that {more.phrase(brief)}", no_road=False):
+            more = _tried(more, wished)
             km = sum(calendar.network.leg(a.node, b.node).km for a, b in itertools.pairwise(bare))
             offers = {"daysNeeded": more.days, "hoursNeeded": more.hours, "kmNeeded": more.km}
             raise InvalidRequest(
@@ -72,6 +75,25 @@ def _survey_that_fits(destination: Destination, wished: Wished) -> Survey:
                 **{key: value for key, value in offers.items() if value},
             )
     return found
+
+
+def _tried(more: Needs, wished: Wished) -> Needs:
+    """Other days or hours bring other towns into the survey, so an offer is tried before it is made."""
+
+    def fits(**changed: int | None) -> bool:
+        trial = copy.copy(wished)
+        trial.brief, trial.unmet = wished.brief.model_copy(update=changed), []
+        return _fits(survey(trial), trial.brief)
+
+    days, hours, km = more
+    if days and days <= MOST_DAYS:
+        days = next((each for each in range(days, MOST_DAYS + 1)[:_MOST_TRIES] if fits(days=each)), None)
+    if hours:
+        longer = range(hours, MOST_DRIVE_MINUTES // 60 + 1)[:_MOST_TRIES]
+        far = km or wished.brief.max_drive_km
+        hours = next((each for each in longer if fits(max_drive_minutes=60 * each, max_drive_km=far)), None)
+        km = km if hours else None
+    return Needs(days, hours, km)
 
 
 def _draft(found: Survey, wished: Wished) -> Draft:

@@ -4,11 +4,11 @@ from hypothesis import strategies as st
 
 from tests.support.trips import request, straight_route
 from tripdemo.trip import BUDGETS, TRIP_TYPES
-from tripdemo.workflows.trip.wishes.reader import read_wishes
 from tripdemo.workflows.trip.review.car.judges import JUDGES
 from tripdemo.workflows.trip.review.car.panel import panel_for
 from tripdemo.workflows.trip.review.car.situation import situation_of
 from tripdemo.workflows.trip.skill import skill_for
+from tripdemo.workflows.trip.wishes.reader import read_wishes
 from tripdemo.world.prices.fleet import day_rates, find_car
 
 

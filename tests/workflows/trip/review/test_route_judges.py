@@ -8,12 +8,12 @@ import pytest
 from tests.support.trips import request
 from tripdemo import world
 from tripdemo.flow import CastVote
-from tripdemo.workflows.trip.wishes.vocabulary import Wish, Wishes
 from tripdemo.workflows.trip.review.route.changes import changes_for
 from tripdemo.workflows.trip.review.route.complaints import SERIOUS, Complaint, ballot, read_back
 from tripdemo.workflows.trip.review.route.journey import Journey, km_apart
 from tripdemo.workflows.trip.review.route.panel import PASS_MARK, complaints_of, halfway_to_lowest, merit
 from tripdemo.workflows.trip.review.route.season import light_hours
+from tripdemo.workflows.trip.wishes.vocabulary import Wish, Wishes
 from tripdemo.world import Leg, Route, RouteBrief, RouteDay, Stop
 from tripdemo.world.atlas.guide import as_known, known_places
 

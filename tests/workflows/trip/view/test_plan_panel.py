@@ -48,13 +48,14 @@ def test_a_finished_plan_is_shown_whole():
     events, plan = events_of(**changes), plan_of(**changes)
     page = shown(events)
     expected = [plan.vehicle.model, score_text(plan.evaluation.score), f"€{plan.budget.shortfall:,} over"]
-    expected += [*plan.notes, *plan.preferences.understood, "Wed 14 May", "model-written", "a shortfall of"]
+    expected += [note.partition(": https")[0] for note in plan.notes]  # the addresses become links
+    expected += [*plan.preferences.understood, "Wed 14 May", "model-written", "a shortfall of"]
     expected += plan.before_you_go[0].points
     expected += [text for day in plan.itinerary for text in (day.title, day.description)]
     expected += [text for line in plan.cost_lines for text in (line.arithmetic, line.source, line.as_of)]
     assert [text for text in expected if text not in page.text] == []
     assert re.search("Not as you asked.*Not understood: “xyzzy”.*Day by day", page.text)
-    assert page.values("data-action") == ["book"]
+    assert page.values("data-action") == ["correct", "book"]
     assert [link for link in page.values("href") if link.startswith("runs/")] == [
         f"runs/{events[0].run_id}/plan.{suffix}" for suffix in ("html", "ics", "gpx", "json")
     ]

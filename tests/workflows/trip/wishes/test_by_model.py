@@ -12,13 +12,15 @@ from tripdemo.workflows.trip.wishes.reader import destination_of, read_with, rea
 from tripdemo.workflows.trip.wishes.wording import in_words
 
 
-def filled(*wishes, whole=True):
-    blank = {"name": "", "amount": 0, "wanted": True, "detail": "", "relative": False}
-    return {"clauses": [{"number": 1, "whole": whole, "wishes": [blank | wish for wish in wishes]}]}
+def filled(*wishes, other=(), mentioned=()):
+    blank = {"said": "", "name": "", "amount": 0, "detail": "", "wanted": True, "sure": True}
+    wishes = [blank | {"optional": False, "relative": False} | wish for wish in wishes]
+    return {"sentences": [{"number": 1, "wishes": wishes, "other": other, "mentioned": mentioned}]}
 
 
 def heard(wishes):
-    return [*map(in_words, wishes.items), *(f"?{clause}" for clause in wishes.not_understood)]
+    asked = (f"ask {in_words(wish)}" for wish in wishes.unsure)
+    return [*map(in_words, wishes.items), *asked, *(f"?{clause}" for clause in wishes.not_understood)]
 
 
 async def read_hosted(text, reply):
@@ -33,19 +35,21 @@ async def read_locally(translations, **fields):
         return await read_with(request(**fields), Engine("local", hosted.base, hosted.enhanced))
 
 
-async def test_a_hosted_model_reads_only_what_the_rules_left():
-    wishes, asked = await read_hosted(
-        "wine, niente Taormina", filled({"kind": "place", "name": "Taormina", "wanted": False})
+async def test_a_hosted_model_reads_the_whole_text_first():
+    reply = filled(
+        {"kind": "interest", "name": "wine", "said": "words that were never typed"},
+        {"kind": "place", "name": "Taormina", "wanted": False, "said": "niente Taormina"},
     )
+    wishes, asked = await read_hosted("wine, niente Taormina", reply)
     assert heard(wishes) == ["wine", "skip Taormina"]
-    assert wishes.items[1].said == "niente Taormina"
-    assert json.loads(asked[0]["messages"][-1]["content"])["clauses"] == {"1": "niente Taormina"}
+    assert [wish.said for wish in wishes.items] == ["wine, niente Taormina", "niente Taormina"]
+    assert json.loads(asked[0]["messages"][-1]["content"])["text"] == "wine, niente Taormina"
 
 
-async def test_no_model_is_called_or_named_where_the_rules_understand():
+async def test_no_model_is_called_or_named_without_a_text():
     with ChatServer(lambda body: None) as server:
-        engine, asked = Engines(server.settings()).get("openai"), request(preferences="wine, skip Pisa")
-        await read_with(asked, engine)
+        engine, asked = Engines(server.settings()).get("openai"), request(skip="Pisa")
+        assert heard(await read_with(asked, engine)) == ["skip Pisa"]
     assert (server.requests, reader_name(asked, engine)) == ([], "rules")
     assert reader_name(request(preferences="senza Pisa"), engine) == engine.base.name
 
@@ -55,19 +59,9 @@ async def test_no_model_is_called_or_named_where_the_rules_understand():
     [
         ("vogliamo vedere qualcosa", filled({"kind": "place", "name": "Taormina"}), "not named in the text"),
         ("vogliamo vedere Qwxzland", filled({"kind": "place", "name": "Qwxzland"}), "not in the gazetteer"),
-        (
-            "massimo 3 ore di guida",
-            filled({"kind": "drive_minutes", "amount": 300}),
-            "number is not in the text",
-        ),
-        ("da Palermo fino a Catania", filled({"kind": "start", "name": "Palermo"}), "leaves out Catania"),
-        (
-            "una macchina volante",
-            filled({"kind": "car", "name": "flying"}),
-            "not a wish that the planner knows",
-        ),
-        ("camper con piscina", filled({"kind": "camper"}, whole=False), "could plan for all of it"),
-        ("niente Taormina", error(401, "No."), "The rules know no"),
+        ("massimo 3 ore", filled({"kind": "drive_minutes", "amount": 300}), "number is not in the text"),
+        ("una macchina volante", filled({"kind": "car", "name": "flying"}), "not a wish that the planner"),
+        ("camper con piscina", filled(other=["camper con piscina"]), "No plan can be made"),
     ],
 )
 async def test_a_reading_that_code_cannot_verify_is_not_used(text, reply, doubt):
@@ -77,21 +71,40 @@ async def test_a_reading_that_code_cannot_verify_is_not_used(text, reply, doubt)
 
 
 @pytest.mark.parametrize(
-    ("text", "translations", "expected"),
+    ("reply", "expected"),
     [
-        ("senza Pisa, Lucca", {"senza Pisa": "without Pisa"}, ["skip Pisa", "skip Lucca"]),
+        (filled({"kind": "start", "name": "Palermo"}), ["start in Palermo", "ask see Catania"]),
+        (filled({"kind": "start", "name": "Palermo"}, mentioned=["Catania"]), ["start in Palermo"]),
         (
-            "zwei Nächte in Florenz",
-            {"zwei Nächte in Florenz": "two nights in Florence"},
-            ["2 nights in Florence"],
+            filled({"kind": "start", "name": "Palermo", "sure": False}, mentioned=["Catania"]),
+            ["ask start in Palermo"],
         ),
-        ("フィレンツェに行きたい", {"フィレンツェに行きたい": "I want to go to Florence"}, ["see Florence"]),
-        ("senza Pisa, Lucca", {"senza Pisa": "without a tower"}, ["?senza Pisa", "?Lucca"]),
-        ("wine with a good sommelier", {}, ["wine", "?with a good sommelier"]),
     ],
 )
-async def test_a_local_model_translates_and_the_rules_read(text, translations, expected):
-    assert heard(await read_locally(translations, preferences=text)) == expected
+async def test_a_place_that_the_model_leaves_out_or_doubts_is_asked_about(reply, expected):
+    wishes, _ = await read_hosted("da Palermo fino a Catania", reply)
+    assert heard(wishes) == expected
+
+
+@pytest.mark.parametrize("reply", [error(401, "No."), {"sentences": []}, filled()])
+async def test_if_the_hosted_model_fails_or_overlooks_a_note_the_other_readers_serve(reply):
+    wishes, _ = await read_hosted("wine, skip Taormina", reply)
+    assert heard(wishes) == ["wine", "skip Taormina"]
+
+
+@pytest.mark.parametrize(
+    ("text", "english", "expected"),
+    [
+        ("Vogliamo evitare Pisa e Lucca", "skip Pisa and Lucca", ["skip Pisa", "skip Lucca"]),
+        ("zwei Nächte in Florenz", "two nights in Florence", ["2 nights in Florence"]),
+        ("フィレンツェに行きたい", "I want to go to Florence", ["see Florence"]),
+        ("Vogliamo evitare Pisa", "no towers", ["ask see Pisa"]),
+        ("We would love some wine.", None, ["wine"]),
+    ],
+)
+async def test_a_local_model_translates_only_what_is_not_english(text, english, expected):
+    wishes = await read_locally({text: english} if english else {}, preferences=text)
+    assert [each for each in heard(wishes) if each[0] != "?"] == expected
 
 
 async def test_a_model_reads_a_destination_only_within_the_area_that_it_names():
@@ -104,7 +117,7 @@ async def test_a_model_reads_a_destination_only_within_the_area_that_it_names():
 
 async def test_a_follow_up_in_another_language_changes_the_request(tmp_path):
     def handle(body):
-        reading = "clauses" in (schema_of(body) or {}).get("properties", {})
+        reading = "sentences" in (schema_of(body) or {}).get("properties", {})
         return filled({"kind": "days", "amount": 1, "relative": True}) if reading else None
 
     with ChatServer(handle) as server:

@@ -1,8 +1,8 @@
 import pytest
 
 from tests.support.trips import request, run
-from tripdemo.workflows.trip.wishes.reader import read_wishes
 from tripdemo.workflows.trip.wishes.checks import check_plan, check_route
+from tripdemo.workflows.trip.wishes.reader import read_wishes
 from tripdemo.world import Route
 
 ITALY = {

@@ -118,10 +118,10 @@ class _Nights(dict[str, int]):
 
 
 def _nights(value: object) -> dict[str, int]:
-    pairs = value if isinstance(value, Mapping) else dict(map(_place_and_count, _places(value)))
-    if len(names := _places(list(pairs))) != len(pairs):
+    pairs = list(value.items() if isinstance(value, Mapping) else map(_place_and_count, _places(value)))
+    if len(names := _places([name for name, _ in pairs])) != len(pairs):
         raise ValueError("Name each place once.")
-    return {name: read_count(count, 0, 29) for name, count in zip(names, pairs.values(), strict=True)}
+    return {name: read_count(count, 0, 29) for name, (_, count) in zip(names, pairs, strict=True)}
 
 
 def _place_and_count(text: str) -> tuple[str, str]:

@@ -66,7 +66,7 @@ def sources_of(wishes: Wishes) -> tuple[ReadFrom, ...]:
 
 
 def rows_of(request: TripRequest, wishes: Wishes) -> list[Row]:
-    """In the order of the fields. The car has a row even if nothing was read of it, since that may be a miss."""
+    """In the order of the fields. The car has a row even if nothing was read of it, which may be a miss."""
     rows = {}
     for wish in wishes.standing:
         if field := field_of(wish):
@@ -137,9 +137,10 @@ def _answers(request: TripRequest, wish: Wish) -> Iterator[Choice]:
         yield Choice(label="Our own", fields={"ownCar": True})
         yield Choice(label="Hire one", fields={"ownCar": False})
     else:
-        opposite = (
-            [wish.model_copy(update={"wanted": not wish.wanted})] if wish.kind in _CAN_BE_REFUSED else []
-        )
-        for words in map(in_words, [wish, *opposite]):
-            text = f"{request.preferences}; {words}".removeprefix("; ")
+        refusable = wish.kind in _CAN_BE_REFUSED
+        for each in [wish, wish.model_copy(update={"wanted": not wish.wanted})][: 1 + refusable]:
+            words = in_words(each)
+            # Beside prose, the rules do not trust a bare "castles".
+            note = f"with {words}" if refusable and each.wanted and each.kind != "road" else words
+            text = f"{request.preferences}; {note}".removeprefix("; ")
             yield Choice(label=words[0].upper() + words[1:], fields={"preferences": text})

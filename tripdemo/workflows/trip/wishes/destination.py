@@ -19,10 +19,10 @@ from tripdemo.world.atlas.areas import area_for
 from tripdemo.world.names.near_trip import remoteness
 
 _BREAK = re.compile(r" ?[,;:(.] ?| [-–—] | ")
-_UNFINISHED = re.compile(r"\b(?:and|but|to|in|from|with|via|for|of|the|an?|by|our|my|no|not)$", re.I)
+_UNFINISHED = re.compile(r"\b(?:and|but|to|in|from|with|via|for|of|the|an?|by|our|my|no|not)$|, ?\d+$", re.I)
 _GOES_ON = re.compile(r"(?:to|and|via) [A-Z]|[A-Z]\w* (?:to|and) ")
 _MOST_CUTS, _MOST_HINTS = 12, 12
-# A namesake is taken if the wished places lie this near to it, and this many times nearer than to the usual one.
+# A namesake is taken if a wished place lies this near, and this many times nearer than to the usual one.
 _HINT_KM, _NEARER = 600, 3
 
 

@@ -1,4 +1,4 @@
-"""The rules. They read a sentence only if it is a list of short notes in which every word is accounted for."""
+"""The rules. They read only a list of short notes in which every word is accounted for."""
 
 import re
 import tomllib
@@ -47,7 +47,7 @@ def _patterns() -> list[tuple[re.Pattern[str], list[tuple[str, str]]]]:
 
 
 def notes_in(text: str, sentence: Span, near: world.Destination | None) -> list[Note] | None:
-    """None unless all of the sentence is accounted for. A note may hold a joint, as "kids aged 4 and 7" does."""
+    """None unless all of the sentence is accounted for. A note may hold a joint: "kids aged 4 and 7"."""
     joints = list(_JOINT.finditer(text, *sentence))
     starts = [sentence.start, *(joint.end() for joint in joints)]
     ends = [*(joint.start() for joint in joints), sentence.end]
@@ -88,7 +88,7 @@ def _marked(mark: Mark, label: str, fixed: bool, near: world.Destination | None)
     if fixed or label in _AMOUNTS:
         return mark._replace(kind=label) if fixed or amount_of(mark.words, _AMOUNTS[label]) else None
     if label in ("want", "refuse", "either"):
-        if family := family_of(mark.words):
+        if not _JOINT.search(mark.words) and (family := family_of(mark.words)):
             return mark._replace(kind=label if label == "either" else _KINDS[family][label == "refuse"])
         role = {"want": "visit", "refuse": "skip"}.get(label, "")
     return mark._replace(role=role, kind=kind) if role in _ROLES and is_exact(mark.words, near) else None
@@ -98,6 +98,9 @@ def _in_a_list(note: Note, before: Note, joint: str) -> Note | None:
     """ "No SUV or van" refuses both, and "no SUV, automatic" only one. "Skip Pisa, Lucca" could be either."""
     (mark,), last = note.marks, before.marks[-1]
     if mark.role:
+        spot = world.find_place(mark.words)
+        if last.role and joint == ", " and spot and spot.kind == "region":  # "Portland, Maine" is one place
+            return None
         if last.role == "skip" and len(before.marks) == 1:
             return Note(note.span, [mark._replace(role="skip")]) if joint in (" and ", " or ") else None
         plain = not last.role or (last.role, last.kind) == ("visit", "") or joint == ", "
@@ -106,5 +109,5 @@ def _in_a_list(note: Note, before: Note, joint: str) -> Note | None:
     if last.kind == refusals.get(mark.kind) and "but" not in joint:
         if joint == " or " or (joint == " and " and mark.kind != "car"):
             return Note(note.span, [mark._replace(kind=last.kind)])
-        return note if mark.kind == "car" and "or" not in joint else None
+        return note if mark.kind == "car" and joint == ", " else None
     return None if "or" in joint and last.kind != mark.kind else note

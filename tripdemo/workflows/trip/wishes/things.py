@@ -92,7 +92,7 @@ def _themed(said: Said) -> list[Wish]:
 
 
 def _own(said: Said) -> list[Wish]:
-    """Of their own vehicle, a plan needs to know only whether they sleep in it, and whether it is electric."""
+    """Of their own vehicle, a plan needs only whether they sleep in it, and whether it is electric."""
     keys = {term.key for term in terms_in(said.words, "car")[0]}
     found = [Wish(kind="own_car")]
     if "camper" in keys:

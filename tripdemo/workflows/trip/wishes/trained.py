@@ -1,5 +1,6 @@
-"""The trained reader: an encoder that marks the places and wishes in English prose, and says if it is sure."""
+"""The trained reader: an encoder that marks places and wishes in English prose, and says if it is sure."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
@@ -15,6 +16,8 @@ NAME = "roberta-base wish reader"
 # The least odds at which a role, or a kind of wish, counts as sure. benchmarks/reader.py --bars chooses them.
 SURE_OF_A_ROLE, SURE_OF_A_KIND = 0.85, 0.7
 _NOTICED, _FOREIGN = 0.4, 0.4
+_OTHER_SCRIPT = re.compile(r"[^\W\d_\0-\u024f\u1e00-\u1eff]{3}")  # three letters that are not Latin
+_EDGE = re.compile(r"[ .,;:!?()–—'\"-]*|and|but|or|so")
 _OF_A_PLACE = ("sleep", "base", "nosleep")
 
 
@@ -73,7 +76,7 @@ def marks_in(text: str) -> list[Mark]:
 def guesses_in(text: str) -> tuple[Guess, ...]:
     """The first reading finds the places. The second has them masked, so that a name cannot sway its role."""
     model = tagger()
-    (words, parts), roles, kinds = model.tag(text), model.labels["role"], model.labels["mark"]
+    (words, parts), kinds = model.tag(text), model.labels["mark"]
     named = _runs(text, words, lambda word: 1 - word.odds["role"][0] > _NOTICED)
     if places := [(run[0].start, run[-1].end) for run in named]:
         words, parts = model.tag(text, places)
@@ -81,13 +84,10 @@ def guesses_in(text: str) -> tuple[Guess, ...]:
     def is_wish(word: Word) -> bool:
         return (word.start, word.end) not in places and bool(1 - word.odds["mark"][0] > _NOTICED)
 
-    found = []
-    for word in (word for word in words if (word.start, word.end) in places):
-        (role, odds), kind = _likeliest([word], "role", roles), kinds[int(word.odds["mark"].argmax())]
-        found.append(Guess(_mark(text, [word], role, kind if kind in _OF_A_PLACE else ""), odds))
+    found = list(_places(text, [word for word in words if (word.start, word.end) in places], model.labels))
     own = max((float(part["own"][1]) for part in parts), default=0)
     for run in _runs(text, words, is_wish):
-        kind, odds = _likeliest(run, "mark", kinds)
+        kind, odds = _likeliest(run, kinds)
         if kind not in (*_OF_A_PLACE, "foreign"):
             found.append(Guess(_mark(text, run, "", kind), (odds + own) / 2 if kind == "own" else odds))
     if own > 0.5 and not any(mark.kind == "own" for mark, _ in found):
@@ -95,13 +95,29 @@ def guesses_in(text: str) -> tuple[Guess, ...]:
         found.append(Guess(_mark(text, [likeliest], "", "own"), own / 2))
     for start, end in sentences_of(text):
         foreign = [word.odds["mark"][kinds.index("foreign")] for word in words if start <= word.start < end]
-        if foreign and np.mean(foreign) > _FOREIGN:
+        if _OTHER_SCRIPT.search(text, start, end) or (foreign and np.mean(foreign) > _FOREIGN):
             found.append(Guess(Mark(start, end, text[start:end], kind="foreign"), 1))
     return tuple(sorted(found))
 
 
+def _places(text: str, places: Sequence[Word], labels: dict[str, list[str]]) -> Iterator[Guess]:
+    """Doubt between "start" and "both" is no doubt about the start, and a finish elsewhere settles it."""
+    shares = (word.odds["role"][1:] / word.odds["role"][1:].sum() for word in places)
+    odds = [dict(zip(labels["role"][1:], map(float, each), strict=True)) for each in shares]
+    for word, own in zip(places, odds, strict=True):
+        ends_elsewhere = any(other["finish"] > 0.5 for other in odds if other is not own)
+        start, both = own["start"], own["both"]
+        merged = own | {
+            "start": 0,
+            "both": 0,
+            "start" if ends_elsewhere or start > both else "both": start + both,
+        }
+        role, kind = max(merged, key=merged.__getitem__), labels["mark"][int(word.odds["mark"].argmax())]
+        yield Guess(_mark(text, [word], role, kind if kind in _OF_A_PLACE else ""), merged[role])
+
+
 def _runs(text: str, words: Sequence[Word], inside: Callable[[Word], bool]) -> Iterator[list[Word]]:
-    """The words of each span, without punctuation at its ends."""
+    """The words of each span, without the punctuation or the joints at its ends."""
     runs: list[list[Word]] = [[]]
     for word in words:
         if not inside(word) or word.odds["begins"][1] > 0.5 or text[word.start] == ";":
@@ -109,14 +125,14 @@ def _runs(text: str, words: Sequence[Word], inside: Callable[[Word], bool]) -> I
         if inside(word):
             runs[-1].append(word)
     for run in runs:
-        worded = [at for at, word in enumerate(run) if text[word.start : word.end].strip(" .,;:!?()-–—'\"")]
+        worded = [at for at, word in enumerate(run) if not _EDGE.fullmatch(text, word.start, word.end)]
         if worded:
             yield run[worded[0] : worded[-1] + 1]
 
 
-def _likeliest(run: Sequence[Word], head: str, labels: Sequence[str]) -> tuple[str, float]:
+def _likeliest(run: Sequence[Word], labels: Sequence[str]) -> tuple[str, float]:
     """A span's edges are often in doubt when its label is not, so its clearest word says if it is there."""
-    odds = np.array([word.odds[head][1:] for word in run])
+    odds = np.array([word.odds["mark"][1:] for word in run])
     shares = odds.sum(axis=0) / odds.sum()
     return labels[1 + int(shares.argmax())], float(shares.max() * odds.sum(axis=1).max())
 

@@ -57,7 +57,7 @@ class Note(NamedTuple):
 
 def read_note(trip: Situation, car: Car, text: str) -> Note:
     matters = [matter for matter, words in _COMPARING.items() if re.search(words, text.lower())]
-    alone = {"preferences": text, "destination": trip.wishes.destination or trip.wishes.destination}
+    alone = {"preferences": text, "destination": trip.wishes.destination or trip.request.destination}
     traits = car_wishes(read_wishes(trip.request.model_copy(update=alone)))
     # "Too big" is about this car, and no wish for a big one.
     traits = [trait for trait in traits if not (matters and {"big", "small"} & set(trait.keys))]

@@ -42,7 +42,7 @@ async def read_rest(
             return Read(
                 await translating.read(model, text, read.clauses, request, near), model.name, read.handicap
             )
-        return Read(await filling.read(model, text, request, near), model.name)
+        return Read(await filling.read(model, text, read.clauses, request, near), model.name)
     except QuotaSpent as spent:
         spent.fall_back()
     except ModelFailed as error:

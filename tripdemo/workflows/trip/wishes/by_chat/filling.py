@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from importlib.resources import files
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ from tripdemo.flow.model import conversation
 from tripdemo.turns import in_turn
 from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.wishes.by_chat.verifying import verified
+from tripdemo.workflows.trip.wishes.english import by_rules
 from tripdemo.workflows.trip.wishes.marks import Clause, sentences_of
 from tripdemo.workflows.trip.wishes.terms import terms
 from tripdemo.workflows.trip.wishes.vocabulary import Kind, Wish
@@ -44,7 +46,10 @@ class WishReading(BaseModel):
     sentences: list[FilledSentence]
 
 
-async def read(model: Model, text: str, request: TripRequest, near: world.Destination) -> list[Clause]:
+async def read(
+    model: Model, text: str, earlier: Sequence[Clause], request: TripRequest, near: world.Destination
+) -> list[Clause]:
+    """The `earlier` reading stands for a sentence that the model passes over, or a note that it finds empty."""
     spans = dict(enumerate(sentences_of(text), 1))
     asked = {
         "destination": request.destination,
@@ -54,14 +59,13 @@ async def read(model: Model, text: str, request: TripRequest, near: world.Destin
     messages = conversation(json.dumps(asked, ensure_ascii=False), system=_task())
     reply = await model.fill(messages, WishReading, max_tokens=400 + 4 * len(text))
     filled, clauses = {sentence.number: sentence for sentence in reply.sentences}, []
-    for number, (start, end) in spans.items():
-        said, clause = text[start:end], Clause(start, end, number)
-        if sentence := filled.get(number):
-            clauses.append(
-                await in_turn(verified, _with(clause, said, sentence), text, near, sentence.mentioned)
-            )
+    for (number, span), notes in zip(spans.items(), await in_turn(by_rules, text, near), strict=True):
+        sentence = filled.get(number)
+        if sentence is None or (notes and not (sentence.wishes or sentence.other)):
+            clauses += [clause for clause in earlier if span.start <= clause.start < span.end]
         else:
-            clauses.append(clause._replace(unread=((said, "The model passed it over."),)))
+            clause = _with(Clause(*span, number), text[span.start : span.end], sentence)
+            clauses.append(await in_turn(verified, clause, text, near, sentence.mentioned))
     return clauses
 
 

@@ -13,20 +13,8 @@ from tripdemo.world.atlas.guide import known_places
 _HIKE = "hik(?:e|es|ing)|trek(?:s|king)?|scramble|via ferrata|ladders|climb (?:mount|the (?:peak|volcano))"
 _STEPS = "climb(?:ing)?|descend|steps|stair(?:s|case|way)?|walk (?:up|down|behind)|footpath|kayak|cycle"
 _OF_A_NIGHT = {
-    "one",
-    "1",
-    "night",
-    "nite",
-    "overnight",
-    "sleep",
-    "sleeping",
-    "stay",
-    "staying",
-    "in",
-    "by",
-    "on",
-    "at",
-}
+    "one", "1", "night", "nite", "overnight", "sleep", "sleeping", "stay", "staying", "in", "by", "on", "at",
+}  # fmt: skip
 _DETOUR_KM = 80
 _AURORA, _AURORA_LATITUDE, _DARK_MONTHS = "the northern lights", 62, (9, 10, 11, 12, 1, 2, 3)
 
@@ -102,7 +90,7 @@ def is_up_to_the_route(wish: Wish, planned: Planned) -> bool:
 
 
 def _night(wish: Wish, planned: Planned) -> Finding:
-    """A plan chooses towns and not lodgings, so it can vouch for a night in the desert, but not for the camp."""
+    """A plan chooses no lodgings, so it can vouch for a night in the desert, but not for the camp."""
     beds = [(day, bed) for day, bed in planned.beds if wish.name in bed.tags or wish.name in _tags_of(bed)]
     if not beds:
         return Finding(wish, False, "The plan chooses towns and not lodgings, so book that night yourself.")
