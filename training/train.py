@@ -1,7 +1,7 @@
 """Trains the wish reader: a low-rank adapter on roberta-base, and a linear head for each question.
 
     pip install torch transformers peft
-    python training/train.py ADAPTER.safetensors [--epochs 7]
+    python training/train.py ADAPTER.safetensors [--epochs 4] [--rate 1] [--resume EARLIER.safetensors]
 
 The heads say of each token: the role of the place that it names, the other wish that it belongs to, and
 whether a span begins there. One more says of the whole text whether they bring a vehicle. A text is read
@@ -17,7 +17,7 @@ from pathlib import Path
 import torch
 from lines import MARKS, ROLES, Line, read_lines
 from peft import LoraConfig, inject_adapter_in_model
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 from transformers import AutoModel, AutoTokenizer
 
 BASE = "FacebookAI/roberta-base"
@@ -129,20 +129,24 @@ def batches(lines: list[Line], tokenizer) -> list[list[dict[str, torch.Tensor]]]
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("adapter", type=Path)
-    parser.add_argument("--epochs", type=int, default=7)
+    parser.add_argument("--epochs", type=int, default=4)
+    parser.add_argument("--rate", type=float, default=1, help="scales the learning rates")
+    parser.add_argument("--resume", type=Path)
     given = parser.parse_args()
-    random.seed(0)
+    random.seed(given.epochs)
     torch.manual_seed(0)
 
     tokenizer = AutoTokenizer.from_pretrained(BASE)
     reader = Reader(tokenizer.mask_token_id)
+    if given.resume:
+        reader.load_state_dict(load_file(given.resume), strict=False)
     trained = {name: weights for name, weights in reader.named_parameters() if weights.requires_grad}
     lines = [line for line in read_lines() if not line.held_out]
     steps = [batch for _ in range(given.epochs) for batch in batches(varied(lines), tokenizer)]
     matrices = [weights for name, weights in trained.items() if ".lora_" in name]
     optimisers = [
-        Muon(matrices, {"lr": ADAPTER_RATE}),
-        torch.optim.AdamW(reader.heads.parameters(), HEAD_RATE, betas=(0.9, 0.98)),
+        Muon(matrices, {"lr": given.rate * ADAPTER_RATE}),
+        torch.optim.AdamW(reader.heads.parameters(), given.rate * HEAD_RATE, betas=(0.9, 0.98)),
     ]
     schedules = [
         torch.optim.lr_scheduler.LambdaLR(each, lambda step: min((step + 1) / 20, 1 - step / len(steps)))

@@ -1,4 +1,4 @@
-"""A trip that was stored in format 1, before there was a wish reader or a route panel."""
+"""Trips that earlier releases stored. Format 1 had no wish reader or route panel."""
 
 import sqlite3
 from contextlib import closing
@@ -9,6 +9,8 @@ import pytest
 from tripdemo.runs import Runner, Visitor
 from tripdemo.settings import Settings
 from tripdemo.trace import Trace
+from tripdemo.workflows.trip.wishes.wording import in_words
+from tripdemo.world.wishes import Unmet, Wish
 
 STORED, TRIP = Path(__file__).parents[2] / "store/stored/format-1.sql", "1f957381b1a93eeb6a57cb15ed57125f"
 
@@ -25,3 +27,11 @@ async def test_it_forks_on_the_route_that_it_had(tmp_path, car):
     assert [day.drive_km for day in plan.itinerary] == [day["driveKm"] for day in stored["itinerary"]]
     assert next(span for span in Trace(fork.events).walk() if span.name == "routePlanner").started.reused
     assert car in (None, plan.vehicle.model)
+
+
+def test_wishes_of_format_2_are_read_in_todays_vocabulary():
+    night = Wish.model_validate({"kind": "stay", "name": "Siena", "amount": 1, "detail": "first"})
+    assert in_words(night) == "the first night in Siena"
+    stored = ("must_see", "proposed", "skip", "no_night")
+    unmet = [Unmet.model_validate({"kind": kind, "name": "Pisa", "why": "Too far."}) for kind in stored]
+    assert list(map(in_words, unmet)) == ["see Pisa", "maybe see Pisa", "skip Pisa", "no night in Pisa"]

@@ -74,7 +74,7 @@ class EnginePicker:
     def _describe(self, engine: EngineName | None) -> str:
         settings = self._runner.settings
         if engine == "rules":
-            text = "No model: search and scoring over real data. Instant, and works offline."
+            text = "No chat model and no key: search and scoring over real data."
         elif engine == "local":
             text = "Small language models on this machine, with no key."
             if download := self._runner.engines.local_download():

@@ -1,6 +1,7 @@
 """Reads an English text: by rules where they account for every word, and else by the trained reader."""
 
-from collections.abc import Iterator, Sequence
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from tripdemo import world
@@ -81,7 +82,9 @@ def _meant(
         if mark.role:
             return places.wishes_for(mark)
         owner = places.owner_of(mark)
-        if owner and (not owner.sure or owner.role == "maybe"):
+        if owner and not owner.sure:
+            return []
+        if owner and owner.role == "maybe":
             return None
         if owner and mark.kind == "when":
             return [] if owner.role != "visit" else places.timing(mark) or None
@@ -101,7 +104,7 @@ def _meant(
             (sure if mark.sure else unsure).extend(
                 wish.model_copy(update={"said": words}) for wish in wishes or ()
             )
-        given_back = [mark.words for mark in unread] if sure or unsure else [said][: len(unread)]
+        given_back = _stretches(text, unread, meant) if sure or unsure else [said][: len(unread)]
         yield Clause(
             *span,
             number,
@@ -109,3 +112,10 @@ def _meant(
             tuple(unsure),
             tuple((words, _CANNOT_PLAN) for words in given_back),
         )
+
+
+def _stretches(text: str, unread: Sequence[Mark], marks: Iterable[Mark]) -> list[str]:
+    """The words of unread marks that follow one another, as one. A lone word in doubt is a stray edge."""
+    runs = [list(run) for is_unread, run in itertools.groupby(marks, unread.__contains__) if is_unread]
+    stretches = ((text[run[0].start : run[-1].end], run[0].sure) for run in runs)
+    return [words for words, sure in stretches if sure or " " in words]

@@ -65,6 +65,8 @@ class Places:
             return []  # whichever was meant, the trip would not have gone there
         if place.role in ("visit", "maybe") and place.kind != "base" and self._is_the_whole_trip(spot):
             return []
+        if not place.sure and spot and self._near and spot.key in self._near.keys:
+            return []  # the destination has answered that
         seen = Wish(kind="drive" if spot and spot.kind == "drive" else "place", name=name)
         if not place.sure or place.role == "skip":
             return [seen.model_copy(update={"wanted": place.role not in ("skip", "aside")})]
@@ -77,6 +79,8 @@ class Places:
         else:
             nights = list(self._stay(place, name))
         ends = [Wish(kind=end, name=name) for end in ("start", "finish") if place.role in (end, "both")]
+        if self._near and self._near.one_way:  # on "San Jose to Halifax", "from California" moves no end
+            ends = [] if spot and spot.kind == "region" else ends[:1]
         return [*ends, *nights] or [seen]
 
     def _is_the_whole_trip(self, spot: world.Spot | None) -> bool:

@@ -162,13 +162,15 @@ def _limit(said: Said) -> list[Wish]:
 
 
 def _budget(said: Said) -> list[Wish]:
-    if (amount := said.amount("MONEY")) is None:
+    amount, unit = said.amount("MONEY", "NUMBER"), said.text[said.mark.start : said.mark.end + 12].lower()
+    if amount is None or re.search(r"(?:a |per |/)night", unit):
         return []
-    unit, total = said.text[said.mark.start : said.mark.end + 12].lower(), amount.value
+    total, usual = amount.value, said.request.money
+    code = amount.key or (usual.code if usual else "EUR")
     total *= said.request.days if re.search(r"(?:a |per |/)day", unit) else 1
     total *= said.request.travelers if re.search(r"each|(?:per|a) (?:person|head)|\bpp\b", unit) else 1
-    fits = 1 <= Money(total, amount.key).euros <= MOST_EUROS
-    return [Wish(kind="budget", name=amount.key, amount=total)] if fits else []
+    fits = 1 <= Money(total, code).euros <= MOST_EUROS
+    return [Wish(kind="budget", name=code, amount=total)] if fits else []
 
 
 def _direction(said: Said) -> list[Wish]:

@@ -1,7 +1,7 @@
 """The trained reader: an encoder that marks places and wishes in English prose, and says if it is sure."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -15,10 +15,12 @@ from tripdemo.workflows.trip.wishes.marks import Mark, sentences_of
 NAME = "roberta-base wish reader"
 # The least odds at which a role, or a kind of wish, counts as sure. benchmarks/reader.py --bars chooses them.
 SURE_OF_A_ROLE, SURE_OF_A_KIND = 0.85, 0.7
-_NOTICED, _FOREIGN = 0.4, 0.4
+_NOTICED, _FOREIGN, _SURE_OF_A_LOOP = 0.4, 0.4, 0.7
 _OTHER_SCRIPT = re.compile(r"[^\W\d_\0-\u024f\u1e00-\u1eff]{3}")  # three letters that are not Latin
-_EDGE = re.compile(r"[ .,;:!?()–—'\"-]*|and|but|or|so")
-_OF_A_PLACE = ("sleep", "base", "nosleep")
+_EDGE = re.compile(r"[ .,;:!?()–—'\"-]*|and|but|or|so|[Aa]irport")
+_LINK = re.compile(r"(?: (?:with|in|on|at|by|of|the|an?))+ ")
+_LISTED = ("like", "dislike", "car", "nocar", "cargo")  # some people list these without commas
+_OF_A_PLACE = {"sleep": 0.5, "base": 0.5, "nosleep": 0.8}
 
 
 class Guess(NamedTuple):
@@ -86,7 +88,7 @@ def guesses_in(text: str) -> tuple[Guess, ...]:
 
     found = list(_places(text, [word for word in words if (word.start, word.end) in places], model.labels))
     own = max((float(part["own"][1]) for part in parts), default=0)
-    for run in _runs(text, words, is_wish):
+    for run in _whole(text, _runs(text, words, is_wish), kinds):
         kind, odds = _likeliest(run, kinds)
         if kind not in (*_OF_A_PLACE, "foreign"):
             found.append(Guess(_mark(text, run, "", kind), (odds + own) / 2 if kind == "own" else odds))
@@ -106,14 +108,14 @@ def _places(text: str, places: Sequence[Word], labels: dict[str, list[str]]) -> 
     odds = [dict(zip(labels["role"][1:], map(float, each), strict=True)) for each in shares]
     for word, own in zip(places, odds, strict=True):
         ends_elsewhere = any(other["finish"] > 0.5 for other in odds if other is not own)
-        start, both = own["start"], own["both"]
-        merged = own | {
-            "start": 0,
-            "both": 0,
-            "start" if ends_elsewhere or start > both else "both": start + both,
-        }
-        role, kind = max(merged, key=merged.__getitem__), labels["mark"][int(word.odds["mark"].argmax())]
-        yield Guess(_mark(text, [word], role, kind if kind in _OF_A_PLACE else ""), merged[role])
+        start = own["start"] + own["both"]
+        loop = own["both"] > _SURE_OF_A_LOOP * start and not ends_elsewhere
+        merged = own | {"start": 0, "both": 0, "both" if loop else "start": start}
+        role = max(merged, key=merged.__getitem__)
+        beds = (
+            kind for kind, bar in _OF_A_PLACE.items() if word.odds["mark"][labels["mark"].index(kind)] > bar
+        )
+        yield Guess(_mark(text, [word], role, next(beds, "")), merged[role])
 
 
 def _runs(text: str, words: Sequence[Word], inside: Callable[[Word], bool]) -> Iterator[list[Word]]:
@@ -128,6 +130,21 @@ def _runs(text: str, words: Sequence[Word], inside: Callable[[Word], bool]) -> I
         worded = [at for at, word in enumerate(run) if not _EDGE.fullmatch(text, word.start, word.end)]
         if worded:
             yield run[worded[0] : worded[-1] + 1]
+
+
+def _whole(text: str, runs: Iterable[list[Word]], kinds: Sequence[str]) -> list[list[Word]]:
+    """Joins the parts of one wish, so that "swimming" is not ticked for "swimming with whale sharks"."""
+    found: list[list[Word]] = []
+    for run in runs:
+        kind = _likeliest(run, kinds)[0]
+        if found and _likeliest(found[-1], kinds)[0] == kind:
+            last = found[-1][-1]
+            gap = text[last.end : run[0].start]
+            tail = f" {text[last.start : last.end]}{gap}"
+            if _LINK.fullmatch(gap) or _LINK.fullmatch(tail) or (gap == " " and kind not in _LISTED):
+                run = found.pop() + run
+        found.append(run)
+    return found
 
 
 def _likeliest(run: Sequence[Word], labels: Sequence[str]) -> tuple[str, float]:
