@@ -111,7 +111,7 @@ def bars():
             )
     for name, each in found.items():
         print(f"{len(each)} {name}: the bar, the share asked, and the share sure and wrong, or missed")
-        for bar in (0, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.98):
+        for bar in (0, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.995):
             asked, wrong = (
                 sum(odds < bar for odds, _ in each),
                 sum(odds >= bar and not ok for odds, ok in each),

@@ -9,10 +9,9 @@ from tests.support.trips import run
 from tripdemo.trip import TripRequest
 from tripdemo.world.atlas.land import straight_km
 
-CASES = [
-    json.loads(line)
-    for line in Path(__file__).with_name("known_faults.jsonl").read_text("utf-8").splitlines()
-]
+
+def cases_in(name):
+    return [json.loads(line) for line in Path(__file__).with_name(name).read_text("utf-8").splitlines()]
 
 
 def is_near(stops, place):
@@ -46,9 +45,25 @@ def broken(plan, expect):
 
 @pytest.mark.parametrize(
     "case",
-    [case for case in CASES if not case.get("needsModel")],
+    [case for case in cases_in("known_faults.jsonl") if not case.get("needsModel")],
     ids=lambda case: case["request"]["destination"],
 )
 async def test_the_plan_is_right(case):
     plan = (await run(TripRequest.model_validate(case["request"]))).output
     assert broken(plan, case["expect"]) == []
+
+
+OF_THE_READING = ("starts_near", "ends_near", "rental_zero")
+
+
+@pytest.mark.parametrize(
+    "case",
+    [case for case in cases_in("travellers.jsonl") if not case.get("needsModel")],
+    ids=lambda case: case["request"]["destination"],
+)
+async def test_a_travellers_ends_and_car_are_right_once_the_question_of_the_car_is_answered(case):
+    plan = (await run(TripRequest.model_validate(case["request"]), at_limit="best")).output
+    if any("own vehicle" in question.text for question in plan.questions):
+        answered = case["request"] | {"ownCar": case["expect"].get("rental_zero", False)}
+        plan = (await run(TripRequest.model_validate(answered), at_limit="best")).output
+    assert broken(plan, {key: value for key, value in case["expect"].items() if key in OF_THE_READING}) == []

@@ -44,7 +44,7 @@ def of_a_car(revision):
 
 
 def test_a_finished_plan_is_shown_whole():
-    changes = {"preferences": "beaches, xyzzy", "budget": 600}
+    changes = {"preferences": "beaches, no driving after dark", "budget": 600}
     events, plan = events_of(**changes), plan_of(**changes)
     page = shown(events)
     expected = [plan.vehicle.model, score_text(plan.evaluation.score), f"€{plan.budget.shortfall:,} over"]
@@ -54,7 +54,7 @@ def test_a_finished_plan_is_shown_whole():
     expected += [text for day in plan.itinerary for text in (day.title, day.description)]
     expected += [text for line in plan.cost_lines for text in (line.arithmetic, line.source, line.as_of)]
     assert [text for text in expected if text not in page.text] == []
-    assert re.search("Not as you asked.*Not understood: “xyzzy”.*Day by day", page.text)
+    assert re.search("Not as you asked.*Not understood: “no driving after dark”.*Day by day", page.text)
     assert page.values("data-action") == ["correct", "book"]
     assert [link for link in page.values("href") if link.startswith("runs/")] == [
         f"runs/{events[0].run_id}/plan.{suffix}" for suffix in ("html", "ics", "gpx", "json")

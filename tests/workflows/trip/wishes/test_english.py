@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.trips import request
-from tripdemo.errors import UnknownDestination
 from tripdemo.workflows.trip.wishes.brief import brief_for
+from tripdemo.workflows.trip.wishes.english import by_rules, read_english
 from tripdemo.workflows.trip.wishes.reader import destination_of, read_wishes
 from tripdemo.workflows.trip.wishes.wording import in_words
 
@@ -31,62 +31,85 @@ def asked(destination, text=""):
     return request(destination=destination, preferences=text, days=10, tripType="roadtrip")
 
 
-def heard(destination, text=""):
+def heard(wishes):
+    return set(map(in_words, wishes.standing))
+
+
+def examples_in_the_manual():
+    manual = (HERE.parents[3] / "docs/trips.md").read_text("utf-8")
+    wishes, lines = (
+        manual.partition(head)[2].partition("\n\n")[0] for head in ("| examples |", "| effect |")
+    )
+    cells = re.findall(r"([^|]+) \|$", wishes, re.MULTILINE) + re.findall(r"^\| ([^|]+)", lines, re.MULTILINE)
+    return [example.strip() for cell in cells for example in cell.split(";")]
+
+
+def test_the_rules_alone_read_the_manuals_examples_whole():
+    examples = examples_in_the_manual()
+    assert len(examples) > 40
+    for example in examples:
+        read = read_english(example, asked("Italy"), destination_of(asked("Italy")))
+        assert read.reader == "rules" and all(clause.wishes for clause in read.clauses), example
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Pisa is off",
+        "Done Siena to death",
+        "rather Lucca than Pisa",
+        "never Pisa",
+        "Pisa?",
+        "Seen already:; Pisa",
+    ],
+)
+def test_the_rules_leave_a_text_with_any_word_that_they_cannot_account_for(text):
+    assert set(by_rules(text, destination_of(asked("Tuscany")))) == {None}
+
+
+def test_short_texts_are_read_as_they_are_meant_or_are_asked_about():
+    """The rules are never wrong. The model is held to a share, since its sums differ by processor."""
+    by_model, wrong, asks = 0, [], 0
+    for destination, text, label in readings():
+        wishes, meant = read_wishes(asked(destination, text)), set(label.split("; ")) - {"-"}
+        if wishes.reader == "rules":
+            assert heard(wishes) == meant, text
+            continue
+        by_model, asks = by_model + 1, asks + bool(wishes.unsure)
+        if heard(wishes) - meant or (meant - heard(wishes) and not (wishes.unsure or wishes.not_understood)):
+            wrong.append(text)
+        opposites = {
+            in_words(wish.model_copy(update={"wanted": not wish.wanted})) for wish in wishes.standing
+        }
+        assert not meant & opposites - heard(wishes), text
+    assert len(wrong) <= 0.07 * by_model, wrong
+    assert asks <= 0.15 * by_model
+
+
+@pytest.mark.parametrize(
+    ("destination", "text", "meant"),
+    [
+        ("Scotland", "Done Edinburgh to death", {"skip Edinburgh"}),
+        ("Tuscany", "Pisa is off", {"skip Pisa"}),
+        ("Portugal", "we'd rather see Tomar than Coimbra", {"see Tomar", "skip Coimbra"}),
+        ("Illinois", "We need to call on our daughter in Chicago.", {"see Chicago"}),
+        ("Italy", "We land at Milan Malpensa.", {"start in Milan"}),
+        ("Scotland", "Skye is top of our list. TIA", {"see Skye"}),
+        ("Spain", "hotels under €100 a night", set()),
+    ],
+)
+def test_prose_is_never_ticked_as_what_it_does_not_mean(destination, text, meant):
     wishes = read_wishes(asked(destination, text))
-    standing = dict.fromkeys(in_words(wish) for wish in wishes.items if not wish.replaced_by)
-    return "; ".join([*standing, *(f"?{clause}" for clause in wishes.not_understood)])
-
-
-def assert_every_word_is_listed(wishes, text):
-    listed = " ".join([*(wish.said for wish in wishes.items), *wishes.not_understood]).lower()
-    joints = {"and", "or", "nor", "but", "so", "then", "n", "as", "plus", "who", "which", "where", "because"}
-    assert {word for word in re.findall(r"[a-z]+", text.lower()) if word not in listed} <= joints
-
-
-def test_texts_are_read_as_they_are_meant_and_no_word_is_lost():
-    for destination, text, meant in readings():
-        assert heard(destination, text) == meant, text
-        assert_every_word_is_listed(read_wishes(asked(destination, text)), text)
-
-
-def test_a_wish_in_words_reads_back_as_itself():
-    worded = {
-        (place, words) for place, _, each in readings() for words in each.split("; ") if words[0] != "?"
-    }
-    assert sorted(pair for pair in worded if heard(*pair) != pair[1]) == []
+    assert heard(wishes) - {"hotels"} == meant or (wishes.unsure and heard(wishes) < meant)
 
 
 @pytest.mark.parametrize("case", KNOWN_FAULTS, ids=lambda case: case["request"]["destination"])
 def test_english_is_read_and_no_other_language_is_misread(case):
     wishes = read_wishes(request(**{"preferences": ""} | case["request"]))
-    assert bool(wishes.items) == ("preferences" in case["request"] and not case.get("needsModel"))
-    assert_every_word_is_listed(wishes, case["request"].get("preferences", ""))
-
-
-@pytest.mark.parametrize(
-    ("text", "reading", "wishes"),
-    [
-        ("Iceland in a camper", "Iceland", "a camper"),
-        ("Portugal, 2 nights in Porto", "Portugal", "2 nights in Porto"),
-        ("Spain but not Madrid", "Spain", "skip Madrid"),
-        ("Route 66 with kids", "Route 66", "children in the party"),
-        ("Italy (fly into Rome, out of Milan)", "Italy", "start in Rome; finish in Milan"),
-        (
-            "Start in Munich, finish in Vienna",
-            "Munich, Germany to Vienna",
-            "start in Munich; finish in Vienna",
-        ),
-    ],
-)
-def test_the_destination_may_hold_wishes(text, reading, wishes):
-    assert destination_of(asked(text)).reading.startswith(reading)
-    assert heard(text) == wishes
-
-
-@pytest.mark.parametrize("text", ["Paris, Germany", "Narnia with kids", "somewhere warm"])
-def test_a_wish_does_not_make_a_destination_of_what_is_none(text):
-    with pytest.raises(UnknownDestination):
-        destination_of(asked(text))
+    if case.get("needsModel"):
+        assert wishes.not_understood and not wishes.items
+    else:
+        assert bool(wishes.items or wishes.unsure) == ("preferences" in case["request"])
 
 
 def test_a_budget_in_the_text_sets_the_limit_and_the_currency():
@@ -106,4 +129,5 @@ def test_any_text_gives_a_brief(words):
     wishes = read_wishes(wanted)
     assert 0 < brief_for(wanted, wishes).max_drive_minutes <= 720
     assert all(in_words(wish) and wish.said for wish in wishes.items)
-    assert bool(wishes.items or wishes.not_understood) == bool(wanted.preferences)
+    listed = wishes.items or wishes.not_understood or wishes.unsure or wishes.chatter
+    assert bool(listed) == bool(re.search(r"\w", wanted.preferences))

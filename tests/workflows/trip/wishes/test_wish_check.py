@@ -58,10 +58,10 @@ async def test_effort_is_checked_in_the_words_of_each_day():
 
 
 async def test_every_clause_has_its_status_in_the_order_typed():
-    plan = await planned("diesel; a pool; actually electric; see Palermo", days=2)
+    plan = await planned("diesel; no driving after dark; actually electric; see Palermo", days=2)
     assert [(wish.said, wish.status) for wish in plan.wishes] == [
         ("diesel", "not_kept"),
-        ("a pool", "not_understood"),
+        ("no driving after dark", "not_understood"),
         ("actually electric", "kept"),
         ("see Palermo", "not_kept"),
     ]

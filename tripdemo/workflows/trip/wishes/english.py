@@ -26,20 +26,26 @@ class Read(NamedTuple):
 def by_rules(text: str, near: world.Destination | None) -> list[list[Note] | None]:
     """The notes of each sentence, or None for one that the rules leave to a better reader.
 
-    A bare "Pisa" is a wish in a text of notes. Beside prose it may be an item under "Seen already:".
+    A bare "Pisa" is a wish in a text of notes. After prose it may be an item under "Seen already:".
     """
     sentences = sentences_of(text)
     read = [None if text[s.end : s.end + 1] == "?" else notes_in(text, s, near) for s in sentences]
     if None not in read:
         return read
-    return [None if notes is None or all(note.bare for note in notes) else notes for notes in read]
+    prose = read.index(None)
+
+    def is_in_doubt(at: int, notes: list[Note]) -> bool:
+        return all(note.bare for note in notes) and (at > prose or text[sentences[at].end] != ";")
+
+    return [None if notes is None or is_in_doubt(at, notes) else notes for at, notes in enumerate(read)]
 
 
 def read_english(text: str, request: TripRequest, near: world.Destination | None) -> Read:
     """Names are read as they would be meant on a trip to `near`."""
     notes = by_rules(text, near)
     handicap = trained.handicap() if None in notes else ""
-    marks = trained.marks_in(text) if None in notes and not handicap else []
+    by_model = None in notes and not handicap
+    marks = trained.marks_in(text, tuple(wish.name for wish in unexplained(text, near))) if by_model else []
     clauses: list[Clause] = []
     for number, (sentence, its_notes) in enumerate(zip(sentences_of(text), notes, strict=True)):
         own = [mark for mark in marks if sentence.holds(mark)]
@@ -50,7 +56,7 @@ def read_english(text: str, request: TripRequest, near: world.Destination | None
             clauses.append(_unread(text, number, sentence, _NOT_A_NOTE if handicap else NOT_ENGLISH, near))
         else:
             clauses += _meant(text, number, clauses_of(text, sentence, own), own, request, near)
-    return Read(clauses, trained.NAME if None in notes and not handicap else "rules", handicap)
+    return Read(clauses, trained.NAME if by_model else "rules", handicap)
 
 
 def _unread(text: str, number: int, sentence: Span, why: str, near: world.Destination | None) -> Clause:
@@ -60,7 +66,7 @@ def _unread(text: str, number: int, sentence: Span, why: str, near: world.Destin
 
 def unexplained(said: str, near: world.Destination | None) -> Iterator[Wish]:
     """The well-known places near the trip that a text names, for the traveller to be asked about."""
-    for name in sorted(world.places_named(f"in {said}")):
+    for name in sorted(world.places_named(said)):
         spot = world.find_place(name, near)
         if spot and near and not spot.away_km and spot.key not in near.keys:
             yield Wish(kind="place", name=name, said=said)
@@ -115,7 +121,7 @@ def _meant(
 
 
 def _stretches(text: str, unread: Sequence[Mark], marks: Iterable[Mark]) -> list[str]:
-    """The words of unread marks that follow one another, as one. A lone word in doubt is a stray edge."""
+    """Unread marks that follow one another are given as one. A lone word of no sure kind is a stray."""
     runs = [list(run) for is_unread, run in itertools.groupby(marks, unread.__contains__) if is_unread]
-    stretches = ((text[run[0].start : run[-1].end], run[0].sure) for run in runs)
+    stretches = ((text[run[0].start : run[-1].end], run[0].sure and run[0].kind != "other") for run in runs)
     return [words for words, sure in stretches if sure or " " in words]

@@ -7,11 +7,12 @@ from rapidfuzz import fuzz
 from tripdemo import world
 from tripdemo.world.atlas.areas import area_for, known_within
 from tripdemo.world.atlas.drives import drive_named
+from tripdemo.world.atlas.land import straight_km
 from tripdemo.world.atlas.landmarks import landmarks_named
 from tripdemo.world.atlas.spelling import fold
 from tripdemo.world.names.airports import towns_served, without_airport
 
-NEAR_KM = 400
+NEAR_KM, _SERVED_KM = 400, 60
 _SHORTEST_STEM, _ALIKE, _ACROSS_A_COUNTRY_KM = 5, 75, 1000
 _NICKNAMES = {
     "joburg": "Johannesburg", "vegas": "Las Vegas", "la": "Los Angeles", "nola": "New Orleans",
@@ -30,6 +31,8 @@ def name_for(words: str, near: world.Destination | None) -> str:
     code = len(typed) == 3 and not world.is_place(typed) and bool(towns_served(typed.upper()))
     name = typed.upper() if code else typed.title() if typed.islower() or typed.isupper() else typed
     spot = world.find_place(name, near)
+    if spot is None and (city := _city_of_an_airport(name, near)):
+        return city
     if spot is None or spot.away_km > NEAR_KM:
         name = _completed(name, near) or name
         spot = world.find_place(name, near)
@@ -37,6 +40,17 @@ def name_for(words: str, near: world.Destination | None) -> str:
         return name
     respelt = code or (not world.is_place(name) and fuzz.ratio(fold(spot.name), fold(name)) > _ALIKE)
     return spot.name if respelt and world.find_place(spot.name, near) == spot else name
+
+
+def _city_of_an_airport(name: str, near: world.Destination | None) -> str | None:
+    """As in "Milan Malpensa"."""
+    first, _, rest = name.partition(" ")
+    if not (rest and towns_served(f"{rest} airport")):
+        return None
+    city, airport = world.find_place(first, near), world.find_place(f"{rest} airport", near)
+    if city and airport and straight_km(city.lat, city.lon, airport.lat, airport.lon) <= _SERVED_KM:
+        return city.name
+    return None
 
 
 def _completed(name: str, near: world.Destination | None) -> str | None:

@@ -95,14 +95,14 @@ def _marked(mark: Mark, label: str, fixed: bool, near: world.Destination | None)
 
 
 def _in_a_list(note: Note, before: Note, joint: str) -> Note | None:
-    """ "No SUV or van" refuses both, and "no SUV, automatic" only one. "Skip Pisa, Lucca" could be either."""
+    """ "No SUV or van" refuses both, "no SUV, automatic" only one, and "no SUV and van" could be either."""
     (mark,), last = note.marks, before.marks[-1]
     if mark.role:
         spot = world.find_place(mark.words)
         if last.role and joint == ", " and spot and spot.kind == "region":  # "Portland, Maine" is one place
             return None
         if last.role == "skip" and len(before.marks) == 1:
-            return Note(note.span, [mark._replace(role="skip")]) if joint in (" and ", " or ") else None
+            return None if "but" in joint else Note(note.span, [mark._replace(role="skip")])
         plain = not last.role or (last.role, last.kind) == ("visit", "") or joint == ", "
         return note if plain and "or" not in joint else None
     refusals = dict(_KINDS.values())

@@ -61,8 +61,11 @@ class Places:
         spot = world.find_place(name, self._near)
         if place.role == "aside" and place.sure:
             return []
-        if not place.sure and place.role in ("aside", "skip") and (not spot or spot.away_km > NEAR_KM):
+        far = not spot or spot.away_km > NEAR_KM
+        if far and not place.sure and place.role in ("aside", "skip"):
             return []  # whichever was meant, the trip would not have gone there
+        if far and place.role == "visit" and re.fullmatch("[A-Z]{3}", place.words):
+            return []  # "TIA" is thanks, and not the airport of Tirana
         if place.role in ("visit", "maybe") and place.kind != "base" and self._is_the_whole_trip(spot):
             return []
         if not place.sure and spot and self._near and spot.key in self._near.keys:

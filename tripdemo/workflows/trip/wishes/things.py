@@ -8,13 +8,13 @@ from typing import NamedTuple
 from tripdemo.workflows.trip.request.field_values import read_date
 from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.request.money import MOST_EUROS, Money
-from tripdemo.workflows.trip.wishes.amounts import Amount, amounts_in
+from tripdemo.workflows.trip.wishes.amounts import Amount, amount_of, amounts_in
 from tripdemo.workflows.trip.wishes.marks import Mark
 from tripdemo.workflows.trip.wishes.places import change_in
 from tripdemo.workflows.trip.wishes.terms import Family, family_of, terms_in
 from tripdemo.workflows.trip.wishes.vocabulary import Wish
 
-SHORT_DAY, LONG_DAY = 180, 480
+SHORT_DAY, LONG_DAY = 150, 480
 LANDSCAPES = ("desert", "beach", "mountain", "lake", "village", "nature")
 _SMALL_UNTIL, _GROWN_AT = 6, 18
 _NAMED: dict[str, tuple[Family, bool]] = {
@@ -55,6 +55,8 @@ class Said(NamedTuple):
 def wishes_for(said: Said) -> list[Wish]:
     """Empty where no plan could be made to keep it."""
     kind = said.mark.kind
+    if kind in ("short", "long") and (limit := _limit(said)):  # "ten hour days"
+        return limit
     if kind in _PLAIN:
         return [_PLAIN[kind]]
     if kind in _NAMED:
@@ -66,6 +68,8 @@ def _named(words: str, family: Family, wanted: bool) -> list[Wish]:
     found, rest = terms_in(words, family)
     if not found and (other := family_of(words)):  # "camping" may be marked as something that they like
         family, (found, rest) = other, terms_in(words, other)
+    if not found and wanted and family == "road" and terms_in(words, "interest")[0]:  # "mountain passes"
+        return _named(words, "interest", wanted)
     if rest and not wanted and family != "car":
         return []  # to refuse crowded beaches is not to refuse beaches
     if family == "interest" and (rest or len(found) > 1):
@@ -162,7 +166,8 @@ def _limit(said: Said) -> list[Wish]:
 
 
 def _budget(said: Said) -> list[Wish]:
-    amount, unit = said.amount("MONEY", "NUMBER"), said.text[said.mark.start : said.mark.end + 12].lower()
+    amount = said.amount("MONEY") or amount_of(said.words, ("NUMBER",))
+    unit = said.text[said.mark.start : said.mark.end + 12].lower()
     if amount is None or re.search(r"(?:a |per |/)night", unit):
         return []
     total, usual = amount.value, said.request.money

@@ -13,12 +13,17 @@ from tripdemo.settings import load_settings
 from tripdemo.workflows.trip.wishes.marks import Mark, sentences_of
 
 NAME = "roberta-base wish reader"
-# The least odds at which a role, or a kind of wish, counts as sure. benchmarks/reader.py --bars chooses them.
-SURE_OF_A_ROLE, SURE_OF_A_KIND = 0.85, 0.7
-_NOTICED, _FOREIGN, _SURE_OF_A_LOOP = 0.4, 0.4, 0.7
+# The least odds at which a role, or a kind of wish, counts as sure. See benchmarks/reader.py --bars.
+SURE_OF_A_ROLE, SURE_OF_A_KIND = 0.99, 0.7
+_NOTICED, _FOREIGN, _SURE_OF_A_LOOP, _CLEAR = 0.4, 0.4, 0.7, 0.9
 _OTHER_SCRIPT = re.compile(r"[^\W\d_\0-\u024f\u1e00-\u1eff]{3}")  # three letters that are not Latin
 _EDGE = re.compile(r"[ .,;:!?()–—'\"-]*|and|but|or|so|[Aa]irport")
 _LINK = re.compile(r"(?: (?:with|in|on|at|by|of|the|an?))+ ")
+# These change a whole trip, so one that the model passes over is asked about.
+_WEIGHTY = {
+    "car": re.compile(r"\b(?:RV|(?i:motor ?home|camper(?: ?van)?))\b"),
+    "stepfree": re.compile(r"(?i)\bwheelchair\b"),
+}
 _LISTED = ("like", "dislike", "car", "nocar", "cargo")  # some people list these without commas
 _OF_A_PLACE = {"sleep": 0.5, "base": 0.5, "nosleep": 0.8}
 
@@ -67,26 +72,35 @@ def handicap() -> str:
     return "" if model.ready else model.state
 
 
-def marks_in(text: str) -> list[Mark]:
+def marks_in(text: str, known: tuple[str, ...] = ()) -> list[Mark]:
+    """The `known` names count as places, whether or not the model notices them."""
     return [
         mark._replace(sure=odds >= (SURE_OF_A_ROLE if mark.role else SURE_OF_A_KIND))
-        for mark, odds in guesses_in(text)
+        for mark, odds in guesses_in(text, known)
     ]
 
 
 @lru_cache(maxsize=256)
-def guesses_in(text: str) -> tuple[Guess, ...]:
+def guesses_in(text: str, known: tuple[str, ...] = ()) -> tuple[Guess, ...]:
     """The first reading finds the places. The second has them masked, so that a name cannot sway its role."""
     model = tagger()
     (words, parts), kinds = model.tag(text), model.labels["mark"]
     named = _runs(text, words, lambda word: 1 - word.odds["role"][0] > _NOTICED)
-    if places := [(run[0].start, run[-1].end) for run in named]:
+    places = [(run[0].start, run[-1].end) for run in named]
+    for start, end in (
+        found.span() for name in known for found in re.finditer(rf"\b{re.escape(name)}\b", text)
+    ):
+        over = [place for place in places if place[0] < end and start < place[1]]
+        if all(start <= first and last <= end for first, last in over):
+            places = [*(place for place in places if place not in over), (start, end)]
+    if places:
         words, parts = model.tag(text, places)
 
     def is_wish(word: Word) -> bool:
         return (word.start, word.end) not in places and bool(1 - word.odds["mark"][0] > _NOTICED)
 
     found = list(_places(text, [word for word in words if (word.start, word.end) in places], model.labels))
+    found = [guess._replace(odds=0) if _has_a_rival(text, guess, found) else guess for guess in found]
     own = max((float(part["own"][1]) for part in parts), default=0)
     for run in _whole(text, _runs(text, words, is_wish), kinds):
         kind, odds = _likeliest(run, kinds)
@@ -95,6 +109,10 @@ def guesses_in(text: str) -> tuple[Guess, ...]:
     if own > 0.5 and not any(mark.kind == "own" for mark, _ in found):
         likeliest = max(words, key=lambda word: word.odds["mark"][kinds.index("own")])
         found.append(Guess(_mark(text, [likeliest], "", "own"), own / 2))
+    for kind, pattern in _WEIGHTY.items():
+        for word in pattern.finditer(text):
+            if not any(mark.start <= word.start() < mark.end for mark, _ in found):
+                found.append(Guess(Mark(*word.span(), word[0], kind=kind), 0))
     for start, end in sentences_of(text):
         foreign = [word.odds["mark"][kinds.index("foreign")] for word in words if start <= word.start < end]
         if _OTHER_SCRIPT.search(text, start, end) or (foreign and np.mean(foreign) > _FOREIGN):
@@ -115,7 +133,27 @@ def _places(text: str, places: Sequence[Word], labels: dict[str, list[str]]) -> 
         beds = (
             kind for kind, bar in _OF_A_PLACE.items() if word.odds["mark"][labels["mark"].index(kind)] > bar
         )
-        yield Guess(_mark(text, [word], role, next(beds, "")), merged[role])
+        unwanted = own["skip"] + own["aside"]
+        side = unwanted if role in ("skip", "aside") else 1 - unwanted
+        # To take a refusal for a wish is the worst mistake, so that is what the high bar is held against.
+        yield Guess(
+            _mark(text, [word], role, next(beds, "")), side if merged[role] > _CLEAR else merged[role]
+        )
+
+
+def _has_a_rival(text: str, guess: Guess, others: Sequence[Guess]) -> bool:
+    """A trip has one start and one finish. Only a later line, after a semicolon, may name another."""
+
+    def ends(mark: Mark) -> set[str]:
+        return {end for end in ("start", "finish") if mark.role in (end, "both")}
+
+    return any(
+        (odds, -mark.start) > (guess.odds, -guess.mark.start)
+        and ends(mark) & ends(guess.mark)
+        and mark.words.lower() != guess.mark.words.lower()
+        and ";" not in text[slice(*sorted((mark.start, guess.mark.start)))]
+        for mark, odds in others
+    )
 
 
 def _runs(text: str, words: Sequence[Word], inside: Callable[[Word], bool]) -> Iterator[list[Word]]:

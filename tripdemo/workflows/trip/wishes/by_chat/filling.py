@@ -49,7 +49,7 @@ class WishReading(BaseModel):
 async def read(
     model: Model, text: str, earlier: Sequence[Clause], request: TripRequest, near: world.Destination
 ) -> list[Clause]:
-    """The `earlier` reading stands for a sentence that the model passes over, or a note that it finds empty."""
+    """The `earlier` reading stands for a sentence that it passes over, or a note that it finds empty."""
     spans = dict(enumerate(sentences_of(text), 1))
     asked = {
         "destination": request.destination,
