@@ -105,6 +105,7 @@ def _show_reading(body: dict[str, Any]) -> None:
         named = field not in ("ownCar", "maxDrivingHours")
         for each in value if isinstance(value, list | dict) else filter(None, [value]):
             shown = f"{value[each]} in {each}" if field == "nights" else "yes" if each is True else each
+            shown = f"{shown:g}" if isinstance(shown, float) else shown
             rows.add_row(
                 plain(FIELDS[field]), plain(shown), plain(said.get((field, each if named else ""), ""), "dim")
             )

@@ -33,11 +33,12 @@ async def test_prose_is_read_by_the_trained_model_which_the_trace_names():
 
 
 async def test_what_is_not_sure_is_asked_and_neither_planned_nor_ticked(never_sure):
-    made, plain = await plan(preferences=DONE), await plan()
+    made, plain = await plan(preferences=DONE), await plan(skip="Siena")
     assert [question.text for question in made.questions] == [
         "Siena: visit, skip, or start here?",
         "Did you mean “castles”?",
     ]
+    # No castle is planned for, and the planner does not choose what was probably turned down.
     assert [day.stops for day in made.itinerary] == [day.stops for day in plain.itinerary]
     assert {wish.status for wish in made.wishes} == {"not_understood"}
     assert made.route_review.unread == 2

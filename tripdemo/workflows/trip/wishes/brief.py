@@ -100,6 +100,7 @@ def brief_for(request: TripRequest, wishes: Wishes, proposed: tuple[str, ...] = 
         | stays
         | ({base: max(1, request.days - 1)} if base and start else {})
     )
+    probably_refused = tuple(w.name for w in wishes.unsure if w.kind == "place" and not w.wanted)
     from_a_town = bool(start) or destination_of(request, wishes).one_way
     return RouteBrief(
         days=request.days,
@@ -110,7 +111,7 @@ def brief_for(request: TripRequest, wishes: Wishes, proposed: tuple[str, ...] = 
         interests=tuple(dict.fromkeys(filter(None, wishes.wanted("interest")[::-1] + children))),
         avoid=tuple(wish.name for wish in wishes.of("interest", wanted=False) if not wish.detail),
         effort="step_free" if wishes.step_free else "gentle" if wishes.no_hiking else "any",
-        skip=wishes.refused("place"),
+        skip=wishes.refused("place") + probably_refused,
         must_see=tuple(dict.fromkeys(must_see + keep.added + _rarities(request, wishes))),
         maybe_see=tuple(w.name for w in wishes.of("place") if w.optional and w.name not in must_see),
         timings=tuple(timing_of(wish, request) for wish in wishes.of("when")),

@@ -72,7 +72,7 @@ class Places:
             return []  # the destination has answered that
         seen = Wish(kind="drive" if spot and spot.kind == "drive" else "place", name=name)
         if not place.sure or place.role == "skip":
-            return [seen.model_copy(update={"wanted": place.role not in ("skip", "aside")})]
+            return [seen.model_copy(update={"wanted": place.role != "skip"})]
         if place.kind == "base":
             nights = [Wish(kind="one_base", name=name)]
         elif place.kind == "nosleep":
