@@ -105,7 +105,7 @@ def bars():
         for span in line.spans:
             over = [g for g in guesses if g.mark.start < span.end and span.start < g.mark.end]
             mark, odds = next((g for g in over if bool(g.mark.role) == bool(span.role)), (None, 1))
-            meant = ("skip", "aside") if span.role == "no" else (span.role or span.mark,)
+            meant = span.roles if span.role else (span.mark,)
             found["roles" if span.role else "kinds"].append(
                 (odds, bool(mark and (mark.role or mark.kind) in meant))
             )

@@ -13,8 +13,10 @@ DONE = "Hello everyone! We have already seen Siena, and we love castles."
 @pytest.fixture(autouse=True)
 def nothing_remembered():
     reader._read.cache_clear()
+    trained._settings.cache_clear()
     yield
     reader._read.cache_clear()
+    trained._settings.cache_clear()
 
 
 @pytest.fixture

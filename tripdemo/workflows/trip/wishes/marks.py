@@ -9,12 +9,13 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tripdemo.workflows.trip.wishes.vocabulary import Wish
+from tripdemo.workflows.trip.wishes.vocabulary import Kind, Wish
 
 _SENTENCE_END = re.compile(r"(?<!\bSt)(?<!\bMt)(?<!\b[Mm]ax)(?<!\b[Mm]in)[.!?…]+(?= |$)|[;。；！？]")
 _CLAUSE_END = re.compile(r",(?!\d)|[:、，](?!\d)| [-–—] ")
 _JOINT = re.compile(r" (?=(?:and|but|so|then|though|because) )")
 _LONG_CLAUSE = 80
+_ENDS: tuple[Kind, ...] = ("start", "finish")
 
 
 class Mark(NamedTuple):
@@ -24,6 +25,11 @@ class Mark(NamedTuple):
     role: str = ""
     kind: str = ""
     sure: bool = True
+
+    @property
+    def ends(self) -> tuple[Kind, ...]:
+        """The ends of the trip that this place is."""
+        return tuple(end for end in _ENDS if self.role in (end, "both"))
 
 
 class Span(NamedTuple):

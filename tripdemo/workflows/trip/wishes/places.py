@@ -81,7 +81,7 @@ class Places:
             return [Wish(kind="place", name=name, optional=True)]
         else:
             nights = list(self._stay(place, name))
-        ends = [Wish(kind=end, name=name) for end in ("start", "finish") if place.role in (end, "both")]
+        ends = [Wish(kind=end, name=name) for end in place.ends]
         if self._near and self._near.one_way:  # on "San Jose to Halifax", "from California" moves no end
             ends = [] if spot and spot.kind == "region" else ends[:1]
         return [*ends, *nights] or [seen]

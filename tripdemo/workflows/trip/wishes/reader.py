@@ -90,9 +90,9 @@ async def read_with(request: TripRequest, engine: Engine) -> Wishes:
         destination = await read_destination(request.destination, engine, unknown)
         text, read, near = await in_turn(_in_english, request, destination)
     read = await read_rest(text, read, request, near, engine)
-    if read.handicap:
-        note("fallback", without_the_reader(trained.handicap() or read.handicap))
     wishes = await in_turn(_gathered, request, text, read, near)
+    if wishes.handicap:
+        note("fallback", without_the_reader(wishes.handicap))
     return wishes.model_copy(update={"destination": destination})
 
 

@@ -1,47 +1,24 @@
 """The trained reader: an encoder that marks places and wishes in English prose, and says if it is sure."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
-import numpy as np
-
-from tripdemo.models.local.tagger import Tagger, Word
+from tripdemo.models.local.tagger import Tagger
 from tripdemo.settings import load_settings
-from tripdemo.workflows.trip.wishes.marks import Mark, sentences_of
+from tripdemo.workflows.trip.wishes.guesses import Guess, guesses_of
+from tripdemo.workflows.trip.wishes.marks import Mark
 
 NAME = "roberta-base wish reader"
 # The least odds at which a role, or a kind of wish, counts as sure. See benchmarks/reader.py --bars.
 SURE_OF_A_ROLE, SURE_OF_A_KIND = 0.99, 0.7
-_NOTICED, _FOREIGN, _SURE_OF_A_LOOP, _CLEAR = 0.4, 0.4, 0.7, 0.9
-_OTHER_SCRIPT = re.compile(r"[^\W\d_\0-\u024f\u1e00-\u1eff]{3}")  # three letters that are not Latin
-_EDGE = re.compile(r"[ .,;:!?()–—'\"-]*|and|but|or|so|[Aa]irport")
-_LINK = re.compile(r"(?: (?:with|in|on|at|by|of|the|an?))+ ")
-# These change a whole trip, so one that the model passes over is asked about.
-_WEIGHTY = {
-    "car": re.compile(r"\b(?:RV|(?i:motor ?home|camper(?: ?van)?))\b"),
-    "stepfree": re.compile(r"(?i)\bwheelchair\b"),
-}
-_LISTED = ("like", "dislike", "car", "nocar", "cargo")  # some people list these without commas
-_OF_A_PLACE = {"sleep": 0.5, "base": 0.5, "nosleep": 0.8}
 
-
-class Guess(NamedTuple):
-    """A mark, before the bar for "sure" is applied to its odds."""
-
-    mark: Mark
-    odds: float
+# A plan asks dozens of times whether the reader is ready, and to load the settings takes milliseconds.
+_settings = cache(load_settings)
 
 
 @cache
-def _tagger(folder: Path) -> Tagger:
-    return Tagger(Path(__file__).with_name("adapter.safetensors"), folder)
-
-
 def tagger() -> Tagger:
-    return _tagger(load_settings().model_cache)
+    return Tagger(Path(__file__).with_name("adapter.safetensors"), _settings().model_cache)
 
 
 _in_the_background = False
@@ -51,12 +28,12 @@ def fetch_in_the_background() -> None:
     """For a server, whose requests must not wait for a download."""
     global _in_the_background
     _in_the_background = True
-    if load_settings().trained_reader:
+    if _settings().trained_reader:
         tagger().fetch(wait=False)
 
 
 def is_ready() -> bool:
-    return load_settings().trained_reader and tagger().ready
+    return _settings().trained_reader and tagger().ready
 
 
 def warm_up() -> None:
@@ -66,7 +43,7 @@ def warm_up() -> None:
 
 def handicap() -> str:
     """Why the reader cannot be used, or "" if it can. Outside a server, this waits for its download."""
-    if not load_settings().trained_reader:
+    if not _settings().trained_reader:
         return "it is switched off here"
     (model := tagger()).fetch(wait=not _in_the_background)
     return "" if model.ready else model.state
@@ -82,115 +59,4 @@ def marks_in(text: str, known: tuple[str, ...] = ()) -> list[Mark]:
 
 @lru_cache(maxsize=256)
 def guesses_in(text: str, known: tuple[str, ...] = ()) -> tuple[Guess, ...]:
-    """The first reading finds the places. The second has them masked, so that a name cannot sway its role."""
-    model = tagger()
-    (words, parts), kinds = model.tag(text), model.labels["mark"]
-    named = _runs(text, words, lambda word: 1 - word.odds["role"][0] > _NOTICED)
-    places = [(run[0].start, run[-1].end) for run in named]
-    for start, end in (
-        found.span() for name in known for found in re.finditer(rf"\b{re.escape(name)}\b", text)
-    ):
-        over = [place for place in places if place[0] < end and start < place[1]]
-        if all(start <= first and last <= end for first, last in over):
-            places = [*(place for place in places if place not in over), (start, end)]
-    if places:
-        words, parts = model.tag(text, places)
-
-    def is_wish(word: Word) -> bool:
-        return (word.start, word.end) not in places and bool(1 - word.odds["mark"][0] > _NOTICED)
-
-    found = list(_places(text, [word for word in words if (word.start, word.end) in places], model.labels))
-    found = [guess._replace(odds=0) if _has_a_rival(text, guess, found) else guess for guess in found]
-    own = max((float(part["own"][1]) for part in parts), default=0)
-    for run in _whole(text, _runs(text, words, is_wish), kinds):
-        kind, odds = _likeliest(run, kinds)
-        if kind not in (*_OF_A_PLACE, "foreign"):
-            found.append(Guess(_mark(text, run, "", kind), (odds + own) / 2 if kind == "own" else odds))
-    if own > 0.5 and not any(mark.kind == "own" for mark, _ in found):
-        likeliest = max(words, key=lambda word: word.odds["mark"][kinds.index("own")])
-        found.append(Guess(_mark(text, [likeliest], "", "own"), own / 2))
-    for kind, pattern in _WEIGHTY.items():
-        for word in pattern.finditer(text):
-            if not any(mark.start <= word.start() < mark.end for mark, _ in found):
-                found.append(Guess(Mark(*word.span(), word[0], kind=kind), 0))
-    for start, end in sentences_of(text):
-        foreign = [word.odds["mark"][kinds.index("foreign")] for word in words if start <= word.start < end]
-        if _OTHER_SCRIPT.search(text, start, end) or (foreign and np.mean(foreign) > _FOREIGN):
-            found.append(Guess(Mark(start, end, text[start:end], kind="foreign"), 1))
-    return tuple(sorted(found))
-
-
-def _places(text: str, places: Sequence[Word], labels: dict[str, list[str]]) -> Iterator[Guess]:
-    """Doubt between "start" and "both" is no doubt about the start, and a finish elsewhere settles it."""
-    shares = (word.odds["role"][1:] / word.odds["role"][1:].sum() for word in places)
-    odds = [dict(zip(labels["role"][1:], map(float, each), strict=True)) for each in shares]
-    for word, own in zip(places, odds, strict=True):
-        ends_elsewhere = any(other["finish"] > 0.5 for other in odds if other is not own)
-        start = own["start"] + own["both"]
-        loop = own["both"] > _SURE_OF_A_LOOP * start and not ends_elsewhere
-        merged = own | {"start": 0, "both": 0, "both" if loop else "start": start}
-        role = max(merged, key=merged.__getitem__)
-        beds = (
-            kind for kind, bar in _OF_A_PLACE.items() if word.odds["mark"][labels["mark"].index(kind)] > bar
-        )
-        unwanted = own["skip"] + own["aside"]
-        side = unwanted if role in ("skip", "aside") else 1 - unwanted
-        # To take a refusal for a wish is the worst mistake, so that is what the high bar is held against.
-        yield Guess(
-            _mark(text, [word], role, next(beds, "")), side if merged[role] > _CLEAR else merged[role]
-        )
-
-
-def _has_a_rival(text: str, guess: Guess, others: Sequence[Guess]) -> bool:
-    """A trip has one start and one finish. Only a later line, after a semicolon, may name another."""
-
-    def ends(mark: Mark) -> set[str]:
-        return {end for end in ("start", "finish") if mark.role in (end, "both")}
-
-    return any(
-        (odds, -mark.start) > (guess.odds, -guess.mark.start)
-        and ends(mark) & ends(guess.mark)
-        and mark.words.lower() != guess.mark.words.lower()
-        and ";" not in text[slice(*sorted((mark.start, guess.mark.start)))]
-        for mark, odds in others
-    )
-
-
-def _runs(text: str, words: Sequence[Word], inside: Callable[[Word], bool]) -> Iterator[list[Word]]:
-    """The words of each span, without the punctuation or the joints at its ends."""
-    runs: list[list[Word]] = [[]]
-    for word in words:
-        if not inside(word) or word.odds["begins"][1] > 0.5 or text[word.start] == ";":
-            runs.append([])
-        if inside(word):
-            runs[-1].append(word)
-    for run in runs:
-        worded = [at for at, word in enumerate(run) if not _EDGE.fullmatch(text, word.start, word.end)]
-        if worded:
-            yield run[worded[0] : worded[-1] + 1]
-
-
-def _whole(text: str, runs: Iterable[list[Word]], kinds: Sequence[str]) -> list[list[Word]]:
-    """Joins the parts of one wish, so that "swimming" is not ticked for "swimming with whale sharks"."""
-    found: list[list[Word]] = []
-    for run in runs:
-        kind = _likeliest(run, kinds)[0]
-        if found and _likeliest(found[-1], kinds)[0] == kind:
-            last = found[-1][-1]
-            gap = text[last.end : run[0].start]
-            tail = f" {text[last.start : last.end]}{gap}"
-            if _LINK.fullmatch(gap) or _LINK.fullmatch(tail) or (gap == " " and kind not in _LISTED):
-                run = found.pop() + run
-        found.append(run)
-    return found
-
-
-def _likeliest(run: Sequence[Word], labels: Sequence[str]) -> tuple[str, float]:
-    """A span's edges are often in doubt when its label is not, so its clearest word says if it is there."""
-    odds = np.array([word.odds["mark"][1:] for word in run])
-    shares = odds.sum(axis=0) / odds.sum()
-    return labels[1 + int(shares.argmax())], float(shares.max() * odds.sum(axis=1).max())
-
-
-def _mark(text: str, run: Sequence[Word], role: str, kind: str) -> Mark:
-    return Mark(run[0].start, run[-1].end, text[run[0].start : run[-1].end], role, kind)
+    return guesses_of(tagger(), text, known)
