@@ -27,8 +27,8 @@ from tripdemo.world.atlas.gazetteer import gazetteer
 from tripdemo.world.atlas.guide import as_known, guide, town_place
 from tripdemo.world.atlas.land import Box, in_space
 from tripdemo.world.files import read_rows
-from tripdemo.world.routing.network import Network
-from tripdemo.world.routing.roadside import box_around
+from tripdemo.world.roads.network import Network
+from tripdemo.world.stops.roadside import box_around
 
 HERE = Path(__file__).parent
 

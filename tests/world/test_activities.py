@@ -3,7 +3,7 @@ import pytest
 from tripdemo.world import Stop
 from tripdemo.world.atlas.activities import activities, sentence_of
 from tripdemo.world.atlas.guide import known_places
-from tripdemo.world.routing.sights import suited
+from tripdemo.world.stops.sights import suited
 
 
 def place(name):

@@ -7,8 +7,8 @@ from tripdemo.world.atlas.guide import guide, highlight_rows, known_places, read
 from tripdemo.world.atlas.land import straight_km
 from tripdemo.world.files import DATA, read_rows
 from tripdemo.world.names.lookup import readings
-from tripdemo.world.routing.network import pieces_of
-from tripdemo.world.routing.roads import roads
+from tripdemo.world.roads.mapped import roads
+from tripdemo.world.roads.network import pieces_of
 
 FILES = sorted((DATA / "guide").glob("*.toml"))
 REGIONS = [region for path in FILES for region in read_regions(path)]

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from tripdemo.world.names.in_prose import places_named
     from tripdemo.world.names.near_trip import is_place
     from tripdemo.world.names.spots import find_place
-    from tripdemo.world.routing.planner import plan_route, warm_up
+    from tripdemo.world.planner import plan_route, warm_up
 
 __all__ = [
     "TAGS",
@@ -56,9 +56,9 @@ _MODULES = {
     "is_place": "names.near_trip",
     "outlines": "atlas.backdrop",
     "places_named": "names.in_prose",
-    "plan_route": "routing.planner",
+    "plan_route": "planner",
     "resolve": "names.destination",
-    "warm_up": "routing.planner",
+    "warm_up": "planner",
 }
 
 if not TYPE_CHECKING:

@@ -17,7 +17,7 @@ from tripdemo.world.atlas.land import KM_A_DEGREE, piece_at, straight_km
 from tripdemo.world.atlas.landmarks import Landmark, landmarks
 from tripdemo.world.atlas.spelling import fold
 from tripdemo.world.files import DATA, Floats, Ints, Mask, once, read_rows, read_shapes
-from tripdemo.world.routing.roads import roads
+from tripdemo.world.roads.mapped import roads
 from tripdemo.world.slow_imports import shapely
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from tripdemo.workflows.trip.wishes.checks.planned import Check, Finding, Planne
 from tripdemo.workflows.trip.wishes.vocabulary import Wish
 from tripdemo.workflows.trip.writeup.words import listed
 from tripdemo.world import Spot
-from tripdemo.world.routing.timing import runs
+from tripdemo.world.stops.timing import runs
 
 
 def _when(wish: Wish, planned: Planned, spot: Spot) -> Finding:

@@ -14,10 +14,10 @@ from tripdemo.world.atlas.land import NO_LAND, Box, straight_km
 from tripdemo.world.files import Floats, Ints, Mask
 from tripdemo.world.names.lookup import readings
 from tripdemo.world.names.near_trip import km_between
+from tripdemo.world.roads.mapped import roads, rules
+from tripdemo.world.roads.network import pieces_of
 from tripdemo.world.route import RouteBrief
-from tripdemo.world.routing.network import pieces_of
-from tripdemo.world.routing.roads import roads, rules
-from tripdemo.world.routing.sights import notable_towns, suburbs
+from tripdemo.world.stops.sights import notable_towns, suburbs
 
 _HOME_WORTH = {1: 10, 2: 4.5, 3: 2.4}
 _HIGHLIGHT_WORTH = {1: 6.5, 2: 3}

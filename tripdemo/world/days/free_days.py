@@ -3,8 +3,8 @@
 import math
 from collections.abc import Mapping
 
+from tripdemo.world.days.calendar import Calendar, Call, Day
 from tripdemo.world.files import Floats
-from tripdemo.world.routing.days import Calendar, Call, Day
 
 
 def with_free_days(calendar: Calendar, days: list[Day], total: int, appeal: Mapping[int, float]) -> list[Day]:

@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 import shapely
 
+from tripdemo.world.days.calendar import Call, Day
 from tripdemo.world.names.near_trip import locate
+from tripdemo.world.roads.network import MINUTES
 from tripdemo.world.route import Timing
-from tripdemo.world.routing.days import Call, Day
-from tripdemo.world.routing.network import MINUTES
-from tripdemo.world.routing.tour import Tour
-from tripdemo.world.routing.wished import Wished, lie_in
+from tripdemo.world.stops.asked import Wished, lie_in
+from tripdemo.world.stops.tour import Tour
 
 _MOST_TRIES = 16
 _MOST_DRIVING = 1.4  # times that of the best order

@@ -13,12 +13,12 @@ from tripdemo.world.atlas.gazetteer import countries
 from tripdemo.world.atlas.guide import Region
 from tripdemo.world.atlas.land import straight_km
 from tripdemo.world.atlas.seasons import seasonal_roads
+from tripdemo.world.days.draft import Draft
+from tripdemo.world.explain.phrases import duration, few, listed, season, the
 from tripdemo.world.names.near_trip import km_between
+from tripdemo.world.roads.mapped import rules
 from tripdemo.world.route import RouteDay
-from tripdemo.world.routing.draft import Draft
-from tripdemo.world.routing.phrases import duration, few, listed, season, the
-from tripdemo.world.routing.roads import rules
-from tripdemo.world.routing.wished import Wished
+from tripdemo.world.stops.asked import Wished
 
 _ABROAD_KM = 12  # less road than this in another country is more often a rough border line than a crossing
 

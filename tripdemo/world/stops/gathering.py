@@ -10,14 +10,14 @@ from shapely.geometry.base import BaseGeometry
 from tripdemo.world.atlas.areas import Area, stops_of
 from tripdemo.world.atlas.guide import Place, as_known, town_place
 from tripdemo.world.names.near_trip import km_between, locate
+from tripdemo.world.roads.network import closed_roads
 from tripdemo.world.route import RouteBrief
-from tripdemo.world.routing import outline
-from tripdemo.world.routing.candidates import Pool, along_road, around_area, meeting_places, pick_up_near
-from tripdemo.world.routing.network import closed_roads
-from tripdemo.world.routing.outline import Point, crow_km
-from tripdemo.world.routing.roadside import box_around, roadside
-from tripdemo.world.routing.tastes import appeal
-from tripdemo.world.routing.wished import Wished
+from tripdemo.world.stops import outline
+from tripdemo.world.stops.asked import Wished
+from tripdemo.world.stops.candidates import Pool, along_road, around_area, meeting_places, pick_up_near
+from tripdemo.world.stops.outline import Point, crow_km
+from tripdemo.world.stops.roadside import box_around, roadside
+from tripdemo.world.stops.tastes import appeal
 
 _OUTLYING_KM = 120
 _ACROSS_KM = 250

@@ -11,9 +11,9 @@ from shapely.geometry.base import BaseGeometry
 from tripdemo.world.atlas.areas import Area
 from tripdemo.world.atlas.guide import Place
 from tripdemo.world.atlas.land import KM_A_DEGREE, Box
-from tripdemo.world.routing.network import Network
-from tripdemo.world.routing.outline import crow_km
-from tripdemo.world.routing.wished import Wished
+from tripdemo.world.roads.network import Network
+from tripdemo.world.stops.asked import Wished
+from tripdemo.world.stops.outline import crow_km
 
 _SHORT_HOP_KM = 50
 

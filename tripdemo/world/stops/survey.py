@@ -8,15 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from tripdemo.world.atlas.guide import Place
+from tripdemo.world.days.beds import bed_costs
+from tripdemo.world.days.calendar import Calendar, DayRules
 from tripdemo.world.files import Floats
-from tripdemo.world.routing.beds import bed_costs
-from tripdemo.world.routing.days import Calendar, DayRules
-from tripdemo.world.routing.gathering import Gathered, gather
-from tripdemo.world.routing.network import Network
-from tripdemo.world.routing.sights import described, suited
-from tripdemo.world.routing.tastes import Pace, appeal, pace_for, pointless, unwanted
-from tripdemo.world.routing.tour import Menu
-from tripdemo.world.routing.wished import Wished
+from tripdemo.world.roads.network import Network
+from tripdemo.world.stops.asked import Wished
+from tripdemo.world.stops.gathering import Gathered, gather
+from tripdemo.world.stops.sights import described, suited
+from tripdemo.world.stops.tastes import Pace, appeal, pace_for, pointless, unwanted
+from tripdemo.world.stops.tour import Menu
 
 _KEPT_BED, _LAST_RESORT = -12, 400
 _SHORT_FERRY_MINUTES = 55

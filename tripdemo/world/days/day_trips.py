@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from tripdemo.world.routing.days import Call, Day, merged
-from tripdemo.world.routing.free_days import with_free_days
-from tripdemo.world.routing.network import MINUTES
-from tripdemo.world.routing.tour import DETOUR_MINUTES_A_POINT, Tour
+from tripdemo.world.days.calendar import Call, Day, merged
+from tripdemo.world.days.free_days import with_free_days
+from tripdemo.world.roads.network import MINUTES
+from tripdemo.world.stops.tour import DETOUR_MINUTES_A_POINT, Tour
 
 
 def day_trips(tour: Tour, base: int) -> list[Day]:

@@ -7,11 +7,11 @@ import numpy as np
 
 from tripdemo.world.atlas import unsafe
 from tripdemo.world.atlas.seasons import roads_on
+from tripdemo.world.days.calendar import Day
+from tripdemo.world.days.draft import Draft, Pair
+from tripdemo.world.roads.mapped import BOARDING_MINUTES
+from tripdemo.world.roads.osrm import Road, Router, RouterDown
 from tripdemo.world.route import Leg
-from tripdemo.world.routing.days import Day
-from tripdemo.world.routing.draft import Draft, Pair
-from tripdemo.world.routing.osrm import Road, Router, RouterDown
-from tripdemo.world.routing.roads import BOARDING_MINUTES
 
 _REPLANS = 3
 _OVERRUN_HOURS = 0.5

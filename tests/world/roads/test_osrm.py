@@ -17,7 +17,7 @@ import pytest
 
 from tests.support.trips import plan
 from tripdemo.world import RouteBrief, plan_route, resolve
-from tripdemo.world.routing import osrm
+from tripdemo.world.roads import osrm
 
 PISA, LUCCA, PISTOIA, FLORENCE = (10.40, 43.715), (10.504, 43.843), (10.917, 43.933), (11.254, 43.771)
 BEND = (10.25, 43.85)

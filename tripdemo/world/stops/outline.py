@@ -14,9 +14,9 @@ from tripdemo.world.atlas.guide import Place, as_known, guide, town_place
 from tripdemo.world.atlas.land import Box, straight_km
 from tripdemo.world.files import Mask
 from tripdemo.world.names.near_trip import km_between, remoteness
-from tripdemo.world.routing.candidates import pick_up_near
-from tripdemo.world.routing.network import closed_roads
-from tripdemo.world.routing.wished import Wished
+from tripdemo.world.roads.network import closed_roads
+from tripdemo.world.stops.asked import Wished
+from tripdemo.world.stops.candidates import pick_up_near
 
 _ON_THE_DRIVE_KM = 40
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 
 from tripdemo.world.atlas.guide import Place
 from tripdemo.world.atlas.unsafe import warnings_for
+from tripdemo.world.days.draft import Draft
+from tripdemo.world.explain.notes import notes_on
+from tripdemo.world.explain.phrases import listed
+from tripdemo.world.explain.why_not import unmet_wishes
 from tripdemo.world.route import Destination, Route, RouteDay, Stop, Terrain
-from tripdemo.world.routing.draft import Draft
-from tripdemo.world.routing.notes import notes_on
-from tripdemo.world.routing.phrases import listed
-from tripdemo.world.routing.unmet import unmet_wishes
-from tripdemo.world.routing.wished import Wished
+from tripdemo.world.stops.asked import Wished
 
 
 def _route_days(draft: Draft) -> Iterator[RouteDay]:

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tripdemo.world.atlas.land import straight_km
+from tripdemo.world.days.calendar import Calendar, Call
 from tripdemo.world.files import Floats, Ints, Mask
+from tripdemo.world.roads.network import KM, MINUTES
 from tripdemo.world.route import RouteBrief
-from tripdemo.world.routing.days import Calendar, Call
-from tripdemo.world.routing.network import KM, MINUTES
-from tripdemo.world.routing.tastes import Pace
+from tripdemo.world.stops.tastes import Pace
 
 _GLIMPSE_HOURS = 2.5
 _LONGEST_OUTING_HOURS = 6.5

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from tripdemo.world.atlas.guide import Place
+from tripdemo.world.days.calendar import Call, Day
+from tripdemo.world.roads.network import Network
 from tripdemo.world.route import Leg
-from tripdemo.world.routing.days import Call, Day
-from tripdemo.world.routing.network import Network
-from tripdemo.world.routing.outline import Point
-from tripdemo.world.routing.survey import Survey
+from tripdemo.world.stops.outline import Point
+from tripdemo.world.stops.survey import Survey
 
 Pair = tuple[int, int]
 

@@ -15,9 +15,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tripdemo.world.atlas.land import straight_km
+from tripdemo.world.days.beds import GOOD_BED
 from tripdemo.world.files import Floats, Ints, Mask
-from tripdemo.world.routing.beds import GOOD_BED
-from tripdemo.world.routing.network import AFLOAT, KM, MINUTES, Network
+from tripdemo.world.roads.network import AFLOAT, KM, MINUTES, Network
 
 _HALF_DAY_HOURS = 4
 _FERRY_AWAKE_MINUTES = 540  # the rest of a longer crossing is slept through

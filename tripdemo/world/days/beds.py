@@ -8,7 +8,7 @@ from tripdemo.world.atlas.gazetteer import gazetteer
 from tripdemo.world.atlas.guide import Place, known_places
 from tripdemo.world.atlas.land import straight_km
 from tripdemo.world.files import Floats, Ints, once
-from tripdemo.world.routing.sights import suburbs
+from tripdemo.world.stops.sights import suburbs
 
 GOOD_BED = 9
 """The most that a night costs in a town that people would choose to stay in."""
@@ -50,7 +50,7 @@ def _ski_station(place: Place) -> bool:
 def bed_costs(places: Sequence[Place], others: Ints, *, skiing: bool) -> Floats:
     """The price of a night at each place and then at each other town. It is infinite where there are no beds.
 
-    The unit is that of a day's cost in `days.py`, where an hour more on a full day costs about 15.
+    The unit is that of a day's cost in `days/calendar.py`, where an hour more on a full day costs about 15.
     """
     towns = gazetteer()
     rows = np.append([place.town for place in places], others).astype(int)

@@ -7,23 +7,23 @@ from dataclasses import replace
 
 from tripdemo.errors import InvalidRequest
 from tripdemo.world.atlas.backdrop import outlines
+from tripdemo.world.days.calendar import Call, Day, merged
+from tripdemo.world.days.day_trips import day_trips
+from tripdemo.world.days.draft import Draft
+from tripdemo.world.days.enough import DriveFitter, Needs, calls_for, needs
+from tripdemo.world.days.free_days import with_evenings, with_free_days
+from tripdemo.world.days.measuring import routed
+from tripdemo.world.explain.report import write_route
 from tripdemo.world.names.destination import resolve
 from tripdemo.world.names.in_prose import places_named
 from tripdemo.world.names.lookup import readings, well_known
+from tripdemo.world.roads.network import MINUTES
 from tripdemo.world.route import MOST_DAYS, MOST_DRIVE_MINUTES, Destination, Route, RouteBrief
-from tripdemo.world.routing.day_trips import day_trips
-from tripdemo.world.routing.days import Call, Day, merged
-from tripdemo.world.routing.draft import Draft
-from tripdemo.world.routing.fitting import DriveFitter, Needs, calls_for, needs
-from tripdemo.world.routing.free_days import with_evenings, with_free_days
-from tripdemo.world.routing.network import MINUTES
-from tripdemo.world.routing.outline import Point
-from tripdemo.world.routing.report import write_route
-from tripdemo.world.routing.routed import routed
-from tripdemo.world.routing.survey import Survey, survey
-from tripdemo.world.routing.timing import well_timed
-from tripdemo.world.routing.tour import Tour
-from tripdemo.world.routing.wished import Wished
+from tripdemo.world.stops.asked import Wished
+from tripdemo.world.stops.outline import Point
+from tripdemo.world.stops.survey import Survey, survey
+from tripdemo.world.stops.timing import well_timed
+from tripdemo.world.stops.tour import Tour
 
 _ROAMING = (1, 0.55, 1.7)  # each further search roams less, or more
 _MOST_TRIES = 3

@@ -9,11 +9,11 @@ import numpy as np
 
 from tripdemo.world.atlas.drives import Drive
 from tripdemo.world.atlas.guide import Place
+from tripdemo.world.days.calendar import Calendar, Call, merged
+from tripdemo.world.explain.phrases import duration
+from tripdemo.world.roads.network import KM, MINUTES
 from tripdemo.world.route import MOST_DRIVE_MINUTES, RouteBrief
-from tripdemo.world.routing.days import Calendar, Call, merged
-from tripdemo.world.routing.network import KM, MINUTES
-from tripdemo.world.routing.outline import Point
-from tripdemo.world.routing.phrases import duration
+from tripdemo.world.stops.outline import Point
 
 _SHORTEST_VISIT_HOURS = 0.5
 _COMFORTABLE = 0.75  # of the limit, day after day

@@ -11,14 +11,14 @@ from tripdemo.world.atlas.drives import Drive
 from tripdemo.world.atlas.guide import Place
 from tripdemo.world.atlas.land import straight_km
 from tripdemo.world.atlas.spelling import fold
+from tripdemo.world.days.calendar import Call
+from tripdemo.world.days.draft import Draft
+from tripdemo.world.days.enough import DriveFitter, calls_for, daily_limit, needs
+from tripdemo.world.explain.phrases import duration, few, listed, nights
 from tripdemo.world.names.near_trip import km_between
+from tripdemo.world.roads.network import MINUTES
 from tripdemo.world.route import Unmet
-from tripdemo.world.routing.days import Call
-from tripdemo.world.routing.draft import Draft
-from tripdemo.world.routing.fitting import DriveFitter, calls_for, daily_limit, needs
-from tripdemo.world.routing.network import MINUTES
-from tripdemo.world.routing.phrases import duration, few, listed, nights
-from tripdemo.world.routing.wished import Wished, lie_in
+from tripdemo.world.stops.asked import Wished, lie_in
 
 _MOST_EXPLAINED = 6  # working out what a place would need takes a search of its own
 

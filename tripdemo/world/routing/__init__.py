@@ -1,1 +1,0 @@
-"""Planning a route, and cutting it into days."""
