@@ -11,9 +11,11 @@ MARKS = (
     "nights", "when", "night", "beds", "nobeds", "each", "onebase", "halfway", "rest", "loop", "oneway",
     "direction", "limit", "short", "long", "share", "road", "noroad", "flight", "budget", "cheap", "easy",
     "stepfree", "length", "date", "more", "fewer", "other", "foreign",
+    "by", "split", "lighter", "cut", "swap", "elsewhere", "reverse", "othercar", "undo", "joins", "leaves",
 )  # fmt: skip
 _SPAN = re.compile(r"\[([^\[\]]+)\]\(([a-z+]+)\)")
 _HELD_OUT_ONE_IN = 14
+CHANGE = "Change: "
 
 
 class Span(NamedTuple):
@@ -42,6 +44,14 @@ class Line(NamedTuple):
     def held_out(self) -> bool:
         """Never trained on. It goes by the text, so adding lines moves none to the other side."""
         return zlib.crc32(self.text.encode()) % _HELD_OUT_ONE_IN == 0
+
+    @property
+    def is_a_change(self) -> bool:
+        return self.text.startswith(CHANGE)
+
+    def lowered(self) -> "Line":
+        kept = len(CHANGE) if self.is_a_change else 0
+        return self._replace(text=self.text[:kept] + self.text[kept:].lower())
 
     def renamed(self, name: str) -> "Line":
         text, spans, at = "", [], 0
@@ -72,10 +82,20 @@ def _line(marked: str, whole: bool) -> Line:
     return Line(text + rest[at:], tuple(spans), vehicle == "own", whole)
 
 
-def read_lines() -> list[Line]:
+def _rows(folder: str) -> list[tuple[str, str]]:
+    files = sorted((Path(__file__).parent / folder).glob("*.txt"))
     return [
-        _line(marked, whole=file.stem != "places_only")
-        for file in sorted((Path(__file__).parent / "lines").glob("*.txt"))
-        for marked in file.read_text(encoding="utf-8").splitlines()
-        if marked
+        (file.stem, row) for file in files for row in file.read_text(encoding="utf-8").splitlines() if row
+    ]
+
+
+def read_lines() -> list[Line]:
+    """Those of a request."""
+    return [_line(marked, whole=name != "places_only") for name, marked in _rows("lines")]
+
+
+def read_changes() -> list[Line]:
+    return [
+        _line(f"{'own' if '](own)' in marked else 'hire'}|{CHANGE}{marked}", whole=True)
+        for _, marked in _rows("lines/changes")
     ]

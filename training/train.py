@@ -1,7 +1,7 @@
 """Trains the wish reader: a low-rank adapter on roberta-base, and a linear head for each question.
 
     pip install torch transformers peft
-    python training/train.py ADAPTER.safetensors [--epochs 4] [--rate 1] [--resume EARLIER.safetensors]
+    python training/train.py ADAPTER.safetensors [--epochs 4] [--rate 1] [--requests 1] [--resume EARLIER]
 
 The heads say of each token: the role of the place that it names, the other wish that it belongs to, and
 whether a span begins there. One more says of the whole text whether they bring a vehicle. A text is read
@@ -15,7 +15,7 @@ import time
 from pathlib import Path
 
 import torch
-from lines import MARKS, ROLES, Line, read_lines
+from lines import MARKS, ROLES, Line, read_changes, read_lines
 from peft import LoraConfig, inject_adapter_in_model
 from safetensors.torch import load_file, save_file
 from transformers import AutoModel, AutoTokenizer
@@ -44,6 +44,12 @@ class Reader(torch.nn.Module):
         self.heads = torch.nn.ModuleDict(
             {name: torch.nn.Linear(base.config.hidden_size, len(labels)) for name, labels in HEADS.items()}
         )
+
+    def resume(self, adapter: Path) -> None:
+        """A head may have gained labels at its end since the adapter was trained."""
+        weights = self.state_dict()
+        for name, earlier in load_file(adapter).items():
+            weights[name][: len(earlier)] = earlier
 
     def loss(self, batch: list[dict[str, torch.Tensor]]) -> torch.Tensor:
         """A token's label is the set of answers that are right, so one that is not known costs nothing."""
@@ -109,8 +115,9 @@ def varied(lines: list[Line]) -> list[Line]:
     found: list[Line] = []
     for line in random.sample(lines, len(lines)):
         if random.random() < 0.12 and line.text.isascii():
-            line = line._replace(text=line.text.lower())
-        if found and found[-1].whole and line.whole and len(line.text) < 120 and random.random() < 0.3:
+            line = line.lowered()
+        joinable = found and all(each.whole and not each.is_a_change for each in (found[-1], line))
+        if joinable and len(line.text) < 120 and random.random() < 0.3:
             line = found.pop().followed_by(line)
         found.append(line)
     return [line.renamed(MASK) if random.random() < MASKED_SHARE else line for line in found]
@@ -131,6 +138,7 @@ def main() -> None:
     parser.add_argument("adapter", type=Path)
     parser.add_argument("--epochs", type=int, default=4)
     parser.add_argument("--rate", type=float, default=1, help="scales the learning rates")
+    parser.add_argument("--requests", type=float, default=1, help="the share of those lines in an epoch")
     parser.add_argument("--resume", type=Path)
     given = parser.parse_args()
     random.seed(given.epochs)
@@ -139,10 +147,15 @@ def main() -> None:
     tokenizer = AutoTokenizer.from_pretrained(BASE)
     reader = Reader(tokenizer.mask_token_id)
     if given.resume:
-        reader.load_state_dict(load_file(given.resume), strict=False)
+        reader.resume(given.resume)
     trained = {name: weights for name, weights in reader.named_parameters() if weights.requires_grad}
-    lines = [line for line in read_lines() if not line.held_out]
-    steps = [batch for _ in range(given.epochs) for batch in batches(varied(lines), tokenizer)]
+    requests, changes = (
+        [line for line in each if not line.held_out] for each in (read_lines(), read_changes())
+    )
+    epochs = (
+        changes + random.sample(requests, int(given.requests * len(requests))) for _ in range(given.epochs)
+    )
+    steps = [batch for lines in epochs for batch in batches(varied(lines), tokenizer)]
     matrices = [weights for name, weights in trained.items() if ".lora_" in name]
     optimisers = [
         Muon(matrices, {"lr": given.rate * ADAPTER_RATE}),
