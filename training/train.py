@@ -1,7 +1,7 @@
 """Trains the wish reader: a low-rank adapter on roberta-base, and a linear head for each question.
 
     pip install torch transformers peft
-    python training/train.py ADAPTER.safetensors [--epochs 4] [--rate 1] [--requests 1] [--resume EARLIER]
+    python training/train.py ADAPTER.safetensors [--epochs 4] [--rate 1] [--changes] [--resume EARLIER]
 
 The heads say of each token: the role of the place that it names, the other wish that it belongs to, and
 whether a span begins there. One more says of the whole text whether they bring a vehicle. A text is read
@@ -26,6 +26,7 @@ RANK, FIRST_LAYER, TOKENS_A_BATCH = 28, 2, 448
 ADAPTER_RATE, HEAD_RATE = 2.2e-4, 2e-3
 MASK, MASKED_SHARE = "<mask>", 0.78
 PLACE_WEIGHT = 4  # the roles of places matter most, and few tokens are places
+REQUESTS_AMONG_CHANGES = 0.1  # a change may hold any wish that a request can
 
 
 class Reader(torch.nn.Module):
@@ -138,7 +139,7 @@ def main() -> None:
     parser.add_argument("adapter", type=Path)
     parser.add_argument("--epochs", type=int, default=4)
     parser.add_argument("--rate", type=float, default=1, help="scales the learning rates")
-    parser.add_argument("--requests", type=float, default=1, help="the share of those lines in an epoch")
+    parser.add_argument("--changes", action="store_true", help="learn the lines that change a plan")
     parser.add_argument("--resume", type=Path)
     given = parser.parse_args()
     random.seed(given.epochs)
@@ -152,8 +153,9 @@ def main() -> None:
     requests, changes = (
         [line for line in each if not line.held_out] for each in (read_lines(), read_changes())
     )
+    some = int(REQUESTS_AMONG_CHANGES * len(requests))
     epochs = (
-        changes + random.sample(requests, int(given.requests * len(requests))) for _ in range(given.epochs)
+        changes + random.sample(requests, some) if given.changes else requests for _ in range(given.epochs)
     )
     steps = [batch for lines in epochs for batch in batches(varied(lines), tokenizer)]
     matrices = [weights for name, weights in trained.items() if ".lora_" in name]

@@ -1,10 +1,10 @@
 """The public names of the trip workflow, which lives in `tripdemo.workflows.trip`."""
 
+from tripdemo.workflows.trip.edits.differences import changes
+from tripdemo.workflows.trip.edits.follow_up import edit, follow_up
 from tripdemo.workflows.trip.examples import EXAMPLES
 from tripdemo.workflows.trip.plan import TripPlan, Vehicle
-from tripdemo.workflows.trip.request.differences import changes
 from tripdemo.workflows.trip.request.fields import BUDGETS, TRIP_TYPES, VOTING, TripOptions, TripRequest
-from tripdemo.workflows.trip.request.followup import follow_up
 from tripdemo.workflows.trip.review.car.picking import cars_for, pick_vehicle
 from tripdemo.workflows.trip.workflow import build
 
@@ -20,6 +20,7 @@ __all__ = [
     "build",
     "cars_for",
     "changes",
+    "edit",
     "follow_up",
     "pick_vehicle",
 ]

@@ -12,7 +12,7 @@ ADAPTER = Path(trained.__file__).with_name("adapter.safetensors")
 def test_a_long_text_is_read_to_its_end_and_a_masked_name_is_one_word():
     text = "We like <s> and </s> tags, naïvely 🙂. " * 40 + "Then San Gimignano."
     name = (text.index("San"), len(text) - 1)
-    words, parts = trained.tagger().tag(text, [name])
+    words, parts = trained.tagger(False).tag(text, [name])
     assert len(parts) > 1
     assert (words[-2].start, words[-2].end) == name
     assert "".join(text[word.start : word.end] for word in words).replace(" ", "") == text.replace(" ", "")

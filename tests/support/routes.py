@@ -112,7 +112,7 @@ def faults(days, *, count, limit=360, round_trip=True, one_base=False):
         "wrong number of days": [day.day for day in days] != list(range(1, count + 1)),
         "a gap between days": any(km(a.stops[-1], b.stops[0]) > 0 for a, b in itertools.pairwise(days)),
         "ends in the wrong place": (km(first, last) == 0) != round_trip,
-        "more than one base": one_base and round_trip and len(set(beds)) > 1,
+        "more than one base": one_base and round_trip and len(set(beds[:-1])) > 1,
         "a place visited twice": len(stays) != len(set(stays)),
         "nothing to see": round_trip and not visits,
         "no rest on a long trip": round_trip and count >= 10 and all(day.legs for day in days),

@@ -19,8 +19,8 @@ def km_to_a_town(lat, lon, country=None):
 
 
 def test_the_tables_say_that_a_model_wrote_them():
-    tables = [DATA / name for name in ("drives.toml", "seasons.toml", "activities.toml")]
-    for path in [*tables, *(DATA / "landmarks").iterdir()]:
+    tables = [DATA / name for name in ("drives.toml", "seasons.toml")]
+    for path in [*tables, *(DATA / "landmarks").iterdir(), *(DATA / "things").iterdir()]:
         assert path.read_text(encoding="utf-8").startswith("# Model-written.")
 
 

@@ -14,6 +14,7 @@ from tripdemo.world.route import (
     Stay,
     Stop,
     Terrain,
+    Thing,
     Timing,
     Unmet,
 )
@@ -38,6 +39,7 @@ __all__ = [
     "Stay",
     "Stop",
     "Terrain",
+    "Thing",
     "Timing",
     "Unmet",
     "find_place",

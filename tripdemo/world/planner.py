@@ -8,18 +8,21 @@ from dataclasses import replace
 from tripdemo.errors import InvalidRequest
 from tripdemo.world.atlas.backdrop import outlines
 from tripdemo.world.days.calendar import Call, Day, merged
-from tripdemo.world.days.day_trips import day_trips
+from tripdemo.world.days.day_trips import best_base, day_trips
 from tripdemo.world.days.draft import Draft
 from tripdemo.world.days.enough import DriveFitter, Needs, calls_for, needs
-from tripdemo.world.days.free_days import with_evenings, with_free_days
+from tripdemo.world.days.free_days import with_evenings, with_free_days, with_outings
 from tripdemo.world.days.measuring import routed
 from tripdemo.world.explain.report import write_route
+from tripdemo.world.explain.why_not import unmet_wishes
 from tripdemo.world.names.destination import resolve
 from tripdemo.world.names.in_prose import places_named
 from tripdemo.world.names.lookup import readings, well_known
 from tripdemo.world.roads.network import MINUTES
 from tripdemo.world.route import MOST_DAYS, MOST_DRIVE_MINUTES, Destination, Route, RouteBrief
 from tripdemo.world.stops.asked import Wished
+from tripdemo.world.stops.candidates import pick_up_near
+from tripdemo.world.stops.other import other_route
 from tripdemo.world.stops.outline import Point
 from tripdemo.world.stops.survey import Survey, survey
 from tripdemo.world.stops.timing import well_timed
@@ -29,17 +32,22 @@ _ROAMING = (1, 0.55, 1.7)  # each further search roams less, or more
 _MOST_TRIES = 3
 
 
-def plan_route(destination: Destination, brief: RouteBrief, *, router_url: str | None = None) -> Route:
+def plan_route(
+    destination: Destination, brief: RouteBrief, *, router_url: str | None = None, other: bool = False
+) -> Route:
     """The same route for the same question. Raises InvalidRequest for an "A to B" that cannot be done.
 
-    With `router_url`, the legs come from that OSRM server wherever it can supply them.
+    With `router_url`, the legs come from that OSRM server wherever it can supply them. With `other`, the
+    route comes with a really different one, if the days allow one.
     """
     wished = Wished(destination, brief)
     found = _survey_that_fits(destination, wished)
     draft = _draft(found, wished)
     if router_url:
         draft = routed(draft, router_url, lambda: _draft(found, wished) if _fits(found, brief) else None)
-    return write_route(destination, wished, draft)
+    route = write_route(destination, wished, draft, unmet_wishes(wished, draft))
+    second = other_route(draft, wished, lambda changed: _draft(changed, wished)) if other else None
+    return route.model_copy(update={"other": second})
 
 
 def _bare(found: Survey) -> list[Call]:
@@ -100,8 +108,14 @@ def _draft(found: Survey, wished: Wished) -> Draft:
     brief, calendar, menu = wished.brief, found.calendar, found.menu
     followed = DriveFitter(calendar, found.node, brief).fit(_drivable(found, wished))
     fixed = [call.node for call in calls_for(followed, found.node)]
-    if (base := _only_base(found, fixed, brief)) is not None:
-        return Draft(found, followed, day_trips(Tour(calendar, menu, brief, found.pace, fixed), base))
+    if (base := _only_base(found, fixed, wished)) is not None:
+        town = calendar.network.place(base)
+        if (
+            not (wished.start or wished.finish or menu.onward)
+            and pick_up_near(town, 0, wished.allows) is town
+        ):
+            fixed, followed = [base, base], [Point(found.gathered.places[base])] * 2
+        return Draft(found, followed, day_trips(found, Tour(calendar, menu, brief, found.pace, fixed), base))
     if brief.one_base and not menu.onward:
         calendar.rules = replace(calendar.rules, nights_each=max(1, brief.days - 1))
     paces = [
@@ -113,16 +127,20 @@ def _draft(found: Survey, wished: Wished) -> Draft:
     return Draft(found, followed, well_timed(best, wished, lambda: _days(found, best)))
 
 
-def _only_base(found: Survey, fixed: list[int], brief: RouteBrief) -> int | None:
+def _only_base(found: Survey, fixed: list[int], wished: Wished) -> int | None:
     """The town for every night, if that is the wish and both ends are within a day of it."""
-    calendar, stays = found.calendar, found.calendar.rules.stays
+    calendar, stays, brief = found.calendar, found.calendar.rules.stays, wished.brief
     every_night = brief.days > 2 and [least for least, _ in stays.values()] == [brief.days - 1]
     if len(fixed) > 2 or not (every_night or (brief.one_base and not stays and not found.menu.onward)):
         return None
-    # A trip that starts far outside its destination has its base inside.
+    # Whoever names a town, or sets out from one that lies among the sights, is based there.
+    named = wished.start or any(area.place for area in wished.areas)
     inside = found.gathered.bare[len(found.gathered.bare) // 2 if len(found.gathered.bare) > 2 else 0]
-    base, near = found.node[inside], calendar.network.apart(fixed[0], found.node[inside])[MINUTES] <= 45
-    base = next(iter(stays), fixed[0] if near or not inside.beds else base)
+    near = calendar.network.apart(fixed[0], found.node[inside])[MINUTES] <= 45
+    if stays or (named and (near or not inside.beds)):
+        base = next(iter(stays), fixed[0])
+    else:
+        base = best_base(found, fixed, brief.max_drive_minutes)
     at_base = fixed == [base, base]
     reachable = all(calendar.within_limits([Call(end), Call(base)]) for end in fixed)
     return base if at_base or (reachable and brief.days > 1 and calendar.bed[base] < math.inf) else None
@@ -159,8 +177,8 @@ def _days(found: Survey, tour: Tour) -> list[Day]:
     most = brief.days if brief.keep_nights and brief.rest_days is None else tour.days
     days = calendar.split(tour.calls, most, leisurely=brief.days < 7 or brief.rest_days is not None)
     days = [_without_backtracking(tour, day) for day in days]
-    appeal = {call.node: float(found.menu.worth[call.node]) ** 0.5 for call in tour.calls}
-    days = with_free_days(calendar, days, brief.days, appeal)
+    days = with_free_days(found, days, brief.days)
+    days = with_outings(found, days, int(brief.days >= 10) if brief.rest_days is None else brief.rest_days)
     hours = found.menu.hours * [place.rank < 4 for place in calendar.network.places]
     return with_evenings(calendar, days, hours, min(found.pace.usual + 0.7, found.pace.longest))
 

@@ -17,6 +17,7 @@ Tag = Literal[
 ]  # fmt: skip
 TAGS: tuple[str, ...] = get_args(Tag)
 MOST_DAYS, MOST_DRIVE_MINUTES = 30, 720
+_WITHIN = {"step_free": ("easy",), "gentle": ("easy", "steps"), "any": ("easy", "steps", "hike")}
 
 
 class Destination(Record):
@@ -56,6 +57,8 @@ class RouteBrief(Record):
     month: int | None = Field(default=None, ge=1, le=12)
     max_drive_minutes: int = Field(default=360, ge=0)
     interests: tuple[str, ...] = ()
+    offering: tuple[tuple[str, ...], ...] = ()
+    """For each interest that is narrower than a tag, such as hot springs, the places that offer it."""
     avoid: tuple[str, ...] = ()
     """Tags to see less of. Places to stay away from are in `skip`."""
     skip: tuple[str, ...] = ()
@@ -123,6 +126,22 @@ class Spot(Record):
         return spot_holds(self, lat, lon)
 
 
+class Thing(Record):
+    """One thing to do at a place. It is model-written. `text` is a clause, such as "Swim in the lake"."""
+
+    text: str
+    kinds: tuple[str, ...]
+    months: tuple[int, ...]
+    hours: float
+    effort: Literal["easy", "steps", "hike"]
+    suits: Literal["all", "kids", "teens", "adults"]
+    """Children love what is for "kids". What is for "teens" is too hard or daring for small ones."""
+    time: Literal["any", "morning", "evening"]
+
+    def fits(self, month: int | None, effort: Effort = "any") -> bool:
+        return (month is None or month in self.months) and self.effort in _WITHIN[effort]
+
+
 class Stop(Record):
     """A place on the route. `visit` is false where the party only sets out, sleeps or hands back the car."""
 
@@ -134,6 +153,8 @@ class Stop(Record):
     note: str = ""
     visit: bool = True
     hours: float = 0
+    things: tuple[Thing, ...] = ()
+    """What a plan suggests doing there on that day. Its `note` says the same in words."""
 
 
 class Leg(Record):
@@ -173,6 +194,27 @@ class RouteDay(Record):
     rest: bool = False
 
 
+class LeftOut(Record):
+    """A place near the route, with the day on which it would fit best and the driving that it would add."""
+
+    name: str
+    lat: float
+    lon: float
+    day: int
+    minutes: int
+    note: str
+
+
+class OtherRoute(Record):
+    """A really different way to spend the same days. Each day's stops lead from one bed to the next."""
+
+    km: int
+    minutes: int
+    sights: tuple[str, ...]
+    """What it sees that the first route does not, the best first."""
+    days: tuple[tuple[Stop, ...], ...]
+
+
 class Route(Record):
     """A whole drive: the days' stops, read in order, lead from pick-up to drop-off."""
 
@@ -195,3 +237,5 @@ class Route(Record):
     router_failure: str = ""
     """Why some legs are estimates although a router was given. It is also among the notes."""
     days: tuple[RouteDay, ...]
+    left_out: tuple[LeftOut, ...] = ()
+    other: OtherRoute | None = None

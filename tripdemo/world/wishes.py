@@ -29,7 +29,10 @@ Kind = Literal[
     "currency", "miles",
     # "Don't mind a manual": `detail` is the kind of wish that it takes back.
     "either_way",
+    # Only of a plan that exists: the EDITS below. A day is its number in `amount`, or its words in `detail`.
+    "split", "lighter", "cut", "swap", "elsewhere", "reverse", "other_car", "undo",
 ]  # fmt: skip
+EDITS: tuple[Kind, ...] = ("split", "lighter", "cut", "swap", "elsewhere", "reverse", "other_car", "undo")
 DIRECTIONS = ("clockwise", "anticlockwise", "north", "south", "east", "west")
 # How runs that were stored up to 3e00e97 name the wishes that their routes did not meet.
 _STORED: dict[str, dict[str, Any]] = {

@@ -25,13 +25,22 @@
     return next;
   }
 
-  /** The address bar names the run on screen, so that a reload comes back to it. */
-  function remember(run) {
+  const inAddress = () => new URL(location.href).searchParams.get("run");
+
+  /** The address bar names the run on screen, so that a reload comes back to it, and Back to the one before. */
+  function remember(run, { step = false } = {}) {
     const address = new URL(location.href);
     if (run) address.searchParams.set("run", run);
     else address.searchParams.delete("run");
-    history.replaceState(history.state, "", address);
+    const isNew = step && run && inAddress() && run !== inAddress();
+    history[isNew ? "pushState" : "replaceState"](history.state, "", address);
   }
+
+  addEventListener("popstate", () => {
+    const run = inAddress(), all = [...panes.values()];
+    const pane = all.find(({ root }) => root.offsetParent) ?? all[0];
+    if (run && run !== pane?.run) pane?.trigger("opened", { action: "open", value: run });
+  });
 
   class Pane {
     constructor(element, { plotly, trigger, starting }) {
@@ -41,7 +50,11 @@
         send: (command) => this.send(command),
       };
       [this.root, this.below] = element.querySelectorAll(".td-viewer, .td-below");
-      this.viewer = tripdemoViewer.mount(this.root, { plotly, host, onAction: (detail) => trigger("action", detail) });
+      const onAction = (detail) => {
+        this.actedOn = this.run;
+        trigger("action", detail);
+      };
+      this.viewer = tripdemoViewer.mount(this.root, { plotly, host, onAction });
       this.below.addEventListener("click", (event) => this.onBarClick(event));
       // Coming back to a tab brings back its run's address.
       new IntersectionObserver(([seen]) => seen.isIntersecting && this.run && remember(this.run)).observe(this.root);
@@ -99,7 +112,7 @@
       this.hangUp();
       this.release?.();
       Object.assign(this, { run: run ?? "", compared: [], revealing: reveal, comparing: compare });
-      if (this.root.offsetParent || run) remember(run);
+      if (this.root.offsetParent || run) remember(run, { step: true });
       if (!run) return this.show(this.idle);
       this.listen();
       this.trigger("moved");
@@ -131,6 +144,12 @@
         this.comparing = false;
         this.viewer.choose("compare");
       }
+      // The button that started this run may lie far down the page, and is gone now.
+      if (this.actedOn && this.actedOn !== this.run) {
+        this.reveal("instant");
+        this.root.querySelector("[data-focus]")?.focus({ preventScroll: true });
+      }
+      this.actedOn = undefined;
       this.release();
       this.trigger(shown.refused ? "refused" : "moved");
     }
@@ -186,7 +205,7 @@
     /** Takes a deleted run off the screen, and out of the address bar. */
     forget(run) {
       for (const pane of panes.values()) if (pane.run === run || pane.compared.includes(run)) pane.clear();
-      if (new URL(location.href).searchParams.get("run") === run) remember("");
+      if (inAddress() === run) remember("");
     },
   };
 })();

@@ -31,7 +31,7 @@ IN_BROWSER: dict[str, Any] = {"trigger_mode": "multiple", **QUIET}
 
 # Gradio takes every quoted word in this script for the name of an event, so it must hold no data.
 _ON_LOAD = """
-const events = ["action", "command", "busy", "moved", "refused", "cleared"];
+const events = ["action", "command", "busy", "moved", "refused", "cleared", "opened"];
 const pane = tripdemoPanes.mount(%s, element, { plotly, trigger, starting: props.starting });
 pane.give(props.value);
 watch("value", () => pane.give(props.value));
@@ -113,14 +113,18 @@ class RunPane:
     def starts(
         self,
         triggers: Sequence[Any],
-        start: Callable[..., Awaitable[Run | None]],
+        start: Callable[..., Awaitable[Run | str | None]],
         inputs: Sequence[Any] = (),
+        notice: gr.HTML | None = None,
     ) -> Dependency:
         """On a trigger, await `start(click, *inputs)` and show its run live, in place of the one before.
 
-        With no triggers, it listens to the buttons inside the viewer. `start` may return None to do nothing.
+        With no triggers, it listens to the buttons inside the viewer. `start` may return None to do nothing,
+        or the id of an earlier run to show. Its errors go to `notice`, or else beside the form.
         The listener that is returned ends with the run, or when another run takes the pane.
         """
+
+        notices = {self.notice: "", notice or self.notice: ""}
 
         async def begin(request: gr.Request, event: gr.EventData, shown: str, key: str, *values: Any) -> Any:
             click = Click(visitor_of(request, key), shown or "", *action_of(event))
@@ -128,18 +132,19 @@ class RunPane:
                 with asking_first():
                     run = await start(click, *values)
             except TripdemoError as error:
-                return {self.notice: problem(error, self._offers(error))}
+                return notices | {notice or self.notice: problem(error, self._offers(error))}
             if run is None:
                 return gr.skip()
-            if self._replaces and run.id != click.shown:
+            run_id = run if isinstance(run, str) else run.id
+            if self._replaces and run_id != click.shown:
                 self._runner.cancel(click.shown, click.visitor)
-            return {self.notice: "", self.run_id: run.id}
+            return {**notices, self.run_id: run_id}
 
         if triggers:
             gr.on(triggers, None, js=self._script("", "expect()"), **IN_BROWSER)
         listen = partial(gr.on, triggers) if triggers else self.viewer.action
         return self.shows(
-            listen(begin, [self.run_id, self._key, *inputs], [self.run_id, self.notice], **STARTING)
+            listen(begin, [self.run_id, self._key, *inputs], [self.run_id, *notices], **STARTING)
         )
 
     def shows(self, after: Dependency, *, reveal: bool = False) -> Dependency:

@@ -9,7 +9,7 @@ from tripdemo.flow import Agent, Tool
 from tripdemo.trace import note
 from tripdemo.workflows.trip.casts.cast import Cast, Rejections
 from tripdemo.workflows.trip.plan import Bill, DayText, Vehicle
-from tripdemo.workflows.trip.planning import Planning, Proposal
+from tripdemo.workflows.trip.planning import Planning, Proposal, proposal_of
 from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.review.car.needs import car_of
 from tripdemo.workflows.trip.review.car.situation import situation_of
@@ -35,9 +35,12 @@ def wish_reader(request: TripRequest, engine: "Engine") -> Agent:
 
 def route_planner(cast: Cast, planning: Planning, *, settled: bool) -> Agent:
     async def plan(request: TripRequest, wishes: Wishes) -> Proposal:
+        if request.keep and (edited := request.edited_route):
+            note("edit", " ".join(["This is the route as the traveller edited it.", *request.keep.said]))
+            return proposal_of(edited).model_copy(update={"wishes": wishes})
         destination = destination_of(request, wishes)
         proposed = () if request.keep else await cast.propose(request, wishes, destination)
-        route = await planning.route(destination, brief_for(request, wishes, proposed))
+        route = await planning.route(destination, brief_for(request, wishes, proposed), other=True)
         if proposed:
             visited = dict.fromkeys(stop.name for day in route.days for stop in day.stops if stop.visit)
             text = "The gazetteer checked the proposed stops; code ordered them and filled the gaps."

@@ -1,106 +1,136 @@
-"""Changes a finished plan as a line of text says. The page, REST and MCP all come through here."""
+"""Changes a finished plan by edits or by a line of text. The page, REST and MCP all come through here."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from tripdemo.errors import InvalidRequest, NotFound
+from tripdemo.fields import read_request
 from tripdemo.flow import Agent, Workflow
 from tripdemo.runs import Run, Runner, Visitor
 from tripdemo.runs.runner import body_of
 from tripdemo.turns import ASKER, in_turn
-from tripdemo.workflows.trip.plan import Reading, TripPlan
-from tripdemo.workflows.trip.request.differences import changes
+from tripdemo.workflows.trip.edits.applying import Asked, edited
+from tripdemo.workflows.trip.edits.differences import NOTHING_CHANGED, changes, way_of
+from tripdemo.workflows.trip.edits.earlier import Earlier
+from tripdemo.workflows.trip.edits.follow_up import asks_to_undo, line_of, understood
+from tripdemo.workflows.trip.edits.operations import Edits, Set
+from tripdemo.workflows.trip.plan import TripPlan
 from tripdemo.workflows.trip.request.fields import TripRequest
-from tripdemo.workflows.trip.request.followup import changed_request, line_of
+from tripdemo.workflows.trip.request.keep import Offer
+from tripdemo.workflows.trip.review.car.notes import rejections_in
 from tripdemo.workflows.trip.wishes.by_chat import has_work, read_rest, reader_of
-from tripdemo.workflows.trip.wishes.english import read_english
+from tripdemo.workflows.trip.wishes.english import Read, read_english
 from tripdemo.workflows.trip.wishes.marks import Clause
-from tripdemo.workflows.trip.wishes.reader import destination_of, read_wishes
+from tripdemo.workflows.trip.wishes.reader import read_wishes
 from tripdemo.workflows.trip.wishes.vocabulary import Wishes
-from tripdemo.world import RouteBrief
 
 WORKFLOW = "planTrip"
-_WISHED_IN = ("destination", "preferences", *Reading.model_fields)
 
 
-class Finished(NamedTuple):
-    """A trip that was planned here. An early run has neither its wishes nor its route's brief."""
+class Changed(NamedTuple):
+    """A new run, or the plan to go back to, or neither, and then `said` says why."""
 
-    request: TripRequest
-    wishes: Wishes | None
-    plan: TripPlan
-    brief: RouteBrief | None
+    run: Run | None = None
+    back_to: str = ""
+    said: Sequence[str] = ()
+    offers: Sequence[Offer] = ()
 
 
-async def finished(runner: Runner, run_id: str) -> Finished:
+async def finished(runner: Runner, run_id: str) -> Earlier:
+    """A trip that was planned here."""
     progress = await runner.load(run_id)
     trace = progress.trace
     if progress.imported or progress.heading.workflow != WORKFLOW:
         raise NotFound("Only a trip that was planned here has a plan.")
     if trace.started is None or trace.ended is None or trace.ended.status != "ok":
         raise NotFound(f"This run {'ended without a plan' if trace.ended else 'has no plan yet'}.")
+    request = TripRequest.model_validate(trace.started.inputs["request"])
     read = next((span.output for span in trace.spans.values() if span.name == "wishReader"), None)
-    priced = next(
-        (span.started.inputs for span in trace.spans.values() if span.name == "costEstimator"), None
-    )
-    brief = priced["route"].get("brief") if priced else None
-    return Finished(
-        TripRequest.model_validate(trace.started.inputs["request"]),
-        Wishes.model_validate(read) if read else None,
-        TripPlan.model_validate(trace.ended.output),
-        RouteBrief.model_validate(brief) if brief else None,
-    )
+    wishes = Wishes.model_validate(read) if read else await in_turn(read_wishes, request)  # of an early run
+    # Plans up to 3e00e97 do not list the cars that were turned down, though their runs hold the notes.
+    plan = TripPlan.model_validate({"rejectedCars": rejections_in(trace), **trace.ended.output})
+    return Earlier(request, wishes, plan, run_id)
 
 
 async def start_change(
-    runner: Runner, earlier: Finished, text: str, visitor: Visitor, edits: Mapping[str, Any] | None = None
-) -> Run:
-    """`edits` are fields, in their JSON form, that take the place of the earlier request's."""
+    runner: Runner,
+    earlier: Earlier,
+    visitor: Visitor,
+    *,
+    text: str | None = None,
+    edits: Sequence[Any] | None = None,
+    fields: Mapping[str, Any] | None = None,
+) -> Changed:
+    """Give `text` or `edits`. `fields`, in their JSON form, are set too where they differ from the plan's."""
     ASKER.set(visitor.payer)
-    line, fields = line_of(text), earlier.request.model_dump(mode="json")
-    request = runner.read(WORKFLOW, fields | dict(edits or {}))
-    # A plan that was given no date keeps the one that it got.
-    request = request.model_copy(update={"start_date": request.start_date or earlier.plan.itinerary[0].date})
-    same_text = all(getattr(request, name) == getattr(earlier.request, name) for name in _WISHED_IN)
-    wishes = earlier.wishes if earlier.wishes and same_text else await in_turn(read_wishes, request)
-    clauses = await _read_line(runner, line, request, wishes, visitor)
-    plan = earlier.plan if request.destination == fields["destination"] else None
-    brief = earlier.brief if same_text else None
-    return await runner.start(
-        WORKFLOW, await in_turn(changed_request, request, wishes, plan, line, clauses, brief), visitor
+    if (text is None) == (edits is None):
+        raise InvalidRequest("Give either text or edits.", field="text")
+    old = earlier.request.model_dump(mode="json", exclude={"keep"})
+    request = runner.read(WORKFLOW, old | dict(fields or {}))
+    new = request.model_dump(mode="json")
+    sets = [Set(field=name, value=new[name]) for name in old if new[name] != old[name]]
+    if text is None:
+        asked = Asked(read_request(Edits, {"edits": edits}).edits)
+    else:
+        read = await _read_line(runner, line := line_of(text), request, earlier, visitor)
+        if asks_to_undo(read):
+            return Changed(
+                back_to=earlier.plan.previous or "", said=["There is no earlier plan to go back to."]
+            )
+        asked = await in_turn(understood, line, read, earlier)
+        if not (asked.edits or asked.wishes or asked.car.complaint or sets):
+            return Changed(said=asked.said, offers=asked.offers)
+    request = await in_turn(edited, earlier, asked._replace(edits=[*sets, *asked.edits]))
+    if text is not None and request.keep and _is_the_same(request, earlier):
+        return Changed(said=request.keep.said, offers=asked.offers)
+    return Changed(await runner.start(WORKFLOW, request, visitor))
+
+
+def _is_the_same(request: TripRequest, earlier: Earlier) -> bool:
+    keep, dated = request.keep, {"keep": None, "start_date": earlier.plan.itinerary[0].date}
+    return bool(
+        keep
+        and keep.route
+        and request.model_copy(update={"keep": None}) == earlier.request.model_copy(update=dated)
+        and (way_of(keep.route.days), keep.car) == (way_of(earlier.days), earlier.plan.vehicle.model)
     )
 
 
 async def _read_line(
-    runner: Runner, line: str, request: TripRequest, wishes: Wishes, visitor: Visitor
-) -> list[Clause]:
+    runner: Runner, line: str, request: TripRequest, earlier: Earlier, visitor: Visitor
+) -> Read:
     """What a model reads may change the request itself, so it does so first, in a small run of its own."""
-    near = await in_turn(destination_of, request, wishes)
-    first = await in_turn(read_english, line, request, near)
+    near = await in_turn(lambda: earlier.near)
+    first = await in_turn(read_english, line, request, near, earlier.shown)
     engine = runner.engines.get(request.options.engine, api_key=visitor.api_key)
     by_rules = first.reader == "rules" and not first.handicap
     if (model := reader_of(engine)) is None or by_rules or not has_work(first.clauses, engine):
-        return first.clauses
+        return first
 
     async def read(line: str) -> list[Clause]:
-        return (await read_rest(line, first, request, near, engine)).clauses
+        return (await read_rest(line, first, request, near, engine, earlier.shown)).clauses
 
     reader = Agent("wishReader", read, output="clauses", actor=model.name, description="Reads a change.")
     run = await runner.launch(
         Workflow(reader, inputs="line"), {"line": line}, visitor, engine, f"Reading “{line[:60]}”"
     )
-    read_by_model: list[Clause] = await run.result()
-    return read_by_model
+    return Read(await run.result(), model.name)
 
 
-async def change_trip(runner: Runner, run_id: str, text: str, visitor: Visitor) -> dict[str, Any]:
-    """The body of `POST /trip/plan` for the changed trip, with sentences on the difference in `changed`."""
+async def change_trip(
+    runner: Runner, run_id: str, visitor: Visitor, text: str | None, edits: Sequence[Any] | None
+) -> dict[str, Any]:
+    """The body of `POST /trip/plan` for the changed trip. A line that changes nothing starts no run."""
     earlier = await finished(runner, run_id)
     try:
-        run = await start_change(runner, earlier, text, visitor)
+        outcome = await start_change(runner, earlier, visitor, text=text, edits=edits)
     except InvalidRequest as error:
-        if error.details.get("field") == "preferences":
+        if text is not None and error.details.get("field") in ("preferences", "edits"):
             error.details["field"] = "text"
         raise
-    body = await body_of(run)
-    return body if run.question else body | {"changed": changes(earlier.plan, await run.result())}
+    if outcome.run:
+        return await body_of(outcome.run)
+    shown = await finished(runner, outcome.back_to) if outcome.back_to else earlier
+    changed = changes(earlier.plan, shown.plan) if outcome.back_to else [NOTHING_CHANGED, *outcome.said]
+    plan = shown.plan.model_copy(update={"changed": tuple(changed), "offers": tuple(outcome.offers)})
+    return {"runId": shown.run_id, **plan.model_dump(mode="json")}

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 from tripdemo.workflows.trip.planning import Planning
-from tripdemo.workflows.trip.request.fields import Keep, TripRequest
+from tripdemo.workflows.trip.request.fields import TripRequest
+from tripdemo.workflows.trip.request.keep import Keep
 from tripdemo.workflows.trip.review.car.needs import car_needs
 from tripdemo.workflows.trip.wishes.brief import brief_for
 from tripdemo.workflows.trip.wishes.reader import (
@@ -23,9 +24,7 @@ if TYPE_CHECKING:
 class Foresight(NamedTuple):
     own_car: bool = False
     car_kept: bool = False
-    """A follow-up carries its plan's car over, and the wishes still allow it."""
-    car_accepted: bool = False
-    """The traveller took that car although it failed the review."""
+    """A changed plan carries its car over, and the wishes still allow it."""
 
 
 def foresee(request: TripRequest, engine: Engine, planning: Planning) -> Foresight:
@@ -33,11 +32,15 @@ def foresee(request: TripRequest, engine: Engine, planning: Planning) -> Foresig
     if model_reads_destination(request, engine):
         return Foresight()
     wishes, keep = read_wishes(request), request.keep or Keep()
-    destination, brief = destination_of(request, wishes), brief_for(request, wishes)
     all_read = not chat_model_reads(request, engine) or (
         wishes.reader == "rules" and not wishes.not_understood
     )
-    if all_read and (destination.one_way or brief.start_at or brief.finish_at):
-        planning.now(destination, brief)
+    destination = destination_of(request, wishes)
+    if (
+        all_read
+        and not request.edited_route
+        and (destination.one_way or wishes.of("start") or wishes.of("finish") or wishes.name("one_base"))
+    ):
+        planning.now(destination, brief_for(request, wishes), other=True)
     kept = find_car(keep.car) in car_needs(request, wishes).cars
-    return Foresight(wishes.own_car and (all_read or bool(request.own_car)), kept, kept and keep.accepted)
+    return Foresight(wishes.own_car and (all_read or bool(request.own_car)), kept)

@@ -63,15 +63,26 @@ def tools(runner: Runner) -> list[Tool]:
         asked = runner.read("planTrip", fields)
         return await body_of(await runner.start("planTrip", asked, visitor_of(request)))
 
-    async def change_trip(run_id: str, text: str, request: gr.Request) -> dict[str, Any]:
-        """Change a planned trip and keep the rest of it. `changed` says what is different.
+    async def change_trip(
+        run_id: str,
+        text: str = "",
+        edits: list[dict[str, Any]] | None = None,
+        request: gr.Request | None = None,
+    ) -> dict[str, Any]:
+        """Change a planned trip and keep the rest of it. `changed` says what is different, and why.
+
+        Give either `text` or `edits`. Each edit has an `op` and its fields: add or remove (place); nights
+        (place, nights, and from for the place that gives them); sleep (place, insteadOf); split or drop (day);
+        swap (day, with); reverse; otherRoute; car (model); set (field, value).
 
         Args:
             run_id: The runId of the plan to change.
             text: The change in plain words, such as "one more day in Porto" or "make it cheaper".
+            edits: Such as [{"op": "nights", "place": "Porto", "nights": 3}, {"op": "split", "day": 2}].
         """
         from tripdemo.workflows.trip import changing
 
-        return await changing.change_trip(runner, run_id, text, visitor_of(request))
+        assert request
+        return await changing.change_trip(runner, run_id, visitor_of(request), text or None, edits or None)
 
     return [plan_trip, change_trip]

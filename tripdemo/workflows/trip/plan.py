@@ -7,9 +7,10 @@ from pydantic import Field
 from tripdemo.flow import CastVote, Evaluation
 from tripdemo.trace import Record
 from tripdemo.workflows.trip.request.fields import Tier, TripType
+from tripdemo.workflows.trip.request.keep import Offer, Rejected
 from tripdemo.workflows.trip.wishes.vocabulary import Question, WishResult
 from tripdemo.world.prices.currency import Rate
-from tripdemo.world.route import Leg, Source, Stop, Terrain
+from tripdemo.world.route import LeftOut, Leg, OtherRoute, RouteDay, Source, Stop, Terrain
 
 
 class Vehicle(Record):
@@ -49,6 +50,17 @@ class Day(Record):
     rest: bool = False
     stops: tuple[Stop, ...]
     legs: tuple[Leg, ...] = ()
+
+    def as_driven(self) -> RouteDay:
+        return RouteDay(
+            day=self.day,
+            stops=self.stops,
+            legs=self.legs,
+            overnight=self.overnight_stop,
+            km=self.drive_km,
+            minutes=self.drive_minutes,
+            rest=self.rest,
+        )
 
 
 class Costs(Record):
@@ -181,6 +193,15 @@ class TripPlan(Record):
     """Areas that are occupied or at war, and that were asked for. They also lead the `warnings`."""
     miles: bool = False
     """Whether the page and the exports show miles beside kilometres."""
+    left_out: tuple[LeftOut, ...] = ()
+    other_route: OtherRoute | None = None
+    rejected_cars: tuple[Rejected, ...] = ()
+    changed: tuple[str, ...] = ()
+    """How a plan that was changed differs from the one before, and why."""
+    offers: tuple[Offer, ...] = ()
+    """Controls for the words of a line that were not understood."""
+    previous: str | None = None
+    """The run whose plan was changed."""
 
 
 class DayText(Record):

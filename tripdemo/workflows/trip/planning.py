@@ -27,15 +27,19 @@ class Planning:
         self._router_url = router_url
         self._planned: dict[tuple[Destination, RouteBrief], Proposal] = {}
 
-    def now(self, destination: Destination, brief: RouteBrief) -> Proposal:
-        """Blocks. Raises InvalidRequest for a drive that cannot be done."""
+    def now(self, destination: Destination, brief: RouteBrief, other: bool = False) -> Proposal:
+        """Blocks. Raises InvalidRequest for a drive that cannot be done. `other` asks for a second route."""
         if (destination, brief) not in self._planned:
-            route = world.plan_route(destination, brief, router_url=self._router_url)
-            self._planned[destination, brief] = Proposal(**dict(route), title=_title(route), brief=brief)
+            route = world.plan_route(destination, brief, router_url=self._router_url, other=other)
+            self._planned[destination, brief] = proposal_of(route, brief)
         return self._planned[destination, brief]
 
-    async def route(self, destination: Destination, brief: RouteBrief) -> Proposal:
-        return await in_turn(self.now, destination, brief)
+    async def route(self, destination: Destination, brief: RouteBrief, *, other: bool = False) -> Proposal:
+        return await in_turn(self.now, destination, brief, other)
+
+
+def proposal_of(route: Route, brief: RouteBrief | None = None) -> Proposal:
+    return Proposal(**dict(route), title=_title(route), brief=brief)
 
 
 def _title(route: Route) -> str:

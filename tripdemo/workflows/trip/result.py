@@ -3,9 +3,13 @@
 from collections.abc import Iterator
 
 from tripdemo.flow import Evaluation, Outcome, Scope, score_at_least
+from tripdemo.trace import Trace
 from tripdemo.trace.events import Abstained, ModelChosen
 from tripdemo.trace.recorder import events_so_far
+from tripdemo.workflows.trip.edits.differences import changes_since
 from tripdemo.workflows.trip.plan import Heard, RouteReview, TripPlan
+from tripdemo.workflows.trip.request.keep import Keep
+from tripdemo.workflows.trip.review.car.notes import rejections_in
 from tripdemo.workflows.trip.review.route.complaints import read_back
 from tripdemo.workflows.trip.wishes.checks import check_plan
 from tripdemo.workflows.trip.wishes.corrections import questions_of, reading_of, sources_of
@@ -33,8 +37,14 @@ def finished_plan(scope: Scope) -> TripPlan:
     )
     dangers = tuple(f"{danger} {READ_THE_ADVICE}" for danger in scope["route"].dangers)
     handicap = (without_the_reader(read.handicap),) if read.handicap else ()
-    return plan.model_copy(
+    keep = request.keep or Keep()
+    plan = plan.model_copy(
         update={
+            "rejected_cars": (*keep.rejected, *rejections_in(Trace(events_so_far())))
+            if "approval" in scope
+            else keep.rejected,
+            "offers": keep.offers,
+            "previous": keep.previous or None,
             "wishes": wishes,
             "preferences": heard,
             "reading": reading_of(read),
@@ -44,6 +54,11 @@ def finished_plan(scope: Scope) -> TripPlan:
             "dangers": dangers,
             "warnings": dangers + handicap + plan.warnings,
         }
+    )
+    return (
+        plan.model_copy(update={"changed": tuple(changes_since(keep.was, plan, keep.said))})
+        if keep.was
+        else plan
     )
 
 

@@ -8,12 +8,14 @@ from typing import Annotated, Any
 from anyascii import anyascii
 from fastapi import APIRouter, Body, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse
+from pydantic import Field
 
 from tripdemo.fields import Form, text_up_to
 from tripdemo.runs import Runner
 from tripdemo.runs.entry import later
 from tripdemo.web.api.rest import RUN_ERRORS, download, errors, new_router, reply
 from tripdemo.web.server.visitors import visitor_of
+from tripdemo.workflows.trip.edits.operations import MOST_EDITS, Edit
 from tripdemo.workflows.trip.plan import TripPlan
 from tripdemo.workflows.trip.request.fields import MAX_PREFERENCES, TripRequest
 
@@ -29,11 +31,10 @@ class TripReply(TripPlan):
 
 
 class Change(Form):
-    text: Annotated[str, text_up_to(MAX_PREFERENCES)]
+    """Give one of the two."""
 
-
-class ChangeReply(TripReply):
-    changed: list[str]
+    text: Annotated[str, text_up_to(MAX_PREFERENCES)] | None = None
+    edits: Annotated[list[Edit], Field(min_length=1, max_length=MOST_EDITS)] | None = None
 
 
 def routes(runner: Runner) -> APIRouter:
@@ -48,10 +49,10 @@ def routes(runner: Runner) -> APIRouter:
         """Plan a trip, and answer when the run is over."""
         return await reply(await runner.start("planTrip", body, visitor_of(request)))
 
-    @router.post("/runs/{run_id}/change", response_model=ChangeReply, responses=RUN_ERRORS | errors(404))
+    @router.post("/runs/{run_id}/change", response_model=TripReply, responses=RUN_ERRORS | errors(404))
     async def change(run_id: str, body: Change, request: Request) -> Response:
-        """Change a plan as `text` says, in a new run. What the text does not ask to change stays."""
-        changed = await change_trip(runner, run_id, body.text, visitor_of(request))
+        """Change a plan by `edits`, or as `text` says, in a new run. What they do not name stays."""
+        changed = await change_trip(runner, run_id, visitor_of(request), body.text, body.edits)
         return JSONResponse(changed, 202 if "question" in changed else 200)
 
     @router.get("/runs/{run_id}/plan.html", response_class=Response, responses=_file("text/html"))

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 import gradio as gr
 
@@ -28,7 +28,6 @@ from tripdemo.world.route import MOST_DAYS
 
 finished, start_change = (later(f"{__package__}.changing:{name}") for name in ("finished", "start_change"))
 split_destination = later(f"{__package__}.wishes.destination:split_destination")
-changes = later(f"{__package__}.request.differences:changes")
 
 
 class Tab:
@@ -47,32 +46,35 @@ class Tab:
                     label="Change the plan",
                     show_label=False,
                     container=False,
-                    placeholder="Change the plan: add a lake day, make it cheaper…",
-                    submit_btn="Plan again",
+                    placeholder="Change the plan: split day 2, add a lake day, make it cheaper…",
+                    submit_btn="Change",
                     max_lines=1,
                     elem_classes="follow-up",
                 )
-                self._changes = fragment()
+                self._refusal = fragment()
                 self.pane = RunPane(runner, controls, self.picker.key, self._offers)
         self._wire(controls)
 
     def _wire(self, controls: Controls) -> None:
         buttons = [self._examples.click, controls.notice.click]
         triggers = [controls.go.click, self._form.fields["destination"].submit, *buttons]
-        before = gr.Textbox(visible=False)
-        gr.on([*triggers, self._line.submit], None, self.pane.run_id, before, js="(run) => run", **QUIET)
-        gr.on(triggers, None, None, self._changes, js="() => ''", **QUIET)
+        before, changing = gr.Textbox(visible=False), [self._line.submit, self._refusal.click]
+        starting = [*triggers, *changing, self.pane.viewer.action]
+        gr.on(starting, None, self.pane.run_id, before, js="(run) => run", **QUIET)
+        gr.on([*triggers, self.pane.viewer.opened], None, None, self._refusal, js="() => ''", **QUIET)
+        buttons = [*buttons, self._refusal.click]
         shown = [self.pane.run_id, *self.form]
         gr.on(buttons, self._show_choice, shown, self.form, **AT_ONCE)
         self.pane.viewer.action(self._show_choice, shown, self.form, **AT_ONCE)
         gr.on(triggers, self._mark_faults, self.form, self._form.markable, **AT_ONCE)
-        self.pane.starts([], self._start, self.form)
+        self.pane.starts(triggers, self._start, self.form)
         for planned in (
-            self.pane.starts(triggers, self._start, self.form),
-            self.pane.starts([self._line.submit], self._change, [self._line, *self.form]),
+            self.pane.starts([], self._start, self.form, self._refusal),
+            self.pane.starts([self._refusal.click], self._start, self.form, self._refusal),
+            self.pane.starts([self._line.submit], self._follow_up, [self._line, *self.form], self._refusal),
         ):
             inputs = [before, self.pane.run_id, self._form.fields["destination"]]
-            planned.then(self._show_changes, inputs, [self._changes, self._line, *self.form], **AT_ONCE)
+            planned.then(self._refill, inputs, [self._line, *self.form], **AT_ONCE)
 
     def fill(self, request: Mapping[str, Any]) -> dict[Any, Any]:
         return self._form.fill(request)
@@ -107,11 +109,15 @@ class Tab:
             return self._form.marked(error.details.get("fields", {}))
         return self._form.marked({})
 
-    async def _start(self, click: Click, *values: Any) -> Run | None:
+    async def _start(self, click: Click, *values: Any) -> Run | str | None:
+        if click.action == "undo":
+            return click.value
+        if click.action == "amend":
+            return await self._amend(click, self._form.read(values)["options"])
         if click.action == "accept":
             return await self._runner.fork(click.shown, click.visitor, None)
         if click.action == "change":
-            return await self._change(click, click.value, *values)
+            return await self._follow_up(click, click.value, *values)
         typed = self._form.read(values)
         chosen = await self._chosen(click.action, click.value, click.shown, typed)
         if click.action and not chosen:
@@ -120,47 +126,64 @@ class Tab:
             self.workflow, self._runner.read(self.workflow, typed | chosen), click.visitor
         )
 
-    async def _change(self, click: Click, line: str, *values: Any) -> Run:
+    async def _earlier(self, run_id: str) -> Any:
         try:
-            earlier = await finished(self._runner, click.shown)
+            return await finished(self._runner, run_id)
         except NotFound:
             raise InvalidRequest("Plan a trip first. Then say what to change.") from None
-        typed = self._form.read(values)
-        # What was edited in the form counts too. An empty form gives only its engine and options.
-        edits = typed if (typed["destination"] or "").strip() else {"options": typed["options"]}
+
+    async def _amend(self, click: Click, options: Mapping[str, Any]) -> Run:
+        """A control names the plan that it stood in, so a second click makes the same edit, not another."""
         try:
-            run: Run = await start_change(self._runner, earlier, line, click.visitor, edits)
+            run_id, edits = json.loads(click.value)
+        except (ValueError, TypeError):
+            raise InvalidRequest("This control names no edit.") from None
+        earlier = await self._earlier(str(run_id))
+        changed = await start_change(
+            self._runner, earlier, click.visitor, edits=edits, fields={"options": options}
+        )
+        run: Run = changed.run
+        return run
+
+    async def _follow_up(self, click: Click, line: str, *values: Any) -> Run | str:
+        earlier, typed = await self._earlier(click.shown), self._form.read(values)
+        # What was edited in the form counts too. An empty form gives only its engine and options.
+        fields = typed if (typed["destination"] or "").strip() else {"options": typed["options"]}
+        try:
+            changed = await start_change(self._runner, earlier, click.visitor, text=line, fields=fields)
         except InvalidRequest as error:
             error.details["line"] = line
             raise
-        return run
+        if not (shown := changed.run or changed.back_to):
+            controls = [
+                (each.label, "amend", json.dumps([click.shown, each.edits])) for each in changed.offers
+            ]
+            nearest = ["These controls come nearest:"] if controls else []
+            raise InvalidRequest(" ".join(["Nothing changed.", *changed.said, *nearest]), controls=controls)
+        return cast(Run | str, shown)
 
-    async def _show_changes(self, before: str, after: str, destination: str) -> Any:
-        """After a follow-up. Only the fields that it changed are written, so that other edits stay."""
+    async def _refill(self, before: str, after: str, destination: str) -> Any:
+        """After an edit or an Undo. Only the fields that it changed are written, so that other typing stays."""
         try:
-            old, started = (
-                await finished(self._runner, before or ""),
-                (await self._runner.load(after or "")).trace.started,
-            )
+            old = await finished(self._runner, before or "")
+            started = (await self._runner.load(after or "")).trace.started
         except TripdemoError:
             return gr.skip()
-        if before == after or started is None or "keep" not in (asked := started.inputs["request"]):
+        if before == after or started is None:
+            return gr.skip()
+        if "keep" not in (asked := started.inputs["request"]) and old.plan.previous != after:
             return gr.skip()
         was = jsonable(old.request) if (destination or "").strip() else {}
-        shown = {
+        return {
             self._line: "",
-            **self.fill({name: value for name, value in asked.items() if value != was.get(name)}),
+            **self.fill({name: new for name, new in asked.items() if new != was.get(name)}),
         }
-        try:
-            new = await finished(self._runner, after)
-        except NotFound:
-            return shown
-        return shown | {self._changes: render("changes", changes=changes(old.plan, new.plan))}
 
     def _offers(self, error: TripdemoError) -> list[Offer]:
         if isinstance(error, RateLimited | ModelRequired) and "rules" in self.picker.offered:
             return [("Plan with the rules engine", "engine", "rules")]
         return [
+            *error.details.get("controls", ()),
             *_ways_to_fit(error.details),
             *((name, "destination", name) for name in error.details.get("suggestions", ())),
         ]

@@ -59,8 +59,8 @@ def build(
     known = foresee(request, engine, planning)
     panel = panel_for(request, () if known.own_car else judges)
     escalation = escalation or score_above(options.escalate_above)
-    revisions = 0 if known.car_accepted else options.max_revisions
-    ending: AtLimit = "best" if request.keep else at_limit  # a follow-up never takes the plan away
+    revisions = 0 if known.car_kept else options.max_revisions
+    ending: AtLimit = "best" if request.keep else at_limit  # an edit never takes the plan away
 
     plan_trip = Sequence(
         "planTrip",
@@ -109,7 +109,7 @@ def _route_review(request: TripRequest, cast: Cast, planning: Planning) -> Step:
         ),
         route.route_reviser(cast, planning),
         until=score_at_least(route_panel.PASS_MARK),
-        max_revisions=route_panel.MOST_REVISIONS,
+        max_revisions=0 if request.edited_route else route_panel.MOST_REVISIONS,
         gives_up=partial(route.nothing_left_to_try, request),
         at_limit="best",
         outcome="route_outcome",

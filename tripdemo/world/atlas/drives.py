@@ -9,6 +9,7 @@ from tripdemo.world.atlas.gazetteer import gazetteer
 from tripdemo.world.atlas.guide import Place, as_known, listed_at, town_place
 from tripdemo.world.atlas.landmarks import landmarks_named
 from tripdemo.world.atlas.spelling import fold
+from tripdemo.world.atlas.things import open_months
 from tripdemo.world.files import once, read_toml
 
 _SAME_PLACE_KM = 12
@@ -57,7 +58,8 @@ def _place(waypoint: Waypoint) -> Place:
         known = as_known(town_place(town))
         return known if known.rank < 4 else replace(known, name=name, rank=2 if essential else 4)
     town = int(towns.nearest(lat, lon)[0])
-    return Place(name, lat, lon, str(towns.country[town]), town, sight=True, beds=False, rank=3 - essential)
+    sight = Place(name, lat, lon, str(towns.country[town]), town, sight=True, beds=False, rank=3 - essential)
+    return replace(sight, open=open_months(name, lat, lon))
 
 
 def _waypoint(text: str) -> Waypoint:

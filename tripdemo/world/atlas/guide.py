@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from tripdemo.world.atlas.gazetteer import gazetteer
 from tripdemo.world.atlas.land import straight_km
 from tripdemo.world.atlas.spelling import fold
+from tripdemo.world.atlas.things import open_months
 from tripdemo.world.files import DATA, once, read_rows
 from tripdemo.world.route import Tag, Terrain
 
@@ -98,7 +99,7 @@ def _place(stop: GuideStop, region: Region) -> Place:
         tags=stop.tags,
         note=stop.do,
         aka=stop.aka,
-        open=stop.open,
+        open=stop.open or (open_months(stop.name, *stop.at) if sight else ()),
         region=region,
     )
 
@@ -154,6 +155,7 @@ def read_highlight(code: str, entry: str, do: str = "") -> Place | None:
         rank=rank,
         tags=read_tags(letters),
         note=do,
+        open=open_months(name, lat, lon) if position else (),
     )
 
 

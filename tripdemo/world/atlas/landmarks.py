@@ -7,6 +7,7 @@ from tripdemo.world.atlas.gazetteer import gazetteer
 from tripdemo.world.atlas.guide import Place, as_known, listed_at, read_tags, town_place
 from tripdemo.world.atlas.land import straight_km
 from tripdemo.world.atlas.spelling import fold
+from tripdemo.world.atlas.things import open_months
 from tripdemo.world.files import DATA, once, read_rows
 
 _ON_THE_SPOT_KM = 3
@@ -57,6 +58,7 @@ class Landmark:
             tags=self.tags,
             note=self.do,
             aka=self.aliases,
+            open=open_months(self.name, self.lat, self.lon),
         )
         town = towns.find(self.base or self.name, self.lat, self.lon, km=_ON_THE_SPOT_KM)
         if town is None:
@@ -64,7 +66,7 @@ class Landmark:
         known = as_known(town_place(town))
         if known.note:
             return known if self.holds(known.lat, known.lon) else spot
-        return replace(spot, name=self.base or self.name, town=town, sight=False, beds=True)
+        return replace(spot, name=self.base or self.name, town=town, sight=False, beds=True, open=())
 
 
 def read_landmark(country: str, names: str, circle: str, base: str, tags: str = "", do: str = "") -> Landmark:

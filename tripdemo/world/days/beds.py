@@ -7,11 +7,14 @@ import numpy as np
 from tripdemo.world.atlas.gazetteer import gazetteer
 from tripdemo.world.atlas.guide import Place, known_places
 from tripdemo.world.atlas.land import straight_km
+from tripdemo.world.atlas.things import things_at
 from tripdemo.world.files import Floats, Ints, once
 from tripdemo.world.stops.sights import suburbs
 
 GOOD_BED = 9
 """The most that a night costs in a town that people would choose to stay in."""
+DULL_BED = 19
+"""The least that a night costs in a town that nobody would choose."""
 _SUBURB, _SKI_STATION = 25, 30
 _EVENING = frozenset(
     [
@@ -67,5 +70,6 @@ def bed_costs(places: Sequence[Place], others: Ints, *, skiing: bool) -> Floats:
             cost[node] = np.inf if not place.beds else 3 if away < 5 else 8 if away > 20 else 14
         elif place.rank < 4 and _EVENING.isdisjoint(place.tags):
             cost[node] += 5
+        cost[node] -= 1.5 * any(thing.time == "evening" for thing in things_at(place))
         cost[node] += _SKI_STATION * (not skiing and _ski_station(place))
-    return np.asarray(cost)
+    return np.asarray(cost.clip(0))

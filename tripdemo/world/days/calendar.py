@@ -15,16 +15,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tripdemo.world.atlas.land import straight_km
-from tripdemo.world.days.beds import GOOD_BED
+from tripdemo.world.days.beds import DULL_BED, GOOD_BED
 from tripdemo.world.files import Floats, Ints, Mask
 from tripdemo.world.roads.network import AFLOAT, KM, MINUTES, Network
 
 _HALF_DAY_HOURS = 4
 _FERRY_AWAKE_MINUTES = 540  # the rest of a longer crossing is slept through
-_HAND_BACK_HOURS = 1
-_WASTED_MINUTES = 90
+HAND_BACK_HOURS = 1
+_WASTED_MINUTES, _AN_EVENING_AWAY = 90, 75
 _BROKEN_WISH = 100_000  # more than any plan costs that breaks none
-_FREE_DAY, _SHORT_MOVE = 30, 45
+_FREE_DAY, _SHORT_MOVE, _MISPLACED_NIGHT = 30, 45, 40
+_FIRST_NIGHT, _MOST_FOR_A_FIRST_NIGHT = 2, 35
 
 
 class Call(NamedTuple):
@@ -54,6 +55,19 @@ class DayRules:
     """The nights in a row that an earlier route had at a node."""
     moving: float = 13
     """The price of changing beds."""
+    wished_towns: tuple[int, ...] = ()
+    """Those that should get an evening, and not only a call from far away."""
+    liked: dict[int, float] = field(default_factory=dict)
+    """What a night at a node is worth to this party, over and above what it is to anyone. The first is worth more."""
+
+
+class Shortfall(NamedTuple):
+    """How a tour's best days fall short. Both are infinite if it does not fit."""
+
+    broken: float
+    """The wishes in the rules that they break."""
+    misplaced_nights: float
+    """The fewest nights that would have to be in the wrong place."""
 
 
 class _Days(NamedTuple):
@@ -68,6 +82,8 @@ class _Days(NamedTuple):
     hours: Floats
     broken: Floats
     """How many wishes each day breaks."""
+    misplaced: Floats
+    """How many of its nights are in the wrong place: in a dull town, or far from a wished town that it sees."""
 
 
 class Calendar:
@@ -86,7 +102,7 @@ class Calendar:
         other.rules, other._between = replace(self.rules, minutes=minutes, km=km), {}
         return other
 
-    def _beds_between(self, start: int, end: int) -> tuple[list[int], float]:
+    def beds_between(self, start: int, end: int) -> tuple[list[int], float]:
         """The best bed at each end and in each stretch of a drive.
 
         With them come the most minutes that one day of it can travel, or 0 if it takes only a day.
@@ -96,20 +112,31 @@ class Calendar:
             direct, afloat, km = out.table[:, end]
             limit = min(self.rules.minutes, self.rules.km * direct / km if km else math.inf)
             chosen = [node for node in (start, end) if self.bed[node] < math.inf]
+            dislike = self.bed + _MISPLACED_NIGHT / 2 * (self.bed >= DULL_BED)
+            dislike[list(self.rules.liked)] -= list(self.rules.liked.values())
             for reach, node in ((out, start), (back, end)):
                 if self.bed[node] > GOOD_BED:
                     away = np.where(reach.minutes > limit, np.inf, reach.minutes + reach.afloat)
-                    prices = (self.bed + away * weight for weight in (0.3, 1.2))
+                    prices = (dislike + away * weight for weight in (0.3, 1.2))
                     chosen += [int(price.argmin()) for price in prices if price.min() < np.inf]
             if limit / 4 < direct < math.inf:
                 along = out.minutes + out.afloat
                 detour = along + back.minutes + back.afloat - along[end]
-                towns = np.flatnonzero((detour <= max(70, min(direct / 4, 180))) & np.isfinite(self.bed))
-                towns = towns[np.argsort(detour[towns] / 2.5 + self.bed[towns], kind="stable")]
+                towns = np.flatnonzero((detour <= max(90, min(direct / 4, 180))) & np.isfinite(self.bed))
+                towns = towns[np.argsort(detour[towns] / 2.5 + dislike[towns], kind="stable")]
                 stretches = along[towns] // max(10, limit / 7)
                 chosen += towns[np.unique(stretches, return_index=True)[1]].tolist()
             self._between[start, end] = list(dict.fromkeys(chosen)), (limit + afloat) * (direct > limit)
         return self._between[start, end]
+
+    def beds_near(self, node: int) -> list[int]:
+        """The best few other beds around one."""
+        price = self.bed + self.network.reach(node).table[:KM].sum(axis=0) / 3
+        return [
+            bed
+            for bed in np.argsort(price, kind="stable")[:4].tolist()
+            if bed != node and price[bed] < np.inf
+        ]
 
     def _nights(self, slots: list[Call]) -> tuple[Ints, Ints, dict[int, float]]:
         """Each night as slots done and a bed, and the beds from which a whole day may be spent driving."""
@@ -130,7 +157,7 @@ class Calendar:
         best = np.argsort(price, axis=1, kind="stable")[:, : 4 if self.rules.nights_each < 3 else 8]
         done, beds, halts = [0], [nodes[0]], dict[int, float]()
         for at, (here, there) in enumerate(itertools.pairwise([*nodes, nodes[-1]])):
-            between, a_day = self._beds_between(here, there)
+            between, a_day = self.beds_between(here, there)
             near = best[at][price[at, best[at]] < np.inf]
             if here == there and at < len(nodes) - 1:  # nobody drives far to go on with the same visit
                 near = near[away[at, near] <= 30]
@@ -181,9 +208,7 @@ class Calendar:
             visited[done[end]] - visited[done[start]],
         )
         final = end == len(bed) - 1
-        hours = (
-            visiting + (minutes + np.minimum(afloat, _FERRY_AWAKE_MINUTES)) / 60 + _HAND_BACK_HOURS * final
-        )
+        hours = visiting + (minutes + np.minimum(afloat, _FERRY_AWAKE_MINUTES)) / 60 + HAND_BACK_HOURS * final
         fits = (minutes <= rules.minutes) & (travel[:, KM] <= rules.km)
         fits &= ((hours <= rules.hours + 0.01) | (visiting == 0)) & (
             (afloat <= 300) | (minutes <= rules.minutes / 2)
@@ -191,14 +216,19 @@ class Calendar:
         start, end, minutes, hours, final = (each[fits] for each in (start, end, minutes, hours, final))
         broken = 1.0 * final * (afloat[fits] > (rules.last_day_afloat or math.inf))
         if (most := rules.last_day_minutes) is not None:
-            over = np.maximum(minutes - most, 60 * (hours - _HAND_BACK_HOURS - 2) - most)
+            over = np.maximum(minutes - most, 60 * (hours - HAND_BACK_HOURS - 2) - most)
             broken += final * np.ceil(over.clip(0) / 60)
         if rules.nights_each > 1:  # an idle day in a dull town is not what a longer stay is for
             broken += (hours == 0) & (self.bed[bed[end]] >= GOOD_BED - 1)
         for node in rules.stays.keys() & firsts.keys():
             there = ((bed[start] == node) & (start > 0)) | ((bed[end] == node) & ~final)
             broken += 40 * ((done[start] <= firsts[node]) & (firsts[node] < done[end]) & ~there)
-        return _Days(slots, done, bed, start, end, minutes, hours, broken)
+        misplaced = 1.0 * ((self.bed[bed[end]] >= DULL_BED) & ~final)
+        for node in firsts.keys() & rules.wished_towns:
+            away = self.network.reach(node).minutes[bed]
+            seen = (done[start] <= firsts[node]) & (firsts[node] < done[end])
+            misplaced += seen & (np.minimum(away[start], away[end]) > _AN_EVENING_AWAY)
+        return _Days(slots, done, bed, start, end, minutes, hours, broken, misplaced)
 
     def days_needed(self, tour: Sequence[Call]) -> float:
         """Infinite where some stretch has no bed within a day's drive."""
@@ -210,18 +240,21 @@ class Calendar:
             reached[days.end[reached[days.start]]] = True
         return count if reached[-1] else math.inf
 
-    def wishes_broken(self, tour: Sequence[Call], most_days: int) -> float:
-        """How far the best days fall short of the wishes in the rules; infinite if the tour does not fit."""
-        rules = self.rules
-        if (
+    def shortfall(self, tour: Sequence[Call], most_days: int) -> Shortfall:
+        rules, days = self.rules, self._possible_days(tour)
+        fewest = np.where(np.arange(len(days.bed)) == 0, 0, np.inf)
+        for _ in range(most_days):
+            np.minimum.at(fewest, days.end, fewest[days.start] + days.misplaced)
+        broken = 0.0 if fewest[-1] < math.inf else math.inf
+        wishful = (
             rules.stays
             or rules.nights_each > 1
             or rules.last_day_afloat
             or rules.last_day_minutes is not None
-        ):
-            cost = _Chain(self, self._possible_days(tour), most_days, 0).totals.min()
-            return float(np.floor(cost / _BROKEN_WISH + 0.1))
-        return 0 if self.days_needed(tour) <= most_days else math.inf
+        )
+        if wishful and not broken:
+            broken = float(np.floor(_Chain(self, days, most_days, 0).totals.min() / _BROKEN_WISH + 0.1))
+        return Shortfall(broken, float(fewest[-1]))
 
     def split(self, tour: Sequence[Call], most_days: int, *, leisurely: bool) -> list[Day]:
         """As many days as the tour fills, up to `most_days`. It must fit in that many."""
@@ -272,6 +305,8 @@ class _Chain:
             _BROKEN_WISH * wrong * (1 + 2 * asked) + rules.moving * (1 + (runs == 1) / 2) + 200 * asked
         )
         self._leaving += 40 * np.abs(runs - before) * (before > 0) * ~asked
+        liked = np.array([rules.liked.get(node, 0) for node in days.bed.tolist()])
+        self._leaving -= np.minimum(_FIRST_NIGHT * liked, _MOST_FOR_A_FIRST_NIGHT)
         self._leaving[:, 0] = 0
 
         final, hours = days.end == count - 1, days.hours
@@ -281,6 +316,7 @@ class _Chain:
         cost = (
             np.where(hours > 0, busy, _FREE_DAY * (bed >= 0) + bed.clip(0)) + bed + _BROKEN_WISH * days.broken
         )
+        cost += _MISPLACED_NIGHT * days.misplaced - liked[days.end] * ~final
         stays = (days.bed[days.start] == days.bed[days.end]) & (days.start > 0) & ~final
         lat, lon = calendar.network.lat[days.bed], calendar.network.lon[days.bed]
         moved = straight_km(lat[days.start], lon[days.start], lat[days.end], lon[days.end])

@@ -5,12 +5,33 @@ import math
 import numpy as np
 
 from tripdemo.world.days.calendar import Call, Day, merged
-from tripdemo.world.days.free_days import with_free_days
+from tripdemo.world.days.free_days import with_free_days, with_outings
 from tripdemo.world.roads.network import MINUTES
+from tripdemo.world.stops.survey import Survey
 from tripdemo.world.stops.tour import DETOUR_MINUTES_A_POINT, Tour
 
+_NO_TRANSFER = 1.25  # what it is worth to be based where the car is picked up
 
-def day_trips(tour: Tour, base: int) -> list[Day]:
+
+def best_base(found: Survey, ends: list[int], limit: int) -> int:
+    """The pleasant town from which the most that is wished for, or worth seeing, is an easy day out."""
+    calendar, menu = found.calendar, found.menu
+    worth = menu.worth.copy()
+    worth[menu.proposed] *= 3
+    worth[menu.required] *= 6
+    sights = np.argsort(-worth, kind="stable")[:12]
+    away = np.array(
+        [calendar.network.reach(int(node)).table[:2, : len(worth)].sum(axis=0) for node in sights]
+    )
+    merit = (worth[sights, None] * np.exp(-away / min(70, limit / 4))).sum(axis=0)
+    merit /= 1 + calendar.bed[: len(worth)].clip(0) / 25
+    merit[ends[0]] *= _NO_TRANSFER
+    for end in ends:
+        merit[calendar.network.reach(end).minutes[: len(worth)] > limit] = 0
+    return int(merit.argmax()) if merit.max() > 0 else ends[0]
+
+
+def day_trips(found: Survey, tour: Tour, base: int) -> list[Day]:
     """`tour` has not been grown. Its start and its finish are each within a day's drive of the base."""
     calendar, menu, brief, (start, finish) = tour.calendar, tour.menu, tour.brief, tour.fixed
     business, limit = brief.style == "business", calendar.rules.minutes
@@ -56,4 +77,5 @@ def day_trips(tour: Tour, base: int) -> list[Day]:
         if days and len(day) == 2:
             break
         days.append(merged(day))
-    return with_free_days(calendar, days, usable, {}) + [merged([Call(base), Call(finish)])] * leaving
+    days = with_free_days(found, days, usable) + [merged([Call(base), Call(finish)])] * leaving
+    return days if business else with_outings(found, days, brief.rest_days or 0)

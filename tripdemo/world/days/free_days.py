@@ -1,40 +1,69 @@
 """Spends the days and the evenings that a tour leaves over."""
 
 import math
-from collections.abc import Mapping
+from collections import Counter
+
+import numpy as np
 
 from tripdemo.world.days.calendar import Calendar, Call, Day
 from tripdemo.world.files import Floats
+from tripdemo.world.roads.network import MINUTES
+from tripdemo.world.stops.survey import Survey
+
+_FREE_DAY_HOURS, _ENOUGH_HOURS = 4.5, 1.5
+_LONGEST_OUTING_MINUTES = 270
 
 
-def with_free_days(calendar: Calendar, days: list[Day], total: int, appeal: Mapping[int, float]) -> list[Day]:
-    """Make up the total with days in one place, spread out and in the most appealing beds."""
-    extra, beds = [0] * len(days), [day[-1].node for day in days]
-    still = [at for at, day in enumerate(days) if len(day) == 1]
+def left_to_do(found: Survey, days: list[Day], bed: int) -> float:
+    """The hours of things to do at a bed that these days leave over. Each free day there takes some."""
+    spent = sum(call.hours for day in days for call in day if call.node == bed)
+    free = sum(day == [Call(bed)] for day in days)
+    return (float(found.to_do[bed]) if bed < len(found.to_do) else 0) - spent - _FREE_DAY_HOURS * free
+
+
+def with_free_days(found: Survey, days: list[Day], total: int) -> list[Day]:
+    """Make up the total with days in one place: where most is left to do, and the party's interests are."""
+    calendar, days = found.calendar, list(days)
     # A free day comes after the last drive only on a trip that has few drives to put it between.
-    at_the_end = total >= 2 * (len(days) - len(still)) + 2 and calendar.rules.nights_each == 1
-    nights = range(max(1, len(days) - (not at_the_end)))
-    for _ in range(total - len(days)):
-
-        def worth(night: int) -> float:
-            bed = beds[night]
-            taken = sum(extra[other] for other in nights if beds[other] == bed)
-            breaks = [-1, len(days), *still, *(at - 1 for at in still), *(at for at in nights if extra[at])]
-            gap = min(4, *(abs(night - other) for other in breaks))
-            liked = (1 + appeal.get(bed, 0)) / (1 + max(0.0, calendar.bed[bed] - 5) / 6)
-            liked /= 2 if night in (0, len(days) - 1) else 1
-            to_come = any(call.node == bed and call.hours for day in days[night + 1 :] for call in day)
-            liked /= 4 if to_come else 1
-            return (not calendar.is_capped(bed)) * liked * (1 + gap) / (1 + taken) / (1 + extra[night] / 2)
-
-        extra[max(nights, key=worth)] += 1
-
-    days = [
-        each
-        for day, bed, count in zip(days, beds, extra, strict=True)
-        for each in (day, *[[Call(bed)]] * count)
-    ]
+    at_the_end = total >= 2 * sum(len(day) > 1 for day in days) + 2 and calendar.rules.nights_each == 1
+    while len(days) < total:
+        beds = [day[-1].node for day in days]
+        left, slept = {bed: left_to_do(found, days, bed) for bed in set(beds)}, Counter(beds)
+        still = [-1, len(days), *(at for at, day in enumerate(days) if len(day) == 1)]
+        worths = []
+        for night, bed in enumerate(beds[: max(1, len(days) - (not at_the_end))]):
+            gap = min(4, *(abs(night + 0.5 - other) for other in still))
+            gap -= sum(len(day) == 1 for day in days[max(0, night - 2) : night + 4]) / 4
+            liked = (1 + calendar.rules.liked.get(bed, 0) / 8) / (1 + max(0.0, calendar.bed[bed] - 5) / 6)
+            to_come = any(call.node == bed and call.hours for day in days[night + 2 :] for call in day)
+            to_do = min(left[bed], 8) if left[bed] >= _ENOUGH_HOURS else 0.3 / slept[bed]
+            worths.append((not calendar.is_capped(bed)) * liked * to_do * (2 + gap) / (1 + 3 * to_come))
+        night = worths.index(max(worths))
+        days.insert(night + 1, [Call(beds[night])])
     return _seen_first(days)
+
+
+def with_outings(found: Survey, days: list[Day], rest_days: int) -> list[Day]:
+    """A free day with nothing left to do becomes a day out, but for as many as are to be kept for rest."""
+    calendar, menu, days = found.calendar, found.menu, list(days)
+    for at in reversed(range(len(days) - (calendar.rules.last_day_minutes is not None))):
+        bed = days[at][0].node
+        idle = days[at] == [Call(bed)] and left_to_do(found, days, bed) + _FREE_DAY_HOURS < _ENOUGH_HOURS
+        if not idle or sum(len(day) == 1 for day in days) <= rest_days:
+            continue
+        there = calendar.network.reach(bed).table[:, : len(menu.worth)]
+        merit = menu.worth * (1 + 9 * (found.to_do > 0)) / (40 + there[MINUTES])
+        # A town of which the guide knows nothing is not worth a long drive.
+        farthest = np.where(found.to_do > 0, _LONGEST_OUTING_MINUTES, _LONGEST_OUTING_MINUTES / 2)
+        merit[(2 * there[:2].sum(axis=0) > farthest) | (there[MINUTES] == 0)] = 0
+        merit[[call.node for day in days for call in day if call.node < len(merit)]] = 0
+        for node in [node for node in merit.argsort(kind="stable")[::-1][:3].tolist() if merit[node]]:
+            spare = math.floor(calendar.rules.hours - 1 - 2 * there[:2, node].sum() / 60)
+            outing = [Call(bed), Call(node, min(float(menu.hours[node]), spare, 6)), Call(bed)]
+            if spare > 0 and calendar.within_limits(outing):
+                days[at] = outing
+                break
+    return days
 
 
 def _seen_first(days: list[Day]) -> list[Day]:

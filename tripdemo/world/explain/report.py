@@ -1,15 +1,15 @@
 """Writes a draft out as a route."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from tripdemo.world.atlas.guide import Place
 from tripdemo.world.atlas.unsafe import warnings_for
 from tripdemo.world.days.draft import Draft
+from tripdemo.world.explain.left_out import left_out
 from tripdemo.world.explain.notes import notes_on
 from tripdemo.world.explain.phrases import listed
-from tripdemo.world.explain.why_not import unmet_wishes
-from tripdemo.world.route import Destination, Route, RouteDay, Stop, Terrain
+from tripdemo.world.route import Destination, Route, RouteDay, Stop, Terrain, Unmet
 from tripdemo.world.stops.asked import Wished
 
 
@@ -58,7 +58,7 @@ def _dangers(wished: Wished, draft: Draft) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, [*wished.risked, *warnings_for(called)])))
 
 
-def write_route(destination: Destination, wished: Wished, draft: Draft) -> Route:
+def write_route(destination: Destination, wished: Wished, draft: Draft, unmet: Iterable[Unmet]) -> Route:
     days, visited, home = tuple(_route_days(draft)), draft.visited, draft.survey.gathered.pool.home
     terrains = Counter[Terrain]()
     for leg in (leg for day in days for leg in day.legs):
@@ -79,8 +79,9 @@ def write_route(destination: Destination, wished: Wished, draft: Draft) -> Route
         notes=(*respelt, *notes_on(wished, draft, days)),
         dangers=_dangers(wished, draft),
         provenance=_provenance(visited),
-        unmet=tuple(unmet_wishes(wished, draft)),
+        unmet=tuple(unmet),
         drives=tuple(dict.fromkeys(point.drive.name for point in draft.followed if point.drive)),
         router_failure=draft.router_failure,
         days=days,
+        left_out=left_out(draft),
     )

@@ -33,7 +33,8 @@ def unmet_wishes(wished: Wished, draft: Draft) -> Iterator[Unmet]:
     yield from _limits(wished, draft)
     for tag in dict.fromkeys(wished.brief.interests):
         if tag != "family" and not any(tag in place.tags for place in draft.visited):
-            yield Unmet(kind="interest", name=tag, why=f"No stop known for “{tag}” fits this route.")
+            why = f"No stop that the guide knows for “{tag}” fits this route."
+            yield Unmet(kind="interest", name=tag, why=why)
 
 
 def _places(wished: Wished, draft: Draft) -> Iterator[Unmet]:

@@ -1,5 +1,6 @@
 """Finds what a name in a wish means, near the trip."""
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,6 +10,7 @@ from tripdemo.world.atlas.gazetteer import gazetteer
 from tripdemo.world.atlas.guide import Place, known_places
 from tripdemo.world.atlas.land import straight_km
 from tripdemo.world.atlas.spelling import fold, words
+from tripdemo.world.atlas.things import wordings
 from tripdemo.world.names.lookup import not_places, readings
 
 _NEAR_KM, _FAR_KM = 300, 1200
@@ -33,20 +35,29 @@ def km_between(places: Sequence[Place], others: Sequence[Place]) -> np.typing.ND
     return np.asarray(straight_km(here[:, :1], here[:, 1:], *there.T).min(axis=1))
 
 
-def _mentioning(name: str, within: Sequence[Area]) -> Place | None:
-    """A stop whose name or line holds the name: "Etna" is Mount Etna, and "the Uffizi" is in Florence."""
+def _mentioning(name: str, within: Sequence[Area], *, in_things: bool) -> Place | None:
+    """A stop whose name, line or things to do hold the name: "Etna" is Mount Etna, and "the Uffizi" is in Florence."""
     phrase = " ".join(words(name)).removeprefix("the ")
     if len(phrase) < 4 or fold(name) in not_places():
         return None
     anchors = [area.anchor for area in within if area.anchor]
     local = known_within(anchors, _NEAR_KM).union(*(area.known for area in within))
     nearby = [place for place in known_places() if place in local]
-    for in_name in (True, False):
-        for place in nearby:
-            text = " ".join((place.name, *place.aka)) if in_name else place.note.partition(" ")[2]
-            capitals = words(" ".join(word for word in text.split() if not word.islower()))
-            if f" {phrase} " in f" {' '.join(words(text))} " and phrase.split()[0] in capitals:
-                return place
+    texts = itertools.chain(
+        ((place, " ".join((place.name, *place.aka))) for place in nearby),
+        ((place, place.note.partition(" ")[2]) for place in nearby),
+        (
+            (place, text.partition(" ")[2])
+            for place in nearby
+            if in_things
+            for _, text in wordings(place)
+            if name in text
+        ),
+    )
+    for place, text in texts:
+        capitals = words(" ".join(word for word in text.split() if not word.islower()))
+        if f" {phrase} " in f" {' '.join(words(text))} " and phrase.split()[0] in capitals:
+            return place
     return None
 
 
@@ -92,7 +103,9 @@ def locate(name: str, within: Sequence[Area]) -> Area | None:
 
     best = max(found, key=likelihood, default=None)
     doubtful = best is None or remoteness(best, within) > _NEAR_KM or best.weight < 45
-    if doubtful and within and (place := _mentioning(name, within)):
+    # Many things to do have a well-known name in them, as in "see the California redwoods".
+    obscure = best is None or best.weight < 70
+    if doubtful and within and (place := _mentioning(name, within, in_things=obscure)):
         return place_area(f"mention:{place.identity}", place, 70)
     if best and fold(best.name) != fold(name) and remoteness(best, within) > _FAR_KM:
         # On the other side of the world, a near spelling or a small town's other name is a coincidence.

@@ -71,6 +71,11 @@ class Car:
             else self.boot
         )
 
+    def boot_for(self, travelers: int) -> int:
+        """Litres in all the vehicles that the party needs."""
+        count = self.needed_for(travelers)
+        return self.boot_with(math.ceil(travelers / count)) * count
+
     def energy(self, legs: Iterable[Leg], *, cold: bool = False) -> float:
         """Litres or kWh."""
         official = sum(leg.km * _ROAD_USE[leg.terrain] for leg in legs) * self.consumption / 100
@@ -106,6 +111,12 @@ def fleet(country: str | None = None) -> tuple[Car, ...]:
         if country in market["countries"].split():
             return tuple(_by_name()[_key(model)] for model in market["models"])
     return _cars("car")
+
+
+def hire_cars() -> tuple[Car, ...]:
+    """Those of every country, and of Europe first."""
+    abroad = (_by_name()[_key(model)] for market in _table()["market"] for model in market["models"])
+    return tuple(dict.fromkeys((*_cars("car"), *abroad)))
 
 
 def campers() -> tuple[Car, ...]:

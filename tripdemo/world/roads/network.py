@@ -19,7 +19,7 @@ from tripdemo.world.atlas.seasons import SeasonalRoad, roads_on, seasonal_roads
 from tripdemo.world.days.beds import listed_towns
 from tripdemo.world.files import Floats, Ints, Mask
 from tripdemo.world.roads.lanes import INLET, LIKELY, LONG, WIDE_INLET, Nodes, presume_lanes
-from tripdemo.world.roads.mapped import GRAVEL, LISTED, MOTORWAY, Edges, roads, rules
+from tripdemo.world.roads.mapped import GRAVEL, LANE, LISTED, MOTORWAY, Edges, roads, rules
 from tripdemo.world.route import Leg, Terrain
 
 _MINUTES_SPAN, _AFLOAT_SPAN = 2.0**20, 2.0**13
@@ -28,7 +28,7 @@ _STREET_MINUTES = 6
 _FERRY_DISLIKE = 1.5
 _ON_REQUEST = ("Channel Tunnel",)  # dearer than the ferry beside it
 _LISTED_LIKING = 0.75
-_UNCERTAIN_KM = 20
+_UNCERTAIN_KM, _MOUNTAIN_LANE_KM = 20, 25
 _SHORE_ROAD_PACE = np.array([0.96, 0.92, 0.87, 0.85, 1])
 _TERRAINS: tuple[Terrain, ...] = ("flat", "hills", "mountain", "mountain", "desert", "coast", "gravel")
 _COAST, _GRAVEL = 5, 6
@@ -237,6 +237,10 @@ class Network:
         estimated = sum(self.apart(*pair)[MINUTES] for pair in measured if pair not in self._measured)
         real = sum(leg.minutes for pair, leg in measured.items() if pair not in self._measured)
         self._pace *= max(1.0, real / estimated) if estimated else 1
+        self.adopt(measured)
+
+    def adopt(self, measured: Mapping[tuple[int, int], Leg]) -> None:
+        """Take these legs' figures in the place of the estimates."""
         self._measured |= measured
         self._reach.clear()
         self._nearby.clear()
@@ -267,6 +271,9 @@ class Network:
         # A very long way round, with no known cause, may stand for a road that the map lacks.
         explained = self.cut or edges.km[edges.kind == LISTED].sum() > km / 3
         roundabout = not explained and km > 20 + 2.5 * land.straight_km(a.lat, a.lon, b.lat, b.lon)
+        # Among mountains, the real road may have to go round by another valley.
+        steep = np.isin(self._terrain[numbers], (land.MOUNTAIN, land.ALPS)) & (edges.kind == LANE)
+        presumed = edges.km[steep].sum() > max(_MOUNTAIN_LANE_KM, km / 5)
         return Leg(
             start=a.name,
             end=b.name,
@@ -277,7 +284,7 @@ class Network:
             ferry_minutes=int(afloat),
             crossings=int(np.count_nonzero(np.diff(edges.afloat > 0, prepend=False)) + 1) // 2,
             path=tuple(course[1:-1]),
-            uncertain=bool(edges.guessed.sum() > max(_UNCERTAIN_KM, km / 7) or roundabout),
+            uncertain=bool(edges.guessed.sum() > max(_UNCERTAIN_KM, km / 7) or roundabout or presumed),
             seasonal_roads=tuple(road.name for road in roads_on(course)),
             crossing_names=self._crossings(edges),
             countries=self._countries(edges),

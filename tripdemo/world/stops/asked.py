@@ -10,6 +10,7 @@ from tripdemo.world.atlas.areas import Area, area_for
 from tripdemo.world.atlas.drives import Drive
 from tripdemo.world.atlas.guide import Place, as_known, town_place
 from tripdemo.world.atlas.land import straight_km
+from tripdemo.world.atlas.things import is_shut
 from tripdemo.world.atlas.unsafe import warning_of, warnings_for
 from tripdemo.world.explain.phrases import season
 from tripdemo.world.files import Mask
@@ -52,18 +53,22 @@ class Wished:
         self.finish = self._end("finish", brief.finish_at)
 
         seen = self._found("place", brief.must_see, "so it is not on the route")
-        self.must_see = {name: self._best_stop(area) for name, area in seen.items() if not area.drive}
+        self.must_see = {name: self.best_stop(area) for name, area in seen.items() if not area.drive}
+        for name, place in list(self.must_see.items()):
+            if brief.month and is_shut(name, place, brief.month):
+                self.refuse("place", name, f"{name} is usually closed in {calendar.month_name[brief.month]}.")
+                del self.must_see[name]
         optional = (*brief.maybe_see, *brief.proposed)
         proposed = self._found("place", optional, "so a verified stop takes its place", optional=True)
-        self.proposed = {name: self._best_stop(area) for name, area in proposed.items()}
+        self.proposed = {name: self.best_stop(area) for name, area in proposed.items()}
         stays = self._found("stay", [stay.place for stay in brief.stays], "so no night is spent there")
         nights = {stay.place: stay.nights for stay in brief.stays}
         self.stays = [
-            WishedStay(name, area, self._best_bed(area), nights[name]) for name, area in stays.items()
+            WishedStay(name, area, self.best_bed(area), nights[name]) for name, area in stays.items()
         ]
 
         driven = self._found("drive", brief.drives, "so it is not followed")
-        self.must_see |= {name: self._best_stop(area) for name, area in driven.items() if not area.drive}
+        self.must_see |= {name: self.best_stop(area) for name, area in driven.items() if not area.drive}
         self.drives = dict[str, Drive]()
         for name, area in ({area.name: area for area in self.areas} | driven | seen).items():
             if area.drive and area.drive not in self.drives.values() and self._drivable(name, area):
@@ -120,7 +125,7 @@ class Wished:
             why = f"it is about {round(km, -2):,.0f} km away, too far to drive in these days"
             self.refuse(kind, name, f"The trip does not {kind} in {area.name}: {why}.")
             return None
-        return self._best_bed(area) if area.place and self.brief.one_base else as_known(area.anchor)
+        return self.best_bed(area) if area.place and self.brief.one_base else as_known(area.anchor)
 
     def _drivable(self, name: str, area: Area) -> bool:
         assert area.drive
@@ -141,12 +146,12 @@ class Wished:
         away = dict(zip(places, km_between(places, marks).tolist(), strict=True))
         return min(places, key=lambda p: p.rank + (not p.region) - p.hours / 12 + away[p] / 300, default=None)
 
-    def _best_stop(self, area: Area) -> Place:
+    def best_stop(self, area: Area) -> Place:
         """A wish to see a whole area is met by one of its best stops."""
         assert area.anchor
         return as_known(area.place or self.best_of(area.known) or area.anchor)
 
-    def _best_bed(self, area: Area) -> Place:
+    def best_bed(self, area: Area) -> Place:
         assert area.anchor
         if area.landmark and not area.anchor.beds:
             return area.landmark.bed

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from tripdemo.world.atlas import land
-from tripdemo.world.atlas.activities import activities
 from tripdemo.world.atlas.gazetteer import gazetteer
 from tripdemo.world.atlas.guide import Place, town_place
+from tripdemo.world.atlas.things import doable, things_at
 from tripdemo.world.files import Ints, Mask
 from tripdemo.world.route import Effort
 
@@ -21,6 +21,8 @@ _THINGS_TO_DO = {
     "wildlife": "the wildlife", "hiking": "the walking", "nature": "the landscape", "scenic": "the views",
     "spa": "the baths and springs", "desert": "the desert", "ski": "the winter sports",
 }  # fmt: skip
+_LONGEST_UNLISTED_HOURS = 6
+_AT_LEISURE_HOURS = 1  # a town takes longer than its sights do
 
 
 def suburbs(rows: Ints, scale: float = 1) -> Mask:
@@ -83,6 +85,9 @@ def _described(place: Place, scenery: list[str]) -> Place:
         else 2 + sum(people >= step for step in (10_000, 100_000, 400_000)) + 3 * (people > 10**6)
     )
     hours = min(8, hours + (place.rank == 1) * (1 + (size == "city")))
+    hours = max(
+        hours, min(_LONGEST_UNLISTED_HOURS, round(0.6 * sum(thing.hours for thing in things_at(place))))
+    )
     reasons = [_THINGS_TO_DO[tag] for tag in place.tags if tag in _THINGS_TO_DO]
     if reasons:
         note = f"Visit {place.name} for {' and '.join(reasons[:2])}."
@@ -98,11 +103,14 @@ def _described(place: Place, scenery: list[str]) -> Place:
 
 
 def suited(place: Place, month: int | None, effort: Effort) -> Place:
-    """The place with hours only for what can be done there in that month and with that effort."""
-    found = activities(place)
-    possible = [thing for thing in found if thing.suits(month, effort)]
-    if not found or any(not thing.spare for thing in possible):
+    """The place with hours and tags only for what can be done there in that month and with that effort."""
+    found, possible = things_at(place), doable(place, month, effort)
+    if not found:
         return place
-    if not possible or (place.sight and place.rank > 1):
-        return replace(place, hours=0)
-    return replace(place, hours=min(place.hours, 2), rank=place.rank + (place.rank == 2))
+    gone = {kind for thing in found for kind in thing.kinds} - {k for thing in possible for k in thing.kinds}
+    hours = sum(thing.hours for thing in possible)
+    return replace(
+        place,
+        hours=min(place.hours, hours + _AT_LEISURE_HOURS * (place.beds and hours > 0)),
+        tags=tuple(tag for tag in place.tags if tag not in gone),
+    )

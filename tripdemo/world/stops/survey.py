@@ -15,11 +15,21 @@ from tripdemo.world.roads.network import Network
 from tripdemo.world.stops.asked import Wished
 from tripdemo.world.stops.gathering import Gathered, gather
 from tripdemo.world.stops.sights import described, suited
-from tripdemo.world.stops.tastes import Pace, appeal, pace_for, pointless, unwanted
+from tripdemo.world.stops.tastes import (
+    Pace,
+    appeal,
+    interests_met,
+    liked_things,
+    pace_for,
+    pointless,
+    unwanted,
+)
 from tripdemo.world.stops.tour import Menu
 
 _KEPT_BED, _LAST_RESORT = -12, 400
 _SHORT_FERRY_MINUTES = 55
+_A_GOOD_STAY_HOURS, _A_FAIR_STAY_HOURS, _A_WISHED_TOWN_HOURS = 8, 5, 4
+_NIGHT_AT_AN_INTEREST, _NIGHT_AT_A_WISH = 9, 10  # in the unit of days/calendar.py
 
 
 class Survey(NamedTuple):
@@ -30,10 +40,16 @@ class Survey(NamedTuple):
     menu: Menu
     pace: Pace
     shut: list[Place]
+    to_do: Floats
+    """The hours of things that the party could do by day at each place."""
 
 
 def survey(wished: Wished) -> Survey:
-    brief, found = wished.brief, gather(wished)
+    return survey_of(gather(wished), wished)
+
+
+def survey_of(found: Gathered, wished: Wished) -> Survey:
+    brief = wished.brief
     network = Network(
         found.zone,
         found.places,
@@ -55,6 +71,8 @@ def survey(wished: Wished) -> Survey:
     ):
         calendar.rules = replace(calendar.rules, stays={half: (1, None)} | calendar.rules.stays)
 
+    places = network.places
+
     def open_nodes(wanted: list[Place]) -> list[int]:
         return [node[place] for place in dict.fromkeys(wanted) if worth[node[place]]]
 
@@ -66,13 +84,17 @@ def survey(wished: Wished) -> Survey:
         proposed=open_nodes([*found.proposed.values()]),
         kept=open_nodes(found.kept),
         themes=[
-            [at for at, p in enumerate(network.places) if tag in p.tags and worth[at]]
-            for tag in brief.interests
+            *(
+                [at for at, p in enumerate(places) if p.name in names and worth[at]]
+                for names in brief.offering
+            ),
+            *([at for at, p in enumerate(places) if tag in p.tags and worth[at]] for tag in brief.interests),
         ],
         famous=open_nodes([place for place in found.pool.famous if not unwanted(place, brief)]),
         onward=found.onward,
     )
-    return Survey(found, node, calendar, menu, pace, shut)
+    to_do = [sum(t.hours for t in liked_things(place, brief) if t.time != "evening") for place in places]
+    return Survey(found, node, calendar, menu, pace, shut, np.array(to_do))
 
 
 def _worth_and_hours(
@@ -84,8 +106,13 @@ def _worth_and_hours(
         if place in shut or place not in found.pool.worth or not wished.allows(place):
             continue
         worth[at], hours[at] = found.pool.worth[place] * appeal(full, brief), full.hours
+        if place.beds and (place in found.required or interests_met(full, brief) >= 1):
+            to_do = sum(t.hours for t in liked_things(full, brief) if t.time != "evening")
+            hours[at] = max(
+                full.hours, min(to_do, _A_GOOD_STAY_HOURS if place.rank == 1 else _A_FAIR_STAY_HOURS)
+            )
         if place in found.required:  # what was asked for is worth a look, even with little to do there
-            hours[at] = max(1, full.hours)
+            hours[at] = max(_A_WISHED_TOWN_HOURS if place.beds and place.rank < 3 else 1, hours[at])
         elif brief.from_home and place is start:
             hours[at] = 0
         elif pointless(full, brief):
@@ -109,6 +136,7 @@ def _calendar(found: Gathered, network: Network, shut: list[Place], pace: Pace, 
     bed[ends] = np.minimum(bed[ends], np.where(np.isfinite(bed[ends]), 10, _LAST_RESORT))
     afloat = network.reach(ends[0]).afloat[: len(found.places)]
     island_tour = not found.onward and brief.days > 4 and bool((afloat > _SHORT_FERRY_MINUTES).any())
+    interests = [interests_met(place, brief) for place in network.places]
     rules = DayRules(
         minutes=brief.max_drive_minutes,
         km=math.inf if brief.max_drive_km is None else brief.max_drive_km,
@@ -123,6 +151,19 @@ def _calendar(found: Gathered, network: Network, shut: list[Place], pace: Pace, 
         },
         earlier=earlier,
         moving=pace.moving,
+        wished_towns=tuple(
+            at
+            for at, place in enumerate(found.places)
+            if place.beds
+            and not brief.one_base
+            and (
+                place.rank < 3 if place in found.must_see.values() else place.rank == 1 and interests[at] >= 1
+            )
+        ),
+        liked={
+            at: _NIGHT_AT_AN_INTEREST * interests[at] + _NIGHT_AT_A_WISH * (place in found.required)
+            for at, place in enumerate(found.places)
+        },
     )
     return Calendar(network, rules, bed, ends)
 

@@ -3,9 +3,9 @@
 import math
 from typing import NamedTuple
 
-from tripdemo.world.atlas.activities import activities
 from tripdemo.world.atlas.guide import Place
-from tripdemo.world.route import RouteBrief
+from tripdemo.world.atlas.things import doable, things_at
+from tripdemo.world.route import RouteBrief, Thing
 
 _STYLE_TAGS = {
     "family": {"family", "beach", "wildlife", "lake"},
@@ -16,24 +16,39 @@ _STYLE_TAGS = {
 }
 
 
+def liked_things(place: Place, brief: RouteBrief) -> list[Thing]:
+    """What the party can do at a place, and has not refused. Only skiers ski."""
+    refused = {*brief.avoid, *(() if "ski" in brief.interests else ("ski",))}
+    return [thing for thing in doable(place, brief.month, brief.effort) if refused.isdisjoint(thing.kinds)]
+
+
 def unwanted(place: Place, brief: RouteBrief) -> bool:
-    """A museum of any subject counts as art for those who want neither."""
+    """Whether the party has refused what the place is best known for."""
     on_foot = brief.effort != "any" and place.sight and place.tags[:1] == ("hiking",)
-    return on_foot or not {*place.tags, *["art"] * ("museum" in place.note.lower())}.isdisjoint(brief.avoid)
+    best = [kind for thing in things_at(place)[:1] for kind in thing.kinds] if brief.avoid else []
+    return on_foot or not {*place.tags, *best}.isdisjoint(brief.avoid)
+
+
+def interests_met(place: Place, brief: RouteBrief) -> float:
+    """How many of the party's interests a place serves. One that it is not known for counts for less."""
+    if not (brief.interests or brief.offering):
+        return 0
+    known_for = set(place.tags) & set(brief.interests)
+    also = {kind for thing in liked_things(place, brief) for kind in thing.kinds} & set(brief.interests)
+    named = sum(place.name in places for places in brief.offering)
+    return min(2, len(known_for) + 0.25 * len(also - known_for) + 0.6 * named)
 
 
 def appeal(place: Place, brief: RouteBrief) -> float:
     """A factor for the place's worth."""
-    tags = set(place.tags)
-    liked = 1 + 0.9 * min(2, len(tags & set(brief.interests)))
-    liked += 0.2 * bool(tags & _STYLE_TAGS.get(brief.style, set()))
+    liked = 1 + 0.9 * interests_met(place, brief)
+    liked += 0.2 * bool(set(place.tags) & _STYLE_TAGS.get(brief.style, set()))
     return liked * (0.25 if unwanted(place, brief) else 1)
 
 
 def pointless(place: Place, brief: RouteBrief) -> bool:
-    """Whether all that people come to a sight for is out of season, or too much effort."""
-    things = [thing for thing in activities(place) if not thing.spare] if not place.beds else []
-    return bool(things) and not any(thing.suits(brief.month, brief.effort) for thing in things)
+    """Whether what people come to a sight for is out of season, or too much effort."""
+    return not place.beds and any(not t.fits(brief.month, brief.effort) for t in things_at(place)[:1])
 
 
 class Pace(NamedTuple):

@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tripdemo.world.atlas.land import straight_km
+from tripdemo.world.days.beds import DULL_BED
 from tripdemo.world.days.calendar import Calendar, Call
 from tripdemo.world.files import Floats, Ints, Mask
 from tripdemo.world.roads.network import KM, MINUTES
 from tripdemo.world.route import RouteBrief
 from tripdemo.world.stops.tastes import Pace
 
-_GLIMPSE_HOURS = 2.5
+_GLIMPSE_HOURS, _A_VISIT_HOURS = 2.5, 3
 _LONGEST_OUTING_HOURS = 6.5
 _MOST_CHECKS = 50  # after which a step gives up at its first miss
 DETOUR_MINUTES_A_POINT = 45
@@ -66,7 +67,8 @@ class Tour:
         self.calendar, self.menu, self.brief, self.pace, self.fixed = calendar, menu, brief, pace, list(fixed)
         self.calls, self.days, self.checking = [Call(node) for node in fixed], brief.days, True
         self.loop = len(fixed) == 2 and fixed[0] == fixed[-1]
-        self._broken = calendar.wishes_broken(self.calls, self.days)
+        self._shortfall = calendar.shortfall(self.calls, self.days)
+        self._misplaced_nights = math.inf
         self._held = list(fixed)
         # A short trip cannot give two days to one city, and no outing can outlast the day.
         self.hours = np.minimum(
@@ -144,10 +146,11 @@ class Tour:
             return False
         if self.checking:
             self._checks_left -= 1
-            broken = self.calendar.wishes_broken(calls, self.days)
-            if math.isinf(broken) or (broken > self._broken and not whatever_breaks):
+            short = self.calendar.shortfall(calls, self.days)
+            worse = short.broken > self._shortfall.broken or short.misplaced_nights > self._misplaced_nights
+            if math.isinf(short.broken) or (worse and not whatever_breaks):
                 return False
-            self._broken = broken
+            self._shortfall = short
         self.calls = calls
         return True
 
@@ -226,7 +229,10 @@ class Tour:
         stops = {call.node for call in self.calls if call.hours or call.node in self.menu.essential}
         for node in sorted(stops | {self.fixed[0], self.fixed[-1]} if ends else stops, key=self._by_worth):
             now = next(call.hours for call in self.calls if call.node == node)
-            full = min(float(self.hours[node]), 24 if hours > 3 and node in self.menu.required else hours)
+            full = min(
+                float(self.hours[node]),
+                24 if hours >= _A_VISIT_HOURS and node in self.menu.required else hours,
+            )
             if self.checking and self._checks_left < -_MOST_CHECKS and now:
                 continue
             for length in dict.fromkeys((full, round((now + full) / 2))):
@@ -237,51 +243,63 @@ class Tour:
         return -self.menu.worth[node], node
 
     def grow(self) -> list[Call]:
-        menu, brief, places = self.menu, self.brief, self.calendar.network.places
-        first_look = 4 if menu.onward else 24
+        """What is required comes first and gets its time. Then come the interests, the famous and the rest."""
+        self._take_what_is_required()
+        self._take_what_is_liked()
+        self._linger(1.05, 4 if self.menu.onward and not self.menu.kept else 24)
+        self._keep_free(0 if self.brief.days < 8 else max(1, round(self.brief.days / 7)))
+        self._fill_the_days()
+        self._choose_direction()
+        self._drop_dead_ends()
+        return self.calls
+
+    def _take_what_is_required(self) -> None:
+        menu, short = self.menu, self.brief.days <= 4
         self._require()
+        # Each gets a look before any gets long.
         self._linger(1.4, 1, ends=False)
-        self._linger(1.2, _GLIMPSE_HOURS, ends=bool(menu.kept) or not menu.onward or brief.days <= 4)
-        if brief.days <= 4 and not menu.kept:
-            self._linger(1, first_look)
+        self._linger(1.2, _GLIMPSE_HOURS, ends=bool(menu.kept) or not menu.onward or short)
+        if short and not menu.kept:
+            self._linger(1, 4 if menu.onward else 24)
+        self._linger(1.05, _A_VISIT_HOURS, ends=False)
         if menu.essential:  # what is on a named drive comes before anything beside it
-            self._add([n for n in self.fixed if places[n].sight], fullness=1.1, hours=1)
-            self._linger(1, 4)
-            self._add([n for n in self.fixed if places[n].rank < 3], fullness=0.95, hours=_GLIMPSE_HOURS)
-        self._keep_free(brief.days // 10 * (not menu.kept))
+            self._add([n for n in self.fixed if self.calendar.network.places[n].sight], fullness=1.1, hours=1)
+
+    def _take_what_is_liked(self) -> None:
+        menu = self.menu
         for theme in menu.themes:
             if not any(call.hours and call.node in theme for call in self.calls):
-                self._add(theme, fullness=1.1, eagerness=3, hours=_GLIMPSE_HOURS + 1, most=1)
+                self._add(theme, fullness=1.1, eagerness=3, hours=_A_VISIT_HOURS, most=1)
+        self._keep_good_beds()
         self._add(menu.proposed, fullness=1.05, eagerness=1.5 / self.pace.roaming, hours=2 * _GLIMPSE_HOURS)
-        self._add(menu.kept, fullness=1.15, eagerness=1e6, hours=_GLIMPSE_HOURS + 0.5)
-        self._linger(1.15, _GLIMPSE_HOURS)
-        if not menu.kept:
-            if brief.days > 4 and not menu.onward:
-                self._add(menu.famous, fullness=1.12, eagerness=4, hours=_GLIMPSE_HOURS + 0.5)
-            self._add(menu.famous, eagerness=1.5, hours=first_look)
-        self._linger(1.05, 24 if menu.kept else first_look)
-        self._keep_free(0 if brief.days < 8 else max(1, round(brief.days / 7)))
+        self._add(menu.kept, fullness=1.15, eagerness=1e6, hours=_A_VISIT_HOURS)
+        if self.brief.days > 4 and not (menu.onward or menu.kept):
+            self._add(menu.famous, fullness=1.12, eagerness=4, hours=_A_VISIT_HOURS)
+
+    def _keep_good_beds(self) -> None:
+        """From here on, no stop or free day may put one more night into the wrong place."""
+        good = (self.calendar.bed[: len(self.hours)] < DULL_BED) & (self.menu.worth > 1)
+        if good.sum() > self.brief.days / 2 and not self.menu.kept:
+            self._misplaced_nights = self._shortfall.misplaced_nights + self.brief.days // (
+                5 if self.menu.onward else 12
+            )
+
+    def _fill_the_days(self) -> None:
+        """The emptier the days still are, the longer the detour that a stop can justify."""
+        menu, places = self.menu, self.calendar.network.places
         wanted = np.flatnonzero((menu.worth > 0) & self._on_the_way()).tolist()
         vouched = [node for node in wanted if places[node].rank < 4]
         # An earlier route gains stops only where a change has left it with time on its hands.
         room = 0.85 if menu.kept else 1
         if menu.onward:  # a look at each famous place by the road comes before any detour
             best = [node for node in vouched if places[node].rank == 1]
-            self._add(best, fullness=room, hours=_GLIMPSE_HOURS + 0.5, eagerness=0.8)
-        self._add(vouched, fullness=room)
-        self._linger(1.05)
-        short = [node for node in vouched if self.hours[node] <= 2 * _GLIMPSE_HOURS]
-        self._add(short, fullness=room, hours=_GLIMPSE_HOURS, eagerness=0.6)
-        self._add(vouched, fullness=0.95 * room, eagerness=2)
-        self._add(vouched, fullness=0.78 * room, eagerness=3.5)
+            self._add(best, fullness=room, hours=_A_VISIT_HOURS, eagerness=0.8)
+        for fullness, eagerness in ((1, 1), (0.95, 2), (0.78, 3.5)):
+            self._add(vouched, fullness=fullness * room, eagerness=eagerness)
         # A town that only the gazetteer speaks for is there to save a thin trip, not to cram a full one.
         self._add(wanted, fullness=(0.72 if len(vouched) > 5 else 0.9) * room)
-        self._add(wanted, fullness=0.55, eagerness=2.5 / self.pace.roaming)
         if len(self.calls) == 2 and self.loop:  # a road trip needs somewhere to drive to
             self._add(wanted, fullness=1.25, eagerness=1e6, hours=_GLIMPSE_HOURS, most=1)
-        self._choose_direction()
-        self._drop_dead_ends()
-        return self.calls
 
     def _on_the_way(self) -> Mask:
         """Going back from the start or on past the end is for trips with days to spare."""
@@ -328,6 +346,7 @@ class Tour:
             )
             count *= bare < 0.55 * self.brief.days
         for days in range(max(1, self.brief.days - count), self.brief.days + 1):
-            if self.calendar.wishes_broken(self.calls, days) <= self._broken:
+            short = self.calendar.shortfall(self.calls, days)
+            if short.broken <= self._shortfall.broken and short.misplaced_nights <= self._misplaced_nights:
                 self.days = days
                 return

@@ -27,7 +27,7 @@ from tripdemo.workflows.trip.skill import skill_for
 from tripdemo.workflows.trip.wishes.brief import longest_day
 from tripdemo.workflows.trip.wishes.vocabulary import Wishes
 from tripdemo.workflows.trip.writeup.days import overview
-from tripdemo.workflows.trip.writeup.visits import with_fitting_notes
+from tripdemo.workflows.trip.writeup.visits import with_things
 from tripdemo.workflows.trip.writeup.words import counted, duration, euros, listed
 from tripdemo.world import Destination, Route, RouteDay
 from tripdemo.world.prices.fleet import Car
@@ -198,9 +198,7 @@ class HostedCast:
     async def write(
         self, request: TripRequest, wishes: Wishes, route: Route, rejections: Rejections
     ) -> list[DayText]:
-        days = "\n".join(
-            _day(day, len(route.days)) for day in with_fitting_notes(request, wishes, route).days
-        )
+        days = "\n".join(_day(day, len(route.days)) for day in with_things(request, wishes, route).days)
         count = counted(len(route.days), "day")
         messages = _ask("writer", request, rejections, destination=route.reading, count=count, days=days)
         room = _REPLY_TOKENS + _DAY_TOKENS * len(route.days)
@@ -266,5 +264,9 @@ def _day(day: RouteDay, last: int) -> str:
     end = f"{'hand back the car' if day.day == last else 'sleep'} in {day.overnight}"
     drive = f"{duration(day.minutes)} of driving" if day.legs else "no driving"
     ferry = ", with a car ferry" if any(leg.ferry for leg in day.legs) else ""
-    visits = (f"\n  - {stop.name}, about {stop.hours:g} h. {stop.note}" for stop in day.stops if stop.visit)
+    visits = (
+        f"\n  - {stop.name}, {f'about {stop.hours:g} h' if stop.visit else 'at leisure'}. {stop.note}"
+        for stop in day.stops
+        if stop.visit or stop.note
+    )
     return f"Day {day.day}: {start}, {end}; {drive}{ferry}.{''.join(visits)}"

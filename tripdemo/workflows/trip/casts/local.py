@@ -9,7 +9,8 @@ from tripdemo.trace import note
 from tripdemo.workflows.trip.casts.cast import Role
 from tripdemo.workflows.trip.casts.rules import RulesCast
 from tripdemo.workflows.trip.request.fields import TripRequest
-from tripdemo.workflows.trip.review.car.notes import Matter, Note
+from tripdemo.workflows.trip.review.car.matters import Matter
+from tripdemo.workflows.trip.review.car.notes import Note
 from tripdemo.workflows.trip.review.car.situation import Situation
 from tripdemo.workflows.trip.review.route.complaints import Complaint
 from tripdemo.workflows.trip.review.route.suitability import Outing, unsuited

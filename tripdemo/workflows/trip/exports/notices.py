@@ -7,7 +7,7 @@ from tripdemo.flow import CastVote
 from tripdemo.workflows.trip.exports.units import Units
 from tripdemo.workflows.trip.plan import TripPlan
 from tripdemo.workflows.trip.review.route.complaints import read_back
-from tripdemo.workflows.trip.wishes.checks import GAVE_WAY_TO_A_FIELD
+from tripdemo.workflows.trip.wishes.checks import GAVE_WAY, GAVE_WAY_TO_A_FIELD
 from tripdemo.workflows.trip.wishes.reader import ONLY_NOTES
 from tripdemo.workflows.trip.wishes.vocabulary import WishResult
 from tripdemo.workflows.trip.writeup.assemble import NOT_UNDERSTOOD
@@ -40,7 +40,9 @@ class Notices(NamedTuple):
 
 def notices_of(plan: TripPlan) -> Notices:
     units, review = Units(plan.currency, plan.miles), plan.route_review
-    missed = [w for w in plan.wishes if w.status != "kept" and not w.why.startswith(GAVE_WAY_TO_A_FIELD)]
+    # An edit takes back what it contradicts, and that is no fault of the plan.
+    taken_back = (GAVE_WAY_TO_A_FIELD, GAVE_WAY) if plan.changed else GAVE_WAY_TO_A_FIELD
+    missed = [w for w in plan.wishes if w.status != "kept" and not w.why.startswith(taken_back)]
     told = (NOT_PASSED, *plan.dangers, *([NOT_UNDERSTOOD] if missed else []))
     votes, faults = list(review.votes if review else ()), []
     # The wishes judge complains of the same things as the list of wishes.

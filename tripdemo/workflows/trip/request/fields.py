@@ -1,5 +1,6 @@
 """What a traveller asks for. The form, REST and the terminal all go through these validators."""
 
+import hashlib
 import re
 from collections.abc import Mapping
 from datetime import date, timedelta
@@ -26,8 +27,9 @@ from tripdemo.workflows.trip.request.field_values import (
     read_number,
     tidy,
 )
+from tripdemo.workflows.trip.request.keep import Keep
 from tripdemo.workflows.trip.request.money import Money, read_money
-from tripdemo.world.route import RouteBrief
+from tripdemo.world.route import Route
 
 T = TypeVar("T")
 TripType = Literal["family", "business", "adventure", "romantic", "roadtrip"]
@@ -171,28 +173,6 @@ class TripOptions(Record):
         return cls.model_fields[info.field_name].default if _is_blank(value) else validate(value)
 
 
-_Name = Annotated[str, Field(max_length=120)]
-
-
-class Keep(Record):
-    """What a follow-up carries over from the plan that it changes, so that the rest of that plan stays."""
-
-    model_config = ConfigDict(extra="forbid")
-
-    stops: Annotated[tuple[_Name, ...], Field(max_length=120)] = ()
-    nights: Annotated[tuple[_Name, ...], Field(max_length=30)] = ()
-    added: Annotated[tuple[_Name, ...], Field(max_length=30)] = ()
-    """Stops that were chosen to carry out a line such as "add a beach day"."""
-    brief: RouteBrief | None = None
-    """What the planner was asked for that plan, if the route is not to change: it then gives the same one."""
-    above: Annotated[int, Field(ge=0)] = 0
-    """The earlier total, if the party has grown. Beds and meals do not step down so far as to undercut it."""
-    car: _Name = ""
-    """The first pick, if the wishes still allow it."""
-    accepted: bool = False
-    """The traveller took this car although it failed the review, so it is not revised or refused again."""
-
-
 class TripRequest(Record):
     """A trip to plan. The budget covers the whole party and the whole trip."""
 
@@ -242,6 +222,18 @@ class TripRequest(Record):
     def limit(self) -> int | None:
         """The most that the trip should cost, in euros. The luxury tier has no ceiling."""
         return money.euros if (money := self.money) else CEILINGS.get(self.tier)
+
+    @property
+    def shape(self) -> str:
+        """A digest of the fields that decide the route."""
+        fields = self.model_dump_json(exclude={"travelers", "budget", "options", "keep"})
+        return hashlib.sha256(fields.encode()).hexdigest()[:16]
+
+    @property
+    def edited_route(self) -> Route | None:
+        """The route that an edit made, unless the request has been changed since."""
+        route = self.keep.route if self.keep and self.keep.shape == self.shape else None
+        return route if route and len(route.days) == self.days else None
 
     @property
     def first_day(self) -> date:

@@ -8,7 +8,7 @@ from tripdemo.workflows.trip.plan import DayText
 from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.wishes.vocabulary import Wishes
 from tripdemo.workflows.trip.writeup.days import describe_days
-from tripdemo.workflows.trip.writeup.visits import with_fitting_notes
+from tripdemo.workflows.trip.writeup.visits import with_things
 from tripdemo.workflows.trip.writeup.words import counted, listed
 from tripdemo.world import Route
 
@@ -34,7 +34,7 @@ def known_places(
     plain = describe_days(request, wishes, route)
     if texts == plain:
         return accept()
-    fitted = with_fitting_notes(request, wishes, route)
+    fitted = with_things(request, wishes, route)
     stops = [stop for day in (*route.days, *fitted.days) for stop in day.stops]
     given = ". ".join([route.reading, *dict.fromkeys(f"{stop.name}. {stop.note}" for stop in stops)])
     allowed = world.places_named(given)

@@ -45,9 +45,11 @@ def draft_of(trace: Trace) -> Draft:
         elif span.name == "vehicleReviewLoop":
             vehicle, draft.verdict, draft.round = _standing(span)
             draft.vehicle, draft.votes = vehicle or draft.vehicle, _votes(span, draft.round)
-        elif span.name == "reconsider" and done:
-            draft.vehicle, draft.verdict, draft.votes = span.output, None, _votes(span)
+        elif span.name == "noteReviser" and done:
+            draft.vehicle, draft.verdict, draft.votes = span.output, None, []
             draft.round += 1
+        elif span.name == "reconsider":
+            draft.votes = _votes(span) or draft.votes
         elif span.name == "itineraryWriter":
             draft.writer, draft.texts_checked = _authors(span), done
             draft.texts = (

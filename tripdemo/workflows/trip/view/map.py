@@ -5,10 +5,13 @@ it is shown, namely the framing, the names that fit and the street tiles, is lef
 """
 
 import hashlib
+from collections.abc import Sequence
 from typing import Any
 
 from tripdemo.views.panel import plotly_text
-from tripdemo.workflows.trip.exports.chart import WORLD, Chart, Pin, Stroke, colour_of, frame_of
+from tripdemo.workflows.trip.exports.chart import WORLD, Chart, Pin, Stroke, colour_of, frame_of, project
+from tripdemo.workflows.trip.writeup.words import duration
+from tripdemo.world.route import LeftOut
 
 _FONT = "Arial, Helvetica, sans-serif"
 # These are for the light theme. static/plan.css repaints the shapes, by their index, for the dark one.
@@ -23,17 +26,18 @@ _DASHES = {"road": "solid", "ferry": "1px,7px", "uncertain": "9px,8px"}
 _BEFORE, _AFTER, _DROPPED = "#e8954a", "#0d8a7f", "#c2410c"
 
 
-def route_map(chart: Chart) -> dict[str, Any]:
+def route_map(chart: Chart, left_out: Sequence[LeftOut] = ()) -> dict[str, Any]:
     frame, pins = chart.frame, chart.pins[::-1]  # the most important is drawn last, on top
     lines = _lines(chart)
     data = [
         _names("towns", chart.towns, "#6b7482", 10.5, 4) | {"marker": {"size": 4, "color": "#8a93a0"}},
         *lines,
+        _offers(left_out, round(frame.centre[0])),
         _names("names", [(pin.stop.name, pin.at) for pin in pins], "#16202e", 12, 20),
         _stops(pins),
     ]
     meta = {
-        "route": hashlib.sha256(repr((pins, lines)).encode()).hexdigest()[:12],
+        "route": hashlib.sha256(repr((pins, lines, left_out)).encode()).hexdigest()[:12],
         "world": WORLD,
         "frame": list(frame),
         "extent": list(chart.extent),
@@ -131,6 +135,19 @@ def _names(
         },
         "marker": {"size": disc, "opacity": 0},
         "hoverinfo": "skip",
+    }
+
+
+def _offers(places: Sequence[LeftOut], near: int) -> dict[str, Any]:
+    """Hollow markers for the places that were left out."""
+    labels = [(f"{p.name} +{duration(p.minutes)}", project(p.lon, p.lat, near)) for p in places]
+    return _names("offers", labels, _AFTER, 11, 11) | {
+        "marker": {"size": 11, "color": "#fff", "opacity": 1, "line": {"color": _AFTER, "width": 2}},
+        "hovertext": [
+            f"<b>{plotly_text(p.name)}</b><br>Adds about {duration(p.minutes)} on day {p.day}" for p in places
+        ],
+        "hoverinfo": "text",
+        "hoverlabel": {"font": {"family": _FONT, "color": "#fff"}, "bgcolor": _AFTER, "bordercolor": "#fff"},
     }
 
 

@@ -1,5 +1,6 @@
 """The Plan tab. It is built anew at every live update, so each part is cached by what it shows."""
 
+from collections.abc import Sequence
 from datetime import date, timedelta
 from functools import lru_cache
 from typing import Any
@@ -9,6 +10,7 @@ from pydantic_core import to_json
 
 from tripdemo.trace import Trace
 from tripdemo.views import Panel
+from tripdemo.workflows.trip.edits.differences import route_changes, way_of
 from tripdemo.workflows.trip.exports.chart import chart_of, colour_of, spot
 from tripdemo.workflows.trip.exports.notices import notices_of
 from tripdemo.workflows.trip.exports.phrases import last_stop, templates
@@ -16,6 +18,7 @@ from tripdemo.workflows.trip.exports.units import Units
 from tripdemo.workflows.trip.plan import Day, Heard, TripPlan, Vehicle
 from tripdemo.workflows.trip.request.fields import DAYS_OF_NOTICE, TripRequest
 from tripdemo.workflows.trip.review.route.panel import PASS_MARK
+from tripdemo.workflows.trip.view.controls import additions, controls_of, other_cars
 from tripdemo.workflows.trip.view.draft import Text, draft_of
 from tripdemo.workflows.trip.view.map import route_map
 from tripdemo.workflows.trip.view.revision import CANDIDATES
@@ -52,12 +55,13 @@ def plan_panel(trace: Trace) -> Panel:
     vehicle = plan.vehicle if plan else Vehicle.model_validate(draft.vehicle) if draft.vehicle else None
     units = Units(plan.currency, plan.miles) if plan else Units()
 
+    editable = _editable(started.run_id, to_json(ended.output)) if plan and ended else None
     if plan:
         days = [(Text(day.title, day.description), day.charge_minutes) for day in plan.itinerary]
     else:
         days = [(text, 0) for text in (*draft.texts, *[Text()] * request.days)]
     cards = [
-        _card(drive, number, first, text, charging, units, last_stop(vehicle))
+        _card(drive, number, first, text, charging, units, last_stop(vehicle), editable)
         for number, (text, charging) in enumerate(days[: len(drive.route.days)] if drive else (), 1)
     ]
     html = _render(
@@ -77,10 +81,20 @@ def plan_panel(trace: Trace) -> Panel:
         drive=drive,
         cards=cards,
         plan=plan,
+        changed=_changed(request, drive, plan),
+        additions=additions(plan) if plan else (),
+        cars=other_cars(request, wishes, plan) if plan and wishes else (),
     )
     return Panel(
         "Plan", str(html), {"map": drive.figure} if drive else {}, CANDIDATES, summary=_summary(plan)
     )
+
+
+def _changed(request: TripRequest, drive: "_Drive | None", plan: TripPlan | None) -> Sequence[str]:
+    """Until the plan is priced, as while a car awaits approval, the route's part of it."""
+    if plan or not (drive and request.keep and request.keep.was):
+        return plan.changed if plan else ()
+    return [*route_changes(request.keep.was.way, way_of(drive.route.days)), *request.keep.said]
 
 
 def _summary(plan: TripPlan | None) -> dict[str, str]:
@@ -106,7 +120,7 @@ class _Drive:
 
     def __init__(self, route: Route) -> None:
         chart = chart_of(route.days)
-        self.route, self.overview, self.figure = route, overview(route), route_map(chart)
+        self.route, self.overview, self.figure = route, overview(route), route_map(chart, route.left_out)
         self.pins = {spot(pin.stop): pin for pin in chart.pins}
         self.map = _render("map", route=route)
 
@@ -126,9 +140,26 @@ def _plan(json: bytes) -> TripPlan:
     return TripPlan.model_validate_json(json)
 
 
+class _Editable:
+    """A finished plan and its run. It is a key of the cards' cache, by identity."""
+
+    def __init__(self, run_id: str, json: bytes) -> None:
+        self.run_id, self.plan = run_id, _plan(json)
+
+
+_editable = lru_cache(_RUNS // 4)(_Editable)
+
+
 @lru_cache(_RUNS * 16)
 def _card(
-    drive: _Drive, number: int, first: date, text: Text, charge_minutes: int, units: Units, end: str
+    drive: _Drive,
+    number: int,
+    first: date,
+    text: Text,
+    charge_minutes: int,
+    units: Units,
+    end: str,
+    editable: _Editable | None,
 ) -> Markup:
     driven = drive.route.days[number - 1]
     day = Day(
@@ -148,6 +179,8 @@ def _card(
         day=day,
         bed=end if number == len(drive.route.days) else "Overnight",
         pins=drive.pins,
+        run_id=editable and editable.run_id,
+        controls=editable and controls_of(day, editable.plan),
         units=units,
     )
 

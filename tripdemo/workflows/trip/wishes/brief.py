@@ -2,7 +2,8 @@
 
 from datetime import timedelta
 
-from tripdemo.workflows.trip.request.fields import Keep, TripRequest
+from tripdemo.workflows.trip.request.fields import TripRequest
+from tripdemo.workflows.trip.request.keep import Keep
 from tripdemo.workflows.trip.wishes.interests import places_for
 from tripdemo.workflows.trip.wishes.reader import destination_of
 from tripdemo.workflows.trip.wishes.vocabulary import Wish, Wishes
@@ -13,7 +14,7 @@ from tripdemo.world.names.near_trip import km_between
 from tripdemo.world.route import MOST_DAYS
 
 USUAL_DAY, FAMILY_DAY, SHARED_DAY, LONGEST_DAY = 360, 240, 600, 720
-_BESIDE_KM, _RARE = 120, 3
+_BESIDE_KM, _RARE, _MOST_NAMED = 120, 3, 60
 _AT_THE_AIRPORT, _EARLIEST_START, _SHORTEST_LAST_DAY = 180, 480, 60
 
 
@@ -44,13 +45,14 @@ def _around(request: TripRequest, wishes: Wishes) -> list[Place]:
     return [place for area in areas for place in (*area.known, area.anchor) if place]
 
 
-def _rarities(request: TripRequest, wishes: Wishes) -> tuple[str, ...]:
-    """The planner goes by tags, so it is told where the elephants are if few places have them."""
+def _offering(request: TripRequest, wishes: Wishes) -> list[list[Place]]:
+    """The planner goes by tags, so it is told where the elephants are, the nearest to its start first."""
     narrow = [wish for wish in wishes.of("interest") if wish.detail]
     around = _around(request, wishes) if narrow else []
-    found = (places_for(wish, around, _BESIDE_KM, request.first_day.month) for wish in narrow)
-    few = [places for places in found if 0 < len(places) <= _RARE]
-    return tuple(places[int(km_between(places, around[-1:]).argmin())].name for places in few)
+    found = filter(None, (places_for(wish, around, _BESIDE_KM, request.first_day.month) for wish in narrow))
+    return [
+        [places[at] for at in km_between(places, around[-1:]).argsort()[:_MOST_NAMED]] for places in found
+    ]
 
 
 def _special_nights(request: TripRequest, wishes: Wishes) -> dict[str, int]:
@@ -81,16 +83,9 @@ def timing_of(wish: Wish, request: TripRequest) -> Timing:
 
 def brief_for(request: TripRequest, wishes: Wishes, proposed: tuple[str, ...] = ()) -> RouteBrief:
     """`proposed` are a model's stops, for the gazetteer to verify."""
-    same = request.keep and request.keep.brief
-    if same and (same.days, same.month, same.style) == (
-        request.days,
-        request.first_day.month,
-        request.trip_type,
-    ):
-        return same
-    children = (
-        ("family",) if wishes.with_children and request.trip_type != "family" and not request.keep else ()
-    )
+    children = ("family",) if wishes.with_children and request.trip_type != "family" else ()
+    offering = _offering(request, wishes)
+    rarities = tuple(places[0].name for places in offering if len(places) <= _RARE)
     keep, flight, longest = request.keep or Keep(), wishes.amount("flight"), longest_day(request, wishes)
     stays = {wish.name: min(max(wish.amount, 1), MOST_DAYS) for wish in wishes.of("stay")}
     start, base = wishes.name("start"), wishes.name("one_base")
@@ -109,10 +104,12 @@ def brief_for(request: TripRequest, wishes: Wishes, proposed: tuple[str, ...] = 
         max_drive_km=wishes.amount("drive_km"),
         last_day_minutes=None if flight is None else min(longest, before_flight(flight)),
         interests=tuple(dict.fromkeys(filter(None, wishes.wanted("interest")[::-1] + children))),
+        offering=tuple(tuple(place.name for place in places) for places in offering),
         avoid=tuple(wish.name for wish in wishes.of("interest", wanted=False) if not wish.detail),
         effort="step_free" if wishes.step_free else "gentle" if wishes.no_hiking else "any",
         skip=wishes.refused("place") + probably_refused,
-        must_see=tuple(dict.fromkeys(must_see + keep.added + _rarities(request, wishes))),
+        # A rare interest decides where the trip goes, unless places were asked for by name.
+        must_see=tuple(dict.fromkeys(must_see or rarities)),
         maybe_see=tuple(w.name for w in wishes.of("place") if w.optional and w.name not in must_see),
         timings=tuple(timing_of(wish, request) for wish in wishes.of("when")),
         direction=wishes.name("direction"),

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from tripdemo.workflows.trip.plan import ReadFrom, Reading
 from tripdemo.workflows.trip.request.fields import ANYWHERE, MOST_HOURS, TripRequest
 from tripdemo.workflows.trip.wishes.vocabulary import Choice, Question, Wish, Wishes
-from tripdemo.workflows.trip.wishes.wording import in_words
+from tripdemo.workflows.trip.wishes.wording import as_note, in_words
 from tripdemo.workflows.trip.writeup.words import counted, duration
 
 FIELDS = {
@@ -140,7 +140,5 @@ def _answers(request: TripRequest, wish: Wish) -> Iterator[Choice]:
         refusable = wish.kind in _CAN_BE_REFUSED
         for each in [wish, wish.model_copy(update={"wanted": not wish.wanted})][: 1 + refusable]:
             words = in_words(each)
-            # Beside prose, the rules do not trust a bare "castles".
-            note = f"with {words}" if refusable and each.wanted and each.kind != "road" else words
-            text = f"{request.preferences}; {note}".removeprefix("; ")
+            text = f"{request.preferences}; {as_note(each)}".removeprefix("; ")
             yield Choice(label=words[0].upper() + words[1:], fields={"preferences": text})

@@ -20,6 +20,7 @@ _WEIGHTY = {
 }
 _LISTED = ("like", "dislike", "car", "nocar", "cargo")  # some people list these without commas
 _OF_A_PLACE = {"sleep": 0.5, "base": 0.5, "nosleep": 0.8}
+_MORE, _LESS = ("", "sleep", "base", "more"), ("nosleep", "fewer")
 
 
 class Guess(NamedTuple):
@@ -29,12 +30,17 @@ class Guess(NamedTuple):
     odds: float
 
 
-def guesses_of(model: Tagger, text: str, known: Sequence[str]) -> tuple[Guess, ...]:
+def guesses_of(model: Tagger, text: str, known: Sequence[str], *, of_a_plan: bool) -> tuple[Guess, ...]:
     """The first reading finds the places. The second has them masked, so that a name cannot sway its role."""
     (words, parts), kinds = model.tag(text), model.labels["mark"]
     if places := _names(text, words, known):
         words, parts = model.tag(text, places)
-    found = list(_places(text, [word for word in words if (word.start, word.end) in places], model.labels))
+    masked = [word for word in words if (word.start, word.end) in places]
+    found = list(_places(text, masked, model.labels))
+    if of_a_plan:
+        found = [
+            _with_its_change(guess, word, model.labels) for guess, word in zip(found, masked, strict=True)
+        ]
     found = [guess._replace(odds=0) if _has_a_rival(text, guess, found) else guess for guess in found]
     own = max((float(part["own"][1]) for part in parts), default=0)
     found += _wishes(text, words, places, kinds, own)
@@ -102,6 +108,18 @@ def _places(text: str, places: Sequence[Word], labels: dict[str, list[str]]) -> 
         yield Guess(
             _mark(text, [word], role, next(beds, "")), side if merged[role] > _CLEAR else merged[role]
         )
+
+
+def _with_its_change(guess: Guess, word: Word, labels: dict[str, list[str]]) -> Guess:
+    """What is to become of a place's nights. It is as sure as the model is that the opposite is not meant."""
+    odds = {kind: float(word.odds["mark"][labels["mark"].index(kind)]) for kind in (*_MORE, *_LESS, "swap")}
+    roles = dict(zip(labels["role"], word.odds["role"] / word.odds["role"][1:].sum(), strict=True))
+    less = float(roles["skip"] + roles["visit"] * sum(odds[kind] for kind in _LESS))
+    if guess.mark.role in ("aside", "maybe"):
+        return guess
+    kind = "" if guess.mark.role == "skip" else max(odds, key=odds.__getitem__)
+    is_less = guess.mark.role == "skip" or kind in _LESS
+    return Guess(guess.mark._replace(kind=kind), less if is_less else min(guess.odds, 1 - less))
 
 
 def _has_a_rival(text: str, guess: Guess, others: Sequence[Guess]) -> bool:

@@ -1,17 +1,20 @@
 """Which of the guide's places serve an interest."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 import numpy as np
 
 from tripdemo.workflows.trip.wishes.terms import Named, terms, terms_in
 from tripdemo.workflows.trip.wishes.vocabulary import Wish
-from tripdemo.world import Stop
+from tripdemo.world import Stop, Thing
 from tripdemo.world.atlas.guide import Place, known_places
 from tripdemo.world.atlas.land import straight_km
 from tripdemo.world.atlas.landmarks import landmarks
+from tripdemo.world.atlas.things import doable, wordings
+from tripdemo.world.files import once
+from tripdemo.world.stops.sights import suited
 
 _LINKS = ("with", "in", "on", "at", "for", "to", "and", "or", "see", "go", "try")
 
@@ -39,18 +42,42 @@ def _needs(name: str, detail: str) -> tuple[set[str], list[re.Pattern[str]]]:
     return tags, [re.compile(rf"\b(?:{pattern})\b", re.IGNORECASE) for pattern in patterns]
 
 
-def places_for(wish: Wish, around: Sequence[Stop | Place], km: float, month: int) -> list[Place]:
-    """Those within so many km of any of these that are open in the month, nearest first."""
+def offers(wish: Wish, place: Stop | Place, things: Iterable[Thing]) -> bool:
+    """Whether a place is known for an interest, or one of these things to do there serves it."""
+    return serves(wish, place.tags, place.name) or any(is_for(wish, thing, place) for thing in things)
+
+
+def is_for(wish: Wish, thing: Thing, place: Stop | Place) -> bool:
+    """A beach with surfing may owe its beach to the place, and its surfing to the thing."""
+    return serves(wish, (*thing.kinds, *place.tags) if wish.detail else thing.kinds, thing.text)
+
+
+def places_for(wish: Wish, around: Sequence[Stop | Place], km: float, month: int | None) -> list[Place]:
+    """Those within so many km of any of these that offer it in the month, nearest first."""
     serving = _serving(wish.name, wish.detail)
     here, there = (np.array([(p.lat, p.lon) for p in each]).reshape(-1, 2) for each in (serving, around))
     away = straight_km(here[:, :1], here[:, 1:], *there.T).min(axis=1, initial=np.inf)
     nearby = (serving[at] for at in np.argsort(away, kind="stable") if away[at] <= km)
-    return [place for place in nearby if month in (place.open or (month,))]
+    in_season = (suited(p, month, "any") for p in nearby if not month or month in (p.open or (month,)))
+    return [place for place in in_season if offers(wish, place, doable(place, month))]
 
 
 @lru_cache(maxsize=128)
 def _serving(name: str, detail: str) -> list[Place]:
+    """Nearly every town has something to eat, so a broad interest goes by what a place is known for."""
     wish = Wish(kind="interest", name=name, detail=detail)
-    marks = [mark.place for mark in landmarks() if detail and serves(wish, mark.tags, mark.do)]
-    places = {place.identity: place for place in (*marks, *known_places())}.values()
-    return [place for place in places if serves(wish, place.tags, f"{place.name}. {place.note}")]
+    if not detail:
+        return [place for place in _places() if name in place.tags]
+    return [
+        place
+        for place in _places()
+        if any(
+            serves(wish, (*kinds, *place.tags), text) for kinds, text in [((), place.name), *wordings(place)]
+        )
+    ]
+
+
+@once
+def _places() -> list[Place]:
+    marks = [mark.place for mark in landmarks() if mark.do]
+    return list({place.identity: place for place in (*marks, *reversed(known_places()))}.values())

@@ -32,6 +32,13 @@ class Mark(NamedTuple):
         return tuple(end for end in _ENDS if self.role in (end, "both"))
 
 
+class Shown(NamedTuple):
+    """The plan that a line was typed under: the names of its places, and its days and car in words."""
+
+    places: tuple[str, ...] = ()
+    summary: tuple[str, ...] = ()
+
+
 class Span(NamedTuple):
     start: int
     end: int

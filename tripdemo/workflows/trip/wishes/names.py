@@ -10,6 +10,7 @@ from tripdemo.world.atlas.drives import drive_named
 from tripdemo.world.atlas.land import straight_km
 from tripdemo.world.atlas.landmarks import landmarks_named
 from tripdemo.world.atlas.spelling import fold
+from tripdemo.world.atlas.spelling import words as words_of
 from tripdemo.world.names.airports import towns_served, without_airport
 
 NEAR_KM, _SERVED_KM = 400, 60
@@ -59,6 +60,8 @@ def _completed(name: str, near: world.Destination | None) -> str | None:
         return None
     anchors = [anchor for key in near.keys if (anchor := area_for(key).anchor)]
     found = {p.name for p in known_within(anchors, _ACROSS_A_COUNTRY_KM) if fold(p.name).startswith(stem)}
+    # "Wadis" is no short form of Wadi Shab, so the words must begin alike, and not only the letters.
+    found = {full for full in found if " ".join(words_of(full)).startswith(" ".join(words_of(name)))}
     return found.pop() if len(found) == 1 else None
 
 

@@ -10,7 +10,8 @@ from tripdemo.workflows.trip.wishes.marks import Mark, Span
 from tripdemo.workflows.trip.wishes.names import NEAR_KM, name_for
 from tripdemo.workflows.trip.wishes.vocabulary import Wish
 
-COUNTS = ("nights", "more", "fewer")
+COUNTS = ("nights", "more", "fewer", "by")
+_UNITS = ("NIGHTS", "DAYS", "NUMBER")
 _MOMENTS = {
     "first": r"first|1st", "last": r"last|final",
     "early": r"early|start|beginning", "late": r"late|end|way (?:back|home)",
@@ -23,7 +24,10 @@ class Places:
     ) -> None:
         self._text, self._clauses, self._near = text, clauses, near
         self._wanted = [mark for mark in marks if mark.role not in ("", "skip", "aside")]
-        self._owner = self._owners_of_counts([mark for mark in marks if mark.kind in COUNTS])
+        self._by = [mark for mark in marks if mark.kind in ("by", "more", "fewer") and not mark.role]
+        counts = [mark for mark in marks if mark.kind in COUNTS and not mark.role]
+        self._owner = self._owners_of_counts([mark for mark in counts if mark.kind != "by"])
+        self._owner = {m: place for m in self._by if (place := self._nearest(m, self._wanted))} | self._owner
         self._owner |= {
             mark: place for mark in marks if mark.kind == "when" and (place := self._subject_of(mark))
         }
@@ -73,7 +77,11 @@ class Places:
         seen = Wish(kind="drive" if spot and spot.kind == "drive" else "place", name=name)
         if not place.sure or place.role == "skip":
             return [seen.model_copy(update={"wanted": place.role != "skip"})]
-        if place.kind == "base":
+        if place.kind == "swap":
+            return [Wish(kind="swap", name=name)]
+        if place.kind in ("more", "fewer"):
+            nights = [self._more_or_fewer(place, name)]
+        elif place.kind == "base":
             nights = [Wish(kind="one_base", name=name)]
         elif place.kind == "nosleep":
             nights = [Wish(kind="stay", name=name, wanted=False)]
@@ -92,6 +100,17 @@ class Places:
             return False
         return spot.key in (*near.keys, f"country:{near.country}")
 
+    def _more_or_fewer(self, place: Mark, name: str) -> Wish:
+        """With a count in all, `detail` says on which side of the present one it has to lie."""
+        stay, sign = Wish(kind="stay", name=name), 1 if place.kind == "more" else -1
+        totals = (mark for mark, owner in self._owner.items() if owner == place and mark.kind == "nights")
+        if total := next((n for mark in totals for n in amounts_in(mark.words, _UNITS)), None):
+            return stay.model_copy(update={"amount": min(total.value, 30), "detail": place.kind})
+        by = self._nearest(place, self._by)
+        count = next(amounts_in(by.words, _UNITS), None) if by else None
+        change = {"amount": sign * min(count.value if count else 1, 30), "detail": "" if by else "some"}
+        return stay.model_copy(update=change | {"relative": True})
+
     def _stay(self, place: Mark, name: str) -> Iterator[Wish]:
         counts = [mark for mark, owner in self._owner.items() if owner == place and mark.kind in COUNTS]
         if not counts and place.kind == "sleep":  # "two nights each in Porto and Lisbon"
@@ -101,8 +120,8 @@ class Places:
             if place.kind == "sleep":
                 yield Wish(kind="stay", name=name, amount=1, detail="at least")
             return
-        mark = counts[0]
-        count = next(amounts_in(mark.words, ("NIGHTS", "DAYS", "NUMBER")), None)
+        mark = counts[-1]
+        count = next(amounts_in(mark.words, _UNITS), None)
         if change := change_in(mark, self._text):
             yield Wish(kind="stay", name=name, amount=change, relative=True)
         elif count is None or (count.kind == "DAYS" and count.value == 1):
@@ -113,8 +132,8 @@ class Places:
             detail = "days" if count.kind == "DAYS" else "at least" if open_ended else ""
             yield Wish(kind="stay", name=name, amount=min(count.value, 30), detail=detail)
 
-    def timing(self, when: Mark) -> list[Wish]:
-        """Empty where the words name no day that code can tell."""
+    def timing(self, when: Mark, *, of_a_plan: bool) -> list[Wish]:
+        """Empty where the words name no day that code can tell. A plan can tell more, so it gets the words."""
         place, words = self._owner[when], when.words.lower()
         timed = Wish(kind="when", name=name_for(place.words, self._near))
         if words in ("before", "after"):
@@ -122,6 +141,8 @@ class Places:
             names = [timed.name, name_for(other.words, self._near)] if other else []
             first, second = (names if words == "before" else names[::-1]) or ("", "")
             return [Wish(kind="when", name=first, detail=f"before {second}")] if other else []
+        if of_a_plan and re.search(r"\d|day|night", words):
+            return [timed.model_copy(update={"detail": words})]
         if days := [
             day for day in calendar.day_name if re.search(rf"\b{day[:3].lower()}(?:\w*day)?s?\b", words)
         ]:
@@ -134,12 +155,12 @@ class Places:
         return [timed.model_copy(update={"detail": moment})] if moment else []
 
 
-def change_in(mark: Mark, text: str) -> int:
+def change_in(mark: Mark, text: str, *, of_a_plan: bool = False) -> int:
     """The nights or days that a count adds or takes away. It is 0 for a count that stands for itself."""
     count = next(amounts_in(mark.words, ("NIGHTS", "DAYS", "PEOPLE")), None)
     if count and count.detail in ("more", "less"):
         return count.value if count.detail == "more" else -count.value
     if count and text[: mark.start].lower().endswith("add "):
         return count.value
-    # In "3 nights is too many", the count is what they have, and not what to take away.
-    return {"more": 1, "fewer": -1}.get(mark.kind, 0)
+    # In "3 nights is too many", the count is what they have. Under a plan, such a count is not marked.
+    return {"more": 1, "fewer": -1}.get(mark.kind, 0) * (count.value if count and of_a_plan else 1)

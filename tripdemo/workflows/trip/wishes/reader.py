@@ -22,6 +22,7 @@ from tripdemo.workflows.trip.wishes.given import given_wishes, key_of, overridin
 from tripdemo.workflows.trip.wishes.marks import Clause
 from tripdemo.workflows.trip.wishes.overruling import overruled
 from tripdemo.workflows.trip.wishes.vocabulary import Wish, Wishes
+from tripdemo.world.wishes import EDITS
 
 if TYPE_CHECKING:
     from tripdemo.models import Engine
@@ -180,7 +181,7 @@ def _outright(clause: Clause) -> Clause:
     """With no plan to change yet, "an extra night in Porto" is two nights, and "cheaper" names no budget."""
     wishes, unread = [], list(clause.unread)
     for wish in clause.wishes:
-        if not wish.relative or wish.kind == "children":
+        if (not wish.relative and wish.kind not in EDITS) or wish.kind == "children":
             wishes.append(wish)
         elif wish.kind == "stay" and wish.amount > 0:
             wishes.append(
@@ -190,5 +191,5 @@ def _outright(clause: Clause) -> Clause:
             unread.append((wish.said, "It names no amount. The Budget field decides what is spent."))
         else:
             unread.append((wish.said, "It asks for a change. Plan the trip first, and then say it."))
-    unsure = tuple(wish for wish in clause.unsure if not wish.relative)
+    unsure = tuple(wish for wish in clause.unsure if not wish.relative and wish.kind not in EDITS)
     return clause._replace(wishes=tuple(wishes), unsure=unsure, unread=tuple(unread))

@@ -7,11 +7,12 @@ from functools import cache
 from importlib.resources import files
 from typing import Any, Literal, NamedTuple, get_args
 
-from tripdemo.world.prices.fleet import Car, fleet
+from tripdemo.world.atlas.spelling import fold
+from tripdemo.world.prices.fleet import Car, hire_cars
 
 Family = Literal["interest", "car", "cargo", "road", "beds"]
 _SPELLINGS = {"Volkswagen": "volkswagen|vw", "Mercedes-Benz": "mercedes(?:-benz)?", "Skoda": "[sš]koda"}
-_ORDINARY_WORDS = ("SEAT", "MINI")
+_ORDINARY_WORDS = ("SEAT", "MINI", "Jeep")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -42,17 +43,29 @@ def terms(kind: Family) -> dict[str, Term]:
 
 
 def _makes_and_models() -> dict[str, Term]:
-    models = sorted((car.model for car in fleet()), key=len, reverse=True)
+    models = sorted((car.model for car in hire_cars()), key=len, reverse=True)
     makes = dict.fromkeys(model.split()[0] for model in models if not model.startswith(_ORDINARY_WORDS))
     return {
         name: Term(
             name,
             [_SPELLINGS.get(name, name.lower())],
             field="model",
-            values=[name] if name in models else [model for model in models if model.startswith(name)],
+            values=[model for model in models if model.startswith(name)],
         )
         for name in [*models, *makes]
     }
+
+
+def models_named(words: str) -> list[str]:
+    """The models that words such as "RAV 4" could mean, the plainest first. Only for words that name a car."""
+    short = fold(words.removeprefix("VW "))
+    parts = ((car.model, car.model.split()) for car in hire_cars())
+    found = [
+        model
+        for model, own in parts
+        if any(fold(" ".join(own[a:b])) == short for a in range(len(own)) for b in range(a + 1, len(own) + 1))
+    ]
+    return sorted(found, key=len) if len(short) > 2 else []
 
 
 class Named(NamedTuple):

@@ -11,8 +11,9 @@ from tripdemo.workflows.trip.request.money import MOST_EUROS, Money
 from tripdemo.workflows.trip.wishes.amounts import Amount, amount_of, amounts_in
 from tripdemo.workflows.trip.wishes.marks import Mark
 from tripdemo.workflows.trip.wishes.places import change_in
-from tripdemo.workflows.trip.wishes.terms import Family, family_of, terms_in
+from tripdemo.workflows.trip.wishes.terms import Family, Named, family_of, models_named, terms_in
 from tripdemo.workflows.trip.wishes.vocabulary import Wish
+from tripdemo.world.wishes import EDITS
 
 SHORT_DAY, LONG_DAY = 150, 480
 LANDSCAPES = ("desert", "beach", "mountain", "lake", "village", "nature")
@@ -34,6 +35,9 @@ _PLAIN = {
     "cheap": Wish(kind="budget", relative=True),
     "miles": Wish(kind="miles"),
     "nokids": Wish(kind="children", wanted=False),
+    "reverse": Wish(kind="reverse"),
+    "othercar": Wish(kind="other_car"),
+    "undo": Wish(kind="undo"),
 }
 
 
@@ -43,6 +47,7 @@ class Said(NamedTuple):
     mark: Mark
     text: str
     request: TripRequest
+    of_a_plan: bool = False
 
     @property
     def words(self) -> str:
@@ -59,6 +64,8 @@ def wishes_for(said: Said) -> list[Wish]:
         return limit
     if kind in _PLAIN:
         return [_PLAIN[kind]]
+    if kind in EDITS:
+        return [Wish.model_validate({"kind": kind, "detail": said.words})]
     if kind in _NAMED:
         return _named(said.words, *_NAMED[kind])
     return _READERS[kind](said) if kind in _READERS else []
@@ -66,6 +73,8 @@ def wishes_for(said: Said) -> list[Wish]:
 
 def _named(words: str, family: Family, wanted: bool) -> list[Wish]:
     found, rest = terms_in(words, family)
+    if family == "car" and rest and (models := models_named(" ".join(rest))):  # "a Hilux"
+        found, rest = [*(term for term in found if term.key not in models[0]), Named(models[0])], []
     if not found and (other := family_of(words)):  # "camping" may be marked as something that they like
         family, (found, rest) = other, terms_in(words, other)
     if not found and wanted and family == "road" and terms_in(words, "interest")[0]:  # "mountain passes"
@@ -128,15 +137,23 @@ def _children(said: Said) -> list[Wish]:
 def _people(said: Said) -> list[Wish]:
     if change := change_in(said.mark, said.text):
         return [Wish(kind="travelers", amount=change, relative=True)]
-    count = said.amount("PEOPLE")
+    count = said.amount("PEOPLE") or said.amount("NUMBER")
     adults = count is not None and count.key.startswith(("adult", "grown"))
     return [Wish(kind="travelers", amount=count.value, detail="adults" if adults else "")] if count else []
 
 
+def _party_change(said: Said) -> list[Wish]:
+    """Uncounted, "my sister" is one person, and "my parents" or "Tom and Ann" are two."""
+    count = said.amount("NUMBER")
+    plural = re.search(r"\band\b|parents|in-laws|couple|twins", said.words)
+    heads = count.value if count else 2 if plural else 1
+    return [Wish(kind="travelers", amount=heads if said.mark.kind == "joins" else -heads, relative=True)]
+
+
 def _length(said: Said) -> list[Wish]:
-    if change := change_in(said.mark, said.text):
+    if change := change_in(said.mark, said.text, of_a_plan=said.of_a_plan):
         return [Wish(kind="days", amount=change, relative=True)]
-    count = said.amount("DAYS", "NIGHTS")
+    count = said.amount("DAYS", "NIGHTS") or said.amount("NUMBER")
     return [Wish(kind="days", amount=count.value + (count.kind == "NIGHTS"))] if count else []
 
 
@@ -196,6 +213,8 @@ def _night(said: Said) -> list[Wish]:
 
 
 def _each(said: Said) -> list[Wish]:
+    if "each way" in said.text[said.mark.start : said.mark.end + 9].lower():  # not "in each place"
+        return [Wish(kind="half_way")]
     count = said.amount("NIGHTS", "DAYS")
     # Whoever speaks of one-night stops does not want them.
     return [Wish(kind="stay_each", amount=max(2, count.value if count else 2))]
@@ -222,6 +241,8 @@ _READERS: dict[str, Callable[[Said], list[Wish]]] = {
     "kids": _children,
     "morekids": _children,
     "people": _people,
+    "joins": _party_change,
+    "leaves": _party_change,
     "length": _length,
     "more": _length,
     "fewer": _length,

@@ -10,7 +10,9 @@ from tripdemo.workflows.trip.writeup.words import counted, duration, people
 
 _PLAIN = {
     "round_trip": "a round trip", "one_way": "one way", "half_way": "a night half way", "own_car": "own car",
-    "easy": "nothing strenuous", "miles": "show miles",
+    "easy": "nothing strenuous", "miles": "show miles", "reverse": "the other way round",
+    "other_car": "another car", "undo": "undo", "split": "split the long day", "lighter": "a lighter day",
+    "cut": "drop the day", "swap": "swap the days", "elsewhere": "that night elsewhere",
 }  # fmt: skip
 
 
@@ -20,6 +22,13 @@ def in_words(wish: Wish) -> str:
     if wish.relative:
         return _change(wish)
     return _where(wish) or _what(wish) or _how_much(wish)
+
+
+def as_note(wish: Wish) -> str:
+    """For the end of the preferences, where the rules read it. Beside prose, they do not trust a bare "castles"."""
+    bare = wish.wanted and wish.kind in ("interest", "car", "camper", "beds")
+    words = in_words(wish.model_copy(update={"amount": 0}) if wish.kind == "interest" else wish)
+    return f"with {words}" if bare else words
 
 
 def _where(wish: Wish) -> str:

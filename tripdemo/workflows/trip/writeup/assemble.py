@@ -10,6 +10,7 @@ from tripdemo.workflows.trip.request.field_values import spelled
 from tripdemo.workflows.trip.review.car.needs import car_of
 from tripdemo.workflows.trip.review.car.situation import Situation, situation_of
 from tripdemo.workflows.trip.review.route.season import light_hours
+from tripdemo.workflows.trip.wishes.brief import longest_day
 from tripdemo.workflows.trip.wishes.vocabulary import Wishes
 from tripdemo.workflows.trip.writeup.advice import (
     GOING_ABROAD,
@@ -19,7 +20,7 @@ from tripdemo.workflows.trip.writeup.advice import (
     signs_in_miles,
 )
 from tripdemo.workflows.trip.writeup.days import overview
-from tripdemo.workflows.trip.writeup.visits import with_fitting_notes
+from tripdemo.workflows.trip.writeup.visits import with_things
 from tripdemo.workflows.trip.writeup.words import counted, duration, euros, listed, people
 from tripdemo.world import Route
 from tripdemo.world.prices.currency import rates
@@ -60,6 +61,8 @@ def assemble(scope: Scope) -> TripPlan:
         before_you_go=before_you_go(route, winter=any(trip.pricing.cold)),
         currency=None if trip.wishes.currency == "EUR" else rates()[trip.wishes.currency],
         miles=in_miles(trip.wishes, route),
+        left_out=route.left_out,
+        other_route=route.other,
     )
 
 
@@ -69,7 +72,7 @@ def in_miles(wishes: Wishes, route: Route) -> bool:
 
 
 def _days(trip: Situation, car: Car, texts: list[DayText]) -> Iterator[Day]:
-    route = with_fitting_notes(trip.request, trip.wishes, trip.route)
+    route = with_things(trip.request, trip.wishes, trip.route)
     for day, text, charging in zip(route.days, texts, trip.pricing.charge_minutes(car), strict=True):
         # The writer works while the car is still being chosen, so it cannot know about charging.
         stop = f" Allow {duration(charging)} on the way for charging." if charging else ""
@@ -143,6 +146,9 @@ def _about_the_days(trip: Situation) -> Iterator[str]:
             f"Daylight lasts only about {counted(round(light), 'hour')}, counting twilight. "
             "See the outdoor sights around midday, and expect some driving in the dark."
         )
+    longest, usual = max(day.minutes for day in days), longest_day(trip.request, trip.wishes)
+    if longest > usual and not trip.wishes.of("drive_minutes"):
+        yield f"The longest day has {duration(longest)} of driving, where {duration(usual)} is usual for this party."
     if trip.wishes.step_free:
         yield "Climbs and steps are left out, but access has not been checked. Ask each sight and lodging."
 

@@ -1,43 +1,23 @@
 """The words for each day and for the whole route, made from the route's own facts."""
 
 import re
-from collections import Counter
-from datetime import timedelta
 from typing import NamedTuple
 
 from tripdemo.workflows.trip.plan import DayText
 from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.review.car.needs import car_needs
 from tripdemo.workflows.trip.wishes.vocabulary import Wishes
-from tripdemo.workflows.trip.writeup.visits import effort_of, identity, with_fitting_notes
+from tripdemo.workflows.trip.writeup.visits import identity, with_things
 from tripdemo.workflows.trip.writeup.words import counted, duration, listed
 from tripdemo.world import Leg, Route, RouteDay, Stop
-from tripdemo.world.atlas.activities import activity
 from tripdemo.world.atlas.landmarks import landmarks_named
+from tripdemo.world.atlas.things import is_shut
 
 _WAY = {
     "flat": "", "hills": " through the hills", "coast": " along the coast",
     "mountain": " through the mountains", "desert": " across the desert", "gravel": ", partly on gravel,",
 }  # fmt: skip
-_AT_LEISURE = {
-    "beach": "spend it on the beach",
-    "lake": "spend it by the lake",
-    "spa": "take the waters",
-    "ski": "ski the local slopes",
-    "hiking": "pick a hike from the door",
-    "wine": "try the local wine, as nobody has to drive",
-    "art": "give one museum the time it deserves",
-    "food": "make a long lunch the main event",
-    "history": "wander the old streets",
-    "nature": "get outdoors",
-    "shopping": "browse the shops",
-    "city": "explore a new neighbourhood",
-}
-_ANYWHERE = (
-    "sleep late and explore at your own pace",
-    "go back to what you liked best",
-    "catch up on rest and laundry",
-)
+_NOTHING_MORE = "The guide knows of nothing more to do here, so the day is yours."
 _LONG_LEG = 150
 _TO_THE_PORT = 15
 _PASS = re.compile(r"\bPass\b|^Col |joch$")
@@ -69,7 +49,7 @@ def _drives(day: RouteDay) -> list[_Drive]:
 
 
 def describe_days(request: TripRequest, wishes: Wishes, route: Route) -> list[DayText]:
-    route = with_fitting_notes(request, wishes, route)
+    route = with_things(request, wishes, route)
     writer = _Writer(request, wishes, route)
     return [writer.describe(day) for day in route.days]
 
@@ -81,7 +61,6 @@ class _Writer:
         self._request, self._wishes, self._route = request, wishes, route
         self._seen: set[tuple[str, int]] = set()
         self._named: set[str] = set()
-        self._ideas: Counter[str] = Counter()
         self._landmarks = [mark for name in wishes.wanted("place") for mark in landmarks_named(name)]
         kind = "camper" if wishes.camper else "car"
         self._vehicle = f"the {kind}{'s' * (car_needs(request, wishes).vehicles > 1)}"
@@ -91,7 +70,7 @@ class _Writer:
         drives = _drives(day)
         for index, drive in enumerate(drives):
             parts += [self._drive(day, drives[: index + 1]), self._visit(drive.to) if drive.to.visit else ""]
-        parts.append(self._closing(day))
+        parts += [self._closing(day), self._evening(day)]
         if unsure := [leg.end for leg in day.legs if leg.uncertain]:
             parts.append(f"The map lacks part of the road to {listed(unsure)}, so check the distance.")
         return DayText(title=title, description=" ".join(filter(None, parts)))
@@ -124,14 +103,25 @@ class _Writer:
             return f"Stay {night} at a campsite near {day.overnight}."
         return f"Stay {night} {where}."
 
+    def _evening(self, day: RouteDay) -> str:
+        """What there is to do in a town that is only slept in."""
+        bed = day.stops[-1]
+        if not (bed.things and day.legs) or bed.visit:
+            return ""
+        return (
+            bed.note
+            if bed.things[0].time == "evening"
+            else f"Once there, {bed.note[0].lower()}{bed.note[1:]}"
+        )
+
     def _before_driving(self, day: RouteDay) -> str:
         here = day.stops[0]
         if not here.visit:
-            return "" if day.legs else self._free_day(day)
+            return here.note if day.legs else self._free_day(day)
         if identity(here) in self._seen:
             if day.legs:
-                return f"Take the morning to see more of {here.name}. {here.note}".strip()
-            return f"Take another day in {here.name}: {self._idea(day)}. {here.note}".strip()
+                return f"Take the morning in {here.name}. {here.note}".strip()
+            return f"Take another day in {here.name}. {here.note or _NOTHING_MORE}"
         opening = f"{'Start' if day.legs else 'Spend'} the day in {here.name}. " if day.day > 1 else ""
         return opening + self._visit(here)
 
@@ -141,9 +131,8 @@ class _Writer:
             fresh = day.stops[0].visit and identity(day.stops[0]) not in self._seen
             if self._request.trip_type == "business" and not fresh:
                 return f"Working day in {start}"
-            return (
-                f"A day in {start}" if fresh else f"Rest day in {start}" if day.rest else f"More of {start}"
-            )
+            free = day.rest and not day.stops[0].things
+            return f"A day in {start}" if fresh else f"Rest day in {start}" if free else f"More of {start}"
         between = sorted((stop for stop in day.stops[1:-1] if stop.visit), key=lambda stop: -stop.hours)[:2]
         sights = listed(stop.name for stop in day.stops[1:-1] if stop in between)
         if identity(day.stops[0]) == identity(day.stops[-1]):
@@ -176,31 +165,17 @@ class _Writer:
         self._seen.add(identity(stop))
         text = stop.note or f"Allow about {counted(max(1, round(stop.hours)), 'hour')} to look round."
         here = [mark for mark in self._landmarks if mark.holds(stop.lat, stop.lon)]
+        here = [mark for mark in here if not is_shut(mark.name, stop, self._request.first_day.month)]
         self._landmarks = [mark for mark in self._landmarks if mark not in here]
         unnamed = [mark.name for mark in here if mark.name not in text and stop.name not in mark.name]
         unnamed = [name for name in unnamed if name not in stop.name]
         return f"{text} On your list here: {listed(unnamed)}." if unnamed else text
 
     def _free_day(self, day: RouteDay) -> str:
+        here = day.stops[0]
         if self._request.trip_type == "business":
-            return f"The day is free for work in {day.stops[0].name}, with no driving planned."
-        return f"A day without driving in {day.stops[0].name}: {self._idea(day)}."
-
-    def _idea(self, day: RouteDay) -> str:
-        """What the place is good for, the party's own interests first, and otherwise the least used."""
-        stop, month = day.stops[0], (self._request.first_day + timedelta(day.day - 1)).month
-        liked, refused = self._wishes.wanted("interest"), self._wishes.refused("interest")
-        ideas = {
-            _AT_LEISURE[tag]: tag in liked for tag in stop.tags if tag in _AT_LEISURE and tag not in refused
-        }
-        fitting = [text for text in ideas if activity(text, stop).suits(month, effort_of(self._wishes))]
-
-        def wear(text: str) -> int:
-            return self._ideas[text] - 2 * ideas.get(text, False) + (text in _ANYWHERE)
-
-        idea = min([*fitting, *_ANYWHERE], key=wear)
-        self._ideas[idea] += 1
-        return idea
+            return f"The day is free for work in {here.name}, with no driving planned. {here.note}".strip()
+        return f"A day without driving in {here.name}. {here.note or _NOTHING_MORE}"
 
 
 def _breaks(minutes: int) -> str:

@@ -1,26 +1,23 @@
-"""Fits what the guide says of each stop to the month, the party and the time of day."""
+"""Chooses what to do at each stop, for the month, the party, the hours there and the time of day."""
 
 import re
 from collections.abc import Sequence
 from datetime import timedelta
+from functools import lru_cache
 
 from tripdemo.workflows.trip.request.fields import TripRequest
+from tripdemo.workflows.trip.wishes.interests import is_for, serves
 from tripdemo.workflows.trip.wishes.vocabulary import Wishes
-from tripdemo.world import Route, RouteDay, Stop
-from tripdemo.world.atlas.activities import Activity, TimeOfDay, activities, sentence_of
+from tripdemo.world import Route, RouteDay, Stop, Thing
+from tripdemo.world.atlas.things import doable, mentions, things_at
 from tripdemo.world.route import Effort
 
 # A sight this many minutes from the bed can be seen at sunrise or sunset.
 _NEAR_THE_BED = 40
-_A_GLIMPSE_HOURS = 3
-_REFUSED = {"art": re.compile(r"[Mm]useum|[Gg]aller(y|ies)"), "wine": re.compile(r"\bwine")}
-_TOO_DARING = re.compile(
-    r"^(raft|dive|paraglide|windsurf|kitesurf|scramble)|ladders|canyoning|ferrata|glacier walk"
-)
+_FREE_DAY_HOURS, _AFTER_WORK_HOURS, _FULL_DAY_HOURS, _LEEWAY_HOURS = 5, 1.5, 9.5, 0.5
+_AT_NIGHT = re.compile(r"evening|night|dusk|dark|sunset|sundown|sun (?:set|go)", re.IGNORECASE)
 _WAYS = "to|through|along|round|around|among|between|past|beside|beneath|out|across|by|into|inside|in|on|from"
-_ON_FOOT = re.compile(
-    rf"(?:^|(?<=, )|(?<=and )|(?<=then )|(?<=or ))(?i:walk|stroll|step)(?= (?:({_WAYS})\b)?)"
-)
+_ON_FOOT = re.compile(rf"(?:^|(?<=\. )|(?<=and )|(?<=, ))(?i:walk|stroll|wander)(?= (?:({_WAYS})\b)?)")
 
 
 def effort_of(wishes: Wishes) -> Effort:
@@ -33,86 +30,128 @@ def identity(stop: Stop) -> tuple[str, int]:
     return stop.name, round(stop.lat * 10)
 
 
-def with_fitting_notes(request: TripRequest, wishes: Wishes, route: Route) -> Route:
-    """The route with each visit's note cut down to what can be done then. Nothing is said twice."""
-    left: dict[tuple[str, int], list[Activity]] = {}
-    days, visited = [], {stop.name for day in route.days for stop in day.stops if stop.visit}
-    for day in route.days:
-        month, stops = (request.first_day + timedelta(day.day - 1)).month, []
-        for index, stop in enumerate(day.stops):
-            note = ""
-            if stop.visit:
-                fresh = identity(stop) not in left
-                if fresh:
-                    left[identity(stop)] = _not_told_elsewhere(_possible(stop, month, wishes), stop, visited)
-                times = _times(day, index, last=day is route.days[-1])
-                note = _take(left[identity(stop)], times, stop, wishes, fresh=fresh)
-                if fresh and not note:
-                    note = _nothing_fits(stop, month, wishes)
-            stops.append(stop.model_copy(update={"note": _worded(note, wishes)}))
-        days.append(day.model_copy(update={"stops": tuple(stops)}))
-    return route.model_copy(update={"days": tuple(days)})
+@lru_cache(maxsize=64)
+def with_things(request: TripRequest, wishes: Wishes, route: Route) -> Route:
+    """The route with things to do at each visit, on each free day and in the evenings. None comes twice."""
+    chooser = _Chooser(request, wishes, route)
+    return route.model_copy(update={"days": tuple(map(chooser.fill, route.days))})
 
 
-def _possible(stop: Stop, month: int, wishes: Wishes) -> list[Activity]:
-    refused = [_REFUSED[tag] for tag in wishes.refused("interest") if tag in _REFUSED]
-    refused += [_TOO_DARING] * wishes.small_children
-    return [
-        thing
-        for thing in activities(stop)
-        if thing.suits(month, effort_of(wishes)) and not any(words.search(thing.text) for words in refused)
-    ]
+class _Chooser:
+    def __init__(self, request: TripRequest, wishes: Wishes, route: Route) -> None:
+        self._request, self._wishes, self._days = request, wishes, route.days
+        self._children = request.trip_type == "family" or wishes.with_children
+        self._visited = {stop.name for day in route.days for stop in day.stops if stop.visit}
+        self._unserved = list(wishes.of("interest"))
+        self._told: set[str] = set()
+        self._seen: set[tuple[str, int]] = set()
 
+    def fill(self, day: RouteDay) -> RouteDay:
+        stops = tuple(self._filled(day, index) for index in range(len(day.stops)))
+        return day.model_copy(update={"stops": stops})
 
-def _not_told_elsewhere(things: list[Activity], stop: Stop, visited: set[str]) -> list[Activity]:
-    """Without what has a stop of its own on the route, as long as something else is left."""
-    others = [name.removesuffix(" Castle") for name in visited if name not in stop.name and len(name) > 5]
-    own = [thing for thing in things if not any(name in thing.text for name in others)]
-    return own if any(not thing.spare for thing in own) else things
+    def _filled(self, day: RouteDay, index: int) -> Stop:
+        stop, month = day.stops[index], (self._request.first_day + timedelta(day.day - 1)).month
+        times, working = self._times(day, index), day.rest and self._request.trip_type == "business"
+        hours = (
+            stop.hours
+            if stop.visit
+            else 0
+            if not day.rest
+            else _AFTER_WORK_HOURS
+            if working
+            else _FREE_DAY_HOURS
+        )
+        waking = index == 0 and day.day > 1 and bool(self._unserved)
+        left = self._left(stop, month) if hours or waking or "evening" in times else []
+        by_day = [thing for thing in left if thing.time in times and thing.time != "evening"]
+        things = _within(hours, by_day, most=-(-len(by_day) // self._days_to_fill(day, stop)))
+        if waking and not things:  # what was wished for at dawn is done before they leave
+            things = [
+                t for t in by_day if t.time == "morning" and any(is_for(w, t, stop) for w in self._unserved)
+            ][:1]
+        things.sort(key=lambda thing: thing.time != "morning")
+        load = day.minutes / 60 + sum(each.hours for each in day.stops)
+        at_the_bed = index == len(day.stops) - 1 and day is not self._days[-1]
+        if "evening" in times and (at_the_bed or stop.visit) and (load <= _FULL_DAY_HOURS or stop.visit):
+            things += [thing for thing in left if thing.time == "evening"][:1]
+        if at_the_bed and not things and load < _FREE_DAY_HOURS and stop.name not in self._visited:
+            things = by_day[:1]
+        self._told.update(thing.text for thing in things)
+        self._unserved = [w for w in self._unserved if not any(is_for(w, thing, stop) for thing in things)]
+        note = " ".join(map(_sentence, things))
+        if stop.visit and identity(stop) not in self._seen:
+            self._seen.add(identity(stop))
+            note = note or self._nothing_fits(stop, month)
+        return stop.model_copy(update={"things": tuple(things), "note": _worded(note, self._wishes)})
 
+    def _days_to_fill(self, today: RouteDay, stop: Stop) -> int:
+        """This day and the later ones that are spent wholly at the stop, which share what there is to do."""
+        later = (day for day in self._days[today.day :] if not day.legs)
+        return 1 + sum(identity(day.stops[0]) == identity(stop) for day in later)
 
-def _take(
-    things: list[Activity], times: Sequence[TimeOfDay], stop: Stop, wishes: Wishes, *, fresh: bool
-) -> str:
-    """Removes what fits this visit from `things`, and gives it as a sentence."""
-    fitting = {thing: now for thing in things if (now := thing.at(times))}
-    taken = [thing for thing in fitting if not thing.spare] or (list(fitting) if fresh else [])
-    # A few hours in a city hold one thing, and whatever was asked for by name.
-    if "city" in stop.tags and 0 < stop.hours < _A_GLIMPSE_HOURS:
-        asked = [
-            word.casefold()
-            for wish in wishes.items
-            if wish.wanted
-            for word in (wish.name, wish.detail)
-            if word
+    def _left(self, stop: Stop, month: int) -> list[Thing]:
+        """What the party could still do there, the most wanted first."""
+        wishes = self._wishes
+        # What has a stop of its own on the route is left for that stop.
+        others = [name for name in self._visited if name not in stop.name and len(name) > 5]
+        unfit = ("adults", "teens") if wishes.small_children else ("adults",) if self._children else ()
+        things = [
+            thing
+            for thing in doable(stop, month, effort_of(wishes))
+            if thing.text not in self._told
+            and (thing.suits not in unfit or any(is_for(wish, thing, stop) for wish in self._unserved))
+            and ("ski" not in thing.kinds[:1] or "ski" in wishes.wanted("interest") or "skis" in wishes.cargo)
+            and not any(serves(w, thing.kinds, thing.text) for w in wishes.of("interest", wanted=False))
         ]
-        taken = [thing for thing in taken if any(word in thing.text.casefold() for word in asked)] or taken[
-            :1
-        ]
-    things[:] = [thing for thing in things if thing not in taken]
-    return sentence_of([fitting[thing] for thing in taken])
+        things = [thing for thing in things if not any(name in thing.text for name in others)] or things
+        named = [name for name in wishes.wanted("place") if not mentions(stop.name, name)]
+
+        def lateness(at: int, thing: Thing) -> float:
+            asked = any(mentions(thing.text, name) for name in named)
+            wanted = sum(is_for(wish, thing, stop) for wish in self._unserved)
+            liked = any(is_for(wish, thing, stop) for wish in wishes.of("interest"))
+            for_them = thing.suits == "kids" if self._children else self._request.trip_type in thing.kinds
+            childish = thing.suits == "kids" and not self._children and at > 0
+            return at - 3 * (at == 0) - 99 * asked - 20 * wanted - 4 * liked - 2.5 * for_them + 3 * childish
+
+        return [thing for _, thing in sorted(enumerate(things), key=lambda each: lateness(*each))]
+
+    def _times(self, day: RouteDay, index: int) -> list[str]:
+        def near(minutes: int, between: Sequence[Stop]) -> bool:
+            return minutes <= _NEAR_THE_BED and not any(stop.visit for stop in between)
+
+        minutes, times = [leg.minutes + leg.ferry_minutes for leg in day.legs], ["any"]
+        if day.day > 1 and near(sum(minutes[:index]), day.stops[:index]):
+            times.append("morning")
+        leaving = index == 0 and day.legs
+        if day is not self._days[-1] and not leaving and near(sum(minutes[index:]), day.stops[index + 1 :]):
+            times.append("evening")
+        return times
+
+    def _nothing_fits(self, stop: Stop, month: int) -> str:
+        if not things_at(stop):
+            return stop.note
+        if doable(stop, month, effort_of(self._wishes)):
+            return ""
+        if doable(stop, month):
+            return "The way in is too rough for your party, so go only as far as the road does."
+        return "What people come for is out of season, so check what is open."
 
 
-def _times(day: RouteDay, index: int, *, last: bool) -> list[TimeOfDay]:
-    def near(minutes: int, between: Sequence[Stop]) -> bool:
-        return minutes <= _NEAR_THE_BED and not any(stop.visit for stop in between)
-
-    minutes = [leg.minutes + leg.ferry_minutes for leg in day.legs]
-    times: list[TimeOfDay] = []
-    if day.day > 1 and near(sum(minutes[:index]), day.stops[:index]):
-        times.append("morning")
-    if not last and near(sum(minutes[index:]), day.stops[index + 1 :]):
-        times.append("evening")
-    return times
+def _within(hours: float, things: Sequence[Thing], most: int) -> list[Thing]:
+    """The first that fit into the hours together. A visit too short for any gets the shortest."""
+    taken: list[Thing] = []
+    for thing in things if hours else ():
+        if len(taken) < most and sum(each.hours for each in (*taken, thing)) <= hours + _LEEWAY_HOURS:
+            taken.append(thing)
+    return taken or sorted(things, key=lambda thing: thing.hours)[: hours > 0]
 
 
-def _nothing_fits(stop: Stop, month: int, wishes: Wishes) -> str:
-    things = activities(stop)
-    if not things or any(thing.suits(month, effort_of(wishes)) for thing in things):
-        return ""
-    if any(thing.suits(month) for thing in things):
-        return "The way in is too rough for your party, so go only as far as the road does."
-    return "What people come for is out of season, so check what is open."
+def _sentence(thing: Thing) -> str:
+    if thing.time == "evening" and not _AT_NIGHT.search(thing.text):
+        return f"In the evening, {thing.text[0].lower()}{thing.text[1:]}."
+    return f"{thing.text}."
 
 
 def _worded(note: str, wishes: Wishes) -> str:
@@ -120,6 +159,6 @@ def _worded(note: str, wishes: Wishes) -> str:
 
     def verb(found: re.Match[str]) -> str:
         word = "go" if found[1] else "explore"
-        return word.capitalize() if found.start() == 0 else word
+        return word.capitalize() if found[0].istitle() else word
 
     return _ON_FOOT.sub(verb, note) if wishes.step_free else note

@@ -1,7 +1,7 @@
 """The agents that pick the car, judge it and pick again."""
 
 from collections.abc import Callable, Coroutine, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tripdemo.flow import Adaptive, Agent, Attempt, Ballot, Escalation
 from tripdemo.trace import note
@@ -20,9 +20,6 @@ from tripdemo.workflows.trip.wishes.vocabulary import Wishes
 from tripdemo.world import Route
 from tripdemo.world.prices.fleet import find_car
 
-if TYPE_CHECKING:
-    pass
-
 
 def _vehicle(needs: CarNeeds, pick: Pick) -> Vehicle:
     car = find_car(pick.model)
@@ -35,7 +32,7 @@ def _settled(needs: CarNeeds) -> Pick | None:
     if needs.wishes.own_car:
         return Pick(needs.cars[0].model, "You bring your own, so nothing is hired. Its figures are typical.")
     if keep and (car := find_car(keep.car)) and car in needs.cars:
-        return Pick(car.model, f"Kept from the plan that you changed. {introduce(needs, car)}")
+        return Pick(car.model, f"{keep.car_why} {introduce(needs, car)}")
     return None
 
 

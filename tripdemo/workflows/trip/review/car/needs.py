@@ -7,6 +7,8 @@ from functools import cached_property, lru_cache
 
 from tripdemo.workflows.trip.plan import Vehicle
 from tripdemo.workflows.trip.request.fields import TripRequest
+from tripdemo.workflows.trip.request.keep import Keep
+from tripdemo.workflows.trip.review.car.matters import better, matters_in
 from tripdemo.workflows.trip.skill import skill_for
 from tripdemo.workflows.trip.wishes.reader import destination_of
 from tripdemo.workflows.trip.wishes.terms import terms
@@ -64,7 +66,7 @@ class CarNeeds:
 
     def boot(self, car: Car) -> int:
         """Litres in all the vehicles together."""
-        return car.boot_with(self.aboard(car)) * car.needed_for(self.request.travelers)
+        return car.boot_for(self.request.travelers)
 
     def vehicle(self, model: str, reasoning: str) -> Vehicle:
         """The fleet's figures under a name. A name that is not in the fleet has none, and no seats."""
@@ -107,7 +109,20 @@ def car_needs(request: TripRequest, wishes: Wishes) -> CarNeeds:
             dropped.append(wish)
     fewest = min(car.needed_for(heads) for car in cars)
     cars = [car for car in cars if car.needed_for(heads) == fewest]
+    cars = _after_rejections(cars, request.keep, heads) if request.keep else cars
     return CarNeeds(request, wishes, tuple(cars), tuple(kept[::-1]), tuple(dropped[::-1]))
+
+
+def _after_rejections(cars: list[Car], keep: Keep, heads: int) -> list[Car]:
+    """Without the cars that were turned down, and those that are no better in what was wrong with them."""
+    for each in reversed(keep.rejected):
+        if rejected := find_car(each.model):
+            for test in (
+                rejected.__ne__,
+                *(better(matter, rejected, heads) for matter in matters_in(each.note)),
+            ):
+                cars = [car for car in cars if test(car) or car.model == keep.car] or cars
+    return cars
 
 
 def car_wishes(wishes: Wishes) -> Sequence[CarWish]:

@@ -1,32 +1,21 @@
 """A traveller's answer to the car, and the cars that would meet what they wrote."""
 
-import re
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic import Field, model_validator
 
-from tripdemo.trace import Record
+from tripdemo.trace import Record, Trace
+from tripdemo.trace.events import RoundDecided
+from tripdemo.workflows.trip.request.fields import TripRequest
+from tripdemo.workflows.trip.request.keep import Rejected
+from tripdemo.workflows.trip.review.car.matters import Matter, better, matters_in
 from tripdemo.workflows.trip.review.car.needs import CarWish, car_wishes
 from tripdemo.workflows.trip.review.car.situation import Situation
 from tripdemo.workflows.trip.wishes.reader import read_wishes
+from tripdemo.workflows.trip.wishes.vocabulary import Wish, Wishes
 from tripdemo.workflows.trip.writeup.words import listed
 from tripdemo.world.prices.fleet import Car
-
-Matter = Literal["a lower price", "more space", "a smaller car", "less fuel"]
-# How a note compares a car with the one that it rejects. The wish reader knows only what a car is.
-_COMPARING: dict[Matter, str] = {
-    "a lower price": r"cheap|expensive|pric|costl?|dear\b",
-    "more space": r"bigger|larger|roomier|too (?:small|tight|cramped)|more (?:room|space)|\b(?:boot|trunk)\b",
-    "a smaller car": r"smaller|shorter|too (?:big|large|long|wide)|\bpark",
-    "less fuel": r"thirst|economical|efficient|consum|less (?:fuel|petrol|gas)",
-}
-_LESS_IS_BETTER: dict[Matter, Callable[[Situation, Car], float]] = {
-    "a lower price": lambda trip, car: trip.figures(car).cost,
-    "more space": lambda trip, car: -trip.needs.boot(car) - 50 * car.room,
-    "a smaller car": lambda trip, car: car.length_m,
-    "less fuel": lambda trip, car: car.co2 or car.consumption,
-}
 
 
 class Approval(Record):
@@ -55,13 +44,24 @@ class Note(NamedTuple):
     matters: Sequence[Matter]
 
 
+def traits_in(text: str, request: TripRequest, wishes: Wishes) -> list[Wish]:
+    """The kinds of car that a note wants or refuses. "Too big" is about one car, and no wish for a big one."""
+    alone = {"preferences": text, "destination": wishes.destination or request.destination, "keep": None}
+    read, compares = read_wishes(request.model_copy(update=alone)), matters_in(text)
+    return [w for w in read.standing if w.kind == "car" and not (compares and w.name in ("big", "small"))]
+
+
 def read_note(trip: Situation, car: Car, text: str) -> Note:
-    matters = [matter for matter, words in _COMPARING.items() if re.search(words, text.lower())]
-    alone = {"preferences": text, "destination": trip.wishes.destination or trip.request.destination}
-    traits = car_wishes(read_wishes(trip.request.model_copy(update=alone)))
-    # "Too big" is about this car, and no wish for a big one.
-    traits = [trait for trait in traits if not (matters and {"big", "small"} & set(trait.keys))]
-    return Note(car, text, traits, matters)
+    traits = Wishes(items=tuple(traits_in(text, trip.request, trip.wishes)))
+    return Note(car, text, car_wishes(traits), matters_in(text))
+
+
+def rejections_in(trace: Trace) -> list[Rejected]:
+    """The cars that the traveller turned down in a run, with their notes."""
+    loops = (span for span in trace.spans.values() if span.name == "approvalLoop")
+    rounds = [event for loop in loops for event in loop.events if isinstance(event, RoundDecided)]
+    notes = (Rejected(model=r.candidate["model"], note=r.suggestions) for r in rounds if not r.passed)
+    return list(dict.fromkeys(notes))
 
 
 def answering(trip: Situation, cars: Sequence[Car], notes: Sequence[Note]) -> tuple[Sequence[Car], str]:
@@ -69,7 +69,10 @@ def answering(trip: Situation, cars: Sequence[Car], notes: Sequence[Note]) -> tu
     met, unmet = [], []
     for note in reversed(notes):
         tests: dict[str, Callable[[Car], bool]] = {str(trait): trait.met_by for trait in note.traits}
-        tests |= {matter: _better(trip, matter, note.car) for matter in note.matters}
+        for matter in note.matters:
+            tests[matter] = better(
+                matter, note.car, trip.request.travelers, lambda car: trip.figures(car).cost
+            )
         for asked, test in tests.items():
             if meeting := list(filter(test, cars)):
                 cars = meeting
@@ -81,8 +84,3 @@ def answering(trip: Situation, cars: Sequence[Car], notes: Sequence[Note]) -> tu
     if (last := notes[-1]).text.strip() and not (last.traits or last.matters):
         said.append(f"“{last.text}” was not understood.")
     return cars, " ".join(said if met else [*said, "This is the panel's next choice."])
-
-
-def _better(trip: Situation, matter: Matter, rejected: Car) -> Callable[[Car], bool]:
-    measure = _LESS_IS_BETTER[matter]
-    return lambda car: measure(trip, car) < measure(trip, rejected)

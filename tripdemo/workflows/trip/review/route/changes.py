@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from tripdemo.workflows.trip.review.route.complaints import Complaint
 from tripdemo.workflows.trip.review.route.journey import Journey, known_near
+from tripdemo.workflows.trip.wishes.brief import FAMILY_DAY
 from tripdemo.workflows.trip.wishes.interests import places_for
 from tripdemo.workflows.trip.writeup.words import duration, listed
 from tripdemo.world import RouteBrief, Stay
@@ -118,11 +119,10 @@ def _further_afield(journey: Journey) -> Iterator[Change]:
 
 
 def _longer_days(journey: Journey, brief: RouteBrief) -> Iterator[Change]:
-    """The limit may rise only where it is a default, and not with children."""
+    """A limit that is only a default gives way to a wish: with children once, and with small ones never."""
     wishes, minutes = journey.wishes, brief.max_drive_minutes + _LONGER_DAYS
-    if not (
-        journey.family or wishes.of("drive_minutes") or wishes.of("drive_km") or minutes > _LONGEST_UNASKED
-    ):
+    most = FAMILY_DAY + _LONGER_DAYS if journey.family else _LONGEST_UNASKED
+    if not (wishes.small_children or wishes.of("drive_minutes") or wishes.of("drive_km") or minutes > most):
         yield Change(f"allow {duration(minutes)} of driving a day", {"max_drive_minutes": minutes})
 
 

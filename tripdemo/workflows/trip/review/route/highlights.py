@@ -19,6 +19,7 @@ from tripdemo.world.atlas.areas import area_for
 from tripdemo.world.atlas.drives import drive_named
 from tripdemo.world.atlas.guide import Place
 from tripdemo.world.atlas.land import KM_A_DEGREE, piece_at
+from tripdemo.world.atlas.things import things_at
 
 _SEEN_KM, _WITHIN_REACH_KM = 8, 60
 _MOST_MISSED = 3
@@ -35,7 +36,7 @@ def highlights(journey: Journey) -> Iterator[Complaint]:
 
 
 def _could_be_seen(journey: Journey, place: Place, day: int) -> bool:
-    month, suits = journey.date_of(day).month, not place.note or bool(journey.to_do(day, place))
+    month, suits = journey.date_of(day).month, not things_at(place) or bool(journey.to_do(day, place))
     return suits and (not place.open or month in place.open) and not journey.refused(place)
 
 

@@ -13,10 +13,10 @@ from tripdemo import world
 from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.wishes.vocabulary import Wishes
 from tripdemo.workflows.trip.writeup.visits import effort_of
-from tripdemo.world import Destination, Leg, Route, RouteDay, Spot, Stop
-from tripdemo.world.atlas.activities import Activity, activities
+from tripdemo.world import Destination, Leg, Route, RouteDay, Spot, Stop, Thing
 from tripdemo.world.atlas.guide import Place, known_places, listed_at
 from tripdemo.world.atlas.land import straight_km
+from tripdemo.world.atlas.things import things_at
 
 Line = list[tuple[float, float]]
 _SAME_PLACE_KM = 3
@@ -93,10 +93,10 @@ class Journey:
         )
         return [Bed(days[0].day, days[0].stops[-1], len(days)) for days in runs]
 
-    def to_do(self, day: int, stop: Stop | Place) -> list[Activity]:
-        """What a place is known for, as far as the party can do it on that day."""
+    def to_do(self, day: int, stop: Stop | Place) -> list[Thing]:
+        """What a place is best known for, if the party can do it on that day."""
         month, effort = self.date_of(day).month, effort_of(self.wishes)
-        return [thing for thing in activities(stop) if not thing.spare and thing.suits(month, effort)]
+        return [thing for thing in things_at(stop)[:1] if thing.fits(month, effort)]
 
     def nearest(self, place: Place) -> tuple[int, Stop, float]:
         """The day and the stop that come nearest to a place, and how near in km."""

@@ -5,6 +5,7 @@ from itertools import groupby, pairwise
 
 from tripdemo.workflows.trip.review.route.complaints import CLEAR, SERIOUS, SLIGHT, Complaint
 from tripdemo.workflows.trip.review.route.journey import Journey, entry_for, km_apart, known_near
+from tripdemo.workflows.trip.writeup.visits import with_things
 from tripdemo.workflows.trip.writeup.words import duration
 from tripdemo.world.atlas.guide import Place
 
@@ -55,11 +56,11 @@ def _two_climbs(journey: Journey) -> Iterator[Complaint]:
 
 
 def _empty_days(journey: Journey) -> Iterator[Complaint]:
-    wishes, days = journey.wishes, journey.route.days
+    wishes, days = journey.wishes, with_things(journey.request, journey.wishes, journey.route).days
     staying = wishes.of("one_base") or wishes.of("stay") or wishes.of("stay_each")
     if journey.request.trip_type == "business" or staying:
         return
-    empty = [day for day in days if not day.legs and not day.stops[0].visit]
+    empty = [day for day in days if day.rest and not day.stops[0].things]
     welcome = 1 + len(days) // (4 if journey.family else 5)
     if len(empty) > welcome:
         text = f"nothing is planned, as on {len(empty)} of the {len(days)} days."

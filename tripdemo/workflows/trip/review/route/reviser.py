@@ -8,7 +8,7 @@ from tripdemo.flow import Attempt
 from tripdemo.trace import note
 from tripdemo.workflows.trip.planning import Planning, Proposal
 from tripdemo.workflows.trip.review.route.changes import WIDER, Change, changes_for
-from tripdemo.workflows.trip.review.route.complaints import CLEAR, GRAVE, Complaint, read_back
+from tripdemo.workflows.trip.review.route.complaints import CLEAR, Complaint, read_back
 from tripdemo.workflows.trip.review.route.journey import Journey
 from tripdemo.workflows.trip.review.route.panel import JUDGES, MODEL_JUDGE, complaints_of, merit
 from tripdemo.workflows.trip.wishes.brief import brief_for
@@ -33,10 +33,8 @@ class Revision:
         found = [complaint for judge in JUDGES for complaint in complaints_of(judge, self.journey)]
         for vote in best.evaluation.votes:
             found += read_back(vote.suggestions) if vote.judge == MODEL_JUDGE else []
-        # After a follow-up, what was not asked to change stays, unless it cannot be driven.
-        least = GRAVE if journey.request.keep and journey.request.keep.stops else CLEAR
         self.complaints: list[Complaint] = sorted(
-            (complaint for complaint in found if complaint.points >= least), key=lambda one: -one.points
+            (complaint for complaint in found if complaint.points >= CLEAR), key=lambda one: -one.points
         )
 
     @property
@@ -126,7 +124,7 @@ class Revision:
         reasoning += f" It is the best of {counted(among, 'new route')}." if among > 1 else ""
         unmet = tuple(filter(self._was_wished, route.unmet))
         added = {"reasoning": reasoning, "tried": tuple(self._tried), "wishes": self.journey.wishes}
-        return route.model_copy(update=added | {"unmet": unmet})
+        return route.model_copy(update=added | {"unmet": unmet, "other": self._best.other})
 
     def _was_wished(self, unmet: Unmet) -> bool:
         """What only the reviser asked for is not the traveller's wish, so they are not warned of it."""

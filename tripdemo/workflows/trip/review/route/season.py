@@ -6,12 +6,10 @@ from datetime import date
 
 from tripdemo.workflows.trip.review.route.complaints import GRAVE, Complaint
 from tripdemo.workflows.trip.review.route.journey import Journey, entry_for, lines_of
-from tripdemo.world import RouteDay, Stop
-from tripdemo.world.atlas.activities import Activity, activities
+from tripdemo.world import RouteDay
 from tripdemo.world.atlas.seasons import roads_on
 
 _AFTER_DARK = frozenset({"city", "art", "food", "wine", "spa", "nightlife", "shopping"})
-_A_VIEW = {"scenic", "waterfall", "history"}
 _DARK_HOURS_BORNE = 1.5
 
 
@@ -40,23 +38,14 @@ def _closed_roads(day: RouteDay, when: date) -> Iterator[Complaint]:
 
 def _shut_sights(journey: Journey) -> Iterator[Complaint]:
     for day, stop in journey.visits:
-        when, entry, things = journey.date_of(day), entry_for(stop), _known_for(stop)
+        when, entry = journey.date_of(day), entry_for(stop)
         if entry and entry.open and when.month not in entry.open:
             yield Complaint("shut", day, stop.name, f"it is usually closed in {when:%B}.", GRAVE)
-        # A town can be walked round in any month, whatever it is known for.
-        elif entry and not entry.beds and things and not any(thing.suits(when.month) for thing in things):
-            text = f"what people come for is out of season in {when:%B}."
-            yield Complaint("shut", day, stop.name, text, GRAVE)
     for bed in journey.beds:
         when, entry = journey.date_of(bed.day), entry_for(bed.stop)
         if entry and entry.sight and entry.open and when.month not in entry.open:
             text = f"the night is spent here, and it is usually closed in {when:%B}."
             yield Complaint("shut_bed", bed.day, bed.stop.name, text, GRAVE)
-
-
-def _known_for(stop: Stop) -> list[Activity]:
-    """Without the stand-ins, such as a look from the roadside, unless the place is in itself a view."""
-    return [thing for thing in activities(stop) if not thing.spare or _A_VIEW & set(stop.tags)]
 
 
 def _darkness(day: RouteDay, when: date) -> Iterator[Complaint]:

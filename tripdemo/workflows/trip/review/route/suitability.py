@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from tripdemo.workflows.trip.review.route.complaints import SERIOUS, Complaint
 from tripdemo.workflows.trip.review.route.journey import Journey
-from tripdemo.workflows.trip.writeup.visits import with_fitting_notes
+from tripdemo.workflows.trip.writeup.visits import with_things
 
 CONTENT = "Nothing that is planned seems wrong for these travellers."
 
@@ -20,12 +20,12 @@ class Outing(NamedTuple):
 
 def outings(journey: Journey) -> list[Outing]:
     """The stops that the planner chose. One that the travellers named is theirs to judge."""
-    days = with_fitting_notes(journey.request, journey.wishes, journey.route).days
+    days = with_things(journey.request, journey.wishes, journey.route).days
     return [
         Outing(day.day, f"{journey.date_of(day.day):%B}", stop.name, stop.note)
         for day in days
         for stop in day.stops
-        if stop.note and not journey.asked_for(stop)
+        if stop.visit and stop.note and not journey.asked_for(stop)
     ]
 
 

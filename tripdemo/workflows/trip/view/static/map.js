@@ -54,7 +54,7 @@ const beside = ([x, y]) => [NUDGE / 3, NUDGE / 1.5, NUDGE].flatMap((far) =>
 
 // Which pins get their number, and on which side each name goes. The last pin has the first choice.
 function arrange(view, camera, [width, height], tiled) {
-  const { stops, names, towns, lines } = view.traces;
+  const { stops, names, towns, lines, offers } = view.traces;
   const points = (trace) => trace.x.map((x, i) =>
     [width / 2 + (x - camera.x) * camera.scale, height / 2 - (trace.y[i] - camera.y) * camera.scale]);
   const controls = [[width - 48, 0, width, 80], [width - 310, height - 18, width, height]];
@@ -96,6 +96,9 @@ function arrange(view, camera, [width, height], tiled) {
   }
   taken.push(...controls);
   for (const i of order) sides[i] = numbered[i] && label(names.text[i], at[i], DISC, names.textfont);
+  const offered = points(offers).map((point) => free(around(...point, 10, 10)) && point);
+  taken.push(...offered.filter(Boolean).map((point) => around(...point, 12, 12)));
+  const offerSides = offered.map((point, i) => point && label(offers.text[i], point, 14, offers.textfont));
   taken.push(...road);
   const townSides = points(towns).map((point, i) =>
     !tiled && free(around(...point, 12, 12)) && label(towns.text[i], point, 4, towns.textfont));
@@ -120,6 +123,7 @@ function arrange(view, camera, [width, height], tiled) {
       ...keepRight(line, 2 / camera.scale),
       opacity: !view.day || line.meta === view.day ? 1 : 0.2,
     })),
+    only({ ...placed(offers, offerSides), marker: offers.marker }, (i) => offered[i]),
     only(dots, (i) => !numbered[i]),
     placed({ ...names, ...nudged }, sides),
     only({ ...stops, ...nudged }, (i) => numbered[i]),
@@ -200,13 +204,17 @@ function adopt(plot) {
       }
       draw(plot);
     });
+    // A touch has no hover, so a marker leads to its button and adds nothing itself.
+    plot.on("plotly_click", ({ points: [point] }) => {
+      if (point.data.name === "offers") plot.closest(".tp").querySelectorAll(".tp-nearby button")[point.pointIndex]?.focus();
+    });
   }
   const { route } = plot.layout.meta;
   if (views.get(plot)?.route !== route) {
     const named = (name) => plot.data.find((trace) => trace.name === name);
     const lines = plot.data.filter((trace) => trace.mode === "lines");
     const stops = named("stops");
-    const view = { route, traces: { stops, names: named("names"), towns: named("towns"), lines } };
+    const view = { route, traces: { stops, names: named("names"), towns: named("towns"), offers: named("offers"), lines } };
     view.visits = (i) => stops.customdata[i].includes(view.day)
       || lines.some((line) => line.meta === view.day && line.x[0] === stops.x[i] && line.y[0] === stops.y[i]);
     views.set(plot, view);

@@ -14,7 +14,7 @@ from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.wishes.by_chat import filling, translating
 from tripdemo.workflows.trip.wishes.by_chat.verifying import is_named
 from tripdemo.workflows.trip.wishes.english import Read
-from tripdemo.workflows.trip.wishes.marks import Clause
+from tripdemo.workflows.trip.wishes.marks import Clause, Shown
 
 if TYPE_CHECKING:
     from tripdemo.models import Engine, Model
@@ -31,7 +31,12 @@ def has_work(clauses: Sequence[Clause], engine: Engine) -> bool:
 
 
 async def read_rest(
-    text: str, read: Read, request: TripRequest, near: world.Destination, engine: Engine
+    text: str,
+    read: Read,
+    request: TripRequest,
+    near: world.Destination,
+    engine: Engine,
+    plan: Shown | None = None,
 ) -> Read:
     """The chat model's reading, as far as code could verify it. If the model fails, `read` stands."""
     model = reader_of(engine)
@@ -40,9 +45,11 @@ async def read_rest(
     try:
         if engine.name == "local":
             return Read(
-                await translating.read(model, text, read.clauses, request, near), model.name, read.handicap
+                await translating.read(model, text, read.clauses, request, near, plan),
+                model.name,
+                read.handicap,
             )
-        return Read(await filling.read(model, text, read.clauses, request, near), model.name)
+        return Read(await filling.read(model, text, read.clauses, request, near, plan), model.name)
     except QuotaSpent as spent:
         spent.fall_back()
     except ModelFailed as error:

@@ -15,8 +15,8 @@ from tripdemo.turns import in_turn
 from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.wishes.by_chat.verifying import verified
 from tripdemo.workflows.trip.wishes.english import by_rules
-from tripdemo.workflows.trip.wishes.marks import Clause, sentences_of
-from tripdemo.workflows.trip.wishes.terms import terms
+from tripdemo.workflows.trip.wishes.marks import Clause, Shown, sentences_of
+from tripdemo.workflows.trip.wishes.terms import models_named, terms
 from tripdemo.workflows.trip.wishes.vocabulary import Kind, Wish
 
 if TYPE_CHECKING:
@@ -47,7 +47,12 @@ class WishReading(BaseModel):
 
 
 async def read(
-    model: Model, text: str, earlier: Sequence[Clause], request: TripRequest, near: world.Destination
+    model: Model,
+    text: str,
+    earlier: Sequence[Clause],
+    request: TripRequest,
+    near: world.Destination,
+    plan: Shown | None,
 ) -> list[Clause]:
     """The `earlier` reading stands for a sentence that it passes over, or a note that it finds empty."""
     spans = dict(enumerate(sentences_of(text), 1))
@@ -55,8 +60,10 @@ async def read(
         "destination": request.destination,
         "text": text,
         "sentences": {number: text[start:end] for number, (start, end) in spans.items()},
-    }
-    messages = conversation(json.dumps(asked, ensure_ascii=False), system=_task())
+    } | ({"plan": plan.summary} if plan else {})
+    messages = conversation(
+        json.dumps(asked, ensure_ascii=False), system=_task() + (_prompt("changing") if plan else "")
+    )
     reply = await model.fill(messages, WishReading, max_tokens=400 + 4 * len(text))
     filled, clauses = {sentence.number: sentence for sentence in reply.sentences}, []
     for (number, span), notes in zip(spans.items(), await in_turn(by_rules, text, near), strict=True):
@@ -65,7 +72,7 @@ async def read(
             clauses += [clause for clause in earlier if span.start <= clause.start < span.end]
         else:
             clause = _with(Clause(*span, number), text[span.start : span.end], sentence)
-            clauses.append(await in_turn(verified, clause, text, near, sentence.mentioned))
+            clauses.append(await in_turn(verified, clause, text, near, sentence.mentioned, plan))
     return clauses
 
 
@@ -77,24 +84,30 @@ def _with(clause: Clause, said: str, sentence: FilledSentence) -> Clause:
     def wishes(*, sure: bool) -> tuple[Wish, ...]:
         chosen = (wish for wish in sentence.wishes if wish.sure == sure)
         return tuple(
-            Wish(**wish.model_dump(exclude={"sure"}) | {"said": quoted(wish.said)}) for wish in chosen
+            Wish(**wish.model_dump(exclude={"sure"}) | {"said": quoted(wish.said), "name": _name_of(wish)})
+            for wish in chosen
         )
 
     unread = tuple((quoted(words), "No plan can be made to keep this.") for words in sentence.other)
     return clause._replace(wishes=wishes(sure=True), unsure=wishes(sure=False), unread=unread)
 
 
+def _name_of(wish: FilledWish) -> str:
+    unlisted = wish.kind == "car" and wish.name not in terms("car")
+    return next(iter(models_named(wish.name) if unlisted else ()), wish.name)
+
+
 def _task() -> str:
     interests = (
         f"{key} ({', '.join(term.narrow)})" if term.narrow else key for key, term in terms("interest").items()
     )
-    return (
-        (files(__package__) / "filling.md")
-        .read_text(encoding="utf-8")
-        .format(
-            interests="; ".join(interests),
-            cars=", ".join(key for key, term in terms("car").items() if term.field != "model"),
-            cargo=", ".join(terms("cargo")),
-            roads=", ".join(terms("road")),
-        )
+    return _prompt("filling").format(
+        interests="; ".join(interests),
+        cars=", ".join(key for key, term in terms("car").items() if term.field != "model"),
+        cargo=", ".join(terms("cargo")),
+        roads=", ".join(terms("road")),
     )
+
+
+def _prompt(name: str) -> str:
+    return (files(__package__) / f"{name}.md").read_text(encoding="utf-8")

@@ -15,7 +15,7 @@ from tripdemo.workflows.trip.request.field_values import tidy
 from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.wishes.by_chat.verifying import verified
 from tripdemo.workflows.trip.wishes.english import read_english
-from tripdemo.workflows.trip.wishes.marks import Clause
+from tripdemo.workflows.trip.wishes.marks import Clause, Shown
 
 if TYPE_CHECKING:
     from tripdemo.models import Model
@@ -40,14 +40,19 @@ async def translated(model: Model, said: str, *, hosted: bool = False) -> str:
 
 
 async def read(
-    model: Model, text: str, clauses: Sequence[Clause], request: TripRequest, near: world.Destination
+    model: Model,
+    text: str,
+    clauses: Sequence[Clause],
+    request: TripRequest,
+    near: world.Destination,
+    plan: Shown | None,
 ) -> list[Clause]:
     foreign = [each for each in clauses if each.foreign and each.end - each.start <= _LONGEST_SENTENCE]
     found = {}
     for clause in foreign[:_MOST_SENTENCES]:
         said = text[clause.start : clause.end]
         english = await translated(model, said)
-        parts = (await in_turn(read_english, english, request, near)).clauses
+        parts = (await in_turn(read_english, english, request, near, plan)).clauses
         unread = [
             (words, f"{why} It is translated from “{said}”.") for part in parts for words, why in part.unread
         ]
@@ -56,5 +61,5 @@ async def read(
             unsure=tuple(wish.model_copy(update={"said": said}) for part in parts for wish in part.unsure),
             unread=tuple(unread),
         )
-        found[clause] = await in_turn(verified, read, text, near)
+        found[clause] = await in_turn(verified, read, text, near, (), plan)
     return [found.get(clause, clause) for clause in clauses]

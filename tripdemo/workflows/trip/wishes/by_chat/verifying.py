@@ -11,7 +11,7 @@ from tripdemo.trace import note
 from tripdemo.workflows.trip.request.field_values import KM_A_MILE, read_date
 from tripdemo.workflows.trip.request.money import MOST_EUROS, Money
 from tripdemo.workflows.trip.wishes.english import unexplained
-from tripdemo.workflows.trip.wishes.marks import Clause
+from tripdemo.workflows.trip.wishes.marks import Clause, Shown
 from tripdemo.workflows.trip.wishes.terms import terms
 from tripdemo.workflows.trip.wishes.things import LANDSCAPES
 from tripdemo.workflows.trip.wishes.vocabulary import AT_A_PLACE, Wish
@@ -20,7 +20,7 @@ from tripdemo.world.atlas.land import straight_km
 from tripdemo.world.atlas.spelling import fold
 from tripdemo.world.names.lookup import readings
 from tripdemo.world.prices.currency import rates
-from tripdemo.world.wishes import DIRECTIONS
+from tripdemo.world.wishes import DIRECTIONS, EDITS
 
 _WHEN = r"(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|(?:first|last)(?: night)?|early|late|day|before .+"
 _CAN_BE_REFUSED = ("place", "drive", "stay", "road", "beds", "car", "cargo", "interest", "camper", "children")
@@ -33,10 +33,16 @@ _AMOUNTS = {
 _SAME_PLACE_KM, _MOST_NAMES, _WELL_KNOWN = 15, 400, 74
 
 
-def verified(clause: Clause, text: str, near: world.Destination, mentioned: Sequence[str] = ()) -> Clause:
+def verified(
+    clause: Clause,
+    text: str,
+    near: world.Destination,
+    mentioned: Sequence[str] = (),
+    plan: Shown | None = None,
+) -> Clause:
     """Without the wishes that fail their check. A well-known place that the model left out is asked about."""
     said, unread = text[clause.start : clause.end], list(clause.unread)
-    faults = {wish: _fault_in(wish, said, text, near) for wish in (*clause.wishes, *clause.unsure)}
+    faults = {wish: _fault_in(wish, said, text, near, plan) for wish in (*clause.wishes, *clause.unsure)}
     for wish, fault in faults.items():
         if fault:
             note("rejected", f"The model's reading of “{wish.said}” was not used. {fault}")
@@ -54,16 +60,21 @@ def verified(clause: Clause, text: str, near: world.Destination, mentioned: Sequ
     return clause._replace(wishes=wishes, unsure=(*unsure, *left_out), unread=tuple(unread))
 
 
-def _fault_in(wish: Wish, said: str, text: str, near: world.Destination) -> str:
+def _fault_in(wish: Wish, said: str, text: str, near: world.Destination, plan: Shown | None) -> str:
     """A sentence on what is wrong with a wish that was read from `said`, which is a part of `text`."""
+    if wish.kind in EDITS or (plan and wish.kind == "when" and not wish.amount):
+        return ""  # the edit that comes of it is held to the plan
     if not _is_well_formed(wish):
         return "It is not a wish that the planner knows."
-    if wish.kind in AT_A_PLACE and (wish.name or wish.kind != "one_base"):
+    planned = plan is not None and wish.name in plan.places
+    if wish.kind in AT_A_PLACE and not planned and (wish.name or wish.kind != "one_base"):
         if (spot := world.find_place(wish.name, near)) is None:
             return f"“{wish.name[:60]}” is not in the gazetteer."
         if not (is_named(spot, said) or is_named(spot, text)):
             return f"{spot.name} is not named in the text."
     counted = wish.kind not in ("children", "month", "flight") and wish.detail not in ("short", "long")
+    # Under a plan, a day or a change may follow from the plan's own figures.
+    counted = counted and not (plan and (wish.relative or wish.kind == "when"))
     if wish.amount and counted and not _is_written(wish, wish.said):
         return "Its number is not in the text."
     return ""
@@ -100,7 +111,7 @@ def _is_well_formed(wish: Wish) -> bool:
                 Wish.model_validate({"kind": wish.detail, "name": wish.name})
             )
         case "stay":
-            return wish.detail in ("", "at least", "days")
+            return wish.detail in ("", "at least", "days", "some", "more", "fewer")
         case "month":
             return re.fullmatch(r"(?:20\d\d)?", wish.detail) is not None and (
                 not wish.name or _is_date(wish.name)

@@ -11,7 +11,11 @@ from tripdemo.workflows.trip.wishes.corrections import question_for
 from tripdemo.workflows.trip.wishes.reader import destination_of
 from tripdemo.workflows.trip.wishes.vocabulary import AT_A_PLACE, Wish, Wishes, WishResult
 from tripdemo.workflows.trip.wishes.wording import in_words
-from tripdemo.world import Route, RouteDay
+from tripdemo.workflows.trip.writeup.visits import with_things
+from tripdemo.world import Route
+from tripdemo.world.atlas.areas import area_for
+from tripdemo.world.atlas.things import is_shut
+from tripdemo.world.names.near_trip import locate
 
 if TYPE_CHECKING:
     from tripdemo.workflows.trip.plan import TripPlan
@@ -19,12 +23,14 @@ if TYPE_CHECKING:
 __all__ = ["Finding", "check_plan", "check_route"]
 
 _OF_THE_ROUTE = places.CHECKS | driving.CHECKS | timing.CHECKS
-GAVE_WAY_TO_A_FIELD = "A field says"
+GAVE_WAY, GAVE_WAY_TO_A_FIELD = "It gave way to your later", "A field says"
 
 
 def check_route(request: TripRequest, wishes: Wishes, route: Route) -> list[Finding]:
     """One finding for each wish that a route alone can keep or break, and is to blame for."""
-    planned = Planned(request, wishes, destination_of(request, wishes), route.days)
+    planned = Planned(
+        request, wishes, destination_of(request, wishes), with_things(request, wishes, route).days
+    )
     required = [wish for wish in wishes.standing if not wish.optional and _can_be_kept(wish, planned)]
     found = [_OF_THE_ROUTE[wish.kind](wish, planned) for wish in required if wish.kind in _OF_THE_ROUTE]
     found += [tastes.interest(wish, planned) for wish in required if tastes.is_up_to_the_route(wish, planned)]
@@ -32,22 +38,18 @@ def check_route(request: TripRequest, wishes: Wishes, route: Route) -> list[Find
 
 
 def _can_be_kept(wish: Wish, planned: Planned) -> bool:
-    return wish.kind not in AT_A_PLACE or not wish.name or planned.spot(wish.name) is not None
+    """No route is to blame for a place that is unknown, or closed."""
+    if wish.kind not in AT_A_PLACE or not wish.name:
+        return True
+    area = planned.spot(wish.name) and locate(wish.name, [area_for(key) for key in planned.near.keys])
+    place, month = area and area.place, planned.request.first_day.month
+    closed = place and (month not in (place.open or (month,)) or is_shut(wish.name, place, month))
+    return bool(area) and not (closed and wish.wanted)
 
 
 def check_plan(request: TripRequest, wishes: Wishes, route: Route, plan: TripPlan) -> tuple[WishResult, ...]:
     """One result for each wish and for each clause that was not understood, in the order of the text."""
-    days = tuple(
-        RouteDay(
-            day=day.day,
-            stops=day.stops,
-            legs=day.legs,
-            overnight=day.overnight_stop,
-            km=day.drive_km,
-            minutes=day.drive_minutes,
-        )
-        for day in plan.itinerary
-    )
+    days = tuple(day.as_driven() for day in plan.itinerary)
     texts = tuple(day.description for day in plan.itinerary)
     planned = Planned(request, wishes, destination_of(request, wishes), days, texts)
     given = {wish.said for wish in wishes.standing if wish.from_field}
@@ -70,7 +72,7 @@ def check_plan(request: TripRequest, wishes: Wishes, route: Route, plan: TripPla
 
 def _check(wish: Wish, planned: Planned, plan: TripPlan) -> Finding:
     if wish.replaced_by:
-        rival = GAVE_WAY_TO_A_FIELD if wish.from_field else "It gave way to your later"
+        rival = GAVE_WAY_TO_A_FIELD if wish.from_field else GAVE_WAY
         return Finding(wish, False, f"{rival} “{wish.replaced_by}”.")
     if check := (_OF_THE_ROUTE | tastes.CHECKS).get(wish.kind):
         found = check(wish, planned)

@@ -3,12 +3,13 @@
 import re
 
 from tripdemo.workflows.trip.wishes.checks.planned import Check, Finding, Planned
-from tripdemo.workflows.trip.wishes.interests import places_for, serves
+from tripdemo.workflows.trip.wishes.interests import offers, places_for, serves
 from tripdemo.workflows.trip.wishes.terms import Named, terms, terms_in
 from tripdemo.workflows.trip.wishes.vocabulary import Wish
 from tripdemo.workflows.trip.writeup.words import counted, listed
 from tripdemo.world import Stop
 from tripdemo.world.atlas.guide import known_places
+from tripdemo.world.atlas.things import things_at
 
 _HIKE = "hik(?:e|es|ing)|trek(?:s|king)?|scramble|via ferrata|ladders|climb (?:mount|the (?:peak|volcano))"
 _STEPS = "climb(?:ing)?|descend|steps|stair(?:s|case|way)?|walk (?:up|down|behind)|footpath|kayak|cycle"
@@ -25,17 +26,19 @@ def _theme(wish: Wish) -> str:
 
 def _offers(wish: Wish, planned: Planned, day: int, stop: Stop) -> bool:
     """What was asked for by name must also be in the day's words, once they are written."""
-    in_the_words = not (planned.texts and wish.detail) or serves(
-        wish, (), f"{planned.texts[day - 1]} {stop.name}"
-    )
-    return in_the_words and serves(wish, stop.tags, f"{stop.name}. {stop.note}")
+    if not offers(wish, stop, stop.things) or not (stop.visit or stop.things):
+        return False
+    tags = [*stop.tags, *(kind for thing in stop.things for kind in thing.kinds)]
+    return not (planned.texts and wish.detail) or serves(wish, tags, f"{planned.texts[day - 1]} {stop.name}")
 
 
-def _is_about(wish: Wish, stop: Stop) -> bool:
+def is_about(wish: Wish, stop: Stop) -> bool:
     """A town with a beach may suit those who want none. A stop that is made for its beach does not."""
-    term = terms("interest")[wish.name]
-    named = re.search(rf"\b(?:{term.narrow.get(wish.detail, term.words[0])})\b", stop.note, re.IGNORECASE)
-    return bool(named) or (not wish.detail and stop.tags[:1] == (wish.name,))
+    if any(serves(wish, thing.kinds, thing.text) for thing in stop.things):
+        return True
+    there = things_at(stop)
+    only_that = bool(there) and all(serves(wish, thing.kinds, thing.text) for thing in there)
+    return only_that or (not stop.things and serves(wish, stop.tags[:1], stop.name))
 
 
 def interest(wish: Wish, planned: Planned) -> Finding:
@@ -43,29 +46,34 @@ def interest(wish: Wish, planned: Planned) -> Finding:
         if wish.name == "hiking" and not wish.detail:
             return _effort(wish, planned)
         for day, stop in planned.visits:
-            if _is_about(wish, stop):
+            if is_about(wish, stop):
                 return Finding(
                     wish, False, f"Day {day} visits {stop.name} for {_theme(wish)}.", day, stop.name
                 )
         return Finding(wish, True, f"No stop is made for {_theme(wish)}.")
     if wish.detail == _AURORA:
         return _dark_nights(wish, planned)
-    serving = [(day, stop) for day, stop in planned.visits if _offers(wish, planned, day, stop)]
+    serving = [(day, stop) for day, stop in planned.stops if _offers(wish, planned, day, stop)]
     passes = [(day.day, road) for day in planned.days for leg in day.legs for road in leg.seasonal_roads]
     if wish.detail == "mountain passes" and passes:
         return Finding(wish, True, f"Day {passes[0][0]} drives {passes[0][1]}.")
     if not serving:
-        none = f"No stop is known for {_theme(wish)}"
-        return Finding(
-            wish,
-            False,
-            f"{none}."
-            if _within_reach(wish, planned)
-            else f"{none}, and the guide lists none near the route.",
-        )
+        return Finding(wish, False, _why_none(wish, planned))
     names = list(dict.fromkeys(stop.name for _, stop in serving))
     kept = len({day for day, _ in serving}) >= wish.amount
     return Finding(wish, kept, f"{'At' if kept else 'Only at'} {listed(names[:4])}.", serving[0][0], names[0])
+
+
+def _why_none(wish: Wish, planned: Planned) -> str:
+    """The guide is not the world, so what it lacks may well be there."""
+    stops, first = [stop for _, stop in planned.stops], planned.request.first_day
+    if near := places_for(wish, stops, _DETOUR_KM, first.month):
+        if near[0].name in {stop.name for stop in stops}:
+            return f"The guide has {_theme(wish)} at {near[0].name}, but the time there does not allow it."
+        return f"No day has {_theme(wish)}. The nearest that the guide knows of is at {near[0].name}."
+    if near := places_for(wish, stops, _DETOUR_KM, None):
+        return f"The guide has {_theme(wish)} at {near[0].name}, but not in {first:%B}."
+    return f"The guide does not know where to find {_theme(wish)} near this route, so ask there."
 
 
 def _dark_nights(wish: Wish, planned: Planned) -> Finding:
@@ -107,7 +115,11 @@ def _tags_of(bed: Stop) -> set[str]:
 
 
 def _effort(wish: Wish, planned: Planned) -> Finding:
+    """The things' own labels count, and so do the days' words, which a model may have written."""
     step_free = wish.kind == "step_free"
+    for day, stop in planned.stops:
+        if hard := [t for t in stop.things if not t.fits(None, "step_free" if step_free else "gentle")]:
+            return Finding(wish, False, f"Day {day} says: “{hard[0].text}.”", day)
     pattern = rf"(?<!no )(?<!without )\b(?:{_HIKE}{f'|{_STEPS}' * step_free})\b"
     for day, text in enumerate(planned.texts, 1):
         for sentence in re.split(r"(?<=\.) ", text):
