@@ -71,9 +71,13 @@ def open_links(
     outputs = [tabs, trouble, opened, *(pane.run_id for pane in panes)]
     outputs += [field for tab in workflows.values() for field in tab.form]
     buttons = [history.runs.click, *(tab.recordings.click for tab in workflows.values())]
-    buttons += [pane.viewer.opened for pane in panes]  # the browser's Back and Forward
     for shown in (
         page.load(from_address, None, outputs, **AT_ONCE),
         gr.on(buttons, from_button, None, outputs, trigger_mode="always_last", **AT_ONCE),
+        # The browser's Back and Forward.
+        *(
+            pane.viewer.opened(from_button, None, outputs, trigger_mode="always_last", **AT_ONCE)
+            for pane in panes
+        ),
     ):
         shown.then(None, opened, js=_FOLLOW, **IN_BROWSER)

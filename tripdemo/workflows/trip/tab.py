@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any, cast
 
 import gradio as gr
@@ -47,7 +48,7 @@ class Tab:
                     show_label=False,
                     container=False,
                     placeholder="Change the plan: split day 2, add a lake day, make it cheaper…",
-                    submit_btn="Change",
+                    submit_btn="Plan again",
                     max_lines=1,
                     elem_classes="follow-up",
                 )
@@ -59,9 +60,10 @@ class Tab:
         buttons = [self._examples.click, controls.notice.click]
         triggers = [controls.go.click, self._form.fields["destination"].submit, *buttons]
         before, changing = gr.Textbox(visible=False), [self._line.submit, self._refusal.click]
-        starting = [*triggers, *changing, self.pane.viewer.action]
-        gr.on(starting, None, self.pane.run_id, before, js="(run) => run", **QUIET)
-        gr.on([*triggers, self.pane.viewer.opened], None, None, self._refusal, js="() => ''", **QUIET)
+        for listen in (partial(gr.on, [*triggers, *changing]), self.pane.viewer.action):
+            listen(None, self.pane.run_id, before, js="(run) => run", **QUIET)
+        for listen in (partial(gr.on, triggers), self.pane.viewer.opened):
+            listen(None, None, self._refusal, js="() => ''", **QUIET)
         buttons = [*buttons, self._refusal.click]
         shown = [self.pane.run_id, *self.form]
         gr.on(buttons, self._show_choice, shown, self.form, **AT_ONCE)
@@ -122,6 +124,14 @@ class Tab:
         chosen = await self._chosen(click.action, click.value, click.shown, typed)
         if click.action and not chosen:
             return None
+        if click.action == "correct":  # to plan an edited trip afresh would lose its edits
+            with suppress(NotFound):
+                if (earlier := await finished(self._runner, click.shown)).request.keep:
+                    sets = [
+                        {"op": "set", "field": name, "value": new}
+                        for name, new in _chosen("correct", click.value, typed).items()
+                    ]
+                    return await self._edit(click, earlier, sets, typed["options"])
         return await self._runner.start(
             self.workflow, self._runner.read(self.workflow, typed | chosen), click.visitor
         )
@@ -138,12 +148,13 @@ class Tab:
             run_id, edits = json.loads(click.value)
         except (ValueError, TypeError):
             raise InvalidRequest("This control names no edit.") from None
-        earlier = await self._earlier(str(run_id))
+        return await self._edit(click, await self._earlier(str(run_id)), edits, options)
+
+    async def _edit(self, click: Click, earlier: Any, edits: Any, options: Mapping[str, Any]) -> Run:
         changed = await start_change(
             self._runner, earlier, click.visitor, edits=edits, fields={"options": options}
         )
-        run: Run = changed.run
-        return run
+        return cast(Run, changed.run)
 
     async def _follow_up(self, click: Click, line: str, *values: Any) -> Run | str:
         earlier, typed = await self._earlier(click.shown), self._form.read(values)

@@ -39,8 +39,15 @@ def place_of(stop: Stop, *, slept_in: bool = False) -> Place:
         town = towns.find(stop.name, stop.lat, stop.lon, km=3)
         nearest = town_place(int(towns.nearest(stop.lat, stop.lon)[0]) if town is None else town)
         place = nearest if town is not None else replace(nearest, sight=True, beds=False, rank=2)
-    where = {"name": stop.name, "lat": stop.lat, "lon": stop.lon, "country": stop.country}
-    return replace(place, **where, tags=stop.tags or place.tags, beds=place.beds or slept_in)  # type: ignore[arg-type]
+    return replace(
+        place,
+        name=stop.name,
+        lat=stop.lat,
+        lon=stop.lon,
+        country=stop.country,
+        tags=place.tags if place.rank == 4 else stop.tags or place.tags,
+        beds=place.beds or slept_in,
+    )
 
 
 def _gathered(days: Sequence[RouteDay], own: Sequence[Place], named: Sequence[Place]) -> Gathered:

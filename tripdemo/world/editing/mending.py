@@ -84,7 +84,7 @@ def _changes(
 ) -> Iterator[tuple[float, Schedule, str]]:
     """Each change that might help day `at`, with its price and its words."""
     calls, name = schedule.stages[at].calls, ground.name
-    if (shorter := shortened(ground, schedule, at)) != schedule:
+    if not ground.too_far(schedule, at) and (shorter := shortened(ground, schedule, at)) != schedule:
         cut = (name(c.node) for c in calls if c not in shorter.stages[at].calls)
         yield _SHORTER_VISITS, shorter, f"There is less time at {listed(dict.fromkeys(cut))}"
     for index, call in enumerate(calls):

@@ -33,7 +33,7 @@ def _ranked(draft: Draft, minutes: Floats) -> list[int]:
     places, worth = draft.network.places, draft.survey.menu.worth
     called = [draft.network.place(call.node) for day in draft.days for call in day]
     fresh = (km_between(places, called) > _SEEN_KM) & [place.rank < 4 for place in places]
-    nodes = np.flatnonzero(fresh & (worth > 0) & (minutes <= _FARTHEST_MINUTES))
+    nodes = np.flatnonzero(fresh & (worth > 0) & (minutes <= np.minimum(60 + 20 * worth, _FARTHEST_MINUTES)))
     return list(nodes[np.argsort(-worth[nodes] / (60 + minutes[nodes]), kind="stable")][:_MOST].tolist())
 
 

@@ -173,14 +173,15 @@ class _Change:
         named = [*names.found.values(), *(place for places in options.values() for place in places)]
         wished = Wished(near, _open_to(brief, [name for name, _ in names.found], names))
         ground = Ground(wished, days, named, implied.tightened(fresh))
-        route = Rerouting(names, ground, self._wishes, self._asking, may_grow=brief.days == len(days))
+        resized = self._request.days != self._first.days
+        route = Rerouting(names, ground, self._wishes, self._asking, may_grow=not resized)
 
         for edit in explicit:
             try:
                 route.apply(edit)
             except CannotEdit as refusal:
                 self._pass_over(refusal)
-        self._conform(route, fresh, ends, resized=brief.days != len(days))
+        self._conform(route, fresh, ends, resized=resized)
         for edit in following:
             self._follow(route, edit)
         for wish, places in options.items():
@@ -235,7 +236,9 @@ def _open_to(brief: RouteBrief, named: Sequence[str], names: Names) -> RouteBrie
         )
 
     refusals = {"skip": others(brief.skip), "no_night_at": others(brief.no_night_at)}
-    return brief.model_copy(update=refusals | {"maybe_see": (*named, *brief.maybe_see), "keep_nights": ()})
+    return brief.model_copy(
+        update=refusals | {"maybe_see": (*named, *brief.maybe_see), "keep_nights": (), "one_base": False}
+    )
 
 
 def _on_real_roads(route: Rerouting) -> Draft | None:

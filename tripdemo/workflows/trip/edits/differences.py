@@ -95,7 +95,9 @@ def route_changes(old: Way, new: Way) -> Iterator[str]:
     if nights:
         yield f"Nights: {listed(nights)}."
     order = [name for name in after if name in before]
-    if order != [name for name in before if name in after] or (beds != old_beds and not nights):
+    if len(order) > 2 and order[::-1] == list(before):
+        yield f"Order: the other way round, by {few(order)}."
+    elif order != [name for name in before if name in after] or (beds != old_beds and not nights):
         yield f"Order: now {few(order or beds)}."
     elif not nights and (
         moved := [f"{name} to day {after[name]}" for name in order if after[name] != before[name]]

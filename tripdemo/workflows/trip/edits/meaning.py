@@ -28,6 +28,8 @@ from tripdemo.world.editing.ground import place_of
 from tripdemo.world.prices.fleet import find_car
 from tripdemo.world.route import MOST_DAYS
 
+_WORTH_SPLITTING_MINUTES = 100
+
 
 def meant(wishes: Sequence[Wish], line: str, earlier: Earlier) -> Asked:
     return _Line(wishes, line, earlier).asked()
@@ -110,18 +112,27 @@ class _Line:
     def _turning_would_do(self) -> bool:
         """Whether the line asks for an order that the same loop has when it is driven the other way round."""
         earlier, middle = self._earlier, (len(self._earlier.days) + 1) / 2
-        orders = [wish for wish in self._left if wish.kind == "when"]
-        for wish in orders:
+        turning = []
+        for wish in self._take("when"):
             day, before = earlier.visit_day(wish.name), wish.detail.removeprefix("before ")
             other = earlier.visit_day(before) if before != wish.detail else middle
-            if not (day and other and (day < other if wish.detail in ("last", "late") else day > other)):
-                return False
-        return earlier.plan.summary.round_trip and bool(self._take("when"))
+            if not (day and other):
+                self._left.append(wish)
+            elif day < other if wish.detail in ("last", "late") else day > other:
+                turning.append(wish)
+            else:
+                self._said.append(f"{wish.name} is on day {day} already.")
+        if turning and not earlier.plan.summary.round_trip:
+            self._left += turning
+            return False
+        return bool(turning)
 
     def _days(self) -> Iterator[Split | Sleep | Drop | Swap]:
         earlier = self._earlier
+        too_long = self._take("split", "lighter")
+        self._left += [each for wish in too_long for each in self._remedy(wish)]
         days = [self._day(wish) for wish in self._take("split")]
-        for day in dict.fromkeys(days if any(days) or 0 in days else days and [self._longest_drive()]):
+        for day in dict.fromkeys(days if any(days) else days and [self._longest_drive()]):
             if day:
                 yield Split(day=day, place=self._new_bed())
         for wish in self._take("elsewhere"):
@@ -146,15 +157,22 @@ class _Line:
         elif swapped and not any(wish.kind == "when" for wish in self._left):
             self._said.append("It is not clear which two days are to change places.")
 
+    def _remedy(self, wish: Wish) -> Iterator[Wish]:
+        """A day with little driving is not split, and one with no stop on the way cannot lose one."""
+        if (number := self._day(wish)) is None:
+            yield wish.model_copy(update={"kind": "split"})
+        elif number:
+            day = self._earlier.days[number - 1]
+            has_stops = any(stop.visit for stop in day.stops[1:-1])
+            lighter = has_stops and (wish.kind == "lighter" or day.minutes < _WORTH_SPLITTING_MINUTES)
+            yield wish.model_copy(update={"kind": "lighter" if lighter else "split"})
+
     def _lighten(self, number: int) -> None:
         """The least known of the day's stops goes, unless the line says which."""
         earlier, day = self._earlier, self._earlier.days[number - 1]
         asked = [stop for name in earlier.wishes.wanted("place") for stop in earlier.stops_named(name)]
         stops = [stop for stop in day.stops[1:-1] if stop.visit]
-        if any(wish.kind == "place" and not wish.wanted for wish in self._left):
-            return
-        if not stops:
-            self._said.append(f"Day {number} has no stop on the way that could go.")
+        if any(wish.kind in ("place", "interest") and not wish.wanted for wish in self._left):
             return
         least = max(stops, key=lambda stop: (stop not in asked, place_of(stop).rank, -stop.hours))
         self._left.append(Wish(kind="place", name=least.name, wanted=False))
@@ -249,5 +267,5 @@ def _count(wish: Wish, had: int) -> int:
     elif wish.detail == "fewer":
         count = min(count, had - 1)
     elif wish.detail == "more":
-        count = max(count, had + 1)
+        count += count == had
     return min(max(count, 0), MOST_DAYS - 1)

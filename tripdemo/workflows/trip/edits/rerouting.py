@@ -23,7 +23,7 @@ from tripdemo.world import Destination, RouteBrief, RouteDay, Stop
 from tripdemo.world.atlas.areas import known_within
 from tripdemo.world.atlas.guide import Place, as_known, town_place
 from tripdemo.world.atlas.spelling import fold
-from tripdemo.world.atlas.things import is_shut
+from tripdemo.world.atlas.things import is_shut, mentions
 from tripdemo.world.editing.editor import CannotEdit, Editor
 from tripdemo.world.editing.ground import Ground, place_of
 from tripdemo.world.names.near_trip import km_between, locate
@@ -115,8 +115,9 @@ class Rerouting:
                 if not (nodes := self.among(edit.place, self.called)):
                     raise CannotEdit(f"{edit.place} is not in the plan.")
                 editor.remove(nodes)
+                # To skip an end, or a name that also holds other stops, would be a wish that is not kept.
                 name = self._name(nodes[0], edit.place)
-                if name and set(self.among(name, self.called)) <= set(nodes):
+                if name and (editor.is_wished(nodes[0]) or not self._lie_in(name)):
                     self._asking.skip(name)
             case Nights():
                 self._nights(edit)
@@ -139,6 +140,14 @@ class Rerouting:
         names = (typed and name_for(typed, self.names.near), place.name)
         return next((name for name in names if name and self._asking.knows(name, place.lat, place.lon)), "")
 
+    def _lie_in(self, name: str) -> bool:
+        spot = world.find_place(name, self.names.near)
+        return spot is not None and any(spot.holds(stop.lat, stop.lon) for stop in self.stops(self.called))
+
+    def _say_where(self, bed: int, name: str) -> None:
+        if not mentions(self.ground.name(bed), name_for(name, self.names.near)):
+            self.editor.said.append(f"The beds for {name} are in {self.ground.name(bed)}.")
+
     def _record_nights(self, nodes: Sequence[int]) -> None:
         """A wish for nights in the region around a bed counts all of that region's beds."""
         beds = self.editor.schedule.beds
@@ -158,8 +167,7 @@ class Rerouting:
         if other == node:
             raise CannotEdit(f"{edit.place} cannot give nights to itself.")
         self.editor.nights(node, count, other, same_length=anywhere)
-        if not there and self._name(node, edit.place) == "" and self.ground.name(node) != edit.place:
-            self.editor.said.append(f"{self.ground.name(node)} has the nearest beds to {edit.place}.")
+        self._say_where(node, edit.place)
         self._record_nights([node] if other is None else [node, other])
 
     def _sleep(self, edit: Sleep) -> None:
@@ -175,6 +183,8 @@ class Rerouting:
             raise CannotEdit(f"The plan has no night{where}{when}.")
         node = self.node(edit.place, bed=True) if edit.place else None
         self.editor.sleep(node, nights)
+        if node is not None and edit.place:
+            self._say_where(node, edit.place)
         left = dict.fromkeys(schedule.beds[night] for night in nights)
         self._record_nights([*left, *([] if node is None else [node])])
 

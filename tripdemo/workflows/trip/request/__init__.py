@@ -1,1 +1,1 @@
-"""What a traveller asks for: the fields, the wishes and the follow-ups."""
+"""What a traveller asks for: the fields, and what a changed plan carries over."""

@@ -20,6 +20,7 @@ _WEIGHTY = {
 }
 _LISTED = ("like", "dislike", "car", "nocar", "cargo")  # some people list these without commas
 _OF_A_PLACE = {"sleep": 0.5, "base": 0.5, "nosleep": 0.8}
+_TOO_LONG = ("split", "lighter")  # the plan can tell whether its driving or its stops make a day so
 _MORE, _LESS = ("", "sleep", "base", "more"), ("nosleep", "fewer")
 
 
@@ -166,7 +167,9 @@ def _likeliest(run: Sequence[Word], labels: Sequence[str]) -> tuple[str, float]:
     """A span's edges are often in doubt when its label is not, so its clearest word says if it is there."""
     odds = np.array([word.odds["mark"][1:] for word in run])
     shares = odds.sum(axis=0) / odds.sum()
-    return labels[1 + int(shares.argmax())], float(shares.max() * odds.sum(axis=1).max())
+    kind = labels[1 + int(shares.argmax())]
+    share = sum(shares[labels.index(each) - 1] for each in (_TOO_LONG if kind in _TOO_LONG else [kind]))
+    return kind, float(share * odds.sum(axis=1).max())
 
 
 def _mark(text: str, run: Sequence[Word], role: str, kind: str) -> Mark:

@@ -110,7 +110,9 @@ class _Chooser:
         def lateness(at: int, thing: Thing) -> float:
             asked = any(mentions(thing.text, name) for name in named)
             wanted = sum(is_for(wish, thing, stop) for wish in self._unserved)
-            liked = any(is_for(wish, thing, stop) for wish in wishes.of("interest"))
+            liked = max(
+                (1 + bool(w.detail) for w in wishes.of("interest") if is_for(w, thing, stop)), default=0
+            )
             for_them = thing.suits == "kids" if self._children else self._request.trip_type in thing.kinds
             childish = thing.suits == "kids" and not self._children and at > 0
             return at - 3 * (at == 0) - 99 * asked - 20 * wanted - 4 * liked - 2.5 * for_them + 3 * childish
