@@ -16,6 +16,7 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
+from benchmarks.revisions import filler
 from tests.support.routes import faults, is_town
 from tripdemo import world
 from tripdemo.errors import InvalidRequest, TripdemoError
@@ -82,6 +83,8 @@ def trips(seed: int) -> list[TripPlan]:
             print(f"  {name}, {days} days, {fields['tripType']}: {'; '.join(broken)}")
     outside = sum(trip.summary.source != "guide" for trip in plans)
     print(f"{passed} of {len(everywhere)} trips pass every rule; {outside} are outside the guide")
+    idle, days = sum(map(filler, plans)), sum(len(trip.itinerary) for trip in plans)
+    print(f"Filler: {idle} of {days:,} days, {idle / days:.1%}")
     return plans
 
 

@@ -64,6 +64,12 @@ async def planned(request: TripRequest) -> tuple[Result, float]:
     return result, time.process_time() - began
 
 
+def filler(plan: TripPlan) -> int:
+    """Days that name nothing to do, other than the last and those with 90 minutes of driving to a new bed."""
+    bare = (day for day in plan.itinerary[:-1] if not any(stop.things for stop in day.stops))
+    return sum(day.drive_minutes < 90 or day.stops[0].name == day.overnight_stop for day in bare)
+
+
 def counts(plan: TripPlan) -> dict[str, float]:
     """Plain counts from a finished plan. None of them uses a judge's code."""
     days, roads = plan.itinerary, {road.name: road.open for road in seasonal_roads()}
@@ -80,7 +86,7 @@ def counts(plan: TripPlan) -> dict[str, float]:
         "changes of bed, all": sum(one.name != other.name for one, other in pairwise(beds)),
         "nights in unlisted towns": sum(not listed_at((bed.name,), bed.lat, bed.lon, 3) for bed in beds),
         "days over 10 hours": sum(d.drive_minutes / 60 + sum(s.hours for s in d.stops) > 10 for d in days),
-        "empty days": sum(day.rest for day in days),
+        "filler days": filler(plan),
         "top sights seen": sum(entry is not None and entry.rank == 1 for entry in entries),
         "places seen": len(seen),
         "km": plan.summary.km,
@@ -104,6 +110,7 @@ def outcomes(result: Result) -> set[str]:
         "route not passed, by a veto": vetoed,
         "route passed despite a veto fault": plan.route_review.passed
         and (vetoed or counts(plan)["closed roads driven"] > 0),
+        "another route on offer": plan.other_route is not None,
         "car revised": plan.revisions > 0,
         "car not passed": not plan.passed,
     }
@@ -113,7 +120,7 @@ def outcomes(result: Result) -> set[str]:
 
 
 async def survey(trips: int, seed: int, options: dict[str, Any]) -> None:
-    pick, seconds, refused = random.Random(seed), [], 0
+    pick, seconds, refused, days, idle = random.Random(seed), [], 0, 0, 0
     tally: Counter[str] = Counter({"route passed despite a veto fault": 0})
     before: Counter[str] = Counter()
     after: Counter[str] = Counter()
@@ -126,6 +133,7 @@ async def survey(trips: int, seed: int, options: dict[str, Any]) -> None:
             continue
         seconds.append(took)
         tally.update(outcomes(result))
+        days, idle = days + len(result.output.itinerary), idle + filler(result.output)
         if result.output.route_review.revisions:
             unreviewed = request.options.model_copy(update={"route_review": False})
             plain, _ = await planned(request.model_copy(update={"options": unreviewed}))
@@ -134,6 +142,7 @@ async def survey(trips: int, seed: int, options: dict[str, Any]) -> None:
     print(f"{trips} trips, and {refused} more that were refused as too far for their days")
     for name, count in sorted(tally.items()):
         print(f"{name:<36}{count:>5}{count / trips:>8.1%}")
+    print(f"Filler: {idle} of {days:,} days, {idle / days:.1%}")
     print(f"\n{'over the revised trips':<34}{'no review':>10}{'review':>10}")
     for name in before:
         print(f"{name:<34}{before[name]:>10,}{after[name]:>10,}")

@@ -40,12 +40,16 @@ def with_markup(value):
     if not isinstance(value, dict):
         return value
     free = {"title", "description", "reasoning", "reading", "routeOverview", "overnightStop", "suggestions"}
-    free |= {"said"}
+    free |= {"said", "text"}
     found = {
         key: MARKUP if key in free and isinstance(item, str) else with_markup(item)
         for key, item in value.items()
     }
-    found |= {key: [MARKUP] for key in ("warnings", "notes", "alternatives", "chatter") if key in value}
+    found |= {
+        key: [MARKUP]
+        for key in ("warnings", "notes", "alternatives", "chatter", "sights", "changed")
+        if key in value
+    }
     return found | ({"name": MARKUP, "note": MARKUP} if "lat" in value else {})
 
 

@@ -49,6 +49,8 @@ async def test_a_trip_is_planned_and_changed_through_typed_tools(served):
             session, "plan_trip", destination="Tuscany", days=3, start="Pisa", nights={"Siena": 2}
         )
         assert (plan["reading"]["start"], plan["itinerary"][0]["overnightStop"]) == ("Pisa", "Siena")
+        turned = await call(session, "change_trip", run_id=plan["runId"], edits=[{"op": "reverse"}])
+        assert [d["driveKm"] for d in turned["itinerary"]] == [d["driveKm"] for d in plan["itinerary"]][::-1]
         changed = await call(session, "change_trip", run_id=plan["runId"], text="one more day")
     assert (len(plan["itinerary"]), len(changed["itinerary"])) == (3, 4)
 

@@ -67,3 +67,12 @@ async def test_a_travellers_ends_and_car_are_right_once_the_question_of_the_car_
         answered = case["request"] | {"ownCar": case["expect"].get("rental_zero", False)}
         plan = (await run(TripRequest.model_validate(answered), at_limit="best")).output
     assert broken(plan, {key: value for key, value in case["expect"].items() if key in OF_THE_READING}) == []
+
+
+@pytest.mark.parametrize(
+    "destination", ["iceland", "Namibia", "Tuscany", "Rajasthan", "Canadian Rockies", "Yucatan"]
+)
+async def test_a_travellers_beds_and_stops_are_right(destination):
+    (case,) = (case for case in cases_in("travellers.jsonl") if case["request"]["destination"] == destination)
+    plan = (await run(TripRequest.model_validate(case["request"]), at_limit="best")).output
+    assert broken(plan, case["expect"]) == []

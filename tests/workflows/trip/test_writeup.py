@@ -16,6 +16,8 @@ from tripdemo.workflows.trip.wishes.vocabulary import Wish, Wishes, WishResult
 from tripdemo.workflows.trip.writeup.advice import before_you_go
 from tripdemo.workflows.trip.writeup.costs import Pricing
 from tripdemo.workflows.trip.writeup.days import describe_days
+from tripdemo.workflows.trip.writeup.visits import with_things
+from tripdemo.world.atlas.guide import known_places
 from tripdemo.world.prices.currency import Rate
 from tripdemo.world.prices.fleet import campers, find_car, own_vehicle
 
@@ -32,8 +34,8 @@ def changed(route, *, stop=None, leg=None, at=1):
     """The route with other values for one stop and for the leg of its first day."""
     day = route.days[0]
     stops = [one.model_copy(update=stop if n == at else None) for n, one in enumerate(day.stops)]
-    first = day.model_copy(update={"stops": stops, "legs": [day.legs[0].model_copy(update=leg)]})
-    return route.model_copy(update={"days": [first, *route.days[1:]]})
+    first = day.model_copy(update={"stops": tuple(stops), "legs": (day.legs[0].model_copy(update=leg),)})
+    return route.model_copy(update={"days": (first, *route.days[1:])})
 
 
 def first_day(wishes=None, month=5, days=2, **changes):
@@ -45,30 +47,58 @@ def bill(wishes, car=GOLF, days=3):
     return Pricing(request(days=days), wishes, straight_route(days)).bill(car)
 
 
+def at(name, hours=7):
+    place = next(place for place in known_places() if place.name == name)
+    return {"name": name, "lat": place.lat, "lon": place.lon, "tags": place.tags, "hours": hours}
+
+
+def things_done(name, wishes=None, month=7, hours=7, trip_type="roadtrip", **changes):
+    asked = request(days=2, startDate=f"2031-{month:02}-10", tripType=trip_type)
+    route = changed(straight_route(2, km=20), stop=at(name, hours), **changes)
+    return with_things(asked, wishes or Wishes(), route).days[0].stops[changes.get("at", 1)].things
+
+
 def test_a_day_leaves_out_what_the_month_or_the_party_rules_out():
-    stop = {"note": "Swim in the bay, climb the tower and walk the old town."}
-    assert stop["note"] in first_day(month=7, stop=stop)
-    assert "Climb the tower and walk the old town." in first_day(month=1, stop=stop)
-    assert " Explore the old town." in first_day(wishing("step_free"), month=1, stop=stop)
+    summer, winter = (set(things_done("Banff", month=month, hours=24)) for month in (7, 1))
+    assert "Lake Minnewanka" in str(summer - winter)
+    assert all(1 in thing.months and "ski" not in thing.kinds for thing in winter)
+    assert {thing.effort for thing in things_done("Amalfi", hours=24)} > {"easy"}
+    assert {thing.effort for thing in things_done("Amalfi", wishing("step_free"), hours=24)} == {"easy"}
 
 
-def test_a_sunset_is_only_for_the_place_where_the_day_ends():
-    stop = {"note": "See the stacks at sunset and dine by the pier."}
-    assert stop["note"] in first_day(stop=stop)
-    assert "See the stacks. Drive" in first_day(stop=stop, at=0)
-    assert "sunset" not in first_day(stop=stop, days=1)
+def test_an_evening_is_only_for_the_place_where_the_day_ends():
+    assert things_done("Galway")[-1].time == "evening"
+    assert "evening" not in {thing.time for thing in things_done("Galway", at=0)}
 
 
-def test_small_children_are_not_sent_rafting():
-    stop = {"note": "Raft the river or see the old bridge."}
-    assert " See the old bridge." in first_day(wishing(children="small"), stop=stop)
+def test_small_children_are_spared_what_is_for_teenagers_and_adults():
+    assert {"teens", "adults"} & {thing.suits for thing in things_done("Queenstown", hours=24)}
+    small = things_done("Queenstown", wishing(children="small"), hours=24)
+    assert {thing.suits for thing in small} <= {"all", "kids"}
+
+
+def test_a_visit_holds_what_fits_its_hours_and_what_was_asked_for_first():
+    by_day = [thing for thing in things_done("Paris", hours=3) if thing.time != "evening"]
+    assert 0 < sum(thing.hours for thing in by_day) <= 3.5
+    assert "Notre-Dame" not in by_day[0].text
+    assert "Notre-Dame" in things_done("Paris", wishing(place="Notre-Dame"), hours=3)[0].text
+
+
+def test_a_refused_kind_of_thing_is_left_out():
+    churches = Wishes(items=[Wish(kind="interest", name="history", detail="churches", wanted=False)])
+    assert "athedral" in str(things_done("Seville", hours=24))
+    assert "athedral" not in str(things_done("Seville", churches, hours=24))
+
+
+def test_a_place_that_the_guide_has_no_things_for_keeps_its_sentence():
+    assert " See the falls. " in first_day(stop={"note": "See the falls."})
 
 
 def test_places_that_are_only_driven_through_make_one_drive():
     first, second = straight_route(2).days
     stops = [first.stops[0], first.stops[1].model_copy(update={"visit": False}), second.stops[1]]
-    day = first.model_copy(update={"stops": stops, "legs": first.legs + second.legs})
-    route = straight_route(1).model_copy(update={"days": [day]})
+    day = first.model_copy(update={"stops": tuple(stops), "legs": first.legs + second.legs})
+    route = straight_route(1).model_copy(update={"days": (day,)})
     [text] = describe_days(request(days=1), Wishes(), route)
     assert "Drive by way of Town 1 to Town 2 (200 km, 3 h 20 min)" in text.description
 
@@ -79,20 +109,8 @@ def test_a_second_town_of_the_same_name_is_a_new_place():
     assert "back" not in text
 
 
-def test_a_glimpse_of_a_city_holds_one_thing_and_the_one_asked_for_first():
-    stop = {"note": "Ride the old tram and visit the Belem Tower.", "tags": ("city",), "hours": 2}
-    assert " Ride the old tram. " in first_day(stop=stop)
-    assert " Visit the Belem Tower. " in first_day(wishing(place="Belem Tower"), stop=stop)
-    assert stop["note"] in first_day(stop=stop | {"hours": 6})
-
-
-def test_a_sight_with_a_stop_of_its_own_is_not_told_twice():
-    assert " See the falls. " in first_day(stop={"note": "See the falls and drive to Town 2."})
-
-
 def test_a_landmark_that_was_asked_for_is_named_at_its_stop():
-    stop = {"name": "Paris", "lat": 48.86, "lon": 2.35, "note": "See the Louvre."}
-    assert "On your list here: Eiffel Tower." in first_day(wishing(place="tour eiffel"), stop=stop)
+    assert "Eiffel Tower" in first_day(wishing(place="tour eiffel"), stop=at("Paris", 1))
 
 
 def test_an_own_car_is_neither_hired_nor_handed_back():

@@ -111,6 +111,7 @@
     follow(run, { reveal, compare } = {}) {
       this.hangUp();
       this.release?.();
+      this.replaces = Boolean(this.run) && run !== this.run && !compare;
       Object.assign(this, { run: run ?? "", compared: [], revealing: reveal, comparing: compare });
       if (this.root.offsetParent || run) remember(run, { step: true });
       if (!run) return this.show(this.idle);
@@ -144,6 +145,8 @@
         this.comparing = false;
         this.viewer.choose("compare");
       }
+      // A workflow marks the part of its own tab that answers what was just done, as "What changed" does.
+      if (this.replaces && shown.panel?.html.includes("data-focus")) this.viewer.choose("panel");
       // The button that started this run may lie far down the page, and is gone now.
       if (this.actedOn && this.actedOn !== this.run) {
         this.reveal("instant");

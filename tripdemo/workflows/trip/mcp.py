@@ -72,8 +72,8 @@ def tools(runner: Runner) -> list[Tool]:
         """Change a planned trip and keep the rest of it. `changed` says what is different, and why.
 
         Give either `text` or `edits`. Each edit has an `op` and its fields: add or remove (place); nights
-        (place, nights, and from for the place that gives them); sleep (place, insteadOf); split or drop (day);
-        swap (day, with); reverse; otherRoute; car (model); set (field, value).
+        (place, nights, and from for the place that gives them); sleep (place, insteadOf); split or drop
+        (day); swap (day, with); reverse; otherRoute; car (model); set (field, value).
 
         Args:
             run_id: The runId of the plan to change.

@@ -174,7 +174,7 @@ class Tab:
         return cast(Run | str, shown)
 
     async def _refill(self, before: str, after: str, destination: str) -> Any:
-        """After an edit or an Undo. Only the fields that it changed are written, so that other typing stays."""
+        """After an edit or an Undo. Only the fields that changed are written, so other typing stays."""
         try:
             old = await finished(self._runner, before or "")
             started = (await self._runner.load(after or "")).trace.started

@@ -3,12 +3,13 @@
 import functools
 from dataclasses import dataclass, replace
 
+from tripdemo.world.atlas.climate import months_between
 from tripdemo.world.atlas.gazetteer import gazetteer
 from tripdemo.world.atlas.guide import Place, as_known, listed_at, read_tags, town_place
 from tripdemo.world.atlas.land import straight_km
 from tripdemo.world.atlas.spelling import fold
 from tripdemo.world.atlas.things import open_months
-from tripdemo.world.files import DATA, once, read_rows
+from tripdemo.world.files import DATA, once, read_rows, read_toml
 
 _ON_THE_SPOT_KM = 3
 
@@ -93,3 +94,13 @@ def _by_name() -> dict[str, list[Landmark]]:
 def landmarks_named(name: str) -> list[Landmark]:
     """Whatever the case, accents and spacing. A few names, such as Blue Lagoon, belong to several."""
     return _by_name().get(fold(name), [])
+
+
+@once
+def _closures() -> dict[str, tuple[int, ...]]:
+    return {name: months_between(*months) for name, months in read_toml("closures.toml").items()}
+
+
+def is_shut(name: str, month: int | None) -> bool:
+    """Whether a landmark is closed that is visited from an open town, as the Eagle's Nest is."""
+    return month is not None and month not in _closures().get(name, (month,))

@@ -38,3 +38,8 @@ def fold(text: str) -> str:
     if found[:1] == ["the"]:
         del found[0]
     return "".join([_SHORT.get(word, word) for word in found if word != "and"])
+
+
+def mentions(text: str, name: str) -> bool:
+    """Whether the name's words stand in the text, whatever their case and accents."""
+    return f" {' '.join(words(name))} " in f" {' '.join(words(text))} "

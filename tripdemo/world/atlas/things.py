@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Protocol, get_args
 
 from tripdemo.world.atlas.climate import ALL_YEAR, months_between
-from tripdemo.world.atlas.spelling import fold, words
+from tripdemo.world.atlas.spelling import fold
 from tripdemo.world.files import DATA, once, read_rows
 from tripdemo.world.route import Effort, Tag, Thing
 
@@ -31,7 +31,9 @@ def _rows() -> dict[str, list[tuple[float, float, list[list[str]]]]]:
     for row in (row for path in sorted((DATA / "things").glob("*.tsv")) for row in read_rows(path)):
         if row[0]:
             lat, lon = map(float, row[1].split(","))
-            found.setdefault(fold(row[0]), []).append((lat, lon, own := []))
+            own = []
+            for name in row[0].split("|"):
+                found.setdefault(fold(name), []).append((lat, lon, own))
         else:
             own.append(row[1:])
     return found
@@ -84,13 +86,3 @@ def open_months(name: str, lat: float, lon: float) -> tuple[int, ...]:
     """A sight is closed while nothing can be done there. One that never closes has no months."""
     months = {month for row in _rows_at(name, lat, lon) for month in _months(row[1])}
     return tuple(sorted(months)) if len(months) < len(ALL_YEAR) else ()
-
-
-def mentions(text: str, name: str) -> bool:
-    return f" {' '.join(words(name))} " in f" {' '.join(words(text))} "
-
-
-def is_shut(name: str, spot: Spot, month: int | None) -> bool:
-    """Whether a sight that is visited from this place, as Moraine Lake is from Lake Louise, is closed."""
-    own = [] if mentions(spot.name, name) else [t for t in things_at(spot) if mentions(t.text, name)]
-    return bool(own) and not any(thing.fits(month) for thing in own)

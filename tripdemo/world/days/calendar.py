@@ -58,7 +58,7 @@ class DayRules:
     wished_towns: tuple[int, ...] = ()
     """Those that should get an evening, and not only a call from far away."""
     liked: dict[int, float] = field(default_factory=dict)
-    """What a night at a node is worth to this party, over and above what it is to anyone. The first is worth more."""
+    """How much more a night at a node is worth to this party than to others. The first is worth most."""
 
 
 class Shortfall(NamedTuple):
@@ -83,7 +83,7 @@ class _Days(NamedTuple):
     broken: Floats
     """How many wishes each day breaks."""
     misplaced: Floats
-    """How many of its nights are in the wrong place: in a dull town, or far from a wished town that it sees."""
+    """Whether each day ends in a dull town, or sees a wished town with no night near it."""
 
 
 class Calendar:

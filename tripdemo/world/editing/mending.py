@@ -70,12 +70,13 @@ def fault(ground: Ground, schedule: Schedule, at: int) -> str:
     way = way.replace(f"from {start} to {start}", f"out from {start}")
     if cut_off := [call.node for call in day if not ground.has_road(call.node)]:
         return f"no open road leads to {ground.name(cut_off[0])}"
+    driving = f"{way} would have {duration(int(minutes))} of driving"
     if km > rules.km:
         return f"{way} would be {km:,.0f} km, over the limit of {rules.km:,.0f}"
     if minutes > rules.minutes:
-        return f"{way} would have {duration(int(minutes))} of driving, over the limit of {duration(rules.minutes)}"
+        return f"{driving}, over the limit of {duration(rules.minutes)}"
     if ground.too_far(schedule, at):
-        return f"{way} would have {duration(int(minutes))} of driving before the flight home"
+        return f"{driving} before the flight home"
     return f"{way} would last {minutes / 60 + sum(call.hours for call in day):.0f} hours, with its visits"
 
 

@@ -36,7 +36,7 @@ def km_between(places: Sequence[Place], others: Sequence[Place]) -> np.typing.ND
 
 
 def _mentioning(name: str, within: Sequence[Area], *, in_things: bool) -> Place | None:
-    """A stop whose name, line or things to do hold the name: "Etna" is Mount Etna, and "the Uffizi" is in Florence."""
+    """A stop whose name or words hold the name: "Etna" is Mount Etna, and "the Uffizi" is in Florence."""
     phrase = " ".join(words(name)).removeprefix("the ")
     if len(phrase) < 4 or fold(name) in not_places():
         return None

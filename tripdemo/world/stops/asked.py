@@ -10,7 +10,7 @@ from tripdemo.world.atlas.areas import Area, area_for
 from tripdemo.world.atlas.drives import Drive
 from tripdemo.world.atlas.guide import Place, as_known, town_place
 from tripdemo.world.atlas.land import straight_km
-from tripdemo.world.atlas.things import is_shut
+from tripdemo.world.atlas.landmarks import is_shut
 from tripdemo.world.atlas.unsafe import warning_of, warnings_for
 from tripdemo.world.explain.phrases import season
 from tripdemo.world.files import Mask
@@ -54,8 +54,8 @@ class Wished:
 
         seen = self._found("place", brief.must_see, "so it is not on the route")
         self.must_see = {name: self.best_stop(area) for name, area in seen.items() if not area.drive}
-        for name, place in list(self.must_see.items()):
-            if brief.month and is_shut(name, place, brief.month):
+        for name, area in seen.items():
+            if brief.month and is_shut(area.name, brief.month):
                 self.refuse("place", name, f"{name} is usually closed in {calendar.month_name[brief.month]}.")
                 del self.must_see[name]
         optional = (*brief.maybe_see, *brief.proposed)

@@ -13,7 +13,7 @@ from tripdemo.world.stops.survey import Survey
 
 _FEWEST_DAYS, _FEWEST_NEW_STOPS = 3, 3
 _NEW_SHARE = 0.6  # of the hours at places that nobody asked for
-_LEAST_WORTH = 0.4  # of the first route's
+_LEAST_WORTH = 0.25  # of the first route's, which has the most famous places
 
 
 def other_route(first: Draft, wished: Wished, plan: Callable[[Survey], Draft]) -> OtherRoute | None:

@@ -243,7 +243,7 @@ class Tour:
         return -self.menu.worth[node], node
 
     def grow(self) -> list[Call]:
-        """What is required comes first and gets its time. Then come the interests, the famous and the rest."""
+        """What is required comes first and gets its time. Then come interests, fame and the rest."""
         self._take_what_is_required()
         self._take_what_is_liked()
         self._linger(1.05, 4 if self.menu.onward and not self.menu.kept else 24)

@@ -1,4 +1,4 @@
-"""Over random plans and chains of random edits: what an edit does not name stays, or the plan says why not."""
+"""Over random plans and chains of edits: what an edit does not name stays, or the plan says why not."""
 
 import random
 from collections import Counter
@@ -16,7 +16,16 @@ DESTINATIONS = (
     "Tuscany", "Portugal", "Scottish Highlands", "Norway", "Utah", "Namibia", "Japan", "Crete", "Ohio",
     "Paris to Nice", "Wild Atlantic Way", "Swiss Alps", "New Zealand", "Costa Rica",
 )  # fmt: skip
-WISHES = ("", "", "beaches", "at most 4 hours a day", "one base", "no hiking", "flight home at 4pm", "automatic")
+WISHES = (
+    "",
+    "",
+    "beaches",
+    "at most 4 hours a day",
+    "one base",
+    "no hiking",
+    "flight home at 4pm",
+    "automatic",
+)
 EDITS_A_PLAN = 8
 
 
@@ -33,9 +42,13 @@ def random_edit(pick, asked, plan):
     stop = pick.choice([stop for day in plan.itinerary for stop in day.stops])
     near = [p for p in known_near(stop.lat, stop.lon, 110) if p.name not in (*visits(plan), *beds(plan))]
     # The guide has a few places twice, with and without beds or accents.
-    near = [p for p in near if sum(fold(p.name) == fold(other.name) for other in known_near(p.lat, p.lon, 15)) == 1]
+    near = [
+        p
+        for p in near
+        if sum(fold(p.name) == fold(other.name) for other in known_near(p.lat, p.lon, 15)) == 1
+    ]
     new = pick.choice(near).name if near else stop.name
-    town = pick.choice([place.name for place in near if place.beds] or [stop.name])
+    town = pick.choice([place.name for place in near if not place.sight] or [stop.name])
     bed, other = (pick.choice(beds(plan) or [stop.name]) for _ in range(2))
     days = [pick.randint(1, asked.days) for _ in range(2)]
     return pick.choice(
@@ -44,14 +57,20 @@ def random_edit(pick, asked, plan):
             ({"op": "remove", "place": stop.name}, {stop.name}),
             ({"op": "nights", "place": bed, "nights": pick.randint(0, 4)}, {bed}),
             ({"op": "nights", "place": town, "nights": pick.randint(1, 2)}, {town}),
-            ({"op": "nights", "place": bed, "nights": beds(plan).count(bed) + 1, "from": other}, {bed, other}),
+            (
+                {"op": "nights", "place": bed, "nights": beds(plan).count(bed) + 1, "from": other},
+                {bed, other},
+            ),
             ({"op": "sleep", "place": town, "insteadOf": bed}, {town, bed}),
             ({"op": "split", "day": days[0]}, set()),
             ({"op": "reverse"}, set()),
             ({"op": "swap", "day": days[0], "with": days[1]}, set()),
             ({"op": "car", "model": pick.choice(cars_for(asked))}, set()),
             ({"op": "set", "field": "budget", "value": pick.choice(["comfortable", "luxury", 4321])}, set()),
-            ({"op": "set", "field": "days", "value": min(30, max(1, asked.days + pick.choice((-1, 1))))}, set()),
+            (
+                {"op": "set", "field": "days", "value": min(30, max(1, asked.days + pick.choice((-1, 1))))},
+                set(),
+            ),
         ]
     )
 
@@ -67,7 +86,18 @@ def assert_done(change, old, new):
         if "from" in change:
             assert after.count(change["from"]) == before.count(change["from"]) - 1
     elif op == "sleep":
-        assert (after.count(place), after.count(change["insteadOf"])) == (before.count(place) + before.count(change["insteadOf"]), 0)
+        place = next(
+            (
+                line.removesuffix(".").partition(" are in ")[2]
+                for line in new.changed
+                if "The beds for" in line
+            ),
+            place,
+        )
+        assert (after.count(place), after.count(change["insteadOf"])) == (
+            before.count(place) + before.count(change["insteadOf"]),
+            0,
+        )
     elif op == "split":
         day = change["day"]
         assert len(after) == len(before) + 1
@@ -129,7 +159,9 @@ async def test_an_edit_changes_only_what_it_names(seed):
         assert_done(change, plan, new)
         assert_the_rest_stays(change, named, changed, plan, new)
         assert [fault for day in new.itinerary for fault in day_faults(day, limit)] == []
-        assert all(km(a.stops[-1], b.stops[0]) == 0 for a, b in zip(new.itinerary, new.itinerary[1:], strict=False))
+        assert all(
+            km(a.stops[-1], b.stops[0]) == 0 for a, b in zip(new.itinerary, new.itinerary[1:], strict=False)
+        )
         assert new.route_review.revisions == new.revisions == 0
         asked, plan, made = changed, new, made + 1
     assert made >= 2

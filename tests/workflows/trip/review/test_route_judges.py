@@ -37,7 +37,8 @@ def journey(*days, wishes=(), drives=(), **fields):
         lengths = [(a.name, b.name, round(1.25 * km_apart(a, b))) for a, b in pairwise(stops)]
         legs = [Leg(start=a, end=b, km=km, minutes=round(1.2 * km), terrain="hills") for a, b, km in lengths]
         sums = {"km": sum(leg.km for leg in legs), "minutes": sum(leg.minutes for leg in legs)}
-        laid.append(RouteDay(day=number, stops=stops, legs=legs, overnight=stops[-1].name, **sums))
+        rest = not legs and not stops[0].visit
+        laid.append(RouteDay(day=number, stops=stops, legs=legs, overnight=stops[-1].name, rest=rest, **sums))
     asked = request(**{"days": len(days), "tripType": "roadtrip"} | fields)
     route = Route(
         reading=asked.destination, source="guide", country="IT", terrain="hills", drives=drives, days=laid,
@@ -121,9 +122,10 @@ def test_a_new_bed_every_night_is_a_fault_with_small_children_only():
 
 
 def test_empty_days_are_no_fault_for_those_who_asked_to_stay():
-    days = [[at("Siena")]] * 5
-    assert found("pace", journey(*days)) == [("empty", 3, "Siena")]
-    assert found("pace", journey(*days, wishes=[Wish(kind="stay", name="Siena", amount=4)])) == []
+    days = [[at("Siena")]] * 14
+    assert [kind for kind, _, _ in found("pace", journey(*days))] == ["empty"]
+    assert found("pace", journey(*days[:4])) == []  # the guide has things to do for so many
+    assert found("pace", journey(*days, wishes=[Wish(kind="stay", name="Siena", amount=13)])) == []
 
 
 def test_a_long_last_day_before_a_flight():

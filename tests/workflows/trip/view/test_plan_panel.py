@@ -55,16 +55,20 @@ def test_a_finished_plan_is_shown_whole():
     expected += [text for line in plan.cost_lines for text in (line.arithmetic, line.source, line.as_of)]
     assert [text for text in expected if text not in page.text] == []
     assert re.search("Not as you asked.*Not understood: “no driving after dark”.*Day by day", page.text)
-    assert page.values("data-action") == ["correct", "book"]
+    assert set(page.values("data-action")) == {"correct", "book", "amend"}
     assert [link for link in page.values("href") if link.startswith("runs/")] == [
         f"runs/{events[0].run_id}/plan.{suffix}" for suffix in ("html", "ics", "gpx", "json")
     ]
 
 
+def readings_in(page):
+    return [attrs["data-value"] for _, attrs in page.tags if attrs.get("data-action") == "destination"]
+
+
 def test_the_other_readings_are_buttons():
     others = plan_of("Georgia").summary.alternatives
     assert others
-    assert shown(events_of("Georgia")).values("data-value") == list(others)
+    assert readings_in(shown(events_of("Georgia"))) == list(others)
 
 
 def test_the_plan_only_fills_as_the_run_goes_on(revised):
@@ -168,7 +172,7 @@ def test_markup_stays_text_on_the_page_and_the_map():
     panel = plan_panel(Trace(events))
     page = Page(panel.html)
     assert MARKUP in page.text
-    assert page.values("data-value") == [MARKUP]
+    assert readings_in(page) == [MARKUP]
     assert page.count("img") == 0
     assert "&lt;a href" in json.dumps(panel.figures)
     assert "<a " not in json.dumps(panel.figures)

@@ -126,6 +126,29 @@ async def test_a_follow_up_in_another_language_changes_the_request(tmp_path):
             "planTrip", request(options={"engine": "openai", "threshold": 0}), Visitor()
         )
         await first.result()
-        changed = await change_trip(runner, first.id, "un giorno in più", Visitor())
+        changed = await change_trip(runner, first.id, Visitor(), "un giorno in più", None)
         await runner.close()
     assert changed["changed"][0] == "Length: 4 days, was 3."
+
+
+async def test_a_chat_model_reads_a_line_with_the_plan_before_it(tmp_path):
+    plans = []
+
+    def handle(body):
+        if "sentences" not in (schema_of(body) or {}).get("properties", {}):
+            return None
+        plans.append(json.loads(body["messages"][-1]["content"])["plan"])
+        bed = plans[0][1].partition(": ")[2].partition(",")[0].split(" > ")[-1]
+        return filled({"kind": "reverse"}, {"kind": "stay", "name": bed, "amount": 1, "relative": True})
+
+    with ChatServer(handle) as server:
+        runner = Runner(server.settings().model_copy(update={"home": tmp_path}))
+        asked = request(days=6, options={"engine": "openai", "threshold": 0})
+        first = await runner.start("planTrip", asked, Visitor())
+        old = await first.result()
+        line = "al contrario, e una notte in più dove dormiamo il giorno 2"
+        changed = await change_trip(runner, first.id, Visitor(), line, None)
+        await runner.close()
+    beds = [day.overnight_stop for day in old.itinerary[:-1]]
+    assert plans[0][-1] == f"Car: {old.vehicle.model}"
+    assert [day["overnightStop"] for day in changed["itinerary"][:-1]] == [*beds[:2], *beds[1:]][::-1]

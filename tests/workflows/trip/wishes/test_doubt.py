@@ -7,7 +7,7 @@ from tripdemo.trace import Trace
 from tripdemo.workflows.trip.wishes import reader, trained
 from tripdemo.workflows.trip.wishes.corrections import questions_of
 
-DONE = "Hello everyone! We have already seen Siena, and we love castles."
+DONE = "Hello everyone! We do not want to go to Siena. We love castles."
 
 
 @pytest.fixture(autouse=True)
@@ -29,7 +29,7 @@ async def test_prose_is_read_by_the_trained_model_which_the_trace_names():
     events = []
     made = (await run(request(preferences=DONE), events=events)).output
     assert (made.reading.skip, made.chatter) == (("Siena",), ("Hello everyone",))
-    assert [(each.field, each.said) for each in made.read_from] == [("skip", "We have already seen Siena")]
+    assert [(each.field, each.said) for each in made.read_from] == [("skip", "We do not want to go to Siena")]
     step = next(span for span in Trace(events).walk() if span.name == "wishReader")
     assert "roberta-base" in step.started.actor
 

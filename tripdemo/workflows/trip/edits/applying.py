@@ -1,4 +1,4 @@
-"""Makes the next request from a plan and its edits. It carries the edited route, and the car if that stays."""
+"""Makes the next request from a plan and its edits. It carries the edited route and the car."""
 
 from collections.abc import Sequence
 from contextlib import suppress

@@ -78,17 +78,21 @@ class Asking:
     def request(self) -> TripRequest:
         plain = read_request(TripRequest, self.fields)
         notes = list(dict.fromkeys(map(as_note, [*self._notes, *self._restated(plain)])))
-        if not notes:
-            return plain
         parts = [part for part in plain.preferences.split("; ") if part not in notes]
-        request = read_request(TripRequest, self.fields | {"preferences": [*parts, *notes]})
-        # A note that an earlier edit wrote, and this one overrules, need not stay to be listed as not kept.
+        request = (
+            read_request(TripRequest, self.fields | {"preferences": [*parts, *notes]}) if notes else plain
+        )
+        if request.destination != self._first.destination:
+            return request
+        # A short note that this change overrules goes, so that the plan does not list it as not kept.
         items = self.read(request).items
-        stale = {w.said for w in items if w.replaced_by and not w.from_field} - {
-            w.said for w in items if not w.replaced_by
-        }
-        return read_request(
-            TripRequest, self.fields | {"preferences": [*(p for p in parts if p not in stale), *notes]}
+        stale = {w.said for w in self._wishes.standing} - {w.said for w in items if not w.replaced_by}
+        stale &= {w.said for w in items}
+        rest = [part for part in parts if part not in stale]
+        return (
+            request
+            if rest == parts
+            else read_request(TripRequest, self.fields | {"preferences": [*rest, *notes]})
         )
 
     def read(self, request: TripRequest) -> Wishes:

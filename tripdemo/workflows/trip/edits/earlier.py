@@ -16,8 +16,7 @@ from tripdemo.workflows.trip.wishes.vocabulary import Wishes
 from tripdemo.workflows.trip.writeup.words import duration
 from tripdemo.world import RouteDay, Stop
 from tripdemo.world.atlas.land import straight_km
-from tripdemo.world.atlas.spelling import fold
-from tripdemo.world.atlas.things import mentions
+from tripdemo.world.atlas.spelling import fold, mentions
 
 _ORDINALS = (
     "first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth",
@@ -72,7 +71,7 @@ class Earlier:
         )
 
     def day_named(self, words: str, *, night: bool = False) -> int | None:
-        """By its number, its place in the order, its weekday or its date. Of two Mondays, the longer drive."""
+        """By its number, its place in the order, its weekday or its date. Of two Mondays, the longer."""
         words, days = words.lower(), self.plan.itinerary
         last = len(days) - night
         if re.search(r"penultimate|(?:second|2nd|next)[ -](?:to[ -])?last", words):

@@ -23,7 +23,7 @@ from tripdemo.workflows.trip.edits.operations import (
 from tripdemo.workflows.trip.request.fields import ANYWHERE
 from tripdemo.workflows.trip.wishes.vocabulary import Kind, Wish
 from tripdemo.world import Stop
-from tripdemo.world.atlas.things import mentions
+from tripdemo.world.atlas.spelling import mentions
 from tripdemo.world.editing.ground import place_of
 from tripdemo.world.prices.fleet import find_car
 from tripdemo.world.route import MOST_DAYS

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from tripdemo import world
 from tripdemo.workflows.trip.edits.earlier import Earlier
 from tripdemo.workflows.trip.edits.meaning import meant
 from tripdemo.workflows.trip.edits.operations import (
@@ -18,7 +19,8 @@ from tripdemo.workflows.trip.request.keep import Offer
 from tripdemo.workflows.trip.wishes.english import unexplained
 from tripdemo.workflows.trip.wishes.vocabulary import Wish
 from tripdemo.workflows.trip.wishes.wording import as_note, in_words
-from tripdemo.world.atlas.things import mentions
+from tripdemo.world.atlas.land import straight_km
+from tripdemo.world.atlas.spelling import mentions
 from tripdemo.world.route import MOST_DAYS
 
 _MOST, LONG_DRIVE_MINUTES = 6, 120
@@ -50,6 +52,9 @@ def _at_a_place(name: str, earlier: Earlier) -> Iterator[Offer]:
         yield offer(f"Add {name}", Add(place=name))
     if len(earlier.days) < MOST_DAYS:
         yield offer(f"A night {'more ' if nights else ''}in {name}", Nights(place=name, nights=nights + 1))
+    if not nights and (spot := world.find_place(name, earlier.near)) and earlier.beds:
+        bed = min(earlier.beds, key=lambda bed: float(straight_km(bed.lat, bed.lon, spot.lat, spot.lon)))
+        yield offer(f"Sleep in {name}, not {bed.name}", Sleep(place=name, instead_of=bed.name))
     if nights:
         yield offer(f"A night fewer in {name}", Nights(place=name, nights=nights - 1))
         yield offer(f"Sleep elsewhere than in {name}", Sleep(instead_of=name))

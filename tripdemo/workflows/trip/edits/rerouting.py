@@ -22,8 +22,8 @@ from tripdemo.workflows.trip.wishes.vocabulary import Wish, Wishes
 from tripdemo.world import Destination, RouteBrief, RouteDay, Stop
 from tripdemo.world.atlas.areas import known_within
 from tripdemo.world.atlas.guide import Place, as_known, town_place
-from tripdemo.world.atlas.spelling import fold
-from tripdemo.world.atlas.things import is_shut, mentions
+from tripdemo.world.atlas.landmarks import is_shut
+from tripdemo.world.atlas.spelling import fold, mentions
 from tripdemo.world.editing.editor import CannotEdit, Editor
 from tripdemo.world.editing.ground import Ground, place_of
 from tripdemo.world.names.near_trip import km_between, locate
@@ -54,7 +54,7 @@ class Names:
         beds = [day.stops[-1] for day in self.days[:-1]]
         own = (bed and stops_named(name, beds, self.near)) or stops_named(name, self.stops, self.near)
         spot = world.find_place(name_for(name, self.near), self.near)
-        if own and spot and is_shut(spot.name, own[0], self.brief.month):
+        if spot and not bed and is_shut(spot.name, self.brief.month):
             raise CannotEdit(f"{spot.name} is usually closed at that time of year.")
         around = (p for p in known_within(self._own, _OWN_NAMES_KM) if fold(p.name) == fold(name))
         place = place_of(own[0], slept_in=own[0] in beds) if own else None

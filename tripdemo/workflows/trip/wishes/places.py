@@ -133,7 +133,7 @@ class Places:
             yield Wish(kind="stay", name=name, amount=min(count.value, 30), detail=detail)
 
     def timing(self, when: Mark, *, of_a_plan: bool) -> list[Wish]:
-        """Empty where the words name no day that code can tell. A plan can tell more, so it gets the words."""
+        """Empty where the words name no day that code can tell. A plan can tell more days."""
         place, words = self._owner[when], when.words.lower()
         timed = Wish(kind="when", name=name_for(place.words, self._near))
         if words in ("before", "after"):

@@ -57,7 +57,7 @@ def _makes_and_models() -> dict[str, Term]:
 
 
 def models_named(words: str) -> list[str]:
-    """The models that words such as "RAV 4" could mean, the plainest first. Only for words that name a car."""
+    """The models that words such as "RAV 4" could mean, the plainest first. The words must name a car."""
     short = fold(words.removeprefix("VW "))
     parts = ((car.model, car.model.split()) for car in hire_cars())
     found = [

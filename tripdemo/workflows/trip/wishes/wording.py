@@ -25,7 +25,7 @@ def in_words(wish: Wish) -> str:
 
 
 def as_note(wish: Wish) -> str:
-    """For the end of the preferences, where the rules read it. Beside prose, they do not trust a bare "castles"."""
+    """For the end of the preferences. Beside prose, the rules do not trust a bare "castles"."""
     bare = wish.wanted and wish.kind in ("interest", "car", "camper", "beds")
     words = in_words(wish.model_copy(update={"amount": 0}) if wish.kind == "interest" else wish)
     return f"with {words}" if bare else words

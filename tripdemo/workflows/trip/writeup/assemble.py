@@ -148,7 +148,7 @@ def _about_the_days(trip: Situation) -> Iterator[str]:
         )
     longest, usual = max(day.minutes for day in days), longest_day(trip.request, trip.wishes)
     if longest > usual and not trip.wishes.of("drive_minutes"):
-        yield f"The longest day has {duration(longest)} of driving, where {duration(usual)} is usual for this party."
+        yield f"The longest day has {duration(longest)} of driving, over the usual {duration(usual)}."
     if trip.wishes.step_free:
         yield "Climbs and steps are left out, but access has not been checked. Ask each sight and lodging."
 

@@ -10,8 +10,7 @@ from tripdemo.workflows.trip.wishes.vocabulary import Wishes
 from tripdemo.workflows.trip.writeup.visits import identity, with_things
 from tripdemo.workflows.trip.writeup.words import counted, duration, listed
 from tripdemo.world import Leg, Route, RouteDay, Stop
-from tripdemo.world.atlas.landmarks import landmarks_named
-from tripdemo.world.atlas.things import is_shut
+from tripdemo.world.atlas.landmarks import is_shut, landmarks_named
 
 _WAY = {
     "flat": "", "hills": " through the hills", "coast": " along the coast",
@@ -165,7 +164,7 @@ class _Writer:
         self._seen.add(identity(stop))
         text = stop.note or f"Allow about {counted(max(1, round(stop.hours)), 'hour')} to look round."
         here = [mark for mark in self._landmarks if mark.holds(stop.lat, stop.lon)]
-        here = [mark for mark in here if not is_shut(mark.name, stop, self._request.first_day.month)]
+        here = [mark for mark in here if not is_shut(mark.name, self._request.first_day.month)]
         self._landmarks = [mark for mark in self._landmarks if mark not in here]
         unnamed = [mark.name for mark in here if mark.name not in text and stop.name not in mark.name]
         unnamed = [name for name in unnamed if name not in stop.name]

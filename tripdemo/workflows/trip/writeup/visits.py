@@ -9,7 +9,8 @@ from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.wishes.interests import is_for, serves
 from tripdemo.workflows.trip.wishes.vocabulary import Wishes
 from tripdemo.world import Route, RouteDay, Stop, Thing
-from tripdemo.world.atlas.things import doable, mentions, things_at
+from tripdemo.world.atlas.spelling import mentions
+from tripdemo.world.atlas.things import doable, things_at
 from tripdemo.world.route import Effort
 
 # A sight this many minutes from the bed can be seen at sunrise or sunset.
@@ -86,9 +87,9 @@ class _Chooser:
         return stop.model_copy(update={"things": tuple(things), "note": _worded(note, self._wishes)})
 
     def _days_to_fill(self, today: RouteDay, stop: Stop) -> int:
-        """This day and the later ones that are spent wholly at the stop, which share what there is to do."""
-        later = (day for day in self._days[today.day :] if not day.legs)
-        return 1 + sum(identity(day.stops[0]) == identity(stop) for day in later)
+        """This day and the later ones with time at the stop, which share what there is to do."""
+        later = ([each for each in day.stops if each.visit or day.rest] for day in self._days[today.day :])
+        return 1 + sum(identity(stop) in map(identity, stops) for stops in later)
 
     def _left(self, stop: Stop, month: int) -> list[Thing]:
         """What the party could still do there, the most wanted first."""

@@ -45,7 +45,7 @@ class Note(NamedTuple):
 
 
 def traits_in(text: str, request: TripRequest, wishes: Wishes) -> list[Wish]:
-    """The kinds of car that a note wants or refuses. "Too big" is about one car, and no wish for a big one."""
+    """The kinds of car that a note wants or refuses. "Too big" is no wish for a big one."""
     alone = {"preferences": text, "destination": wishes.destination or request.destination, "keep": None}
     read, compares = read_wishes(request.model_copy(update=alone)), matters_in(text)
     return [w for w in read.standing if w.kind == "car" and not (compares and w.name in ("big", "small"))]

@@ -14,7 +14,7 @@ from tripdemo.workflows.trip.wishes.wording import in_words
 from tripdemo.workflows.trip.writeup.visits import with_things
 from tripdemo.world import Route
 from tripdemo.world.atlas.areas import area_for
-from tripdemo.world.atlas.things import is_shut
+from tripdemo.world.atlas.landmarks import is_shut
 from tripdemo.world.names.near_trip import locate
 
 if TYPE_CHECKING:
@@ -41,10 +41,14 @@ def _can_be_kept(wish: Wish, planned: Planned) -> bool:
     """No route is to blame for a place that is unknown, or closed."""
     if wish.kind not in AT_A_PLACE or not wish.name:
         return True
-    area = planned.spot(wish.name) and locate(wish.name, [area_for(key) for key in planned.near.keys])
-    place, month = area and area.place, planned.request.first_day.month
-    closed = place and (month not in (place.open or (month,)) or is_shut(wish.name, place, month))
-    return bool(area) and not (closed and wish.wanted)
+    if (spot := planned.spot(wish.name)) is None:
+        return False
+    area, month = (
+        locate(wish.name, [area_for(key) for key in planned.near.keys]),
+        planned.request.first_day.month,
+    )
+    months = area.place.open if area and area.place else ()
+    return not wish.wanted or (month in (months or (month,)) and not is_shut(spot.name, month))
 
 
 def check_plan(request: TripRequest, wishes: Wishes, route: Route, plan: TripPlan) -> tuple[WishResult, ...]:

@@ -11,7 +11,7 @@ from tripdemo.workflows.trip.writeup.words import counted, listed
 from tripdemo.world import Spot, Stop
 from tripdemo.world.atlas.drives import drive_named
 from tripdemo.world.atlas.land import straight_km
-from tripdemo.world.atlas.things import is_shut
+from tripdemo.world.atlas.landmarks import is_shut
 
 _SAME_TOWN_KM, _ON_THE_DRIVE_KM, _STEP_KM = 15, 12, 4
 _MOST_OF_A_DRIVE = 0.8
@@ -38,7 +38,7 @@ def _place(wish: Wish, planned: Planned, spot: Spot) -> Finding:
     for day, stop in counted_stops:
         if spot.holds(stop.lat, stop.lon):
             first = planned.request.first_day
-            if wish.wanted and is_shut(spot.name, stop, first.month):
+            if wish.wanted and is_shut(spot.name, first.month):
                 return Finding(wish, False, f"{spot.name} cannot be seen in {first:%B}.", day, stop.name)
             where = stop.name if stop.name == spot.name else f"{stop.name}, at {spot.name}"
             return Finding(wish, wish.wanted, f"Day {day} stops at {where}.", day, stop.name)
