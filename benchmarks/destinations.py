@@ -52,9 +52,7 @@ def broken_rules(trip: TripPlan, days: int, codes: list[str]) -> list[str]:
     limit = 240 if kind == "family" else 360
     drives = [area_for(key).drive for key in world.resolve(trip.summary.asked).keys]
     one_way |= any(drive and not drive.loop for drive in drives)
-    found = faults(
-        trip.itinerary, count=days, limit=limit, round_trip=not one_way, one_base=kind == "business"
-    )
+    found = faults(trip.itinerary, count=days, limit=limit, round_trip=not one_way)
     return found + ["somewhere else"] * (trip.summary.country not in codes)
 
 

@@ -62,8 +62,8 @@ class Editor:
             raise CannotEdit(f"There is no day {number}: the trip has {len(self.schedule.stages)}.")
         return number - 1
 
-    def _open(self, node: int) -> str:
-        """The name of a place that can be reached and is open."""
+    def check_open(self, node: int) -> str:
+        """Gives the name of a place that can be reached and is open."""
         place, month = self.ground.network.place(node), self.ground.wished.brief.month
         if month and month not in (place.open or (month,)):
             raise CannotEdit(f"{place.name} is usually closed in {calendar.month_name[month]}.")
@@ -83,7 +83,10 @@ class Editor:
         return min([*ways, schedule], key=self.ground.strain)
 
     def add(self, node: int, day: int | None = None, *, most_price: float = 30) -> None:
-        name, had = self._open(node), [(at, call) for at, call in self.schedule.visits if call.node == node]
+        name, had = (
+            self.check_open(node),
+            [(at, call) for at, call in self.schedule.visits if call.node == node],
+        )
         if had and day in (None, *(at + 1 for at, _ in had)):
             self._wished.add(node)
             raise CannotEdit(f"{name} is already in the plan, on day {day or had[0][0] + 1}.")
@@ -111,7 +114,7 @@ class Editor:
             self._settle(ways, f"{names} cannot be left out", *said, beds=barred)
         finally:
             ground.calendar.bed = with_beds
-        self._say_where_nights_went(old, nodes, f"as {names} is left out")
+        self._say_where_nights_went(old, nodes)
 
     def _at(self, nodes: Collection[int]) -> list[int]:
         """These nodes, and the towns on their doorstep."""
@@ -123,12 +126,15 @@ class Editor:
             if n in nodes or (km < _SAME_TOWN_KM and n not in self.schedule.beds)
         ]
 
-    def _say_where_nights_went(self, old: Schedule, nodes: Collection[int], why: str) -> None:
+    def _say_where_nights_went(self, old: Schedule, nodes: Collection[int]) -> None:
         new = self.schedule.beds
         takers = [bed for bed in dict.fromkeys(new) if new.count(bed) > old.beds.count(bed)]
         if (count := len(old.nights_at(nodes))) and takers:
             verb = "moves" if count == 1 else "move"
-            self.said.append(f"{nights(count)} {verb} to {listed(map(self.ground.name, takers))}, {why}.")
+            names = listed(self.ground.name(node) for node in nodes if node in old.beds)
+            self.said.append(
+                f"{nights(count)} {verb} from {names} to {listed(map(self.ground.name, takers))}."
+            )
 
     def sleep(self, node: int | None, moved: Sequence[int]) -> None:
         """Moves these nights, counted from 0, to a node or else to the best other bed."""
@@ -140,7 +146,7 @@ class Editor:
                 ways = ways and rehousings(ground, ways[0], run, self._at(left))
             self._settle(ways, "Those nights cannot be moved", beds=self._at(left))
             return
-        name, way = self._open(node), self._seen_once(old.sleeping(moved, node), left)
+        name, way = self.check_open(node), self._seen_once(old.sleeping(moved, node), left)
         if left == {node}:
             raise CannotEdit(f"The plan already sleeps in {name} then.")
         for night in moved:
@@ -160,7 +166,11 @@ class Editor:
 
     def nights(self, node: int, count: int, other: int | None = None, *, same_length: bool = False) -> None:
         """The `other` node gives or takes the difference. With `same_length`, the planner chooses which."""
-        name, way, said = self._open(node) if count else self.ground.name(node), self.schedule, list[str]()
+        name, way, said = (
+            self.check_open(node) if count else self.ground.name(node),
+            self.schedule,
+            list[str](),
+        )
         if not (more := count - way.beds.count(node)):
             raise CannotEdit(f"The plan already has {nights(count)} in {name}.")
         if other is not None and more > (had := way.beds.count(other)):
@@ -168,7 +178,7 @@ class Editor:
         if not (same_length or other is not None) and len(way.stages) + more > MOST_DAYS:
             raise CannotEdit(f"A trip can have at most {MOST_DAYS} days.")
         if other is not None and more < 0:
-            self._open(other)
+            self.check_open(other)
         for _ in range(abs(more)):
             way = self._with_night(way, node) if more > 0 else self._without_night(way, node)
             if other is not None:
@@ -230,12 +240,12 @@ class Editor:
         way, said = self.schedule, list[str]()
         while len(way.stages) != days:
             way = (self._longer if days > len(way.stages) else self._shorter)(way, (), said)
-        self._settle([way], f"The trip does not fit in {days} days", *dict.fromkeys(said), grow=False)
+        self._settle([way], "The trip does not fit in that time", *dict.fromkeys(said), grow=False)
 
     def split(self, day: int, node: int | None = None) -> None:
         at, ground = self._day(day), self.ground
         if node is not None:
-            self._open(node)
+            self.check_open(node)
         if len(self.schedule.stages) == MOST_DAYS:
             raise CannotEdit(f"A trip can have at most {MOST_DAYS} days.")
         if not (whole := sum(ground.travel(self.schedule.day(at))[:2])):
@@ -273,7 +283,7 @@ class Editor:
 
     def move_end(self, start: int | None, finish: int | None) -> None:
         way, last = self.schedule, len(self.schedule.stages) - 1
-        names = [self._open(node) for node in (start, finish) if node is not None]
+        names = [self.check_open(node) for node in (start, finish) if node is not None]
         way = way if start is None else way._replace(start=start)
         way = way if finish is None else way.sleeping([last], finish)
         what = f"The trip cannot start or end in {names[0]}"

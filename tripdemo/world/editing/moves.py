@@ -9,6 +9,7 @@ from tripdemo.world.editing.ground import Ground
 from tripdemo.world.editing.schedule import Schedule, Stage
 
 _MINUTES_A_BED_POINT = 3
+_COUNTED_BED = 240  # in minutes of driving, for adding to a stay whose nights the traveller has set
 _MOST_REORDERED = 5
 
 
@@ -95,7 +96,8 @@ def rehousings(
     ways = {bed: recut(ground, recut(ground, schedule.sleeping(nights, bed), first), last) for bed in beds}
 
     def price(bed: int) -> float:
-        return ground.strain(ways[bed]) + len(nights) * bed_price(ground, bed) + 25 * (bed not in neighbours)
+        awkward = 25 * (bed not in neighbours) + _COUNTED_BED * (bed in ground.calendar.rules.stays)
+        return ground.strain(ways[bed]) + len(nights) * bed_price(ground, bed) + awkward
 
     return [ways[bed] for bed in sorted(beds, key=price)]
 

@@ -73,9 +73,9 @@ class Schedule(NamedTuple):
         calls, end = self.stages[at]
         return self.spliced(at, 1, Stage(calls[:cut], bed), Stage(calls[cut:], end))
 
-    def lingering(self, night: int, calls: Iterable[Call] = ()) -> "Schedule":
+    def lingering(self, night: int) -> "Schedule":
         """A day longer, with one more night in that night's bed."""
-        return self.spliced(night + 1, 0, Stage(tuple(calls), self.stages[night].bed))
+        return self.spliced(night + 1, 0, Stage((), self.stages[night].bed))
 
     def joined(self, night: int) -> "Schedule":
         """A day shorter: the days on either side of that night become one."""

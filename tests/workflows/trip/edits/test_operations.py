@@ -5,7 +5,7 @@ import pytest
 from tests.support.plans import Page
 from tests.support.trips import RULES, request, run
 from tripdemo.trace import Trace
-from tripdemo.trip import TripRequest, build, edit, follow_up
+from tripdemo.trip import TripPlan, TripRequest, build, edit, follow_up
 from tripdemo.workflows.trip.view import plan_panel
 
 TRIP = {
@@ -163,3 +163,73 @@ async def test_a_named_car_takes_back_the_wish_that_it_does_not_meet():
     new = (await run(edit(asked, [{"op": "car", "model": "corolla"}], old))).output
     assert new.vehicle.model == "Toyota Corolla"
     assert not any("no way to combine" in warning for warning in new.warnings)
+
+
+def setting(field, value):
+    return {"op": "set", "field": field, "value": value}
+
+
+def test_the_other_route_is_not_offered_in_another_season(app):
+    summer = app.plan(**TRIP | {"destination": "Romania", "days": 6, "startDate": "2031-07-10"}).json()
+    assert summer["otherRoute"]
+    winter = changed(app, summer, setting("startDate", "2032-02-10"))
+    assert send(app, winter, {"op": "otherRoute"}).status_code == 422
+
+
+def test_the_beds_of_a_party_that_has_grown_stay_through_a_later_edit(app, first):
+    grown = changed(app, changed(app, first, setting("travelers", 3)), setting("travelers", 4))
+    assert changed(app, grown, {"op": "reverse"})["budget"]["lodging"] == grown["budget"]["lodging"]
+
+
+def test_a_later_edit_does_not_fail_the_review_against_an_earlier_one(app, first):
+    stay = changed(app, first, {"op": "nights", "place": "Porto", "nights": 4})
+    for change in (
+        {"op": "drop", "day": beds(stay).index("Porto") + 2},
+        {"op": "remove", "place": beds(stay)[beds(stay).index("Porto") - 1]},
+    ):
+        assert {wish["status"] for wish in changed(app, stay, change)["wishes"]} == {"kept"}
+
+
+def test_an_end_that_is_closed_in_the_new_season_is_not_kept_in_silence(app):
+    fields = {"destination": "Austria", "days": 5, "start": "Grossglockner", "startDate": "2031-07-10"}
+    winter = changed(app, app.plan(**TRIP | fields).json(), setting("startDate", "2032-02-10"))
+    assert any("closed in February" in line for line in winter["changed"])
+    assert "Grossglockner" not in " ".join(visits(winter))
+
+
+def test_a_new_destination_keeps_only_the_places_that_are_near_it(app, first):
+    wished = changed(app, first, {"op": "add", "place": "Aveiro"})
+    assert changed(app, wished, setting("destination", "northern Portugal"))["reading"]["mustSee"] == [
+        "Aveiro"
+    ]
+    far = changed(app, wished, setting("destination", "Iceland"))
+    assert far["wishes"] == []
+    assert "No longer asked for, as the trip is now elsewhere: Aveiro." in far["changed"]
+
+
+def test_a_much_longer_trip_keeps_its_stops_and_spreads_its_nights(app, first):
+    longer = changed(app, first, setting("days", 14))
+    assert visits(first) <= visits(longer)
+    assert max(map(beds(longer).count, beds(longer))) <= 4
+
+
+def test_nights_in_a_region_with_many_beds_are_not_cut_by_guessing(app, first):
+    reply = send(app, first, {"op": "nights", "place": "Portugal", "nights": 2})
+    assert reply.status_code == 422 and "Say which is to have fewer" in reply.json()["message"]
+
+
+def test_a_named_drive_can_be_added(app):
+    plan = app.plan(**TRIP | {"destination": "Ireland", "days": 9}).json()
+    new = changed(app, plan, {"op": "add", "place": "Ring of Beara"})
+    assert [(wish["status"], "Beara" in wish["understoodAs"]) for wish in new["wishes"]] == [("kept", True)]
+
+
+@pytest.mark.parametrize(
+    "leg", [{"ferry": True, "crossings": 0}, {"path": [[1e308, 999]]}, {"km": 10**400}, {"minutes": -5}]
+)
+def test_a_route_that_the_planner_cannot_have_made_is_refused(app, first, leg):
+    earlier = TripRequest.model_validate(TRIP | {"budget": "moderate"})
+    fields = edit(earlier, [{"op": "reverse"}], TripPlan.model_validate(first)).model_dump(mode="json")
+    assert app.http.post("/trip/plan", json=fields).status_code == 200
+    next(day for day in fields["keep"]["route"]["days"] if day["legs"])["legs"][0].update(leg)
+    assert app.http.post("/trip/plan", json=fields).status_code == 422

@@ -124,7 +124,7 @@ def assert_the_rest_stays(change, named, asked, old, new):
     assert [name for name in unexplained if name not in reasons] == []
     assert new.vehicle.model == old.vehicle.model or change["op"] == "car"
     if change["op"] in ("add", "remove", "sleep", "reverse", "swap", "car") or "from" in change:
-        assert len(new.itinerary) == len(old.itinerary) or "a day longer" in reasons
+        assert len(new.itinerary) == len(old.itinerary) or " longer, " in reasons
     if change["op"] == "car" or change.get("field") == "budget":
         assert [(d.description.partition(" Allow")[0], d.legs) for d in new.itinerary] == [
             (d.description.partition(" Allow")[0], d.legs) for d in old.itinerary

@@ -12,13 +12,14 @@ from tripdemo.workflows.trip.edits.asking import Asking
 from tripdemo.workflows.trip.edits.cars import CarChoice, car_after
 from tripdemo.workflows.trip.edits.differences import glance_at
 from tripdemo.workflows.trip.edits.earlier import Earlier
-from tripdemo.workflows.trip.edits.operations import Edit, RouteEdit, Set, TakeCar, TakeOtherRoute
+from tripdemo.workflows.trip.edits.operations import Add, Edit, RouteEdit, Set, TakeCar, TakeOtherRoute
 from tripdemo.workflows.trip.edits.rerouting import Names, Rerouting
 from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.request.keep import Keep, Offer
 from tripdemo.workflows.trip.wishes.brief import brief_for
 from tripdemo.workflows.trip.wishes.vocabulary import Wish, Wishes
 from tripdemo.workflows.trip.wishes.wording import in_words
+from tripdemo.workflows.trip.writeup.words import listed
 from tripdemo.world import Route, RouteBrief, RouteDay
 from tripdemo.world.days.draft import Draft
 from tripdemo.world.days.measuring import routed
@@ -56,7 +57,7 @@ def edited(earlier: Earlier, asked: Asked) -> TripRequest:
 
 class _Change:
     def __init__(self, earlier: Earlier, asked: Asked) -> None:
-        self._earlier, self._asked = earlier, asked
+        self._earlier, self._asked = earlier, _with_drives_as_fields(asked, earlier)
         self._first = earlier.request.model_copy(update={"start_date": earlier.plan.itinerary[0].date})
         self._start_again()
         self._request = self._asking.request()
@@ -76,6 +77,8 @@ class _Change:
             self._asking.fields["days"] = len(route.days)
         elif not all(isinstance(edit, Set | TakeCar) for edit in self._asked.edits):
             raise CannotEdit("Change the destination by itself, and then edit the new route.")
+        elif far := self._asking.forget_far_places():
+            self._said.append(f"No longer asked for, as the trip is now elsewhere: {listed(far)}.")
         model = next((edit.model for edit in reversed(self._asked.edits) if isinstance(edit, TakeCar)), "")
         try:
             car = car_after(earlier, self._asking, self._asked.car._replace(model=model), self._said)
@@ -83,13 +86,12 @@ class _Change:
             self._pass_over(refusal)
             car = car_after(earlier, self._asking, self._asked.car, self._said)
         request = self._asking.request()
-        grown = request.travelers > self._first.travelers and request.budget == self._first.budget
         keep = Keep(
             route=route,
             shape=request.shape,
             stops=_visited(route.days) if route else (),
             nights=tuple(day.overnight for day in route.days) if route else (),
-            above=earlier.plan.costs.total if grown else 0,
+            above=self._floor(request),
             car=car.model,
             car_why=car.why,
             rejected=car.rejected,
@@ -99,6 +101,15 @@ class _Change:
             previous=earlier.run_id,
         )
         return request.model_copy(update={"keep": keep})
+
+    def _floor(self, request: TripRequest) -> int:
+        """What a party that has grown is not priced below. It holds until the trip is cut in some way."""
+        first = self._first
+        if request.budget != first.budget or request.travelers < first.travelers:
+            return 0
+        if request.travelers > first.travelers:
+            return self._earlier.plan.costs.total
+        return first.keep.above if first.keep and request.days >= first.days else 0
 
     def _pass_over(self, refusal: CannotEdit) -> None:
         if not self._asked.lenient:
@@ -133,17 +144,20 @@ class _Change:
         brief, days = brief_for(self._request, self._wishes), earlier.days
         if any(isinstance(edit, TakeOtherRoute) for edit in self._asked.edits):
             days = self._other_days()
+        much_longer = brief.days - len(days) > max(_SOME_DAYS, len(days) // 2)
         try:
             if wish := next(
                 (w for w in fresh if implied.reshapes(w, Names(earlier.near, brief, days))), None
             ):
                 raise _Reshape(f"No single edit gives “{in_words(wish)}”.")
-            if brief.days - len(days) > max(_SOME_DAYS, len(days) // 2):
+            if much_longer:
                 raise _Reshape("The trip is so much longer.")
             return self._mended(brief, days, fresh)
         except _Reshape as reason:
             self._start_again()
-            kept = {"keep": _visited(days), "keep_nights": tuple(day.overnight for day in days)}
+            # Holding on to the beds of a much shorter trip would heap the new nights on one of them.
+            nights = () if much_longer else tuple(day.overnight for day in days)
+            kept = {"keep": _visited(days), "keep_nights": nights}
             again = world.plan_route(earlier.near, brief.model_copy(update=kept), router_url=_router())
             self._said.append(f"{reason} So the route was planned again, keeping as much of it as would fit.")
             explicit = any(isinstance(edit, RouteEdit) for edit in self._asked.edits)
@@ -193,6 +207,7 @@ class _Change:
             draft = routed(draft, url, lambda: _on_real_roads(route))
         self._said += route.editor.said
         unchanged = route.editor.schedule == ground.schedule and days == self._earlier.days and not fresh
+        unchanged &= self._request.first_day.month == self._first.first_day.month
         kept = {
             "terrain": plan.summary.terrain,
             "drives": tuple(drive.name for drive in wished.drives.values()),
@@ -224,6 +239,17 @@ class _Change:
             route.apply(edit)
         except CannotEdit as refusal:
             self._said.append(refusal.message)
+
+
+def _with_drives_as_fields(asked: Asked, earlier: Earlier) -> Asked:
+    """A named drive is not one stop, so adding it is a wish that the route is planned around."""
+    spots = {
+        edit: world.find_place(edit.place, earlier.near) for edit in asked.edits if isinstance(edit, Add)
+    }
+    if not (drives := [edit for edit, spot in spots.items() if spot and spot.kind == "drive"]):
+        return asked
+    wished = Set(field="mustSee", value=[*earlier.request.must_see, *(edit.place for edit in drives)])
+    return asked._replace(edits=[wished, *(edit for edit in asked.edits if edit not in drives)])
 
 
 def _open_to(brief: RouteBrief, named: Sequence[str], names: Names) -> RouteBrief:

@@ -8,13 +8,16 @@ from pydantic.alias_generators import to_camel
 from tripdemo import world
 from tripdemo.errors import InvalidRequest
 from tripdemo.fields import read_request
-from tripdemo.workflows.trip.request.fields import MAX_PLACES, TripOptions, TripRequest
+from tripdemo.workflows.trip.request.fields import ANYWHERE, MAX_PLACES, TripOptions, TripRequest
 from tripdemo.workflows.trip.request.money import Money
 from tripdemo.workflows.trip.wishes.given import key_of
 from tripdemo.workflows.trip.wishes.reader import destination_of, read_wishes
 from tripdemo.workflows.trip.wishes.vocabulary import Wish, Wishes
 from tripdemo.workflows.trip.wishes.wording import as_note
+from tripdemo.world.atlas.areas import area_for
+from tripdemo.world.names.near_trip import locate, remoteness
 
+_NEAR_KM = 300
 _LISTS = ("mustSee", "maybeSee", "skip")
 FIELDS = tuple(to_camel(name) for name in TripRequest.model_fields if name != "keep")
 _OPTIONS = tuple(map(to_camel, TripOptions.model_fields))
@@ -74,6 +77,22 @@ class Asking:
             old = self.fields[field]
             kept = list(filter(is_other, old))
             self.fields[field] = {place: old[place] for place in kept} if isinstance(old, dict) else kept
+
+    def forget_far_places(self) -> list[str]:
+        """After a change of destination: the names in the earlier fields that lie far from the new one."""
+        try:
+            near = destination_of(read_request(TripRequest, self.fields))
+        except InvalidRequest:  # planning will say so, unless a chat model can read it
+            return []
+        areas, first = [area_for(key) for key in near.keys], self._first
+        ends = {end: name for end in ("start", "finish") if (name := getattr(first, end)) == self.fields[end]}
+        names = [*filter(None, ends.values()), *first.must_see, *first.maybe_see, *first.skip, *first.nights]
+        found = {name: locate(name, areas) for name in names if name != ANYWHERE}
+        far = [name for name, area in found.items() if not area or remoteness(area, areas) > _NEAR_KM]
+        self.fields |= {end: None for end, name in ends.items() if name in far}
+        for name in far:
+            self._forget(name, (*_LISTS, "nights"))
+        return far
 
     def request(self) -> TripRequest:
         plain = read_request(TripRequest, self.fields)

@@ -60,9 +60,9 @@ def changes_since(was: Glance, new: TripPlan, reasons: Sequence[str] = ()) -> li
     return found + [text for text in fresh if not text.startswith(_NO_NEWS) and text not in said]
 
 
-def _gist(warning: str) -> str:
-    """A warning is not news because its day or its figures have moved."""
-    return re.sub(r"[\d,.]+", "", warning.partition("did not pass")[0])
+def _gist(warning: str) -> set[str]:
+    """A warning is not news because its day, its figures or its direction have changed."""
+    return set(re.findall(r"[^\W\d]+", warning.partition("did not pass")[0]))
 
 
 def _setbacks(was: Glance, new: TripPlan) -> Iterator[str]:

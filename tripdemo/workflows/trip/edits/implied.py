@@ -91,6 +91,8 @@ def clear_out(fresh: Sequence[Wish], route: Rerouting, *, new_season: bool) -> N
     ground, editor, brief = route.ground, route.editor, route.names.brief
     refused = [wish for wish in fresh if wish.kind == "interest" and not wish.wanted]
     harder = any(wish.kind in ("step_free", "easy") or wish in refused for wish in fresh)
+    for node in (route.called[0], route.called[-1]) if new_season else ():
+        editor.check_open(node)
     for node in dict.fromkeys(route.called[1:-1]):
         place, why = ground.network.place(node), ""
         things = doable(place, brief.month, brief.effort)

@@ -46,6 +46,8 @@ class _Line:
         earlier, cheaper = self._earlier, any(w.kind == "budget" and w.relative for w in self._left)
         if any(wish.kind in ("reverse", "direction") for wish in self._left):
             self._take("when", "swap")  # "the other way round, so that Skye comes first"
+        if any(wish.kind == "one_base" and wish.name for wish in self._left):
+            self._take("stay", wanted=False)  # every night moves to the base
         by_day = sorted([*self._timed(), *self._days()], key=lambda edit: -(edit.day or 0))
         edits: list[Edit] = [*by_day, *self._replacements(), *self._nights(), *self._places()]
         edits += [Reverse()] if self._take("reverse") or self._turning_would_do() else []

@@ -19,6 +19,7 @@ from tripdemo.workflows.trip.edits.operations import (
 from tripdemo.workflows.trip.request.fields import ANYWHERE
 from tripdemo.workflows.trip.wishes.names import name_for
 from tripdemo.workflows.trip.wishes.vocabulary import Wish, Wishes
+from tripdemo.workflows.trip.writeup.words import listed
 from tripdemo.world import Destination, RouteBrief, RouteDay, Stop
 from tripdemo.world.atlas.areas import known_within
 from tripdemo.world.atlas.guide import Place, as_known, town_place
@@ -105,7 +106,7 @@ class Rerouting:
         return [call.node for day in self.editor.schedule.days for call in day]
 
     def apply(self, edit: RouteEdit) -> None:
-        editor = self.editor
+        editor, beds = self.editor, self.editor.schedule.beds
         match edit:
             case Add():
                 editor.add(node := self.node(edit.place), edit.day)
@@ -133,6 +134,10 @@ class Rerouting:
                 editor.swap(edit.day, edit.other)
             case Drop():
                 editor.drop(edit.day)
+        if isinstance(edit, Remove | Sleep | Split | Drop):  # the later word on a count of nights wins
+            now, stays = editor.schedule.beds, self._wishes.wanted("stay")
+            moved = [bed for bed in dict.fromkeys(now) if now.count(bed) != beds.count(bed)]
+            self._record_nights([bed for bed in moved if any(self.among(name, [bed]) for name in stays)])
 
     def _name(self, node: int, typed: str = "") -> str:
         """A name by which a wish would find the node, or "" if there is none."""
@@ -160,14 +165,17 @@ class Rerouting:
         beds, anywhere = self.editor.schedule.beds, (edit.other or "").lower() == ANYWHERE
         there = self.among(edit.place, beds, beside=not self.among(edit.place, self.called))
         node = max(there, key=beds.count) if there else self.node(edit.place, bed=True)
-        count = max(0, edit.nights - sum(beds.count(each) for each in there if each != node))
+        if (count := edit.nights - sum(beds.count(each) for each in there if each != node)) < 0:
+            towns = listed(map(self.ground.name, there))
+            raise CannotEdit(f"The nights in {edit.place} are in {towns}. Say which is to have fewer.")
         other = None
         if edit.other and not anywhere:
             other = max(self.among(edit.other, beds) or [self.node(edit.other, bed=True)], key=beds.count)
         if other == node:
             raise CannotEdit(f"{edit.place} cannot give nights to itself.")
         self.editor.nights(node, count, other, same_length=anywhere)
-        self._say_where(node, edit.place)
+        if len(there) < 2:
+            self._say_where(node, edit.place)
         self._record_nights([node] if other is None else [node, other])
 
     def _sleep(self, edit: Sleep) -> None:

@@ -1,14 +1,17 @@
 """What the request for a changed plan carries over from the plan before it."""
 
+import itertools
+from collections.abc import Sequence
 from datetime import date
 from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field, model_validator
 
 from tripdemo.trace import Record
-from tripdemo.world.route import Route
+from tripdemo.world.route import Route, RouteDay, Stop
 
 _Name = Annotated[str, Field(max_length=120)]
+_LARGEST_FIGURE = 20_000
 _STORED_ONLY = ("added", "brief", "accepted")  # in runs up to 3e00e97, which planned a changed trip again
 
 
@@ -88,7 +91,27 @@ class Keep(Record):
     @model_validator(mode="after")
     def _is_a_drive(self) -> "Keep":
         for number, day in enumerate(self.route.days if self.route else (), 1):
-            on_earth = all(abs(stop.lat) <= 90 and abs(stop.lon) <= 180 for stop in day.stops)
-            if day.day != number or len(day.stops) != len(day.legs) + 1 or not on_earth:
+            if day.day != number or not _is_a_day(day):
                 raise ValueError(f"Day {number} of the route is not a day that the planner made.")
+        other = self.route and self.route.other
+        if other and not (other.days and all(stops and _on_earth(stops) for stops in other.days)):
+            raise ValueError("The other route is not one that the planner made.")
         return self
+
+
+def _on_earth(stops: Sequence[Stop], *paths: Sequence[tuple[float, float]]) -> bool:
+    points = itertools.chain(((stop.lon, stop.lat) for stop in stops), *paths)
+    return all(abs(lon) <= 360 and abs(lat) <= 90 for lon, lat in points)
+
+
+def _is_a_day(day: RouteDay) -> bool:
+    figures = [day.km, day.minutes, *(stop.hours for stop in day.stops)]
+    figures += [
+        n for leg in day.legs for n in (leg.km, leg.minutes, leg.ferry_minutes, leg.crossings - leg.ferry)
+    ]
+    return (
+        len(day.stops) == len(day.legs) + 1
+        and day.overnight == day.stops[-1].name
+        and _on_earth(day.stops, *(leg.path for leg in day.legs))
+        and all(0 <= figure <= _LARGEST_FIGURE for figure in figures)
+    )
