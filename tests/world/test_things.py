@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.routes import route, visited
 from tests.support.trips import plan, request, run
+from tripdemo.world import Thing
 from tripdemo.world.atlas.guide import known_places
 from tripdemo.world.atlas.landmarks import landmarks
 from tripdemo.world.atlas.things import doable, things_at
@@ -84,3 +85,17 @@ async def test_what_the_guide_lacks_is_not_said_to_be_missing_from_the_world():
 def test_a_presumed_mountain_road_is_uncertain():
     legs = route("Kutaisi to Mestia", 1, month=9, max_drive_minutes=500).days[0].legs
     assert [leg.uncertain for leg in legs] == [True]
+
+
+@pytest.mark.parametrize(
+    ("text", "weekdays"),
+    [
+        ("Browse the Sunday market", [6]),
+        ("Shop at the Tuesday and Saturday market", [1, 5]),
+        ("Ride the weekend steam train", [5, 6]),
+        ("Take the ferry to Friday Harbor", list(range(7))),
+    ],
+)
+def test_what_names_a_weekday_is_on_that_day_alone(text, weekdays):
+    fields = {"kinds": (), "months": (), "hours": 1, "effort": "easy", "suits": "all", "time": "any"}
+    assert list(filter(Thing(text=text, **fields).is_on, range(7))) == weekdays

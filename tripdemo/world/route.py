@@ -1,5 +1,6 @@
 """What is asked of a route, and what comes back."""
 
+import re
 from typing import Literal, get_args
 
 from pydantic import Field
@@ -126,6 +127,10 @@ class Spot(Record):
         return spot_holds(self, lat, lon)
 
 
+_WEEK = ("Mon", "Tues", "Wednes", "Thurs", "Fri", "Satur", "Sun")
+_WEEKDAY = re.compile(rf"(?<!Bloody )\b({'|'.join(_WEEK)})days?\b(?! (?:Harbor|Falls|Mosque|Island|River))")
+
+
 class Thing(Record):
     """One thing to do at a place. It is model-written. `text` is a clause, such as "Swim in the lake"."""
 
@@ -137,6 +142,12 @@ class Thing(Record):
     suits: Literal["all", "kids", "teens", "adults"]
     """Children love what is for "kids". What is for "teens" is too hard or daring for small ones."""
     time: Literal["any", "morning", "evening"]
+
+    def is_on(self, weekday: int) -> bool:
+        """A Sunday market is held on no other day. Monday is 0."""
+        named = {_WEEK.index(day) for day in _WEEKDAY.findall(self.text)}
+        named |= {5, 6} if "weekend" in self.text.lower() else set()
+        return weekday in named or not named
 
     def fits(self, month: int | None, effort: Effort = "any") -> bool:
         return (month is None or month in self.months) and self.effort in _WITHIN[effort]

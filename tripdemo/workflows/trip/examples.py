@@ -17,7 +17,7 @@ EXAMPLES: dict[str, TripRequest] = {
         "15 May",
         7,
         2,
-        "roadtrip",
+        "romantic",
         "comfortable",
         "from Dublin Airport and back, see Dingle, flight home at 3pm",
     ),

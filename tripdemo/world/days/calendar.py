@@ -21,7 +21,7 @@ from tripdemo.world.roads.network import AFLOAT, KM, MINUTES, Network
 
 _HALF_DAY_HOURS = 4
 _FERRY_AWAKE_MINUTES = 540  # the rest of a longer crossing is slept through
-HAND_BACK_HOURS = 1
+_PICK_UP_HOURS = HAND_BACK_HOURS = 1
 _WASTED_MINUTES, _AN_EVENING_AWAY = 90, 75
 _BROKEN_WISH = 100_000  # more than any plan costs that breaks none
 _FREE_DAY, _SHORT_MOVE, _MISPLACED_NIGHT = 30, 45, 40
@@ -51,6 +51,8 @@ class DayRules:
     nights_each: int = 1
     stays: dict[int, tuple[int, int | None]] = field(default_factory=dict)
     """The fewest and the most nights in a row at a node, which is a call of the tour."""
+    first_night: int | None = None
+    last_night: int | None = None
     earlier: dict[int, int] = field(default_factory=dict)
     """The nights in a row that an earlier route had at a node."""
     moving: float = 13
@@ -209,6 +211,7 @@ class Calendar:
         )
         final = end == len(bed) - 1
         hours = visiting + (minutes + np.minimum(afloat, _FERRY_AWAKE_MINUTES)) / 60 + HAND_BACK_HOURS * final
+        hours += _PICK_UP_HOURS * ((start == 0) & ~final)
         fits = (minutes <= rules.minutes) & (travel[:, KM] <= rules.km)
         fits &= ((hours <= rules.hours + 0.01) | (visiting == 0)) & (
             (afloat <= 300) | (minutes <= rules.minutes / 2)
@@ -218,6 +221,10 @@ class Calendar:
         if (most := rules.last_day_minutes) is not None:
             over = np.maximum(minutes - most, 60 * (hours - HAND_BACK_HOURS - 2) - most)
             broken += final * np.ceil(over.clip(0) / 60)
+        if rules.first_night is not None:
+            broken += (start == 0) & (bed[end] != rules.first_night)
+        if rules.last_night is not None:
+            broken += final & (bed[start] != rules.last_night)
         if rules.nights_each > 1:  # an idle day in a dull town is not what a longer stay is for
             broken += (hours == 0) & (self.bed[bed[end]] >= GOOD_BED - 1)
         for node in rules.stays.keys() & firsts.keys():

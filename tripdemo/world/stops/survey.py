@@ -28,7 +28,8 @@ from tripdemo.world.stops.tour import Menu
 
 _KEPT_BED, _LAST_RESORT = -12, 400
 _SHORT_FERRY_MINUTES = 55
-_A_GOOD_STAY_HOURS, _A_FAIR_STAY_HOURS, _A_WISHED_TOWN_HOURS = 8, 5, 4
+_A_GOOD_STAY_HOURS, _A_FAIR_STAY_HOURS, _A_WISHED_TOWN_HOURS = 6, 4, 4
+_WISHED_HOURS = 1.5  # more than for an interest
 _NIGHT_AT_AN_INTEREST, _NIGHT_AT_A_WISH = 9, 10  # in the unit of days/calendar.py
 
 
@@ -108,9 +109,8 @@ def _worth_and_hours(
         worth[at], hours[at] = found.pool.worth[place] * appeal(full, brief), full.hours
         if place.beds and (place in found.required or interests_met(full, brief) >= 1):
             to_do = sum(t.hours for t in liked_things(full, brief) if t.time != "evening")
-            hours[at] = max(
-                full.hours, min(to_do, _A_GOOD_STAY_HOURS if place.rank == 1 else _A_FAIR_STAY_HOURS)
-            )
+            enough = _A_GOOD_STAY_HOURS if place.rank == 1 else _A_FAIR_STAY_HOURS
+            hours[at] = max(full.hours, min(to_do, enough + _WISHED_HOURS * (place in found.required)))
         if place in found.required:  # what was asked for is worth a look, even with little to do there
             hours[at] = max(_A_WISHED_TOWN_HOURS if place.beds and place.rank < 3 else 1, hours[at])
         elif brief.from_home and place is start:
@@ -137,6 +137,7 @@ def _calendar(found: Gathered, network: Network, shut: list[Place], pace: Pace, 
     afloat = network.reach(ends[0]).afloat[: len(found.places)]
     island_tour = not found.onward and brief.days > 4 and bool((afloat > _SHORT_FERRY_MINUTES).any())
     interests = [interests_met(place, brief) for place in network.places]
+    on_night = {t.days: node(found.beds[t.place]) for t in brief.timings if t.night and t.place in found.beds}
     rules = DayRules(
         minutes=brief.max_drive_minutes,
         km=math.inf if brief.max_drive_km is None else brief.max_drive_km,
@@ -149,6 +150,8 @@ def _calendar(found: Gathered, network: Network, shut: list[Place], pace: Pace, 
             for stay in wished.stays
             if stay.name in found.beds
         },
+        first_night=on_night.get((1,)),
+        last_night=on_night.get((brief.days - 1,)),
         earlier=earlier,
         moving=pace.moving,
         wished_towns=tuple(

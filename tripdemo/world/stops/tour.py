@@ -209,7 +209,7 @@ class Tour:
             if self.brief.days > 4 and eagerness < 1e6:
                 possible &= detour <= max(10, self._most_driving - self.calendar.travel(self.calls)[MINUTES])
             if onward and eagerness < 3:
-                possible &= detour <= 80 + 15 * self.days
+                possible &= detour <= 60 + 11 * self.days
             if not possible.any():
                 return
             best = int(np.where(possible, worth / (2 + 0.6 * stay + np.maximum(detour, 0) / 40), -1).argmax())
@@ -294,7 +294,7 @@ class Tour:
         if menu.onward:  # a look at each famous place by the road comes before any detour
             best = [node for node in vouched if places[node].rank == 1]
             self._add(best, fullness=room, hours=_A_VISIT_HOURS, eagerness=0.8)
-        for fullness, eagerness in ((1, 1), (0.95, 2), (0.78, 3.5)):
+        for fullness, eagerness in ((1, 1), (0.88, 2), (0.68, 3.5)):
             self._add(vouched, fullness=fullness * room, eagerness=eagerness)
         # A town that only the gazetteer speaks for is there to save a thin trip, not to cram a full one.
         self._add(wanted, fullness=(0.72 if len(vouched) > 5 else 0.9) * room)

@@ -170,7 +170,7 @@ def setting(field, value):
 
 
 def test_the_other_route_is_not_offered_in_another_season(app):
-    summer = app.plan(**TRIP | {"destination": "Romania", "days": 6, "startDate": "2031-07-10"}).json()
+    summer = app.plan(**TRIP | {"destination": "Switzerland", "days": 6, "startDate": "2031-07-10"}).json()
     assert summer["otherRoute"]
     winter = changed(app, summer, setting("startDate", "2032-02-10"))
     assert send(app, winter, {"op": "otherRoute"}).status_code == 422

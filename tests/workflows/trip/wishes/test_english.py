@@ -36,11 +36,11 @@ def heard(wishes):
 
 
 def examples_in_the_manual():
-    manual = (HERE.parents[3] / "docs/trips.md").read_text("utf-8")
-    wishes, lines = (
-        manual.partition(head)[2].partition("\n\n")[0] for head in ("| examples |", "| effect |")
-    )
-    cells = re.findall(r"([^|]+) \|$", wishes, re.MULTILINE) + re.findall(r"^\| ([^|]+)", lines, re.MULTILINE)
+    def table(page, head):
+        return (HERE.parents[3] / "docs" / page).read_text("utf-8").partition(head)[2].partition("\n\n")[0]
+
+    cells = re.findall(r"([^|]+) \|$", table("trips.md", "| examples |"), re.MULTILINE)
+    cells += re.findall(r"^\| ([^|]+)", table("editing.md", "| short note | effect |"), re.MULTILINE)
     return [example.strip() for cell in cells for example in cell.split(";")]
 
 

@@ -35,7 +35,7 @@ def _needs(name: str, detail: str) -> tuple[set[str], list[re.Pattern[str]]]:
     listed = name in interests and detail in ("", *interests[name].narrow)
     named, rest = ([Named(name, detail)], []) if listed else terms_in(detail, "interest")
     patterns = [interests[key].narrow[narrow] for key, narrow in named if narrow]
-    stems = (re.sub(r"(?<=\w{3})(?:ing|e?s|e)$", "", word) for word in rest if word not in _LINKS)
+    stems = (re.sub(r"(?<=\w{3})(?:ing|e?s|e|(?<=a)n)$", "", word) for word in rest if word not in _LINKS)
     patterns += [rf"{re.escape(stem)}\w{{0,4}}" for stem in stems]
     # Words that leave nothing to look for are served by no place.
     tags = {key for key, narrow in named if not narrow} or ({""} if not patterns else set())
@@ -53,8 +53,12 @@ def is_for(wish: Wish, thing: Thing, place: Stop | Place) -> bool:
 
 
 def places_for(wish: Wish, around: Sequence[Stop | Place], km: float, month: int | None) -> list[Place]:
-    """Those within so many km of any of these that offer it in the month, nearest first."""
-    serving = _serving(wish.name, wish.detail)
+    """Those within so many km of any of these that offer it in the month, nearest first.
+
+    No border is crossed for an interest.
+    """
+    countries = {place.country for place in around}
+    serving = [place for place in _serving(wish.name, wish.detail) if place.country in countries]
     here, there = (np.array([(p.lat, p.lon) for p in each]).reshape(-1, 2) for each in (serving, around))
     away = straight_km(here[:, :1], here[:, 1:], *there.T).min(axis=1, initial=np.inf)
     nearby = (serving[at] for at in np.argsort(away, kind="stable") if away[at] <= km)

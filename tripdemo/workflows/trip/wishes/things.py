@@ -208,7 +208,10 @@ def _direction(said: Said) -> list[Wish]:
 
 
 def _night(said: Said) -> list[Wish]:
-    tags = [term.key for term in terms_in(said.words, "interest")[0] if term.key in LANDSCAPES]
+    named = terms_in(said.words, "interest")[0]
+    if named and re.match(r"(?:an?|one) (?:\w+ )?day\b", said.words):  # "a day in the hills" needs no bed
+        return [Wish(kind="interest", name=named[0].key, detail=named[0].narrow)]
+    tags = [term.key for term in named if term.key in LANDSCAPES]
     return [Wish(kind="night", name=tags[0] if tags else "", detail=said.words)]
 
 

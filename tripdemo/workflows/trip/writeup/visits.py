@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import date, timedelta
 from functools import lru_cache
 
 from tripdemo.workflows.trip.request.fields import TripRequest
@@ -16,6 +16,7 @@ from tripdemo.world.route import Effort
 # A sight this many minutes from the bed can be seen at sunrise or sunset.
 _NEAR_THE_BED = 40
 _FREE_DAY_HOURS, _AFTER_WORK_HOURS, _FULL_DAY_HOURS, _LEEWAY_HOURS = 5, 1.5, 9.5, 0.5
+_MOST_AT_A_STOP, _BETWEEN_HOURS = 4, 0.5
 _AT_NIGHT = re.compile(r"evening|night|dusk|dark|sunset|sundown|sun (?:set|go)", re.IGNORECASE)
 _WAYS = "to|through|along|round|around|among|between|past|beside|beneath|out|across|by|into|inside|in|on|from"
 _ON_FOOT = re.compile(rf"(?:^|(?<=\. )|(?<=and )|(?<=, ))(?i:walk|stroll|wander)(?= (?:({_WAYS})\b)?)")
@@ -52,20 +53,15 @@ class _Chooser:
         return day.model_copy(update={"stops": stops})
 
     def _filled(self, day: RouteDay, index: int) -> Stop:
-        stop, month = day.stops[index], (self._request.first_day + timedelta(day.day - 1)).month
+        stop, today = day.stops[index], self._request.first_day + timedelta(day.day - 1)
         times, working = self._times(day, index), day.rest and self._request.trip_type == "business"
-        hours = (
-            stop.hours
-            if stop.visit
-            else 0
-            if not day.rest
-            else _AFTER_WORK_HOURS
-            if working
-            else _FREE_DAY_HOURS
-        )
+        free = _AFTER_WORK_HOURS if working else _FREE_DAY_HOURS
+        hours = stop.hours if stop.visit else free if day.rest else 0
         waking = index == 0 and day.day > 1 and bool(self._unserved)
-        left = self._left(stop, month) if hours or waking or "evening" in times else []
+        left = self._left(stop, today) if hours or waking or "evening" in times else []
         by_day = [thing for thing in left if thing.time in times and thing.time != "evening"]
+        if by_day and not day.legs and not working:  # a day without driving has room for a whole-day tour
+            hours = hours and max(hours, by_day[0].hours)
         things = _within(hours, by_day, most=-(-len(by_day) // self._days_to_fill(day, stop)))
         if waking and not things:  # what was wished for at dawn is done before they leave
             things = [
@@ -83,7 +79,7 @@ class _Chooser:
         note = " ".join(map(_sentence, things))
         if stop.visit and identity(stop) not in self._seen:
             self._seen.add(identity(stop))
-            note = note or self._nothing_fits(stop, month)
+            note = note or self._nothing_fits(stop, today.month)
         return stop.model_copy(update={"things": tuple(things), "note": _worded(note, self._wishes)})
 
     def _days_to_fill(self, today: RouteDay, stop: Stop) -> int:
@@ -91,17 +87,22 @@ class _Chooser:
         later = ([each for each in day.stops if each.visit or day.rest] for day in self._days[today.day :])
         return 1 + sum(identity(stop) in map(identity, stops) for stops in later)
 
-    def _left(self, stop: Stop, month: int) -> list[Thing]:
+    def _left(self, stop: Stop, today: date) -> list[Thing]:
         """What the party could still do there, the most wanted first."""
         wishes = self._wishes
         # What has a stop of its own on the route is left for that stop.
         others = [name for name in self._visited if name not in stop.name and len(name) > 5]
         unfit = ("adults", "teens") if wishes.small_children else ("adults",) if self._children else ()
+        daring = self._request.trip_type == "adventure" or "adventure" in wishes.wanted("interest")
         things = [
             thing
-            for thing in doable(stop, month, effort_of(wishes))
+            for thing in doable(stop, today.month, effort_of(wishes))
             if thing.text not in self._told
-            and (thing.suits not in unfit or any(is_for(wish, thing, stop) for wish in self._unserved))
+            and thing.is_on(today.weekday())
+            and (
+                (thing.suits not in unfit and (daring or not _is_a_thrill(thing)))
+                or any(is_for(wish, thing, stop) for wish in self._unserved)
+            )
             and ("ski" not in thing.kinds[:1] or "ski" in wishes.wanted("interest") or "skis" in wishes.cargo)
             and not any(serves(w, thing.kinds, thing.text) for w in wishes.of("interest", wanted=False))
         ]
@@ -142,11 +143,17 @@ class _Chooser:
         return "What people come for is out of season, so check what is open."
 
 
+def _is_a_thrill(thing: Thing) -> bool:
+    """Such as a bungee jump, which nobody should be sent on unasked."""
+    return thing.kinds == ("adventure",) and thing.suits in ("teens", "adults")
+
+
 def _within(hours: float, things: Sequence[Thing], most: int) -> list[Thing]:
     """The first that fit into the hours together. A visit too short for any gets the shortest."""
     taken: list[Thing] = []
     for thing in things if hours else ():
-        if len(taken) < most and sum(each.hours for each in (*taken, thing)) <= hours + _LEEWAY_HOURS:
+        needed = sum(each.hours for each in (*taken, thing)) + _BETWEEN_HOURS * len(taken)
+        if len(taken) < min(most, _MOST_AT_A_STOP) and needed <= hours + _LEEWAY_HOURS:
             taken.append(thing)
     return taken or sorted(things, key=lambda thing: thing.hours)[: hours > 0]
 

@@ -73,6 +73,11 @@ def _why_none(wish: Wish, planned: Planned) -> str:
         return f"No day has {_theme(wish)}. The nearest that the guide knows of is at {near[0].name}."
     if near := places_for(wish, stops, _DETOUR_KM, None):
         return f"The guide has {_theme(wish)} at {near[0].name}, but not in {first:%B}."
+    named, rest = terms_in(wish.detail, "interest")
+    if named and rest:
+        core = wish.model_copy(update={"name": named[0].key, "detail": named[0].narrow, "amount": 0})
+        if (found := interest(core, planned)).kept:
+            return f"The plan has {_theme(core)}. {found.why} But it cannot vouch for “{' '.join(rest)}”."
     return f"The guide does not know where to find {_theme(wish)} near this route, so ask there."
 
 
