@@ -38,9 +38,7 @@ async def test_the_last_night_can_be_where_the_trip_began():
 
 
 async def test_a_wished_tour_of_a_whole_day_gets_a_day_without_driving():
-    plan = await planned(
-        "Western Australia", 14, "2031-05-15", "We hope to swim with whale sharks."
-    )
+    plan = await planned("Western Australia", 14, "2031-05-15", "We hope to swim with whale sharks.")
     assert [day.drive_minutes for day in plan.itinerary if "whale sharks" in day.description] == [0]
 
 
@@ -53,3 +51,8 @@ async def test_a_wish_that_is_kept_but_for_one_word_says_which():
 async def test_mayan_ruins_are_maya_ruins():
     plan = await planned("Yucatan", 7, "2031-02-13", "I really want to see some Mayan ruins.")
     assert [wish.status for wish in plan.wishes] == ["kept"]
+
+
+async def test_wild_koalas_are_not_those_of_a_wildlife_park():
+    plan = await planned("Melbourne to Adelaide", 4, "2031-04-02", "wild koalas, Great Ocean Road")
+    assert plan.wishes[0].status == "kept" and "Mount Lofty" not in plan.wishes[0].why

@@ -30,7 +30,7 @@ _KEPT_BED, _LAST_RESORT = -12, 400
 _SHORT_FERRY_MINUTES = 55
 _A_GOOD_STAY_HOURS, _A_FAIR_STAY_HOURS, _A_WISHED_TOWN_HOURS = 6, 4, 4
 _WISHED_HOURS = 1.5  # more than for an interest
-_NIGHT_AT_AN_INTEREST, _NIGHT_AT_A_WISH = 9, 10  # in the unit of days/calendar.py
+_NIGHT_AT_AN_INTEREST, _NIGHT_AT_A_WISH, _NIGHT_IN_A_FAMOUS_TOWN = 9, 10, 6  # in the unit of days/calendar.py
 
 
 class Survey(NamedTuple):
@@ -164,7 +164,9 @@ def _calendar(found: Gathered, network: Network, shut: list[Place], pace: Pace, 
             )
         ),
         liked={
-            at: _NIGHT_AT_AN_INTEREST * interests[at] + _NIGHT_AT_A_WISH * (place in found.required)
+            at: _NIGHT_AT_AN_INTEREST * interests[at]
+            + _NIGHT_AT_A_WISH * (place in found.required)
+            + _NIGHT_IN_A_FAMOUS_TOWN * (place.rank == 1 and not place.sight)
             for at, place in enumerate(found.places)
         },
     )

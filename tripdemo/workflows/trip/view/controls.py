@@ -62,7 +62,8 @@ def other_cars(request: TripRequest, wishes: Wishes, plan: TripPlan) -> list[Off
     cars = car_needs(request.model_copy(update={"keep": None}), wishes).cars if plan.vehicle.hired else ()
     return [
         offer(
-            f"{car.model} · {car.category}, {'automatic' if car.automatic else 'manual'}",
+            f"{car.model} · {car.category.removesuffix(' automatic')}, "
+            f"{'automatic' if car.automatic else 'manual'}",
             TakeCar(model=car.model),
         )
         for car in sorted(cars, key=lambda car: car.day_rate)

@@ -1,6 +1,10 @@
 """Turns the wishes into the planner's brief."""
 
+import itertools
+from dataclasses import replace
 from datetime import timedelta
+
+import numpy as np
 
 from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.request.keep import Keep
@@ -10,7 +14,7 @@ from tripdemo.workflows.trip.wishes.vocabulary import Wish, Wishes
 from tripdemo.world import RouteBrief, Stay, Timing
 from tripdemo.world.atlas.areas import area_for
 from tripdemo.world.atlas.guide import Place
-from tripdemo.world.names.near_trip import km_between
+from tripdemo.world.names.near_trip import km_between, locate
 from tripdemo.world.route import MOST_DAYS
 
 USUAL_DAY, FAMILY_DAY, SHARED_DAY, LONGEST_DAY = 360, 240, 600, 720
@@ -41,8 +45,18 @@ def _roads_to_avoid(wishes: Wishes) -> tuple[str, ...]:
 
 
 def _around(request: TripRequest, wishes: Wishes) -> list[Place]:
-    areas = [area_for(key) for key in destination_of(request, wishes).keys]
-    return [place for area in areas for place in (*area.known, area.anchor) if place]
+    """Places that mark out the land of the trip. For an "A to B" some are points on the line between."""
+    near = destination_of(request, wishes)
+    areas = [area_for(key) for key in near.keys]
+    ends = [area.anchor for area in areas if area.anchor and near.one_way]
+    between = [
+        replace(a, lat=a.lat + share * (b.lat - a.lat), lon=a.lon + share * (b.lon - a.lon))
+        for a, b in itertools.pairwise(ends)
+        for share in np.linspace(0, 1, int(km_between([a], [b])[0] / _BESIDE_KM) + 2).tolist()
+    ]
+    roads = (locate(name, areas) for name in wishes.wanted("drive"))
+    between += [place for road in roads if road and road.drive for place in road.drive.places]
+    return [*between, *(place for area in areas for place in (*area.known, area.anchor) if place)]
 
 
 def _offering(request: TripRequest, wishes: Wishes) -> list[list[Place]]:

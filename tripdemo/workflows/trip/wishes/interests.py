@@ -17,6 +17,7 @@ from tripdemo.world.files import once
 from tripdemo.world.stops.sights import suited
 
 _LINKS = ("with", "in", "on", "at", "for", "to", "and", "or", "see", "go", "try")
+_ENDINGS = r"(?:e?s|e|y|i?an|n|al|\w?(?:ed|ing|ers?))?"  # "wild" is not "wildlife"
 
 
 def serves(wish: Wish, tags: Sequence[str], words: str) -> bool:
@@ -36,7 +37,7 @@ def _needs(name: str, detail: str) -> tuple[set[str], list[re.Pattern[str]]]:
     named, rest = ([Named(name, detail)], []) if listed else terms_in(detail, "interest")
     patterns = [interests[key].narrow[narrow] for key, narrow in named if narrow]
     stems = (re.sub(r"(?<=\w{3})(?:ing|e?s|e|(?<=a)n)$", "", word) for word in rest if word not in _LINKS)
-    patterns += [rf"{re.escape(stem)}\w{{0,4}}" for stem in stems]
+    patterns += [rf"{re.escape(stem)}{_ENDINGS}" for stem in stems]
     # Words that leave nothing to look for are served by no place.
     tags = {key for key, narrow in named if not narrow} or ({""} if not patterns else set())
     return tags, [re.compile(rf"\b(?:{pattern})\b", re.IGNORECASE) for pattern in patterns]
