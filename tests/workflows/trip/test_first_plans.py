@@ -56,3 +56,15 @@ async def test_mayan_ruins_are_maya_ruins():
 async def test_wild_koalas_are_not_those_of_a_wildlife_park():
     plan = await planned("Melbourne to Adelaide", 4, "2031-04-02", "wild koalas, Great Ocean Road")
     assert plan.wishes[0].status == "kept" and "Mount Lofty" not in plan.wishes[0].why
+
+
+@pytest.mark.parametrize(
+    ("destination", "wish", "named"),
+    [
+        ("Kyushu", "must see Takachiho Gorge", "Takachiho"),
+        ("Cappadocia", "We would love a balloon ride.", "balloon"),
+    ],
+)
+async def test_a_wish_is_found_though_the_guide_words_it_otherwise(destination, wish, named):
+    plan = await planned(destination, 6, "2031-05-12", wish)
+    assert [wish.status for wish in plan.wishes] == ["kept"] and named in words(plan)

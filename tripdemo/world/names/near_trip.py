@@ -1,6 +1,7 @@
 """Finds what a name in a wish means, near the trip."""
 
 import itertools
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,6 +15,9 @@ from tripdemo.world.atlas.things import wordings
 from tripdemo.world.names.lookup import not_places, readings
 
 _NEAR_KM, _FAR_KM = 300, 1200
+_FEATURE = re.compile(
+    r"(.+) (?:gorge|falls|beach|bay|valley|caves?|castle|cathedral|harbou?r|ruins|old town)", re.IGNORECASE
+)
 
 
 def is_place(name: str) -> bool:
@@ -107,6 +111,9 @@ def locate(name: str, within: Sequence[Area]) -> Area | None:
     obscure = best is None or best.weight < 70
     if doubtful and within and (place := _mentioning(name, within, in_things=obscure)):
         return place_area(f"mention:{place.identity}", place, 70)
+    if best is None and within and (feature := _FEATURE.fullmatch(name)):  # "Takachiho Gorge"
+        town = locate(feature[1], within)
+        return town if town and town.place and remoteness(town, within) <= _NEAR_KM else None
     if best and fold(best.name) != fold(name) and remoteness(best, within) > _FAR_KM:
         # On the other side of the world, a near spelling or a small town's other name is a coincidence.
         return best if readings(name) and best.weight >= 75 else None

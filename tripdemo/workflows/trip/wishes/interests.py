@@ -16,7 +16,11 @@ from tripdemo.world.atlas.things import doable, wordings
 from tripdemo.world.files import once
 from tripdemo.world.stops.sights import suited
 
-_LINKS = ("with", "in", "on", "at", "for", "to", "and", "or", "see", "go", "try")
+# Words that join a phrase, or only say that it is something to do.
+_LINKS = (
+    "with", "in", "on", "at", "for", "to", "and", "or", "see", "go", "try",
+    "ride", "rides", "trip", "trips", "tour", "tours", "watching", "spotting", "live",
+)  # fmt: skip
 _ENDINGS = r"(?:e?s|e|y|i?an|n|al|\w?(?:ed|ing|ers?))?"  # "wild" is not "wildlife"
 
 

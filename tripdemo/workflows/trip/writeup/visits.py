@@ -60,16 +60,15 @@ class _Chooser:
         waking = index == 0 and day.day > 1 and bool(self._unserved)
         left = self._left(stop, today) if hours or waking or "evening" in times else []
         by_day = [thing for thing in left if thing.time in times and thing.time != "evening"]
-        if by_day and not day.legs and not working:  # a day without driving has room for a whole-day tour
-            hours = hours and max(hours, by_day[0].hours)
+        load, at_the_bed = _load(day), index == len(day.stops) - 1 and day is not self._days[-1]
+        if by_day and (hours or at_the_bed) and not working and self._may_run_on(by_day[0], stop, day):
+            hours = max(hours, by_day[0].hours)
         things = _within(hours, by_day, most=-(-len(by_day) // self._days_to_fill(day, stop)))
         if waking and not things:  # what was wished for at dawn is done before they leave
             things = [
                 t for t in by_day if t.time == "morning" and any(is_for(w, t, stop) for w in self._unserved)
             ][:1]
         things.sort(key=lambda thing: thing.time != "morning")
-        load = day.minutes / 60 + sum(each.hours for each in day.stops)
-        at_the_bed = index == len(day.stops) - 1 and day is not self._days[-1]
         if "evening" in times and (at_the_bed or stop.visit) and (load <= _FULL_DAY_HOURS or stop.visit):
             things += [thing for thing in left if thing.time == "evening"][:1]
         if at_the_bed and not things and load < _FREE_DAY_HOURS and stop.name not in self._visited:
@@ -81,6 +80,11 @@ class _Chooser:
             self._seen.add(identity(stop))
             note = note or self._nothing_fits(stop, today.month)
         return stop.model_copy(update={"things": tuple(things), "note": _worded(note, self._wishes)})
+
+    def _may_run_on(self, thing: Thing, stop: Stop, day: RouteDay) -> bool:
+        """What was wished for may take the rest of the day, as may anything on a day without driving."""
+        wished = any(is_for(wish, thing, stop) for wish in self._unserved)
+        return (wished or not day.legs) and thing.hours <= stop.hours + _FULL_DAY_HOURS - _load(day)
 
     def _days_to_fill(self, today: RouteDay, stop: Stop) -> int:
         """This day and the later ones with time at the stop, which share what there is to do."""
@@ -141,6 +145,11 @@ class _Chooser:
         if doable(stop, month):
             return "The way in is too rough for your party, so go only as far as the road does."
         return "What people come for is out of season, so check what is open."
+
+
+def _load(day: RouteDay) -> float:
+    """The hours of driving and visits."""
+    return day.minutes / 60 + sum(stop.hours for stop in day.stops)
 
 
 def _is_a_thrill(thing: Thing) -> bool:
