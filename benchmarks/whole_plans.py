@@ -24,8 +24,8 @@ NEW_IS = random.Random(22).sample(["A", "B"] * (len(REQUESTS) // 2), len(REQUEST
 
 def as_text(fields: dict[str, object]) -> str:
     request = TripRequest.model_validate(fields)
-    workflow = build(request, Engines(Settings()).get("rules"), at_limit="best")
     try:
+        workflow = build(request, Engines(Settings()).get("rules"), at_limit="best")
         plan = asyncio.run(workflow.run({"request": request})).output
     except TripdemoError as error:
         return f"No plan: {error.message}"

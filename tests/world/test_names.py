@@ -49,6 +49,8 @@ READINGS = {
     "Lisbon, Portugal to Porto, Portugal": ["from Lisbon to Porto", "Lisboa → Oporto", "Lisbon - Porto"],
     "Paris, France to Lyon, France to Nice, France": ["Paris to Nice via Lyon"],
     "Boston, Massachusetts, United States to Portland, Maine, United States": ["Boston to Portland"],
+    "Upper Peninsula, United States": ["Michigan Upper Peninsula", "Michigan's Upper Peninsula"],
+    "Provence, France": ["France Provence"],
     "Rome, Italy": ["Rome to Rome", "5 days in Rome"],
 }
 

@@ -68,3 +68,9 @@ async def test_wild_koalas_are_not_those_of_a_wildlife_park():
 async def test_a_wish_is_found_though_the_guide_words_it_otherwise(destination, wish, named):
     plan = await planned(destination, 6, "2031-05-12", wish)
     assert [wish.status for wish in plan.wishes] == ["kept"] and named in words(plan)
+
+
+async def test_the_first_of_a_list_of_sights_is_not_the_start():
+    wishes = "We love old stones. Mycenae, Olympia, Monemvasia. We get the car at Athens airport."
+    plan = await planned("Peloponnese", 9, "2031-05-22", wishes)
+    assert "Athens" in plan.itinerary[0].stops[0].name

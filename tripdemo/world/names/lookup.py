@@ -225,6 +225,10 @@ def _is_state(name: str) -> bool:
     return any(key.startswith("division") and weight >= 90 for key, weight in _exact(fold(name)).items())
 
 
+def _is_well_known(name: str) -> bool:
+    return max(_exact(fold(name)).values(), default=0) >= _FAMOUS and not _is_state(name)
+
+
 def _qualified(text: str) -> Iterator[tuple[str, list[str]]]:
     parts = [part for part in re.split(r"[,()]| in | - ", text) if part.strip()]
     if 1 < len(parts) <= 4:
@@ -236,6 +240,10 @@ def _qualified(text: str) -> Iterator[tuple[str, list[str]]]:
         for cut in range(max(1, len(pieces) - 3), len(pieces)):
             if not _JOINTS & {pieces[cut - 1].lower(), pieces[cut].lower()}:
                 yield " ".join(pieces[:cut]), [" ".join(pieces[cut:]), *parts[1:3]]
+        for cut in range(1, min(3, len(pieces)) if len(parts) == 1 else 0):  # "Michigan's Upper Peninsula"
+            first, name = re.sub("['’]s$", "", " ".join(pieces[:cut])), " ".join(pieces[cut:])
+            if not _JOINTS & {pieces[cut - 1].lower(), pieces[cut].lower()} and _is_well_known(name):
+                yield name, [first]
 
 
 def _ranked(found: Scored) -> list[Area]:

@@ -1,5 +1,6 @@
 """Turns the trained reader's odds for each word into marks, each with the odds that it is right."""
 
+import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -38,6 +39,7 @@ def guesses_of(model: Tagger, text: str, known: Sequence[str], *, of_a_plan: boo
         words, parts = model.tag(text, places)
     masked = [word for word in words if (word.start, word.end) in places]
     found = list(_places(text, masked, model.labels))
+    found = [_listed_first(text, *pair) for pair in itertools.zip_longest(found, found[1:])]
     if of_a_plan:
         found = [
             _with_its_change(guess, word, model.labels) for guess, word in zip(found, masked, strict=True)
@@ -109,6 +111,16 @@ def _places(text: str, places: Sequence[Word], labels: dict[str, list[str]]) -> 
         yield Guess(
             _mark(text, [word], role, next(beds, "")), side if merged[role] > _CLEAR else merged[role]
         )
+
+
+def _listed_first(text: str, guess: Guess, following: Guess | None) -> Guess:
+    """The model takes the first of a bare list of sights for the start, though no word says so."""
+    mark = guess.mark
+    if mark.role != "start" or not following or following.mark.role != "visit":
+        return guess
+    opens_a_sentence = re.search(r"[.!?] $", text[: mark.start])
+    listed = re.fullmatch(r",(?: \w+){0,2} ", text[mark.end : following.mark.start])
+    return guess._replace(mark=mark._replace(role="visit")) if opens_a_sentence and listed else guess
 
 
 def _with_its_change(guess: Guess, word: Word, labels: dict[str, list[str]]) -> Guess:

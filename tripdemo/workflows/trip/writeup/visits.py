@@ -123,7 +123,10 @@ class _Chooser:
             childish = thing.suits == "kids" and not self._children and at > 0
             return at - 3 * (at == 0) - 99 * asked - 20 * wanted - 4 * liked - 2.5 * for_them + 3 * childish
 
-        return [thing for _, thing in sorted(enumerate(things), key=lambda each: lateness(*each))]
+        things = [thing for _, thing in sorted(enumerate(things), key=lambda each: lateness(*each))]
+        # Each wish gets one thing before any gets a second.
+        firsts = [next((t for t in things if is_for(wish, t, stop)), None) for wish in self._unserved]
+        return sorted(things, key=lambda thing: thing not in (*things[:1], *firsts))
 
     def _times(self, day: RouteDay, index: int) -> list[str]:
         def near(minutes: int, between: Sequence[Stop]) -> bool:
