@@ -48,9 +48,9 @@ class Reader(torch.nn.Module):
 
     def resume(self, adapter: Path) -> None:
         """A head may have gained labels at its end since the adapter was trained."""
-        weights = self.state_dict()
-        for name, earlier in load_file(adapter).items():
-            weights[name][: len(earlier)] = earlier
+        weights, stored = self.state_dict(), load_file(adapter)
+        for name in stored.keys() & weights.keys():
+            weights[name][: len(stored[name])] = stored[name] * stored.get(f"{name}.scale", 1)
 
     def loss(self, batch: list[dict[str, torch.Tensor]]) -> torch.Tensor:
         """A token's label is the set of answers that are right, so one that is not known costs nothing."""
@@ -134,6 +134,15 @@ def batches(lines: list[Line], tokenizer) -> list[list[dict[str, torch.Tensor]]]
     return random.sample(found, len(found))
 
 
+def packed(trained: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
+    """The heads in 16 bits, and the adapter in 8 with a scale for each row."""
+    found = {name: weights.detach().half() for name, weights in trained.items()}
+    for name in [name for name in found if ".lora_" in name]:
+        scale = found[name].float().abs().amax(dim=1, keepdim=True).clamp(min=1e-8) / 127
+        found |= {name: (found[name] / scale).round().to(torch.int8), f"{name}.scale": scale}
+    return found
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("adapter", type=Path)
@@ -181,8 +190,7 @@ def main() -> None:
         if step % 50 == 0 or step == len(steps):
             minutes = (time.monotonic() - began) / 60
             print(f"{step}/{len(steps)}  loss {sum(losses[-50:]) / 50:.3f}  {minutes:.1f} min", flush=True)
-            halved = {name: weights.detach().half() for name, weights in trained.items()}
-            save_file(halved, given.adapter, {"base": BASE, "heads": json.dumps(HEADS)})
+            save_file(packed(trained), given.adapter, {"base": BASE, "heads": json.dumps(HEADS)})
 
 
 if __name__ == "__main__":

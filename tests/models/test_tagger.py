@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tripdemo.workflows.trip.wishes import trained
 
-ADAPTER = Path(trained.__file__).with_name("adapter.safetensors")
+ADAPTERS = list(Path(trained.__file__).parent.glob("*.safetensors"))
 
 
 def test_a_long_text_is_read_to_its_end_and_a_masked_name_is_one_word():
@@ -19,6 +19,7 @@ def test_a_long_text_is_read_to_its_end_and_a_masked_name_is_one_word():
 
 
 def test_the_project_holds_under_10_mb_of_weights_and_needs_no_pytorch():
-    script = f"import sys, {trained.__name__} as t; assert t.marks_in('Rome'); print('torch' in sys.modules)"
+    script = f"import sys, {trained.__name__} as t; assert t.marks_in('We want to see Rome.')"
+    script += "; print('torch' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
-    assert ADAPTER.stat().st_size < 10_000_000
+    assert len(ADAPTERS) == 2 and sum(path.stat().st_size for path in ADAPTERS) < 10_000_000

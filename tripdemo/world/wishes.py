@@ -71,7 +71,10 @@ class Wish(Record):
     @classmethod
     def _first_or_last_night(cls, stored: Any) -> Any:
         """Runs that were stored up to 3e00e97 hold these as stays."""
-        old = isinstance(stored, dict) and (stored.get("kind"), stored.get("detail")) in _STORED_NIGHTS
+        old = (
+            isinstance(stored, dict)
+            and (str(stored.get("kind")), str(stored.get("detail"))) in _STORED_NIGHTS
+        )
         return (
             stored | {"kind": "when", "amount": 0, "detail": f"{stored['detail']} night"} if old else stored
         )
@@ -85,4 +88,4 @@ class Unmet(Wish):
     @model_validator(mode="before")
     @classmethod
     def _migrated(cls, stored: Any) -> Any:
-        return stored | _STORED.get(stored.get("kind", ""), {}) if isinstance(stored, dict) else stored
+        return stored | _STORED.get(str(stored.get("kind")), {}) if isinstance(stored, dict) else stored

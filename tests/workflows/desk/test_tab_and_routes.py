@@ -162,6 +162,7 @@ def test_the_tab_from_chat_to_queue_to_reset(desk, page):
     page.get_by_role("button", name="Someone else's order").click()
     expect(decision).to_contain_text("ORDER_NOT_ACCESSIBLE")
     page.get_by_text("Propose a call yourself").click()
+    expect(page.get_by_label("The customer's words")).to_have_value("Show me order 8421.")
     page.get_by_label("The customer's words").fill("Show me order 4712.")
     page.get_by_label("orderId").fill("4712")
     page.get_by_role("button", name="Run", exact=True).click()

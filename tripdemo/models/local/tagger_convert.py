@@ -19,8 +19,11 @@ _FIRST_POSITION = 2  # RoBERTa counts positions from after its padding token
 def convert(base: Path, adapter: Path, target: Path) -> None:
     config = json.loads((base / "config.json").read_text(encoding="utf-8"))
     weights, trained = load_file(base / "model.safetensors"), load_file(adapter)
-    for key in [key for key in trained if ".lora_A." in key]:
-        down, up = (trained[each].astype(np.float32) for each in (key, key.replace("lora_A", "lora_B")))
+    for key in [key for key in trained if ".lora_A." in key and key.endswith(".weight")]:
+        # The adapter is stored in 8 bits, with a scale for each row.
+        down, up = (
+            trained[each] * trained[f"{each}.scale"] for each in (key, key.replace("lora_A", "lora_B"))
+        )
         name = f"{key.partition('.lora_A')[0]}.weight"
         weights[name] = weights[name] + up @ down
 
