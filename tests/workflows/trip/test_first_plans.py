@@ -74,3 +74,10 @@ async def test_the_first_of_a_list_of_sights_is_not_the_start():
     wishes = "We love old stones. Mycenae, Olympia, Monemvasia. We get the car at Athens airport."
     plan = await planned("Peloponnese", 9, "2031-05-22", wishes)
     assert "Athens" in plan.itinerary[0].stops[0].name
+
+
+async def test_a_day_does_not_lead_via_its_own_end():
+    wishes = "from Dublin Airport and back, see Dingle, flight home at 3pm"
+    plan = await planned("West of Ireland", 7, "2031-05-15", wishes)
+    titles = [(day.overnight_stop, day.title.partition(", via ")[2]) for day in plan.itinerary]
+    assert any(via for _, via in titles) and not any(bed in via for bed, via in titles)

@@ -132,7 +132,8 @@ class _Writer:
                 return f"Working day in {start}"
             free = day.rest and not day.stops[0].things
             return f"A day in {start}" if fresh else f"Rest day in {start}" if free else f"More of {start}"
-        between = sorted((stop for stop in day.stops[1:-1] if stop.visit), key=lambda stop: -stop.hours)[:2]
+        on_the_way = (stop for stop in day.stops if stop.visit and stop.name not in (start, end))
+        between = sorted(on_the_way, key=lambda stop: -stop.hours)[:2]
         sights = listed(stop.name for stop in day.stops[1:-1] if stop in between)
         if identity(day.stops[0]) == identity(day.stops[-1]):
             return f"{sights}, from {start}" if sights else f"Around {start}"
