@@ -65,6 +65,9 @@ class Place:
     open: tuple[int, ...] = ()
     region: Region | None = None
 
+    def is_open(self, month: int | None) -> bool:
+        return not (month and self.open) or month in self.open
+
     @property
     def identity(self) -> int | str:
         """The same for one place, whichever region or list it came from."""

@@ -65,7 +65,7 @@ class Editor:
     def check_open(self, node: int) -> str:
         """Gives the name of a place that can be reached and is open."""
         place, month = self.ground.network.place(node), self.ground.wished.brief.month
-        if month and month not in (place.open or (month,)):
+        if month and not place.is_open(month):
             raise CannotEdit(f"{place.name} is usually closed in {calendar.month_name[month]}.")
         if not self.ground.has_road(node):
             raise CannotEdit(f"No open road or car ferry that the planner knows leads to {place.name}.")

@@ -18,8 +18,8 @@ from tripdemo.world.stops.sights import described, suited
 from tripdemo.world.stops.tastes import (
     Pace,
     appeal,
+    hours_by_day,
     interests_met,
-    liked_things,
     pace_for,
     pointless,
     unwanted,
@@ -62,7 +62,7 @@ def survey_of(found: Gathered, wished: Wished) -> Survey:
     )
     network.places = [suited(p, brief.month, brief.effort) for p in described(found.places, network.surface)]
     node = {place: at for at, place in enumerate(found.places)}
-    shut = [place for place in found.places if brief.month and place.open and brief.month not in place.open]
+    shut = [place for place in found.places if not place.is_open(brief.month)]
     worth, hours = _worth_and_hours(found, network, shut, wished)
     pace = pace_for(brief, found.outline[0].place.lat)
     calendar = _calendar(found, network, shut, pace, wished)
@@ -94,7 +94,7 @@ def survey_of(found: Gathered, wished: Wished) -> Survey:
         famous=open_nodes([place for place in found.pool.famous if not unwanted(place, brief)]),
         onward=found.onward,
     )
-    to_do = [sum(t.hours for t in liked_things(place, brief) if t.time != "evening") for place in places]
+    to_do = [hours_by_day(place, brief) for place in places]
     return Survey(found, node, calendar, menu, pace, shut, np.array(to_do))
 
 
@@ -108,7 +108,7 @@ def _worth_and_hours(
             continue
         worth[at], hours[at] = found.pool.worth[place] * appeal(full, brief), full.hours
         if place.beds and (place in found.required or interests_met(full, brief) >= 1):
-            to_do = sum(t.hours for t in liked_things(full, brief) if t.time != "evening")
+            to_do = hours_by_day(full, brief)
             enough = _A_GOOD_STAY_HOURS if place.rank == 1 else _A_FAIR_STAY_HOURS
             hours[at] = max(full.hours, min(to_do, enough + _WISHED_HOURS * (place in found.required)))
         if place in found.required:  # what was asked for is worth a look, even with little to do there

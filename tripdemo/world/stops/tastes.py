@@ -22,6 +22,10 @@ def liked_things(place: Place, brief: RouteBrief) -> list[Thing]:
     return [thing for thing in doable(place, brief.month, brief.effort) if refused.isdisjoint(thing.kinds)]
 
 
+def hours_by_day(place: Place, brief: RouteBrief) -> float:
+    return sum(thing.hours for thing in liked_things(place, brief) if thing.time != "evening")
+
+
 def unwanted(place: Place, brief: RouteBrief) -> bool:
     """Whether the party has refused what the place is best known for."""
     on_foot = brief.effort != "any" and place.sight and place.tags[:1] == ("hiking",)

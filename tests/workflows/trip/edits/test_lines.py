@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from tests.support.edits import PORTUGAL, beds, visits
 from tests.support.trips import request, run
 from tripdemo.errors import InvalidRequest
 from tripdemo.trip import changes, follow_up
@@ -53,15 +54,6 @@ async def test_the_later_words_win_and_the_changes_say_so():
     assert changes(old, old) == ["Nothing changed in the route, the car or the costs."]
 
 
-PORTUGAL = {
-    "destination": "Portugal",
-    "days": 8,
-    "travelers": 2,
-    "tripType": "roadtrip",
-    "startDate": "2031-09-10",
-}
-
-
 @pytest.fixture(scope="module")
 def first(app):
     return app.plan(**PORTUGAL).json()
@@ -72,14 +64,6 @@ def change(app, plan, text):
     assert reply.status_code == 200, reply.text
     assert all(wish["status"] == "kept" for wish in reply.json()["wishes"]) or "?" in text
     return reply.json()
-
-
-def visits(plan):
-    return {stop["name"] for day in plan["itinerary"] for stop in day["stops"] if stop["visit"]}
-
-
-def beds(plan):
-    return [day["overnightStop"] for day in plan["itinerary"][:-1]]
 
 
 def test_more_children_cost_more(app, first):

@@ -2,24 +2,17 @@
 
 import pytest
 
+from tests.support.edits import PORTUGAL, beds, visits
 from tests.support.plans import Page
 from tests.support.trips import RULES, request, run
 from tripdemo.trace import Trace
 from tripdemo.trip import TripPlan, TripRequest, build, edit, follow_up
 from tripdemo.workflows.trip.view import plan_panel
 
-TRIP = {
-    "destination": "Portugal",
-    "days": 8,
-    "travelers": 2,
-    "tripType": "roadtrip",
-    "startDate": "2031-09-10",
-}
-
 
 @pytest.fixture(scope="module")
 def first(app):
-    return app.plan(**TRIP).json()
+    return app.plan(**PORTUGAL).json()
 
 
 def send(app, plan, *edits):
@@ -30,14 +23,6 @@ def changed(app, plan, *edits):
     reply = send(app, plan, *edits)
     assert reply.status_code == 200, reply.text
     return reply.json()
-
-
-def beds(plan):
-    return [day["overnightStop"] for day in plan["itinerary"][:-1]]
-
-
-def visits(plan):
-    return {stop["name"] for day in plan["itinerary"] for stop in day["stops"] if stop["visit"]}
 
 
 @pytest.mark.parametrize(
@@ -120,7 +105,7 @@ def test_a_route_that_no_planner_made_is_refused(app, first):
     day = {"day": 1, "stops": [], "legs": [], "overnight": "x", "km": 0, "minutes": 0}
     route = {"reading": "x", "source": "guide", "country": "PT", "terrain": "flat", "roundTrip": True}
     keep = {"route": route | {"km": 0, "minutes": 0, "days": [day]}}
-    assert app.plan(**TRIP, keep=keep).status_code == 422
+    assert app.plan(**PORTUGAL, keep=keep).status_code == 422
 
 
 def test_a_follow_up_that_3e00e97_stored_still_opens():
@@ -131,7 +116,7 @@ def test_a_follow_up_that_3e00e97_stored_still_opens():
         "car": "Fiat Panda",
         "accepted": True,
     }
-    assert TripRequest.model_validate(TRIP | {"budget": 900, "keep": keep}).keep.stops == ("Porto",)
+    assert TripRequest.model_validate(PORTUGAL | {"budget": 900, "keep": keep}).keep.stops == ("Porto",)
 
 
 async def answered(asked, *answers):
@@ -170,7 +155,9 @@ def setting(field, value):
 
 
 def test_the_other_route_is_not_offered_in_another_season(app):
-    summer = app.plan(**TRIP | {"destination": "Switzerland", "days": 6, "startDate": "2031-07-10"}).json()
+    summer = app.plan(
+        **PORTUGAL | {"destination": "Switzerland", "days": 6, "startDate": "2031-07-10"}
+    ).json()
     assert summer["otherRoute"]
     winter = changed(app, summer, setting("startDate", "2032-02-10"))
     assert send(app, winter, {"op": "otherRoute"}).status_code == 422
@@ -192,7 +179,7 @@ def test_a_later_edit_does_not_fail_the_review_against_an_earlier_one(app, first
 
 def test_an_end_that_is_closed_in_the_new_season_is_not_kept_in_silence(app):
     fields = {"destination": "Austria", "days": 5, "start": "Grossglockner", "startDate": "2031-07-10"}
-    winter = changed(app, app.plan(**TRIP | fields).json(), setting("startDate", "2032-02-10"))
+    winter = changed(app, app.plan(**PORTUGAL | fields).json(), setting("startDate", "2032-02-10"))
     assert any("closed in February" in line for line in winter["changed"])
     assert "Grossglockner" not in " ".join(visits(winter))
 
@@ -219,7 +206,7 @@ def test_nights_in_a_region_with_many_beds_are_not_cut_by_guessing(app, first):
 
 
 def test_a_named_drive_can_be_added(app):
-    plan = app.plan(**TRIP | {"destination": "Ireland", "days": 9}).json()
+    plan = app.plan(**PORTUGAL | {"destination": "Ireland", "days": 9}).json()
     new = changed(app, plan, {"op": "add", "place": "Ring of Beara"})
     assert [(wish["status"], "Beara" in wish["understoodAs"]) for wish in new["wishes"]] == [("kept", True)]
 
@@ -228,7 +215,7 @@ def test_a_named_drive_can_be_added(app):
     "leg", [{"ferry": True, "crossings": 0}, {"path": [[1e308, 999]]}, {"km": 10**400}, {"minutes": -5}]
 )
 def test_a_route_that_the_planner_cannot_have_made_is_refused(app, first, leg):
-    earlier = TripRequest.model_validate(TRIP | {"budget": "moderate"})
+    earlier = TripRequest.model_validate(PORTUGAL | {"budget": "moderate"})
     fields = edit(earlier, [{"op": "reverse"}], TripPlan.model_validate(first)).model_dump(mode="json")
     assert app.http.post("/trip/plan", json=fields).status_code == 200
     next(day for day in fields["keep"]["route"]["days"] if day["legs"])["legs"][0].update(leg)

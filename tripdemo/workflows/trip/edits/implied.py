@@ -96,7 +96,7 @@ def clear_out(fresh: Sequence[Wish], route: Rerouting, *, new_season: bool) -> N
     for node in dict.fromkeys(route.called[1:-1]):
         place, why = ground.network.place(node), ""
         things = doable(place, brief.month, brief.effort)
-        if new_season and (brief.month not in (place.open or (brief.month,)) or not ground.has_road(node)):
+        if new_season and not (place.is_open(brief.month) and ground.has_road(node)):
             why = "it is usually closed, or cut off, at that time of year"
         elif node not in editor.schedule.beds and not editor.is_wished(node) and things_at(place):
             best = things[:1] if place.sight else things

@@ -36,7 +36,7 @@ def controls_of(day: Day, plan: TripPlan) -> DayControls:
     towns = {
         place.name: km_apart(bed, place)
         for place in (known_near(bed.lat, bed.lon, _OTHER_BED_KM) if has_night else ())
-        if place.beds and place.name != bed.name and day.date.month in (place.open or (day.date.month,))
+        if place.beds and place.name != bed.name and place.is_open(day.date.month)
     }
     others = [
         offer(f"{name}, {km:.0f} km", Sleep(place=name, instead_of=bed.name))

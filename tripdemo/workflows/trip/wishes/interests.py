@@ -67,7 +67,7 @@ def places_for(wish: Wish, around: Sequence[Stop | Place], km: float, month: int
     here, there = (np.array([(p.lat, p.lon) for p in each]).reshape(-1, 2) for each in (serving, around))
     away = straight_km(here[:, :1], here[:, 1:], *there.T).min(axis=1, initial=np.inf)
     nearby = (serving[at] for at in np.argsort(away, kind="stable") if away[at] <= km)
-    in_season = (suited(p, month, "any") for p in nearby if not month or month in (p.open or (month,)))
+    in_season = (suited(p, month, "any") for p in nearby if p.is_open(month))
     return [place for place in in_season if offers(wish, place, doable(place, month))]
 
 

@@ -37,7 +37,7 @@ def highlights(journey: Journey) -> Iterator[Complaint]:
 
 def _could_be_seen(journey: Journey, place: Place, day: int) -> bool:
     month, suits = journey.date_of(day).month, not things_at(place) or bool(journey.to_do(day, place))
-    return suits and (not place.open or month in place.open) and not journey.refused(place)
+    return suits and place.is_open(month) and not journey.refused(place)
 
 
 def _missed_on_a_drive(journey: Journey) -> Iterator[Complaint]:

@@ -39,11 +39,11 @@ def _closed_roads(day: RouteDay, when: date) -> Iterator[Complaint]:
 def _shut_sights(journey: Journey) -> Iterator[Complaint]:
     for day, stop in journey.visits:
         when, entry = journey.date_of(day), entry_for(stop)
-        if entry and entry.open and when.month not in entry.open:
+        if entry and not entry.is_open(when.month):
             yield Complaint("shut", day, stop.name, f"it is usually closed in {when:%B}.", GRAVE)
     for bed in journey.beds:
         when, entry = journey.date_of(bed.day), entry_for(bed.stop)
-        if entry and entry.sight and entry.open and when.month not in entry.open:
+        if entry and entry.sight and not entry.is_open(when.month):
             text = f"the night is spent here, and it is usually closed in {when:%B}."
             yield Complaint("shut_bed", bed.day, bed.stop.name, text, GRAVE)
 

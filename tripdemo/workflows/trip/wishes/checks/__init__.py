@@ -47,8 +47,8 @@ def _can_be_kept(wish: Wish, planned: Planned) -> bool:
         locate(wish.name, [area_for(key) for key in planned.near.keys]),
         planned.request.first_day.month,
     )
-    months = area.place.open if area and area.place else ()
-    return not wish.wanted or (month in (months or (month,)) and not is_shut(spot.name, month))
+    closed = area and area.place and not area.place.is_open(month)
+    return not wish.wanted or not (closed or is_shut(spot.name, month))
 
 
 def check_plan(request: TripRequest, wishes: Wishes, route: Route, plan: TripPlan) -> tuple[WishResult, ...]:
