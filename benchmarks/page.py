@@ -123,7 +123,7 @@ def received(browser):
 
     with App() as app:
         page = browser.new_page(viewport={"width": 1440, "height": 1000})
-        page.goto(app.url)
+        page.goto(app.host_link)
         open_tab(page, "Runs")
         page.get_by_text("Runs that you start in this browser").wait_for()
         page.wait_for_function("Boolean(window.Plotly)")

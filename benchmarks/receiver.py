@@ -171,7 +171,7 @@ def screen():
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.set_viewport_size({"width": 1440, "height": 2400})
         send(app.http, encoded([span(99, 2)]))
-        page.goto(f"{app.url}/?run={99:032x}")
+        page.goto(f"{app.host_link}&run={99:032x}")
         page.wait_for_selector(".td-row")
         settle(app.process.pid)
         flooding, delays = thread.submit(flood, app.url), []
@@ -207,7 +207,9 @@ def reads():
                 settle(app.process.pid)
                 for path in (f"/runs/{run}{kind}" for kind in ("/otlp", "", "/report")):
                     with probing(app.url) as waits:
-                        sizes = set(threads.map(_size, [app.url + path] * 6))
+                        sizes = set(
+                            threads.map(_size, [f"{app.url}{path}?{app.host_link.partition('?')[2]}"] * 6)
+                        )
                     print(
                         f"{how} {path.replace(run, 'ID')}: {sizes} MB, /healthz at worst {max(waits):.2f} s, "
                         f"{peak_mb(app.process.pid)} MB at peak",

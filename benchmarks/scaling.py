@@ -13,8 +13,8 @@ from examples.measuring import workflow as slugs
 from tripdemo import flow
 from tripdemo.evals.planning import Source, comparing
 from tripdemo.evals.report import report_of
+from tripdemo.evals.spending import Limits
 from tripdemo.evals.storing import keeper
-from tripdemo.evals.trials import Limits
 from tripdemo.settings import Settings
 from tripdemo.store import Database
 from tripdemo.store.runs import RunStore

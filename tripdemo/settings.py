@@ -79,10 +79,14 @@ class Settings(BaseSettings):
 
     router_url: str | None = None
     otlp_token: SecretStr | None = None
+    host_token: SecretStr | None = Field(default=None, min_length=16)
+    allowed_hosts: Annotated[
+        tuple[Annotated[str, Field(pattern=r"^(\*|(\*\.)?[\w.-]+)$")], ...], NoDecode
+    ] = ()
 
     home: Path = Field(default_factory=lambda: user_data_path("tripdemo"))
     database_url: SecretStr | None = None
-    retention_days: float = Field(default=30, ge=0)
+    retention_days: float | None = Field(default=None, ge=0, allow_inf_nan=False)
 
     runs_per_minute: int | None = Field(default=None, ge=0)
     runs_at_once: int | None = Field(default=None, ge=0)
@@ -96,7 +100,7 @@ class Settings(BaseSettings):
     def _any_case(cls, value: object) -> object:
         return value.strip().lower() if isinstance(value, str) else value
 
-    @field_validator("engines", mode="before")
+    @field_validator("engines", "allowed_hosts", mode="before")
     @classmethod
     def _listed(cls, value: object) -> object:
         return value.lower().replace(",", " ").split() if isinstance(value, str) else value
@@ -117,6 +121,11 @@ class Settings(BaseSettings):
             if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
                 return parts._replace(path=parts.path.rstrip("/").removesuffix("/chat/completions")).geturl()
         raise ValueError("give a whole address, such as http://localhost:11434/v1")
+
+    @property
+    def days_kept(self) -> float:
+        """How long a finished run that is stored now will last; 0 is for ever."""
+        return self.retention_days if self.retention_days is not None else 30 if self.space_host else 0
 
     @property
     def default_engine(self) -> EngineName:

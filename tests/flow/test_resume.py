@@ -11,7 +11,7 @@ from tests.flow.helpers import Echo, cut_after, stored
 from tests.support.spans import of_type, outline
 from tripdemo import flow
 from tripdemo.errors import GuardrailViolation, InvalidRequest, InvalidVote
-from tripdemo.flow.journal import once
+from tripdemo.flow.replay.memo import once
 from tripdemo.trace import Trace
 
 

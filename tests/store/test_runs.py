@@ -49,14 +49,40 @@ def test_owners_list_and_delete_only_their_own(database, events):
         store.load("1")
 
 
-def test_old_runs_expire_unless_retention_is_off(database, events):
-    for_ever, a_day = RunStore(database, 0), RunStore(database, 1)
-    for_ever.append(heading(id="old", created=time.time() - 90_000), 0, events)
-    for_ever.purge()
-    assert [run.id for run in for_ever.owned_by("ann")] == ["old"]
-    assert a_day.owned_by("ann") == []
-    a_day.purge()
-    assert for_ever.owned_by("ann") == []
+def test_only_finished_runs_expire_and_each_by_its_own_term(database, events, monkeypatch):
+    for_ever, a_day, a_week = (RunStore(database, days) for days in (0, 1, 7))
+    waits = [*events[:-1], events[-1].model_copy(update={"status": "waiting"})]
+    for store, name, batch in (
+        (for_ever, "kept", events),
+        (a_day, "day", events),
+        (a_week, "week", events),
+        (a_day, "waiting", waits),
+        (a_day, "interrupted", events[:2]),
+    ):
+        store.append(heading(id=name), 0, batch)
+
+    def after(days):
+        later = time.time() + days * 86_400
+        monkeypatch.setattr(time, "time", lambda: later)
+        listed = {run.id for run in for_ever.owned_by("ann")}
+        a_day.purge()
+        with database.begin() as connection:
+            assert listed == set(connection.exec_driver_sql("SELECT id FROM runs").scalars())
+        return listed
+
+    assert after(2) == {"kept", "week", "waiting", "interrupted"}
+    assert a_day.claim(a_day.heading("waiting")) and a_day.append(
+        heading(id="waiting"), len(waits), events[-1:]
+    )
+    assert "waiting" in after(0.5)
+    assert after(6) == {"kept", "interrupted"}
+
+
+@pytest.mark.parametrize(
+    ("settings", "days"), [({}, 0), ({"space_host": "a.hf.space"}, 30), ({"retention_days": 2}, 2)]
+)
+def test_on_a_laptop_nothing_expires_by_default(settings, days):
+    assert Settings(**settings).days_kept == days
 
 
 def test_a_silent_run_is_interrupted_until_it_is_touched(database, events):

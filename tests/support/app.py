@@ -1,6 +1,7 @@
 """The real app in a process of its own, as a user starts it."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -79,6 +80,15 @@ class App:
 
     def log(self):
         return self._log.read_text()
+
+    @property
+    def host_link(self):
+        return until(lambda: re.search(r"http\S+\?token=\S+", self.log()))[0]
+
+    def be_host(self):
+        """From here on, `http` is a caller who has opened the host's link."""
+        self.http.get(f"/healthz?{self.host_link.partition('?')[2]}").raise_for_status()
+        return self
 
     def plan(self, headers=None, **changes):
         return self.http.post("/trip/plan", json=RIVIERA | changes, headers=headers)

@@ -298,7 +298,7 @@ def test_the_body_of_a_stored_run():
 @pytest.mark.parametrize(
     ("kind", "change", "cause"),
     [
-        ("run_started", {"formatVersion": 3}, "newer"),
+        ("run_started", {"formatVersion": 99}, "newer"),
         ("run_started", {"epochMs": 1e300}, "out of range"),
         ("span_started", {"at": float("nan")}, "event 1, at"),
         ("span_started", {"parent": 2}, "cycle"),

@@ -106,7 +106,7 @@ def test_a_received_trace_is_listed_and_followed_while_it_grows(newsroom, page):
         body = {"resourceSpans": [{"scopeSpans": [{"spans": [span]}]}]}
         newsroom.http.post("/v1/traces", json=body).raise_for_status()
 
-    page.goto(newsroom.url)
+    page.goto(newsroom.host_link)
     open_tab(page, "Runs")
     expect(page.get_by_text("Runs that you start in this browser")).to_be_visible()
     send(2, "search", parent=1)

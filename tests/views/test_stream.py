@@ -36,8 +36,8 @@ def test_a_stream_sends_each_part_once_and_adds_up_to_the_finished_view(tmp_path
         runner = Runner(Settings(home=tmp_path))
         streams = Streams(runner)
         began = await runner.launch(bakery(pace=0.03), {"order": "a cake"}, Visitor(), None, "A cake")
-        sent = [text async for text in streams.follow(began.id, None)]
-        missing = [text async for text in streams.follow("0" * 32, None)]
+        sent = [text async for text in streams.follow(began.id, Visitor())]
+        missing = [text async for text in streams.follow("0" * 32, Visitor())]
         whole = view_of(await runner.load(began.id), runner.settings)
         await runner.close()
         return sent, missing, whole, streams.pause()

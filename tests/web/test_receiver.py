@@ -11,9 +11,9 @@ import pytest
 from fastapi import FastAPI
 from google.rpc.status_pb2 import Status
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
-from starlette.requests import Request
 
 from tests.support.traces import envelope, otlp_span, protobuf, read, recorded, spans_of, workflow
+from tripdemo.errors import Forbidden
 from tripdemo.runs import Runner, Visitor, received
 from tripdemo.settings import Settings
 from tripdemo.store import received as table
@@ -22,23 +22,26 @@ from tripdemo.trace import Trace
 from tripdemo.trace.events import EVENTS
 from tripdemo.trace.otlp import to_otlp
 from tripdemo.web.api import documents, runs
-from tripdemo.web.api.otlp import JSON, PROTOBUF, readable_owners
+from tripdemo.web.api.otlp import JSON, PROTOBUF
+from tripdemo.web.server.visitors import Identity
 
 ID = f"{1:032x}"
 ROOT = otlp_span(1, name="agent", ms=(0, 30), attributes={"gen_ai.usage.input_tokens": 7})
 STEP = otlp_span(2, 1, name="step", ms=(1, 20))
 CALL = otlp_span(3, 2, name="ask", ms=(2, 9), attributes={"gen_ai.usage.input_tokens": 7})
+HOST, AS_HOST = Visitor(host=True), {"Authorization": "Bearer the-hosts"}
 AFAR = "198.51.100.7"
 
 
 class Site:
     def __init__(self, runner):
-        self.runner, self.app = runner, FastAPI(routes=runs.routes(runner).routes)
+        self.runner = runner
+        self.app = Identity(FastAPI(routes=runs.routes(runner).routes), runner.settings, "the-hosts")
 
     async def ask(self, method, path, address="127.0.0.1", **how):
         transport = httpx.ASGITransport(self.app, client=(address, 1))
         async with httpx.AsyncClient(transport=transport, base_url="http://localhost") as http:
-            return await http.request(method, path, **how)
+            return await http.request(method, path, **{"headers": AS_HOST} | how)
 
     async def post(self, body, media=JSON, address="127.0.0.1", **headers):
         headers = {name.replace("_", "-"): value for name, value in headers.items()} | {"content-type": media}
@@ -52,8 +55,7 @@ class Site:
         return reply["status"], Trace(EVENTS.validate_python(reply["events"]))
 
     def listed(self, address="127.0.0.1", token=""):
-        request = Request({"type": "http", "client": (address, 1), "headers": [(b"host", b"localhost")]})
-        owners = readable_owners(request, self.runner.settings, token)
+        owners = self.runner.access.senders(HOST if address != AFAR else Visitor("ann"), token)
         return [run for owner in owners for run in self.runner.history.store.owned_by(owner)]
 
 
@@ -101,7 +103,7 @@ async def test_senders_at_once_lose_nothing(site):
 
 async def test_a_follower_sees_it_grow_even_after_its_root(site):
     await site.send(CALL)
-    async with aclosing(site.runner.follow(ID)) as updates:
+    async with aclosing(site.runner.follow(ID, visitor=HOST)) as updates:
         assert not (await anext(updates)).done
         await site.send(ROOT)
         assert (await anext(updates)).trace.spans.keys() == {1, 2}
@@ -128,7 +130,7 @@ async def test_our_own_export_arrives_as_the_same_run(site):
     events = await recorded()
     for span in spans_of(to_otlp(events)):
         await site.send(span)
-    assert (await site.runner.load(events[0].run_id)).events == events
+    assert (await site.runner.load(events[0].run_id, HOST)).events == events
 
 
 async def test_whatever_was_stored_can_be_read(site):
@@ -186,7 +188,7 @@ async def test_an_empty_request_succeeds(site):
 
 
 async def test_only_loopback_sends_without_a_token(site, tmp_path):
-    through = [{"x_forwarded_for": AFAR}, {"host": "demo.example"}, {"origin": "https://demo.example"}]
+    through = [{"x_forwarded_for": AFAR}, {"host": "demo.example"}]
     for how in [{"address": AFAR}, {"address": AFAR, "authorization": "Bearer wrong"}, *through]:
         assert (await site.send(ROOT, **how)).status_code == 401
     assert (await site.send(ROOT, address=AFAR, authorization="Bearer first-token")).status_code == 200
@@ -233,9 +235,9 @@ async def test_a_large_run_is_written_once_however_many_ask(site, monkeypatch):
     (run_id,) = await site.runner.import_traces(data.encode(), "large.json", Visitor("someone"))
     loads, load, may_load = [], site.runner.load, asyncio.Event()
 
-    async def held(run_id):
+    async def held(run_id, visitor):
         loads.append(await may_load.wait())
-        return await load(run_id)
+        return await load(run_id, visitor)
 
     monkeypatch.setattr(site.runner, "load", held)
     asking = [asyncio.create_task(site.ask("GET", f"/runs/{run_id}/otlp")) for _ in range(9)]
@@ -249,3 +251,22 @@ async def test_a_large_run_is_written_once_however_many_ask(site, monkeypatch):
     assert len((await site.trace(run_id))[1].spans) == 1199
     await site.runner.delete(run_id, Visitor("someone"))
     assert (await site.ask("GET", f"/runs/{run_id}/otlp")).status_code == 404
+
+
+async def test_a_trace_opens_only_for_the_host_and_for_its_own_sender(site):
+    await site.send(ROOT, address=AFAR, authorization="Bearer first-token")
+
+    async def status(token):
+        return (
+            await site.ask("GET", f"/runs/{ID}", headers={"Authorization": f"Bearer {token}"})
+        ).status_code
+
+    assert [await status(each) for each in ("the-hosts", "first-token", "second-token", "x")] == [
+        200,
+        200,
+        403,
+        403,
+    ]
+    with pytest.raises(Forbidden, match="link that `tripdemo serve` printed"):
+        await site.runner.load(ID, Visitor("ann"))
+    assert site.listed(AFAR, "first-token") and await site.runner.load(ID, Visitor("ann"))

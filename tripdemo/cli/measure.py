@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     from tripdemo.evals.experiment import Experiment
     from tripdemo.evals.planning import Plan, Source
     from tripdemo.evals.report import Report
-    from tripdemo.evals.trials import Limits, Trial
+    from tripdemo.evals.spending import Limits
+    from tripdemo.evals.trials import Trial
 
 _FAILURES_TOLD = 5
 
@@ -147,7 +148,7 @@ def _source(target: str, engine: str | None) -> Source:
 
 
 def _limits(concurrency: int, usd: float | None, tokens: int | None) -> Limits:
-    from tripdemo.evals.trials import Limits
+    from tripdemo.evals.spending import Limits
 
     return Limits(concurrency, math.inf if usd is None else usd, tokens or math.inf)
 
@@ -157,7 +158,7 @@ def _conduct(
 ) -> None:
     from tripdemo.evals.experiment import folder, write
     from tripdemo.evals.report import report_of
-    from tripdemo.evals.trials import LimitReached
+    from tripdemo.evals.spending import LimitReached
     from tripdemo.settings import load_settings
 
     home = folder(load_settings())
@@ -167,6 +168,11 @@ def _conduct(
         raise InvalidRequest(f"The report would overwrite {page}. Give --report another file.")
     experiment = plan.begin(home, save=save, fresh=fresh)
     write(page, "", "a")
+    if experiment.set_aside:
+        err.print(
+            plain(f"Every case runs again. The earlier results are in {experiment.set_aside}."),
+            soft_wrap=True,
+        )
     if kept := experiment.size - len(plan.left(experiment)):
         err.print(plain(f"{kept:,} of {experiment.size:,} runs were made earlier. --fresh makes them again."))
     stop: TripdemoError | None = None
@@ -209,7 +215,7 @@ def with_progress(
 
     settings, left, failures = load_settings(), len(plan.left(experiment)), 0
     database, places = Database(settings), {case.key: case.where for case in plan.design.cases}
-    plan.bench.keep = keeper(RunStore(database, settings.retention_days))
+    plan.bench.keep = keeper(RunStore(database, settings.days_kept))
     bar = Progress(
         *Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn(), console=err
     )

@@ -31,7 +31,9 @@ def plain(text: object, style: str = "") -> Text:
 
 
 def text_of(words: list[str]) -> str:
-    return sys.stdin.buffer.read().decode(errors="replace") if words == ["-"] else " ".join(words)
+    from tripdemo.trace import text
+
+    return text.text_of(sys.stdin.buffer.read()) if words == ["-"] else " ".join(words)
 
 
 def verdict(body: dict[str, Any], passed: str, not_passed: str) -> None:

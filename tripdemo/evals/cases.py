@@ -17,8 +17,9 @@ from tripdemo.evals.cells import Column, decimal_marks
 from tripdemo.evals.rows import Cell, Row, folded, read_rows
 from tripdemo.fields import invalid
 from tripdemo.flow.inputs import reader_of
-from tripdemo.flow.past import digest
-from tripdemo.trace.shapes import from_json, jsonable
+from tripdemo.trace.exact import digest
+from tripdemo.trace.shapes import from_json
+from tripdemo.trace.showing import jsonable
 from tripdemo.views.words import clip
 
 ABSENT: Any = Parameter.empty

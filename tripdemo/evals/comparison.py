@@ -1,6 +1,6 @@
 """What each set-up made of the cases, and how the set-ups differ on the same ones."""
 
-from collections.abc import Callable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from tripdemo.evals.experiment import Experiment
@@ -9,12 +9,8 @@ from tripdemo.evals.trials import Trial
 from tripdemo.trace import Record
 from tripdemo.views.words import count
 
-_MEASURES: dict[str, Callable[[Trial], float | None]] = {
-    "quality": lambda trial: trial.quality,
-    "cost_usd": lambda trial: trial.cost_usd,
-    "tokens": lambda trial: trial.tokens,
-    "seconds": lambda trial: trial.seconds,
-}
+_SUMS = ("cost_usd", "tokens")
+_MEASURES = ("quality", *_SUMS, "seconds")
 
 
 class Means(Record):
@@ -24,6 +20,7 @@ class Means(Record):
     cost_usd: Estimate | None
     tokens: Estimate | None
     seconds: Estimate | None
+    at_least: bool = False  # some calls are missing from the tokens or the cost
 
 
 class Summary(Means):
@@ -86,22 +83,39 @@ def _summary(experiment: Experiment, setup: str) -> Summary:
         passed=sum(bool(t.passed) for t in made) if any(t.passed is not None for t in made) else None,
         rounds=rounds.value if rounds else None,
         measures={name: found for name, values in further.items() if (found := mean(values))},
-        **{name: mean(map(read, made)) for name, read in _MEASURES.items()},
+        at_least=any(trial.at_least for trial in made) or any(_is_partly_known(key, made) for key in _SUMS),
+        **{name: mean(_column(name, made)) for name in _MEASURES},
+    )
+
+
+def _is_partly_known(measure: str, trials: Iterable[Trial]) -> bool:
+    values = [getattr(trial, measure) for trial in trials]
+    return None in values and any(values)
+
+
+def _column(measure: str, trials: Collection[Trial]) -> list[float | None]:
+    """Where only some trials' spending is unknown, the others give a figure that it is at least."""
+    values = [getattr(trial, measure) for trial in trials]
+    return (
+        [value or 0 for value in values] if measure in _SUMS and _is_partly_known(measure, trials) else values
     )
 
 
 def _difference(experiment: Experiment, ours: Summary, theirs: Summary) -> Difference:
     first, second = _finished(experiment, ours.setup), _finished(experiment, theirs.setup)
 
-    def paired(read: Callable[[Trial], float | None]) -> Estimate | None:
-        pairs = ((read(trial), read(second[case])) for case, trial in first.items() if case in second)
-        return mean(None if a is None or b is None else a - b for a, b in pairs)
+    shared = [case for case in first if case in second]
 
-    found = {name: paired(read) for name, read in _MEASURES.items()}
+    def paired(measure: str) -> Estimate | None:
+        columns = (_column(measure, [side[case] for case in shared]) for side in (first, second))
+        return mean(None if a is None or b is None else a - b for a, b in zip(*columns, strict=True))
+
+    found = {name: paired(name) for name in _MEASURES}
     gain = found["quality"]
     return Difference(
         setup=ours.setup,
         against=theirs.setup,
+        at_least=ours.at_least or theirs.at_least,
         within_noise=gain is None or gain.is_noise,
         sentence=_sentence(ours, theirs, gain),
         **found,

@@ -1,15 +1,18 @@
 """An experiment on disk: a JSON Lines file of what was to be measured, then a line for each trial."""
 
+import itertools
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 
 from tripdemo.errors import InvalidRequest, NotFound
+from tripdemo.evals import unchanged
 from tripdemo.evals.trials import Trial
 from tripdemo.settings import Settings
 from tripdemo.trace import Record
@@ -52,11 +55,23 @@ class Design(Record):
     notes: tuple[str, ...] = ()
 
 
+class Code(Record):
+    """Stamps of the files that the trials so far may have run."""
+
+    files: dict[str, str]
+
+
+_LINE: TypeAdapter[Trial | Code] = TypeAdapter(Trial | Code)
+
+
 @dataclass
 class Experiment:
     path: Path
     design: Design
     found: dict[tuple[str, str], Trial] = field(default_factory=dict)
+    files: dict[str, str] = field(default_factory=dict)
+    set_aside: Path | None = None  # where the earlier results in `path` went
+    _modules: int = 0  # how many were loaded when `files` was last brought up to date
 
     @property
     def size(self) -> int:
@@ -71,12 +86,26 @@ class Experiment:
         """A trial that failed is tried again."""
         return (trial := self.found.get((case, setup))) is not None and trial.error is None
 
+    @property
+    def is_finished(self) -> bool:
+        return all(
+            (case.key, setup) in self.found for case in self.design.cases for setup in self.design.setups
+        )
+
+    def note_code(self) -> None:
+        """A step may import more as it runs."""
+        if len(sys.modules) != self._modules and (new := unchanged.loaded(self.files)):
+            self.files |= new
+            write(self.path, Code(files=new).model_dump_json() + "\n", "a")
+        self._modules = len(sys.modules)
+
     def add(self, trial: Trial) -> None:
+        self.note_code()
         self.found[trial.case, trial.setup] = trial
         write(self.path, trial.model_dump_json(exclude_defaults=True) + "\n", "a")
 
     def save(self, path: Path | None = None) -> None:
-        lines = [self.design, *self.found.values()]
+        lines = [self.design, Code(files=self.files), *self.found.values()]
         draft = (path := path or self.path).with_name(f"{path.name}.new")
         write(draft, "".join(line.model_dump_json(exclude_defaults=True) + "\n" for line in lines), "w")
         draft.replace(path)
@@ -97,8 +126,10 @@ def load(path: Path, *, trials: bool = True) -> Experiment:
             experiment = Experiment(path, Design.model_validate_json(file.readline()))
             for line in file if trials else ():
                 with suppress(ValidationError):  # a kill can leave half a line, whose trial then runs again
-                    trial = Trial.model_validate_json(line)
-                    experiment.found[trial.case, trial.setup] = trial
+                    if isinstance(entry := _LINE.validate_json(line), Code):
+                        experiment.files |= entry.files
+                    else:
+                        experiment.found[entry.case, entry.setup] = entry
     except OSError as error:
         raise InvalidRequest(f"{path} cannot be read: {error.strerror}.") from None
     except ValidationError:
@@ -108,18 +139,28 @@ def load(path: Path, *, trials: bool = True) -> Experiment:
     return experiment
 
 
-def begin(path: Path, design: Design, *, fresh: bool = False) -> Experiment:
-    """With the trials that `path` already holds, unless `fresh`."""
+def begin(path: Path, design: Design, *, fresh: bool = False, chosen: bool = False) -> Experiment:
+    """It goes on from the trials in `path` only if they were interrupted, and their code is unchanged.
+
+    Other results are set aside under another name, unless `fresh`. In a file that the user has `chosen`,
+    those of other code are left as they are, and refused.
+    """
     experiment = Experiment(path, design)
-    if path.exists() and path.stat().st_size:
-        earlier = load(path)
-        if not fresh and earlier.design.fingerprint != design.fingerprint:
+    earlier = load(path) if path.exists() and path.stat().st_size else None
+    if earlier and earlier.found and not fresh:
+        same = earlier.design.fingerprint == design.fingerprint and unchanged.are_unchanged(earlier.files)
+        if same and not earlier.is_finished:
+            experiment.found, experiment.files = earlier.found, earlier.files
+        elif chosen and not same:
             raise InvalidRequest(
-                f"{path} holds results of another workflow, engine or scoring function. "
-                "Name another file, or start again with --fresh."
+                f"{path} holds results of another workflow, engine or scoring function, or its code has "
+                "changed. Name another file, or start again with --fresh."
             )
-        experiment.found = {} if fresh else earlier.found
+        else:
+            names = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(1))
+            experiment.set_aside = path.rename(next(name for name in names if not name.exists()))
     experiment.save()
+    experiment.note_code()
     return experiment
 
 

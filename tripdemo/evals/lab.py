@@ -10,8 +10,8 @@ from tripdemo.errors import Conflict, InvalidRequest, TripdemoError
 from tripdemo.evals import experiment as experiments
 from tripdemo.evals.experiment import Experiment
 from tripdemo.evals.planning import Plan, Source, comparing, judging
+from tripdemo.evals.spending import Limits
 from tripdemo.evals.storing import keeper
-from tripdemo.evals.trials import Limits
 from tripdemo.runs import Runner
 
 log = logging.getLogger(__name__)

@@ -1,6 +1,5 @@
 """From a workflow and a file of cases to an experiment that is ready to run. Nothing is spent here."""
 
-import inspect
 import math
 import re
 from collections.abc import Awaitable, Callable, Sequence
@@ -15,16 +14,20 @@ from tripdemo.errors import InvalidRequest, TripdemoError
 from tripdemo.evals import experiment as experiments
 from tripdemo.evals.cases import ABSENT, Case, Sheet, cases_in, names_in
 from tripdemo.evals.experiment import Design, Experiment, Panel, Subject
+from tripdemo.evals.reach import unrehearsed, with_own_models
 from tripdemo.evals.rows import folded
 from tripdemo.evals.scoring import Scorer, as_expected, usual_scorer
 from tripdemo.evals.setups import Setup, usual_setups
-from tripdemo.evals.trials import Bench, Limits, Trial
+from tripdemo.evals.spending import Limits
+from tripdemo.evals.trials import Bench, Trial
+from tripdemo.evals.unchanged import mark_of
 from tripdemo.flow import Ask, Workflow, rewiring
 from tripdemo.flow.calling import parameters_of
-from tripdemo.flow.past import digest
+from tripdemo.flow.tools import no_stand_in
 from tripdemo.models import Engine
 from tripdemo.runs.entry import Entry
-from tripdemo.trace.shapes import jsonable
+from tripdemo.trace.exact import digest
+from tripdemo.trace.showing import jsonable
 from tripdemo.turns import in_turn
 
 LABEL_SCALE = "label_scale"
@@ -43,10 +46,8 @@ class Source:
 
     @classmethod
     def of(cls, workflow: Workflow) -> "Source":
-        steps = rewiring.steps_of(workflow).values()
-        workers = [each for step in steps for each in (step, *getattr(step, "_workers", {}).values())]
-        code = {_code(getattr(worker, "_function", type(worker))) for worker in workers}
-        return cls(workflow.parameters, lambda _: workflow, None, usual_scorer(workflow), tuple(sorted(code)))
+        marks = mark_of(workflow._root), mark_of(workflow._result)
+        return cls(workflow.parameters, lambda _: workflow, None, usual_scorer(workflow), marks)
 
     @classmethod
     def of_entry(cls, entry: Entry, engine: Engine) -> "Source":
@@ -74,7 +75,9 @@ class Plan:
         return f"{words}-{digest([self.design.fingerprint, self.design.source])[:8]}"
 
     def begin(self, folder: Path, *, save: Path | None = None, fresh: bool = False) -> Experiment:
-        return experiments.begin(save or folder / f"{self.name}.jsonl", self.design, fresh=fresh)
+        return experiments.begin(
+            save or folder / f"{self.name}.jsonl", self.design, fresh=fresh, chosen=bool(save)
+        )
 
     def left(self, experiment: Experiment) -> list[tuple[Case, Setup]]:
         return [(c, s) for c in self.cases for s in self.setups if not experiment.is_done(c.key, s.name)]
@@ -136,14 +139,18 @@ def comparing(
         tripdemo_experiment=1,
         workflow=workflow.name,
         source=path.name,
-        fingerprint=_fingerprint(source, workflow, node, scorer and [scorer.name, _code(function)]),
+        fingerprint=_fingerprint(source, workflow, node, scorer and [scorer.name, mark_of(function)]),
         setups={setup.name: setup.label for setup in chosen},
         cases=tuple(Subject(key=case.key, title=case.title, where=line_of(case)) for case in cases),
         scorer=f"the function {scorer.name}" if scorer else None,
         notes=tuple(notes),
     )
     name = rewiring.steps_of(workflow)[node].name if node else None
-    return Plan(design, cases, chosen, Bench(_maker(source), scorer, name, answer=answer), source.engine)
+    silent = _checked(
+        source, [workflow, *(s.make(workflow) for s in setups if isinstance(s, Setup))], function
+    )
+    bench = Bench(_maker(source), scorer, name, answer=answer, silent=silent)
+    return Plan(design, cases, chosen, bench, source.engine)
 
 
 def judging(
@@ -211,8 +218,19 @@ def judging(
         cases=tuple(subjects),
         panel=panel,
     )
-    bench = Bench(_maker(source), vote=vote.name, answer=_answers(workflow, sheet))
+    bench = Bench(
+        _maker(source), vote=vote.name, answer=_answers(workflow, sheet), silent=_checked(source, [workflow])
+    )
     return Plan(design, cases, [setup], bench, source.engine)
+
+
+def _checked(source: Source, workflows: Sequence[Workflow], scorer: Any = None) -> frozenset[str]:
+    """Refuses a tool that would have a side effect, and gives the agents that have models of their own."""
+    if source.engine:
+        return frozenset()
+    if tools := unrehearsed(*(part for each in workflows for part in (each._root, each._result)), scorer):
+        raise no_stand_in(tools[0])
+    return with_own_models(step for each in workflows for step in rewiring.steps_of(each).values())
 
 
 def _first(source: Source, cases: Sequence[Case]) -> Workflow:
@@ -292,13 +310,6 @@ def _scale_in(sheet: Sheet, labels: Sequence[float]) -> tuple[float, float] | No
     return (float(stated[1]), float(stated[2])) if stated else (0, 1) if set(labels) <= {0, 1} else None
 
 
-def _code(function: Any) -> str:
-    """A hash of the file that defines it, so that an edit there is not answered with earlier results."""
-    with suppress(OSError, TypeError):
-        return digest(Path(inspect.getfile(getattr(function, "func", function))).read_text(errors="replace"))
-    return ""
-
-
 def _fingerprint(source: Source, workflow: Workflow, *more: Any) -> str:
     engine = source.engine
     if engine:
@@ -308,6 +319,5 @@ def _fingerprint(source: Source, workflow: Workflow, *more: Any) -> str:
             *(model.name for model in (engine.base, engine.enhanced) if model),
         ]
     else:
-        systems = [getattr(step, "_system", "") for step in rewiring.steps_of(workflow).values()]
-        wiring = [workflow.topology, workflow._settings, systems]
+        wiring = [workflow.topology, workflow._settings]
     return digest(jsonable([wiring, source.code, more]))

@@ -87,8 +87,13 @@ def quality_against_cost(experiment: Experiment, comparison: Comparison) -> list
             }
         )
     legend = {"orientation": "h", "yanchor": "bottom", "y": 1.02}
+    at_least = cost != "seconds" and any(summary.at_least for summary in summaries)
     layout = _layout(
-        _COSTS[cost], "Quality" if scored else "Passed its review", height=380, legend=legend, showlegend=True
+        _COSTS[cost] + (", at least" if at_least else ""),
+        "Quality" if scored else "Passed its review",
+        height=380,
+        legend=legend,
+        showlegend=True,
     )
     figures = [
         Figure("Each set-up, with 95% intervals", means, layout, True),

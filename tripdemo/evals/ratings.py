@@ -8,7 +8,7 @@ from typing import Any
 
 from tripdemo.errors import InvalidRequest
 from tripdemo.evals.rows import as_cell
-from tripdemo.flow.past import path_of
+from tripdemo.flow.replay.past import path_of
 from tripdemo.store import Database
 from tripdemo.store import ratings as store
 from tripdemo.trace import Span, Trace

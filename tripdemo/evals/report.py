@@ -134,7 +134,13 @@ def _setup_tables(comparison: Comparison) -> list[Table]:
         del forms["cost_usd"], forms["tokens"]
 
     def cells(means: Any, signed: bool = False) -> list[str]:
-        return [_spread(getattr(means, key), form, signed) for key, (_, form) in forms.items()]
+        # The difference of two sums that each lack a part may be out either way.
+        hedge = ("about " if signed else "at least ") if means.at_least else ""
+        return [
+            (hedge if key in ("cost_usd", "tokens") and getattr(means, key) else "")
+            + _spread(getattr(means, key), form, signed)
+            for key, (_, form) in forms.items()
+        ]
 
     def counts(s: Summary) -> list[str]:
         return ["-" if s.passed is None else f"{s.passed}/{s.cases}", f"{s.failed}/{s.cases}"]

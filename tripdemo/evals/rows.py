@@ -11,13 +11,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from charset_normalizer import from_bytes
-
 from tripdemo.errors import InvalidRequest, TooLarge
 from tripdemo.trace.plain import plain
+from tripdemo.trace.text import text_of
 
 MAX_BYTES, MAX_ROWS = 50 * 2**20, 100_000
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _TITLE_ROWS = 30
 _BETWEEN = re.compile(r"(?:[\s,\ufeff]+|(?:```|//|#).*)*+")  # pasted files keep fences and comments
 _FORMULA = r"(?='*[=+\-@\t\r＝＋－＠])"
@@ -60,10 +58,9 @@ def read_rows(path: Path, wanted: Collection[str]) -> list[Row]:
         raise InvalidRequest(f"{path} cannot be read: {error.strerror}.") from None
     if len(data) > MAX_BYTES:
         raise TooLarge(f"{path} is over {MAX_BYTES // 2**20} MB. Measure a sample of it.")
-    match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False).best()
-    if match is None or data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b", b"PAR1")):
-        raise InvalidRequest(f"{path} is not text. Save it as CSV or as JSON Lines.")
-    text = re.sub(r"\r+\n?", "\n", str(match))
+    text = re.sub(r"\r+\n?", "\n", text_of(data))
+    if "\0" in text or data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b", b"PAR1")):
+        raise InvalidRequest(f"{path} is not text. Save it as CSV or as JSON Lines, in UTF-8.")
     is_json = path.suffix.lower() in (".json", ".jsonl", ".ndjson") or re.match(
         r"\s*(```.*\s*)?(\{|\[\s*[{\]])", text
     )

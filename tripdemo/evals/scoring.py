@@ -12,7 +12,7 @@ from tripdemo.flow import Result, Workflow
 from tripdemo.flow.calling import call, name_of, parameters_of
 from tripdemo.flow.rewiring import steps_of
 from tripdemo.flow.scores import score_of
-from tripdemo.trace.shapes import jsonable
+from tripdemo.trace.showing import jsonable
 
 _WHOLE = ("output", "case", "scope", "events")
 

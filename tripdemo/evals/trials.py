@@ -1,11 +1,10 @@
 """Running cases under set-ups. One case under one set-up is a trial."""
 
 import asyncio
-import math
 import time
 from collections.abc import Awaitable, Callable, Iterable
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from pydantic import Field
@@ -13,10 +12,13 @@ from pydantic import Field
 from tripdemo.errors import InvalidRequest, ModelFailed, TripdemoError
 from tripdemo.evals.cases import ABSENT, Case
 from tripdemo.evals.setups import Setup
+from tripdemo.evals.spending import LimitReached, Limits, Purse, Spent
 from tripdemo.flow import Result, Workflow
+from tripdemo.flow.effects import rehearsing
+from tripdemo.flow.tools import no_stand_in
 from tripdemo.flow.workflow import new_run_id
 from tripdemo.trace import Event, Record, Span, Trace
-from tripdemo.trace.events import ModelChosen, RoundDecided, SpanEnded, VoteCast, VotesTallied
+from tripdemo.trace.events import ModelChosen, RoundDecided, VoteCast, VotesTallied
 from tripdemo.trace.plain import plain, plain_text
 from tripdemo.trace.recorder import failure_of
 
@@ -40,20 +42,8 @@ class Trial(Record):
     votes: dict[str, float] = Field(default_factory=dict)  # each judge's score and the vote's own
     tokens: int | None = None
     cost_usd: float | None = None
+    at_least: bool = False  # some calls are missing from the tokens or the cost
     seconds: float = 0
-
-
-@dataclass(frozen=True)
-class Limits:
-    """No trial starts that would pass a limit on spending, if it costs what the dearest so far did."""
-
-    concurrency: int = 4
-    usd: float = math.inf
-    tokens: float = math.inf
-
-
-class LimitReached(TripdemoError):
-    code = "limit_reached"
 
 
 @dataclass
@@ -66,20 +56,29 @@ class Bench:
     vote: str | None = None  # the name of the vote whose ballots are kept
     answer: Callable[[Case, str], Any] = lambda case, step: ABSENT  # to the question of the step so named
     keep: Callable[[Case, Setup, list[Event]], Awaitable[object]] | None = None  # stores a run
+    silent: frozenset[str] = frozenset()  # the agents whose own model may not record its calls
 
     async def run(
         self, work: Iterable[tuple[Case, Setup]], on_trial: Callable[[Trial], object], limits: Limits
     ) -> None:
-        """Raises LimitReached, or ModelFailed if a server keeps failing, once the running trials end."""
-        purse, running = _Purse(limits), set[asyncio.Task[None]]()
+        """Raises LimitReached, or ModelFailed if a server keeps failing, once the running trials end.
+
+        A limit that cannot be kept, or a tool with no stand-in, raises InvalidRequest at once.
+        """
+        purse, running = Purse(limits), set[asyncio.Task[None]]()
         outages: list[tuple[str, str]] = []
 
         async def one(case: Case, setup: Setup) -> None:
-            events: list[Event] = []
+            watch = _Watch(limits, self.silent)
             try:
-                trial, error = await self._trial(case, setup, events)
-            finally:
-                purse.pay(events)
+                with rehearsing() as refused:
+                    trial, error = await self._trial(case, setup, watch)
+            except asyncio.CancelledError:
+                if watch.broken is None:
+                    raise
+            if watch.broken or refused:
+                raise watch.broken or no_stand_in(refused[0])
+            purse.pay(Spent.in_spans(watch.trace.spans.values(), self.silent))
             on_trial(trial)
             if isinstance(error, ModelFailed) and error.details.get("reason") not in _FAULTS_OF_A_CASE:
                 outages.append((case.key, error.message))
@@ -113,17 +112,17 @@ class Bench:
         if stop:
             raise stop
 
-    async def _trial(self, case: Case, setup: Setup, events: list[Event]) -> tuple[Trial, Exception | None]:
+    async def _trial(self, case: Case, setup: Setup, watch: "_Watch") -> tuple[Trial, Exception | None]:
         run_id, began, stage = new_run_id(), time.perf_counter(), ""
         fields: dict[str, Any] = {}
         error: Exception | None = None
         try:
             workflow = await self.workflow(case, setup)
             try:
-                result = await self._to_the_end(workflow, case, run_id, events)
+                result = await self._to_the_end(workflow, case, run_id, watch)
             finally:
                 fields["seconds"] = time.perf_counter() - began
-            if self.vote and self.vote not in self._votes(Trace(events)):
+            if self.vote and self.vote not in self._votes(watch.trace):
                 raise InvalidRequest(f"This case never came to the vote {self.vote}.")
             if self.score:
                 stage = "The scoring function failed. "
@@ -133,22 +132,22 @@ class Bench:
             error, failure = raised, failure_of(raised)
             code = f"{failure.code}: " if isinstance(raised, TripdemoError) and not stage else ""
             fields["error"] = plain_text(f"{stage}{code}{failure.message}")[:1000]
-        if events and self.keep:
+        if (events := watch.events) and self.keep:
             await self.keep(case, setup, events)
-        fields |= self._facts(Trace(events), setup, fields.get("seconds", 0))
+        fields |= self._facts(watch.trace, setup, fields.get("seconds", 0))
         return Trial(case=case.key, setup=setup.name, run_id=run_id if events else None, **fields), error
 
-    async def _to_the_end(self, workflow: Workflow, case: Case, run_id: str, events: list[Event]) -> Result:
+    async def _to_the_end(self, workflow: Workflow, case: Case, run_id: str, watch: "_Watch") -> Result:
         # Each trial gets its own lists and dicts, in case a step changes what it is given.
         inputs = deepcopy(case.inputs)
-        result = await workflow.run(inputs, listeners=[events.append], run_id=run_id)
+        result = await workflow.run(inputs, listeners=[watch.hear], run_id=run_id)
         for _ in range(_MOST_ANSWERS):
-            if result.question is None or self.vote in self._votes(Trace(result.events)):
+            if result.question is None or self.vote in self._votes(watch.trace):
                 return result
             step = result.question.step
             if (answer := self.answer(case, step)) is ABSENT:
                 raise InvalidRequest(f"It waits for a person. Give the answer in a column named {step}.")
-            result = await workflow.resume(result.events, answer, listeners=[events.append], inputs=inputs)
+            result = await workflow.resume(result.events, answer, listeners=[watch.hear], inputs=inputs)
         raise InvalidRequest(f"It still waits for a person after {_MOST_ANSWERS} answers.")
 
     def _votes(self, trace: Trace) -> dict[str, float]:
@@ -168,22 +167,34 @@ class Bench:
         loops = [span for span in spans if span.started.kind == "loop" and span.name == self.loop]
         decided = [[e for e in span.events if isinstance(e, RoundDecided)] for span in loops]
         inside = [event for loop in loops for span in loop.walk() for event in span.events]
-        calls = [
-            span.usage
-            for span in spans
-            if span.usage or (span.started.kind == "chat" and span.status == "ok")
-        ]
         return {
             "passed": all(each and each[-1].passed for each in decided) if decided else None,
             "rounds": sum(map(len, decided)),
             "revisers": tuple(event.tier for event in inside if isinstance(event, ModelChosen)),
             "votes": self._votes(trace),
-            "tokens": _total(
-                n for used in calls for n in ((used.input_tokens, used.output_tokens) if used else [None])
-            ),
-            "cost_usd": _total(used.cost_usd if used else None for used in calls),
+            **vars(Spent.in_spans(spans, self.silent)),
             "seconds": max(0, seconds - sum(map(_held_up, left_out))),
         }
+
+
+class _Watch:
+    """Follows a trial's events, and cancels its task at the first call that the limits cannot count."""
+
+    def __init__(self, limits: Limits, silent: frozenset[str]) -> None:
+        self.events: list[Event] = []
+        self.trace = Trace()
+        self.broken: InvalidRequest | None = None
+        self._limits, self._silent, self._task = limits, silent, asyncio.current_task()
+
+    def hear(self, event: Event) -> None:
+        self.events.append(event)
+        self.trace.extend([event])
+        if event.type == "span_ended" and self._task and not self.broken:
+            try:
+                self._limits.check(self.trace.spans[event.span], self._silent)
+            except InvalidRequest as error:
+                self.broken = error
+                self._task.get_loop().call_soon_threadsafe(self._task.cancel)
 
 
 def _held_up(span: Span) -> float:
@@ -200,45 +211,3 @@ def _held_up(span: Span) -> float:
         default=0,
     )
     return max(0, span.ended.at - max(span.started.at, busy)) / 1000
-
-
-def _total(parts: Iterable[float | None]) -> float | None:
-    every = list(parts)
-    return None if None in every else sum(filter(None, every))
-
-
-@dataclass
-class _Purse:
-    limits: Limits
-    paid: bool = False
-    unpriced: bool = False
-    spent: list[float] = field(default_factory=lambda: [0, 0])
-    dearest: list[float] = field(default_factory=lambda: [0, 0])
-
-    def pay(self, events: list[Event]) -> None:
-        used = [event.usage for event in events if isinstance(event, SpanEnded) and event.usage]
-        amounts = [
-            sum(usage.cost_usd or 0 for usage in used),
-            sum((usage.input_tokens or 0) + (usage.output_tokens or 0) for usage in used),
-        ]
-        self.paid |= any(amounts)
-        self.unpriced |= any(usage.cost_usd is None and usage.input_tokens for usage in used)
-        self.spent = [before + more for before, more in zip(self.spent, amounts, strict=True)]
-        self.dearest = list(map(max, self.dearest, amounts))
-
-    def refusal(self, running: int) -> str | None:
-        """Why no further trial may start while so many are running."""
-        usd, tokens = (
-            spent + most * (running + 1) for spent, most in zip(self.spent, self.dearest, strict=True)
-        )
-        if running and not self.paid and min(self.limits.usd, self.limits.tokens) < math.inf:
-            return "What a trial costs is not known yet."
-        if self.unpriced and self.limits.usd < math.inf:
-            return "The model's price is unknown, so money cannot be limited. Set its price, or limit tokens."
-        if usd > self.limits.usd or self.limits.usd <= 0:
-            return f"Stopped at the limit of ${self.limits.usd:g}, with ${self.spent[0]:.4g} spent."
-        if tokens > self.limits.tokens:
-            return (
-                f"Stopped at the limit of {self.limits.tokens:,.0f} tokens, with {self.spent[1]:,.0f} used."
-            )
-        return None

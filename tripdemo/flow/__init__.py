@@ -3,20 +3,21 @@
 from tripdemo.flow.adaptive import Adaptive, Escalation, score_above
 from tripdemo.flow.agent import Agent
 from tripdemo.flow.ask import Ask
+from tripdemo.flow.effects import ToolDeclined
 from tripdemo.flow.evaluations import BooleanEvaluation, NumericEvaluation
 from tripdemo.flow.evaluator_optimizer import EvaluatorOptimizer, Optimized
-from tripdemo.flow.fork import Fork
 from tripdemo.flow.guardrails import Rejection, Verdict, accept, annotate, retry, rewrite
 from tripdemo.flow.loop import Attempt, ExitRule, Loop, Outcome, score_at_least
 from tripdemo.flow.map import Map
 from tripdemo.flow.model import ChatModel, Message, ModelAgent, conversation
 from tripdemo.flow.planner import Parallel, Planner, Sequence, Stage
+from tripdemo.flow.replay.fork import Fork
 from tripdemo.flow.route import Route
 from tripdemo.flow.step import Scope, Step
 from tripdemo.flow.strategies import CastVote, lowest, majority, mean, median, weighted_mean
 from tripdemo.flow.tool_agent import ToolAgent, ToolUse
 from tripdemo.flow.tool_model import ToolModel
-from tripdemo.flow.tools import Tool, ToolBlocked, ToolCall, ToolDeclined, ToolGuardrail
+from tripdemo.flow.tools import Tool, ToolBlocked, ToolCall, ToolGuardrail
 from tripdemo.flow.vote import Ballot, Evaluation, Vote
 from tripdemo.flow.workflow import Result, Workflow
 

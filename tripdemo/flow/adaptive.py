@@ -11,7 +11,9 @@ from tripdemo.flow.guardrails import Guardrail
 from tripdemo.flow.scores import cut, score_of
 from tripdemo.flow.step import Scope
 from tripdemo.trace.events import ModelChosen
-from tripdemo.trace.recorder import current, emit
+from tripdemo.trace.recorder import current, emit, within
+
+FALLBACK = "@base"  # in the paths of the base worker's calls, once it has taken over
 
 
 @dataclass(frozen=True)
@@ -81,12 +83,20 @@ class Adaptive(Agent):
         reason = (
             f"The last score, {cut(score or 0):g}, {verb} {self._when.label}." if score is not None else ""
         )
-        try:
-            return await self._play(tier, scope, reason or "There is no score to go by.")
-        except ModelFailed as error:
-            if tier == "base":
-                raise
-            return await self._play("base", scope, f"The enhanced model failed: {error}", fallback=True)
+        run = current().step
+        # A resumed step that had fallen back goes on with the base worker, whose question may be waiting.
+        chosen = run.before.events if run.before and run.before.status != "failed" else ()
+        failed = next((e.reason for e in chosen if isinstance(e, ModelChosen) and e.fallback), None)
+        if failed is None:
+            try:
+                return await self._play(tier, scope, reason or "There is no score to go by.")
+            except ModelFailed as error:
+                if tier == "base":
+                    raise
+                failed = f"The enhanced model failed: {error}"
+        run.try_again()
+        with within(FALLBACK):
+            return await self._play("base", scope, failed, fallback=True)
 
     async def _play(
         self, tier: Literal["base", "enhanced"], scope: Scope, reason: str, *, fallback: bool = False

@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 
 from tripdemo.flow.calling import call, inputs_of, parameters_of, pick
 from tripdemo.flow.guardrails import REJECTIONS, Guardrail, Guardrails
-from tripdemo.flow.journal import Visit
+from tripdemo.flow.replay.visit import Visit
 from tripdemo.flow.step import Check, Scope, Step
 from tripdemo.trace.events import Node
 from tripdemo.trace.shapes import from_json
@@ -74,8 +74,7 @@ class Agent(Step):
         return value if returns is Any else from_json(TypeAdapter(returns), value)
 
     async def execute(self, scope: Scope, check: Check | None = None) -> Scope:
-        values = self._values(scope)
-        with Visit(self.kind, self.name, values, actor=self._actor_for(scope), restore=self.restore) as run:
+        with Visit(self.kind, self.name, self._values(scope), self, actor=self._actor_for(scope)) as run:
             run.writes[self._key] = await run.result(lambda: self._work({REJECTIONS: (), **scope}))
             if check:
                 check(run.writes)

@@ -1,20 +1,19 @@
 """Waiting for a person: the run stops, and goes on when it is resumed with the answer."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
-from pydantic import PydanticUserError, TypeAdapter
+from pydantic import PydanticUserError
 
 from tripdemo.errors import WiringError
-from tripdemo.flow.journal import Visit
+from tripdemo.flow.replay.asking import PERSON, Asking, Reply
 from tripdemo.flow.step import Check, Scope, Step
 from tripdemo.flow.templates import fields_of
-from tripdemo.trace.events import Asked, Node, Question
-from tripdemo.trace.recorder import Waiting
+from tripdemo.trace.events import Node
 from tripdemo.trace.shapes import from_json
 
-YES_OR_NO: TypeAdapter[Any] = TypeAdapter(bool)
-_PERSON = "a person"
+YES_OR_NO = Reply.of(bool)
 
 
 class Ask(Step):
@@ -22,6 +21,8 @@ class Ask(Step):
 
     The `{fields}` of `question` are filled from the scope. The answer must fit the type `reply`, and is
     stored under `output`. The values of the fields, and of the keys in `show`, go with the question.
+
+    An answer counts only while the question, and every value that a later step reads, stays as it was.
     """
 
     kind = "ask"
@@ -42,8 +43,7 @@ class Ask(Step):
             name, tuple(dict.fromkeys([*fields_of(name, question), *shown])), self._key, description
         )
         try:
-            self._adapter: TypeAdapter[Any] = TypeAdapter(reply)
-            self._adapter.json_schema()
+            self._answer = Reply.of(reply)
         except PydanticUserError:
             raise WiringError(
                 f"{name}: the reply must be of a type that JSON can hold, not {reply!r}."
@@ -59,24 +59,22 @@ class Ask(Step):
             name=self.name,
             kind=self.kind,
             description=self.description,
-            actor=_PERSON,
+            actor=PERSON,
             inputs=self.inputs,
             output=self.output,
             prompt=self._question,
         )
 
     def restore(self, value: Any) -> Any:
-        return from_json(self._adapter, value)
+        return from_json(self._answer.adapter, value)
 
     async def execute(self, scope: Scope, check: Check | None = None) -> Scope:
-        values = self._read(scope)
-
-        async def answer() -> Any:
-            text, kind = self._question.format_map(values), getattr(self._reply, "__name__", "")
-            return _answer(run, self.name, text, self._adapter, kind)
-
-        with Visit(self.kind, self.name, values, actor=_PERSON, restore=self.restore) as run:
-            run.output = run.writes[self._key] = await run.result(answer)
+        values, text = self._read(scope), ""
+        with suppress(Exception):  # it is raised again inside the span, which is then the one that failed
+            text = self._question.format_map(values)
+        with Asking(self.name, values, text, self._answer, self, self._question, scope) as run:
+            run.text = text or self._question.format_map(values)
+            run.output = run.writes[self._key] = await run.answer()
             if check:
                 check(run.writes)
         return run.writes
@@ -87,21 +85,6 @@ class Ask(Step):
 
 async def confirm(name: str, text: str, about: Mapping[str, Any]) -> bool:
     """A yes or no from inside a step."""
-
-    async def answer() -> bool:
-        return bool(_answer(run, name, text, YES_OR_NO, "bool"))
-
-    with Visit("ask", name, about, is_step=False, actor=_PERSON) as run:
-        run.output = agreed = await run.result(answer)
-    return agreed
-
-
-def _answer(run: Visit, name: str, text: str, adapter: TypeAdapter[Any], kind: str) -> Any:
-    if run.before and run.before.id in run.journal.answers:
-        return from_json(adapter, run.journal.answers[run.before.id])
-    schema = adapter.json_schema()
-    question = Question(
-        text=text, reply_schema=schema, reply_type=kind, step=name, span=run.id or 0, data=run.inputs
-    )
-    run.add(Asked(question=question))
-    raise Waiting(question)
+    with Asking(name, about, text, YES_OR_NO) as run:
+        run.output = await run.answer()
+    return bool(run.output)

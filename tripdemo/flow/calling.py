@@ -6,9 +6,12 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from functools import partial
+from itertools import chain, islice
 from typing import Any
 
 from tripdemo.flow.step import Scope
+
+MOST_GATHERED = 100_000
 
 # Not the event loop's own pool, whose handful of threads would cap a Map and make a quick judge late.
 _threads = ThreadPoolExecutor(256, thread_name_prefix="tripdemo-step")
@@ -17,10 +20,24 @@ _threads = ThreadPoolExecutor(256, thread_name_prefix="tripdemo-step")
 async def call(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     """A plain function runs in a thread, so that it holds up neither its siblings nor other runs."""
     if inspect.iscoroutinefunction(function):
-        return await function(*args, **kwargs)
+        result = await function(*args, **kwargs)
+    else:
+        result = await _in_a_thread(function, *args, **kwargs)
+        result = await result if inspect.isawaitable(result) else result
+    return await gathered(result)
+
+
+async def gathered(value: Any) -> Any:
+    """A generator, `map` or the like as a list, which can be read twice. An endless one stays lazy."""
+    if not (hasattr(type(value), "__next__") and type(value).__module__ in ("builtins", "itertools")):
+        return value
+    items = await _in_a_thread(list, islice(value, MOST_GATHERED + 1))
+    return items if len(items) <= MOST_GATHERED else chain(items, value)
+
+
+async def _in_a_thread(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     work = partial(copy_context().run, function, *args, **kwargs)
-    result = await asyncio.get_running_loop().run_in_executor(_threads, work)
-    return await result if inspect.isawaitable(result) else result
+    return await asyncio.get_running_loop().run_in_executor(_threads, work)
 
 
 def name_of(function: Callable[..., Any]) -> str:

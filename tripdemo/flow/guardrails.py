@@ -12,7 +12,7 @@ from tripdemo.errors import GuardrailViolation
 from tripdemo.flow.calling import call, inputs_of, name_of, pick
 from tripdemo.flow.step import Scope
 from tripdemo.trace.events import GuardrailDecided, Record
-from tripdemo.trace.recorder import emit
+from tripdemo.trace.recorder import current, emit
 
 ATTEMPTS = 3
 REJECTIONS = "rejections"
@@ -70,6 +70,8 @@ class Guardrails:
             output, reason = await self._review(await produce(scope), scope, attempt)
             if reason is None:
                 return output
+            if step := current().step:
+                step.try_again()
             scope = {**scope, REJECTIONS: (*scope[REJECTIONS], Rejection(output=output, reason=reason))}
         raise GuardrailViolation(f"{agent} gave no acceptable answer in {ATTEMPTS} attempts: {reason}")
 

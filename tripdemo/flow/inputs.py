@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel, PydanticUserError, TypeAdapter
 
 from tripdemo.errors import InvalidRequest
-from tripdemo.flow.journal import problem_in
+from tripdemo.flow.replay.edits import problem_in
 from tripdemo.flow.step import Step
 from tripdemo.trace.shapes import from_json
 

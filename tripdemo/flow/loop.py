@@ -1,25 +1,30 @@
 """The refinement loop: judge, and revise until the exit rule holds or the limit is reached."""
 
+import copy
 import inspect
 import itertools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from tripdemo.errors import QualityNotMet, WiringError
 from tripdemo.flow.calling import name_of
-from tripdemo.flow.fork import round_in
-from tripdemo.flow.journal import Visit, replacement
-from tripdemo.flow.past import is_same
 from tripdemo.flow.planner import Planner, Stage
+from tripdemo.flow.replay.edits import replacement
+from tripdemo.flow.replay.fork import round_in
+from tripdemo.flow.replay.matching import is_same
+from tripdemo.flow.replay.values import Abridged
+from tripdemo.flow.replay.visit import Visit
 from tripdemo.flow.scores import cut, score_of, suggestions_of, vetoes_of
 from tripdemo.flow.step import Scope, Step
 from tripdemo.trace.events import ForkPoint, Node, Record, Revised, RoundDecided
-from tripdemo.trace.recorder import current, emit, in_round
-from tripdemo.trace.shapes import jsonable, shape_of
+from tripdemo.trace.exact import digest, exact
+from tripdemo.trace.recorder import Waiting, current, emit, in_round
+from tripdemo.trace.showing import jsonable
 
 ATTEMPTS_KEY = "attempts"
+_SHOWN = 5  # the attempts that a reviser's span shows; the rounds hold the others
 
 
 @dataclass(frozen=True)
@@ -113,55 +118,74 @@ class Loop(Planner):
         return super().describe(parent).model_copy(update={"primary": self._primary})
 
     async def plan(self, stage: Stage) -> None:
-        attempts: list[Attempt] = []
-        scopes: list[Scope] = []
         run: Visit = current().step
-        for number in itertools.count(1):
-            with in_round(number) as this_round:
-                if not run.journal.blank:
-                    self._take_pick(stage, run, number)
-                this_round.candidate = stage.scope[self._candidate]
-                await stage.run(self._judge)
-                candidate, evaluation = stage.scope[self._candidate], stage.scope[self._evaluation]
-                attempts.append(Attempt(round=number, candidate=candidate, evaluation=evaluation))
-                scopes.append(dict(stage.scope))
-                decision = self._decide(attempts, _is_history(run, number, candidate))
-                emit(decision)
-                if decision.action != "revise":
-                    break
-                await stage.run(self._reviser, given={ATTEMPTS_KEY: tuple(attempts)})
-                emit(Revised(before=decision.candidate, after=jsonable(stage.scope[self._candidate])))
+        rounds, picks = self._rounds_so_far(stage, run), _picks(run) if run.journal.point else {}
+        for number in itertools.count(len(rounds.attempts) + 1):
+            at_first = _Pause(self, copy.copy(rounds), number, dict(stage._written))
+            try:
+                with in_round(number):
+                    decision = await self._round(stage, run, rounds, picks.get(number))
+            except Waiting:
+                if run.journal.values.are_all_kept and not run.journal.point:
+                    run.journal.past.paused[run.id or 0] = at_first
+                raise
+            if decision.action != "revise":
+                break
         if decision.action == "fail":
-            raise self._not_met(attempts[decision.best_round - 1], len(attempts) - 1)
-        for key, value in scopes[decision.best_round - 1].items():
+            raise self._not_met(rounds.best, number - 1)
+        for key, value in rounds.best_scope.items() if decision.best_round < number else ():
             if stage.scope[key] is not value:
                 stage.write(key, value)
-        outcome = Outcome(passed=decision.passed, revisions=len(attempts) - 1, round=decision.best_round)
+        outcome = Outcome(passed=decision.passed, revisions=number - 1, round=decision.best_round)
         stage.write(self._outcome, outcome)
 
-    def _take_pick(self, stage: Stage, run: Visit, number: int) -> None:
+    def _rounds_so_far(self, stage: Stage, run: Visit) -> "_Rounds":
+        """A loop that is resumed where it paused, with the same code, skips the rounds before that."""
+        pause: _Pause | None = run.journal.past.paused.pop(run.id or 0, None)
+        if pause is None or pause.loop is not self:
+            return _Rounds()
+        stage._merge(pause.written)
+        for key, value in pause.written.items():
+            run.journal.values.add(key, value)
+        del pause.rounds.attempts[pause.number - 1 :]
+        return pause.rounds
+
+    async def _round(self, stage: Stage, run: Visit, rounds: "_Rounds", pick: Revised | None) -> RoundDecided:
+        number = len(rounds.attempts) + 1
+        if run.journal.point:
+            self._take_pick(stage, run, number, pick)
+        current().candidate = stage.scope[self._candidate]
+        await stage.run(self._judge)
+        candidate, evaluation = stage.scope[self._candidate], stage.scope[self._evaluation]
+        rounds.add(Attempt(round=number, candidate=candidate, evaluation=evaluation), stage.scope)
+        decision = self._decide(rounds, _is_history(run, number, candidate))
+        emit(decision)
+        if decision.action == "revise":
+            await stage.run(self._reviser, given={ATTEMPTS_KEY: rounds.for_the_reviser()})
+            emit(Revised(before=decision.candidate, after=jsonable(stage.scope[self._candidate])))
+        return decision
+
+    def _take_pick(self, stage: Stage, run: Visit, number: int, earlier: Revised | None) -> None:
         """Put in the candidate that a person picked for this round, in this fork or in one before it."""
         point, before = run.journal.point, stage.scope[self._candidate]
-        if point and run.is_target and point.round == number and point.replaced:
-            picked = replacement(point, self._reviser.restore, like=shape_of(before))
-        else:
-            events = (run.before.events if run.before else []) + (run.forked.events if run.forked else [])
-            picks = [e for e in events if isinstance(e, Revised) and e.picked and e.round == number]
-            lies_in = round_in(point, run.path) if point else 0
-            inside = point is not None and run.is_target and not point.round and not point.replaced
-            if not picks or inside or 0 < lies_in < number or not is_same(picks[0].before, before):
+        assert point
+        if not (run.is_target and point.round == number and point.replaced):
+            inside = run.is_target and not point.round and not point.replaced
+            if not earlier or inside or 0 < round_in(point, run.path) < number:
                 return
-            old = ForkPoint(path="", node="", round=number, value=picks[0].after)
-            picked = replacement(old, self._reviser.restore, like=shape_of(before))
+            if not is_same(earlier.before, before):
+                return
+            point = ForkPoint(path="", node="", round=number, value=earlier.after, shape=earlier.shape)
+        picked = replacement(point, self._reviser.restore, like=before)
         stage.write(self._candidate, picked)
-        emit(Revised(before=jsonable(before), after=jsonable(picked), picked=True))
+        emit(Revised(before=jsonable(before), after=jsonable(picked), shape=exact(picked).shape, picked=True))
 
-    def _decide(self, attempts: list[Attempt], reused: bool) -> RoundDecided:
-        last = attempts[-1]
+    def _decide(self, rounds: "_Rounds", reused: bool) -> RoundDecided:
+        last = rounds.attempts[-1]
         vetoes = vetoes_of(last.evaluation)
         passed = bool(self._until.holds(last.evaluation)) and not vetoes
         at_limit = last.round > self._max_revisions or bool(
-            not passed and not reused and self._gives_up and self._gives_up(tuple(attempts))
+            not passed and not reused and self._gives_up and self._gives_up(tuple(rounds.attempts))
         )
         action: Literal["finish", "revise", "fail", "return_best"] = "revise"
         if passed and (at_limit or not reused):
@@ -175,7 +199,7 @@ class Loop(Planner):
             suggestions=suggestions_of(last.evaluation),
             passed=passed,
             action=action,
-            best_round=last.round if action == "finish" else max(attempts, key=_merit).round,
+            best_round=last.round if action == "finish" else rounds.best.round,
             reused=reused,
             vetoed_by=vetoes,
         )
@@ -190,6 +214,45 @@ class Loop(Planner):
             ),
             bestAttempt={"round": best.round, self._candidate: best.candidate, "evaluation": best.evaluation},
         )
+
+
+class _Rounds:
+    """The attempts so far, and the best of them. A round costs the same however many came before it."""
+
+    best: Attempt
+    best_scope: Scope
+
+    def __init__(self) -> None:
+        self.attempts: list[Attempt] = []
+        self._older = ""  # a hash of those that are no longer shown
+
+    def add(self, attempt: Attempt, scope: Scope) -> None:
+        if not self.attempts or _merit(attempt) > _merit(self.best):
+            self.best, self.best_scope = attempt, dict(scope)
+        self.attempts.append(attempt)
+        if len(self.attempts) > _SHOWN:
+            self._older = digest([self._older, jsonable(self.attempts[-_SHOWN - 1])])
+
+    def for_the_reviser(self) -> tuple[Attempt, ...]:
+        if not self._older:
+            return tuple(self.attempts)
+        attempts = Abridged(self.attempts)
+        attempts.latest, attempts.older = _SHOWN, self._older
+        return attempts
+
+
+class _Pause(NamedTuple):
+    """A loop as it was at the start of the round in which its run began to wait."""
+
+    loop: Loop
+    rounds: _Rounds
+    number: int
+    written: Scope
+
+
+def _picks(run: Visit) -> dict[int | None, Revised]:
+    events = (event for span in (run.forked, run.before) if span for event in span.events)
+    return {event.round: event for event in events if event.type == "revised" and event.picked}
 
 
 def _is_history(run: Visit, number: int, candidate: Any) -> bool:

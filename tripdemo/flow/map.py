@@ -7,8 +7,9 @@ from typing import Any
 
 from tripdemo.errors import InvalidRequest, WiringError
 from tripdemo.flow.planner import Planner, Stage, together
+from tripdemo.flow.replay.visit import Visit
 from tripdemo.flow.step import Step
-from tripdemo.trace.recorder import Waiting, in_item
+from tripdemo.trace.recorder import Waiting, current, in_item
 
 
 class Map(Planner):
@@ -44,7 +45,7 @@ class Map(Planner):
         return frozenset({self._key})
 
     def restore(self, value: Any) -> list[Any]:
-        if not isinstance(value, list):
+        if not isinstance(value, list | tuple):
             raise ValueError(f"{self.name} writes a list.")
         return [self.steps[0].restore(each) for each in value]
 
@@ -55,27 +56,33 @@ class Map(Planner):
             raise InvalidRequest(f"{self.name} needs a list as {self._over!r}, not {kind}.", field=self._over)
         # A set is in another order in each process, and a resumed run must find its items where they were.
         items = sorted(given, key=repr) if isinstance(given, set | frozenset) else list(given)
-        results: list[Any] = [None] * len(items)
+        results: dict[int, Any] = {}
         waits: dict[int, Waiting] = {}
-        queue = enumerate(items)
+
+        async def take(index: int) -> None:
+            with in_item(index):
+                written = await stage.branch(step, given={self._item: items[index]})
+            results[index] = written.get(step.output) if step.output else dict(written)
+
+        # While any item still waits, the others are left as they are, so an answer costs only its own item.
+        for index in _waiting_items(current().step):
+            await take(index)
+        queue = (index for index in range(len(items)) if index not in results)
 
         async def work() -> None:
-            for index, item in queue:
+            for index in queue:
                 try:
-                    with in_item(index):
-                        written = await stage.branch(step, given={self._item: item})
-                    results[index] = written.get(step.output) if step.output else dict(written)
+                    await take(index)
                 except Waiting as waiting:
                     waits[index] = waiting
                 except BaseException:
-                    for _ in queue:  # no other worker may begin an item before it is cancelled
-                        pass
+                    queue.close()  # no other worker may begin an item before it is cancelled
                     raise
 
         await together(work() for _ in range(min(self._limit, len(items))))
         if waits:
             raise waits[min(waits)]
-        stage.write(self._key, results)
+        stage.write(self._key, [results[index] for index in range(len(items))])
 
     def _parameters(self) -> Iterator[Parameter]:
         each: Any = Any
@@ -85,3 +92,9 @@ class Map(Planner):
             elif each is Any and parameter.annotation is not Parameter.empty:
                 each = parameter.annotation
         yield Parameter(self._over, Parameter.KEYWORD_ONLY, annotation=GenericAlias(list, (each,)))
+
+
+def _waiting_items(run: Visit) -> list[int]:
+    if run.before is None or run.before.status != "waiting":
+        return []
+    return sorted({span.started.item or 0 for span in run.before.children if span.status == "waiting"})

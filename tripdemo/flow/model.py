@@ -9,7 +9,9 @@ from pydantic import BaseModel
 from tripdemo.flow.agent import Agent
 from tripdemo.flow.calling import pick
 from tripdemo.flow.guardrails import REJECTIONS, Guardrail, Rejection
-from tripdemo.flow.journal import edited, once
+from tripdemo.flow.metering import metered
+from tripdemo.flow.replay.edits import edited
+from tripdemo.flow.replay.memo import once
 from tripdemo.flow.step import Scope
 from tripdemo.flow.templates import fields_of, filled_again
 from tripdemo.trace.recorder import current, jsonable
@@ -23,7 +25,7 @@ class Message(TypedDict):
 
 
 class ChatModel(Protocol):
-    """Each call records its own "chat" spans, and raises ModelFailed when it cannot answer."""
+    """Each call raises ModelFailed when it cannot answer. To say what it used, it records a "chat" span."""
 
     @property
     def name(self) -> str: ...
@@ -115,4 +117,4 @@ class ModelAgent(Prompted):
                 return await model.write(messages, max_tokens=self._max_tokens)
             return await model.fill(messages, self._reply, max_tokens=self._max_tokens)
 
-        return await once([model.name, messages], ask)
+        return await once([model.name, messages], lambda: metered(model.name, messages, ask))

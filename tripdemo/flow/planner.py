@@ -9,7 +9,8 @@ from types import MappingProxyType
 from typing import Any, TypeVar
 
 from tripdemo.errors import WiringError
-from tripdemo.flow.journal import Visit, replacement
+from tripdemo.flow.replay.edits import replacement
+from tripdemo.flow.replay.visit import Visit
 from tripdemo.flow.step import Check, Scope, Step
 from tripdemo.trace.events import Node
 from tripdemo.trace.recorder import Waiting
@@ -175,10 +176,11 @@ class Planner(Step):
 
     async def execute(self, scope: Scope, check: Check | None = None) -> Scope:
         given = scope.given if isinstance(scope, _Given) else {}
-        with Visit(self.kind, self.name, self._read(scope), given=given) as run:
+        with Visit(self.kind, self.name, self._read(scope), self, given=given) as run:
             stage = Stage(scope, run.writes)
             edit = run.edit if run.edit and run.edit.replaced else None
             try:
+                run.journal.values.require(() if run.settled else self.inputs)
                 if not (edit and self._writes_only_its_output):
                     await self.plan(stage)
             except BaseException as error:

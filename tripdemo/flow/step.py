@@ -35,7 +35,7 @@ class Step(ABC):
 
     @abstractmethod
     def restore(self, value: Any) -> Any:
-        """This step's output, rebuilt from the JSON in an event."""
+        """This step's output, validated from JSON."""
 
     @abstractmethod
     async def execute(self, scope: Scope, check: Check | None = None) -> Scope:
@@ -43,6 +43,9 @@ class Step(ABC):
 
     def _node_id(self, parent: str | None) -> str:
         return f"{parent}/{self.name}" if parent else self.name
+
+    def _result_type(self) -> Any:
+        return Any
 
     def _parameters(self) -> Iterator[Parameter]:
         """What the functions in this step say of the values that they read."""

@@ -5,7 +5,7 @@ from string import Formatter
 from typing import Any
 
 from tripdemo.errors import InvalidRequest, WiringError
-from tripdemo.trace.shapes import jsonable
+from tripdemo.trace.showing import jsonable
 
 
 def fields_of(step: str, template: str) -> list[str]:

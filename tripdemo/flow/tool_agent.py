@@ -2,20 +2,26 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any, Literal
 
 from tripdemo.errors import InvalidRequest, ModelFailed, NotFound, WiringError
+from tripdemo.flow.adaptive import FALLBACK
 from tripdemo.flow.calling import call
+from tripdemo.flow.effects import ToolDeclined, done_so_far
 from tripdemo.flow.guardrails import REJECTIONS, Guardrail
-from tripdemo.flow.journal import edited, once
+from tripdemo.flow.metering import metered
 from tripdemo.flow.model import Prompted, as_text, conversation
 from tripdemo.flow.planner import together
+from tripdemo.flow.replay.edits import edited
+from tripdemo.flow.replay.memo import once
 from tripdemo.flow.step import Scope
 from tripdemo.flow.templates import fields_of
 from tripdemo.flow.tool_model import ToolModel, ToolRequest, ToolSpec, Turn
-from tripdemo.flow.tools import Tool, ToolBlocked, ToolDeclined
+from tripdemo.flow.tools import Tool, ToolBlocked
 from tripdemo.trace.events import Record
-from tripdemo.trace.recorder import note, within
+from tripdemo.trace.exact import digest
+from tripdemo.trace.recorder import current, note, within
 
 
 class ToolUse(Record):
@@ -39,6 +45,8 @@ class ToolAgent(Prompted):
     Guardrails are shown `user_request`, a template for the user's own words, by default the prompt.
     `history` is the key of earlier messages. `finish` sees every `ToolUse` so far after each turn's calls,
     and anything but None that it returns is the output.
+
+    A model that is asked again, or that takes over from another, is shown the side effects so far.
     """
 
     def __init__(
@@ -89,7 +97,8 @@ class ToolAgent(Prompted):
     async def _produce(self, scope: Scope) -> Any:
         messages: list[Mapping[str, Any]] = [{"role": "system", "content": self._system}] * bool(self._system)
         messages += scope[self._history] if self._history else ()
-        messages += conversation(self._filled(scope), rejections=scope[REJECTIONS])
+        prompt, *rejected = conversation(self._filled(scope), rejections=scope[REJECTIONS])
+        messages += [prompt, *_done_so_far(), *rejected]
         words, uses = self._user_request.format_map(scope), list[ToolUse]()
         for number in range(1, self._max_turns + 1):
             place = f"@{len(scope[REJECTIONS])}.{number}"
@@ -114,14 +123,19 @@ class ToolAgent(Prompted):
 
     async def _turn(self, place: str, so_far: Sequence[Mapping[str, Any]]) -> Turn:
         model, messages = edited(self._model, list(so_far))
-        turn: Turn = await once(place, lambda: model.act(messages, self._specs, max_tokens=self._max_tokens))
+        act = partial(model.act, messages, self._specs, max_tokens=self._max_tokens)
+        turn: Turn = await once(_key(place), lambda: metered(model.name, messages, act))
         return turn
 
     async def _use(self, place: str, request: ToolRequest, words: str) -> ToolUse | Exception:
         """An error is returned, so that the turn's other calls are not cut off halfway through an effect."""
         try:
+            key = _key(place)
             with within(place):
-                return await once(place, lambda: self._try(request, words))
+                # A call that was made is in the journal by itself.
+                return await once(
+                    key, lambda: self._try(request, words), stands=lambda use: use.outcome != "ok"
+                )
         except Exception as error:
             return error
 
@@ -137,7 +151,9 @@ class ToolAgent(Prompted):
             note("retry", f"{self.name} is told that its call was not valid. {error}", request)
             return use("invalid", reason=str(error))
         try:
-            return use("ok", result=await tool.call(arguments, user_request=words, ask=True))
+            # A model reads only the result's JSON, which can always be kept.
+            result = await tool._visit(arguments, words, ask=True, as_json=self._finish is None)
+            return use("ok", result=result)
         except (InvalidRequest, NotFound) as error:
             return use("invalid", reason=error.message)
         except ToolBlocked as error:
@@ -155,6 +171,19 @@ class ToolAgent(Prompted):
         if not isinstance(arguments, dict):
             raise ValueError(f"The arguments of {request.name} must be one JSON object.")
         return self._tools[request.name], arguments
+
+
+def _key(place: str) -> str:
+    """A base worker's turns are not those of the enhanced one that it took over from."""
+    return FALLBACK + place if current().path.endswith(FALLBACK) else place
+
+
+def _done_so_far() -> list[Mapping[str, Any]]:
+    """The side effects of the attempts that were thrown away, as one turn of the conversation."""
+    effects = done_so_far()
+    calls = tuple(ToolRequest(id=digest(each.id)[:9], name=each.tool, arguments="") for each in effects)
+    uses = [ToolUse(name=e.tool, arguments=e.arguments, outcome="ok", result=e.result) for e in effects]
+    return _exchange(Turn(calls=calls), uses) if effects else []
 
 
 def _exchange(turn: Turn, uses: Sequence[ToolUse]) -> list[Mapping[str, Any]]:

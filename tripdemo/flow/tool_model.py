@@ -40,4 +40,4 @@ class ToolModel(Protocol):
         *,
         max_tokens: int | None = None,
     ) -> Turn:
-        """Records its own "chat" spans, and raises ModelFailed when it cannot answer."""
+        """Raises ModelFailed when it cannot answer. To say what it used, it records a "chat" span."""

@@ -1,19 +1,21 @@
 """Tools: functions whose arguments are validated, and whose calls a guardrail may assess first."""
 
+import copy
 import inspect
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
-from typing import Any, Protocol, cast
+from typing import Any, Protocol
 
 from pydantic import ConfigDict, ValidationError, create_model
 
-from tripdemo.errors import GuardrailViolation, InvalidRequest
+from tripdemo.errors import GuardrailViolation, InvalidRequest, WiringError
 from tripdemo.flow.ask import confirm
 from tripdemo.flow.calling import call, name_of
-from tripdemo.flow.journal import Visit, in_doubt, keep, recall
-from tripdemo.trace.events import EffectMarked, GuardrailDecided, Record
-from tripdemo.trace.recorder import emit
-from tripdemo.trace.shapes import Unrestorable, rebuilt, shape_of
+from tripdemo.flow.effects import REHEARSAL, Action, ToolDeclined, spelt
+from tripdemo.flow.replay.memo import once
+from tripdemo.flow.replay.visit import Visit
+from tripdemo.trace.events import GuardrailDecided, Record
+from tripdemo.trace.recorder import emit, note, within
+from tripdemo.trace.showing import jsonable
 
 
 class ToolCall(Record):
@@ -46,15 +48,11 @@ class ToolBlocked(GuardrailViolation):
         self.verdict = verdict
 
 
-class ToolDeclined(GuardrailViolation):
-    """A person said no to a call."""
-
-
 class Tool:
     """Wraps `function`; `parameters` is the model of its arguments, made from its annotations.
 
-    A call with `side_effects` is recorded before and after it runs. If a resumed run finds the first record
-    without the second, it asks a person before it makes the call again.
+    A call with `side_effects` happens once: a retry, a fallback, a resumed run or a fork that makes it again
+    gets the recorded result. An experiment never makes it, and calls `stand_in` with the same arguments.
     """
 
     def __init__(
@@ -64,6 +62,7 @@ class Tool:
         name: str | None = None,
         guardrails: Iterable[ToolGuardrail] = (),
         side_effects: bool = True,
+        stand_in: Callable[..., Any] | None = None,
     ) -> None:
         self.name = name or name_of(function)
         self.description = inspect.getdoc(function) or ""
@@ -77,17 +76,27 @@ class Tool:
         self.parameters = create_model(self.name, __config__=ConfigDict(extra="forbid"), **fields)
         self._function = function
         self._guardrails = tuple(guardrails)
-        self._side_effects = side_effects
+        self._side_effects, self._stand_in = side_effects, stand_in
+        try:
+            if stand_in is not None:
+                inspect.signature(stand_in).bind(**fields)
+        except TypeError:
+            raise WiringError(f"The stand-in of {self.name} must take ({', '.join(fields)}).") from None
 
     async def call(self, arguments: Mapping[str, Any], *, user_request: str = "", ask: bool = False) -> Any:
         """Raises InvalidRequest if an argument does not fit, and then ToolBlocked if a guardrail objects.
 
         With `ask`, a call that needs review makes the run wait for a person, whose no raises ToolDeclined.
         """
-        with Visit("tool", self.name, arguments, is_step=False, actor="code") as run:
-            run.output = await run.result(lambda: self._call(run, arguments, user_request, ask))
-        if self._side_effects and not run.settled:
-            await _store(run)
+        return await self._visit(arguments, user_request, ask=ask, as_json=False)
+
+    async def _visit(
+        self, arguments: Mapping[str, Any], user_request: str, *, ask: bool, as_json: bool
+    ) -> Any:
+        with Visit("tool", self.name, arguments, actor="code") as run:
+            run.output = await run.result(lambda: self._call(run, arguments, user_request, ask, as_json))
+        if self._side_effects and not run.settled and run.journal.checkpoint:
+            await run.journal.checkpoint()
         return run.output
 
     def _validated(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
@@ -98,61 +107,78 @@ class Tool:
             said = " ".join(f"{field}: {message}." for field, message in faults)
             raise InvalidRequest(f"{self.name}, {said}", field=faults[0][0]) from error
 
-    async def _call(self, run: Visit, arguments: Mapping[str, Any], user_request: str, ask: bool) -> Any:
+    async def _call(
+        self, run: Visit, arguments: Mapping[str, Any], user_request: str, ask: bool, as_json: bool
+    ) -> Any:
         valid = self._validated(arguments)
         proposal = ToolCall(user_request=user_request, tool_name=self.name, arguments=valid)
+
+        async def work() -> Any:
+            result = await call(self._function_now(), **valid)
+            return jsonable(result) if as_json else result
+
+        if not self._side_effects:
+            await self._guard(proposal, ask and bool(run.recorder))
+            return await work()
+        if run.journal.around:
+            await self._guard(proposal, ask)
+            with within(of=run.journal.around):  # the outer run may try its step again, so it must know
+                return await self._unguarded()._visit(arguments, "", ask=ask, as_json=as_json)
+        action = Action(run, self.name, valid, self._validated)
+        return await action.do(lambda: self._guard(proposal, ask and bool(run.recorder)), work)
+
+    def _unguarded(self) -> "Tool":
+        twin = copy.copy(self)
+        twin._guardrails = ()
+        return twin
+
+    def _function_now(self) -> Callable[..., Any]:
+        rehearsal = REHEARSAL.get()
+        if rehearsal is None or not self._side_effects:
+            return self._function
+        if self._stand_in is None:
+            rehearsal.append(self.name)
+            raise no_stand_in(self.name)
+        note("stand-in", f"{self.name} was not run. Its stand-in gave this result.")
+        return self._stand_in
+
+    async def _guard(self, proposal: ToolCall, ask: bool) -> bool:
+        """Raises unless the call may go on. Gives whether a person approved it."""
+        approved = False
         for index, guardrail in enumerate(self._guardrails):
             verdict = await _assessed(guardrail, index, proposal, ask)
             if verdict.allowed:
                 continue
-            if not (ask and run.recorder and getattr(verdict, "needs_review", False)):
+            if not _is_held(verdict, ask):
                 raise ToolBlocked(self.name, verdict)
-            question = f"Run {_spelt(proposal)}? {getattr(verdict, 'explanation', verdict.reason)}"
-            if not await confirm("review", question, {"call": proposal, "verdict": verdict}):
+            reason = getattr(verdict, "explanation", verdict.reason)
+            question = f"Run {spelt(self.name, proposal.arguments)}? {reason}"
+            if not (approved := await confirm("review", question, {"call": proposal, "verdict": verdict})):
                 raise ToolDeclined(f"{self.name} was not run: a person declined it.", verdict=verdict)
-        if not self._side_effects:
-            return await call(self._function, **valid)
-        await self._settle_doubt(run, proposal)
-        run.add(EffectMarked(state="began"))
-        await _store(run)
-        try:
-            return await call(self._function, **valid)
-        except Exception:
-            run.add(EffectMarked(state="stopped"))
-            raise
+        return approved
 
-    async def _settle_doubt(self, run: Visit, proposal: ToolCall) -> None:
-        if run.journal.blank:
-            return
-        inherited = (run.path, run.hash) in run.journal.doubts
-        marks = (
-            [entry for entry in run.before.journal if isinstance(entry, EffectMarked)] if run.before else []
-        )
-        # A call that ended is here only because its result could not be made again from JSON.
-        if (run.before and (in_doubt(run.before) or run.settled)) or (inherited and not marks):
-            question = f"{_spelt(proposal)} was begun before, and may have taken effect. Run it again?"
-            if not await confirm("repeat", question, {"call": proposal, "tries": len(marks)}):
-                raise ToolDeclined(f"{self.name} may have taken effect, and a person chose not to repeat it.")
+
+def no_stand_in(tool: str) -> InvalidRequest:
+    return InvalidRequest(
+        f"An experiment never runs {tool}, which has side effects. Give it a stand-in with "
+        f"Tool({tool}, stand_in=...), or mark a lookup with side_effects=False.",
+        tool=tool,
+    )
+
+
+def _is_held(verdict: ToolVerdict, ask: bool) -> bool:
+    return ask and not verdict.allowed and getattr(verdict, "needs_review", False)
 
 
 async def _assessed(guardrail: ToolGuardrail, index: int, proposal: ToolCall, ask: bool) -> ToolVerdict:
     """A resumed call keeps the verdict that let it go on, so that its question stays the same."""
-    if kept := recall(["verdict", index]):
-        with suppress(Unrestorable):
-            return cast(ToolVerdict, rebuilt(*kept.value))
-    verdict = await guardrail.assess(proposal)
-    held = ask and not verdict.allowed and getattr(verdict, "needs_review", False)
-    action = "accept" if verdict.allowed else "annotate" if held else "block"
-    emit(GuardrailDecided(guardrail=type(guardrail).__name__, action=action, reason=verdict.reason))
-    if action != "block":
-        keep(["verdict", index], [verdict, shape_of(verdict)])
-    return verdict
 
+    async def assess() -> ToolVerdict:
+        verdict = await guardrail.assess(proposal)
+        action = "accept" if verdict.allowed else "annotate" if _is_held(verdict, ask) else "block"
+        emit(GuardrailDecided(guardrail=type(guardrail).__name__, action=action, reason=verdict.reason))
+        return verdict
 
-async def _store(run: Visit) -> None:
-    if run.journal.checkpoint:
-        await run.journal.checkpoint()
-
-
-def _spelt(call: ToolCall) -> str:
-    return f"{call.tool_name}({', '.join(f'{key}={value!r}' for key, value in call.arguments.items())})"
+    return await once(
+        ["verdict", index], assess, stands=lambda verdict: verdict.allowed or _is_held(verdict, ask)
+    )

@@ -10,9 +10,9 @@ from pydantic import Field
 from tripdemo.errors import InvalidVote, WiringError
 from tripdemo.flow.calling import name_of
 from tripdemo.flow.guardrails import ATTEMPTS, REJECTIONS, Rejection
-from tripdemo.flow.journal import Late
-from tripdemo.flow.past import abstention, is_spoilt
 from tripdemo.flow.planner import Planner, Stage, together
+from tripdemo.flow.replay.past import abstention, is_spoilt
+from tripdemo.flow.replay.visit import Late
 from tripdemo.flow.scores import joined, score_of, suggestions_of
 from tripdemo.flow.step import Scope, Step
 from tripdemo.flow.strategies import CastVote, Strategy, mean, weighted_mean

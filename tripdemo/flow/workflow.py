@@ -3,22 +3,33 @@
 import secrets
 import time
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 from inspect import Parameter
 from typing import Any, Literal
+from weakref import WeakValueDictionary
 
 from pydantic import BaseModel, TypeAdapter
 
-from tripdemo.errors import InvalidRequest
+from tripdemo.errors import Conflict, InvalidRequest
 from tripdemo.flow.ask import YES_OR_NO, Ask
-from tripdemo.flow.fork import NOT_GIVEN, Fork
+from tripdemo.flow.calling import gathered
 from tripdemo.flow.inputs import parameters_for, read, reader_of, request_in
-from tripdemo.flow.journal import Checkpoint, Journal, Outset, replacement
+from tripdemo.flow.replay.ahead import ahead_of
+from tripdemo.flow.replay.asking import not_for_guests
+from tripdemo.flow.replay.edits import models_named, replacement
+from tripdemo.flow.replay.fork import NOT_GIVEN, Fork
+from tripdemo.flow.replay.journal import Checkpoint, Journal, Outset
+from tripdemo.flow.replay.past import Past, lineage
+from tripdemo.flow.replay.values import Values, not_stored, restored
 from tripdemo.flow.step import Scope, Step
+from tripdemo.trace.classes import introduce
 from tripdemo.trace.events import Event, ForkPoint, Question, RunResumed, RunStarted
+from tripdemo.trace.exact import exact
 from tripdemo.trace.recorder import Listener, Recorder, Waiting, each_jsonable, recording
-from tripdemo.trace.shapes import Unrestorable, jsonable, rebuilt, shape_of
+from tripdemo.trace.shapes import Unrestorable, is_lost
+from tripdemo.trace.showing import jsonable
 from tripdemo.trace.tree import Trace
 
 
@@ -67,6 +78,12 @@ class Workflow:
         self._types = dict(inputs) if isinstance(inputs, Mapping) else {}
         self._ignoring = (ignoring,) if isinstance(ignoring, str) else tuple(ignoring)
         self._root, self._result, self._settings = root, result, dict(settings or {})
+        self._steps, self._ahead = (
+            dict(root._walk()),
+            cache(partial(ahead_of, root, self.inputs if result else ())),
+        )
+        # The models that forks have changed to, by run and name, for as long as their caller has them.
+        self._lent: WeakValueDictionary[tuple[str, str], Any] = WeakValueDictionary()
 
     @cached_property
     def parameters(self) -> dict[str, Parameter]:
@@ -107,13 +124,16 @@ class Workflow:
         run_id: str | None = None,
         fork: Fork | None = None,
         checkpoint: Checkpoint | None = None,
+        events_only: bool = False,
     ) -> Result:
         """Each listener gets every event as it happens. Cancelling this coroutine cancels every call.
 
-        `checkpoint` is awaited before and after a tool with side effects, to store the events so far.
+        `checkpoint` is awaited before and after a tool with side effects, to store the events so far. With
+        `events_only`, no `inputs` will be given to `resume`, so the run cannot wait unless they are stored.
         """
-        scope = self._complete(dict(inputs or {}))
-        point = self.check_fork(fork) if fork else None
+        scope = self._complete({key: await gathered(value) for key, value in (inputs or {}).items()})
+        values = Values(given_again=not events_only)
+        shapes = {key: values.add(key, value, is_input=True) for key, value in scope.items()}
         started = RunStarted(
             run_id=run_id or new_run_id(),
             workflow=self.name,
@@ -122,21 +142,46 @@ class Workflow:
             inputs=each_jsonable(scope),
             settings=jsonable(self._settings),
             forked_from=fork.run_id if fork else None,
-            fork=point,
-            shapes={key: shape for key, value in scope.items() if (shape := shape_of(value))},
+            fork=self.check_fork(fork, scope) if fork else None,
+            shapes={key: shape for key, shape in shapes.items() if shape},
+            effects=tuple(fork._past.effects()) if fork else (),
         )
-        journal = Journal((), fork, point, fork._model if fork else None, self._ignoring, checkpoint)
-        return await self._play(started.run_id, scope, Recorder(listeners), started, journal)
+        models = self._models(started, fork._models if fork else {})
+        journal = Journal(
+            started, Past(), values, fork, models, None, checkpoint, self._ignoring, self._ahead
+        )
+        return await self._play(scope, Recorder(listeners), started, journal)
 
-    def check_fork(self, fork: Fork) -> ForkPoint:
+    def check_fork(self, fork: Fork, inputs: Scope | None = None) -> ForkPoint:
         """Raises InvalidRequest if this workflow lacks the fork's step, or its new value does not fit."""
         point = fork.point
-        step = dict(self._root._walk()).get(point.node)
+        step = self._steps.get(point.node)
         if step is None and (point.replaced or not point.round):
             raise InvalidRequest(f"{self.name} no longer has the step {point.node}.", field="step")
+        for edit in (*point.earlier, point) if point.guest else ():
+            inside = self._steps[edit.node]._walk() if edit.node in self._steps and not edit.round else ()
+            if edit.replaced and any(isinstance(each, Ask) for _, each in inside):
+                raise not_for_guests("answer a question")
         if step and point.replaced:
             replacement(point, step.restore)
+        before, hashed = fork._past.trace.started, Journal(ignoring=self._ignoring).hash
+        if before and inputs is not None and hashed(before.inputs) != hashed(each_jsonable(inputs)):
+            return point.model_copy(update={"earlier": tuple(e for e in point.earlier if not e.replaced)})
         return point
+
+    def _models(self, started: RunStarted, given: Mapping[str, Any]) -> dict[str, Any]:
+        """The model for each name in a fork's edits."""
+        models = {}
+        for name in models_named(started.fork):
+            lent = (self._lent.get((run or "", name)) for run in (started.run_id, started.forked_from))
+            own = (getattr(step, "_model", None) for step in self._steps.values())
+            found = (model for model in (given.get(name), *lent, *own) if model and model.name == name)
+            if (model := next(found, None)) is None:
+                raise InvalidRequest(f"This fork changed a step's model to {name}. Give it.", field="model")
+            models[name] = model
+            with suppress(TypeError):  # some objects take no weak reference
+                self._lent[started.run_id, name] = model
+        return models
 
     async def resume(
         self,
@@ -148,84 +193,131 @@ class Workflow:
         inputs: Scope | None = None,
         origin: Iterable[Event] | None = None,
         model: Any = None,
+        models: Iterable[Any] = (),
+        question: str | None = None,
+        events_only: bool = False,
     ) -> Result:
         """Go on with a run that waits for an `answer`, or that failed or was interrupted.
 
-        It stays the same run: the listeners get the new events, and the result has all of them. `inputs` are
-        needed only for values that JSON cannot hold. For a fork, `origin` is the events of the run that it
-        came from, and `model` the model that it changed to.
+        It stays the same run: the listeners get the new events, and the result has all of them. Given the id
+        of a `question`, the answer counts for no other. `inputs` are needed only for values that events
+        cannot hold. For a fork, `origin` is the events of the run that it came from, and `model` or `models`
+        what its edits changed to.
         """
-        earlier = list(events)
-        trace = Trace(earlier)
-        started = self._start_of(trace)
-        resumed = RunResumed(epoch_ms=time.time() * 1000)
+        past = Past.of(events)
+        trace, started = past.trace, self._start_of(past.trace)
+        resumed, given = RunResumed(epoch_ms=time.time() * 1000), None
         if answer is not NOT_GIVEN:
-            question, value = self._checked(trace, answer)
-            resumed = resumed.model_copy(update={"answered": question.span, "answer": value})
+            resumed = self._answering(trace, answer, question)
+            given = resumed.answered or 0, answer
         elif trace.question:
             raise InvalidRequest(f"This run waits for an answer to: {trace.question.text}", field="answer")
-        point = started.fork
-        if point and point.model and model is None:
-            raise InvalidRequest(
-                f"This fork changed a step's model to {point.model}. Give it.", field="model"
+        if inputs:  # they may differ from those that a loop's rounds were made with
+            past.paused.clear()
+        values = Values(given_again=not events_only)
+        scope = self._inputs_again(started, inputs or {}, values)
+        if values.missing and trace.question:
+            step = next(
+                s.started.node for s in lineage(trace.spans[trace.question.span])[::-1] if s.started.node
             )
-        scope = {key: self._input(started, key) for key in started.inputs if key not in (inputs or {})}
-        fork = Fork._again(point, origin) if point and origin is not None else None
-        journal = Journal([*earlier, resumed], fork, point, model, self._ignoring, checkpoint)
-        recorder = Recorder(listeners, earlier)
+            values.require(self._ahead(step).needed if step in self._steps else ())
+        journal = Journal(
+            started,
+            past,
+            values,
+            Fork._again(started.fork, origin) if started.fork and origin is not None else None,
+            self._models(started, {each.name: each for each in (*models, model) if each is not None}),
+            given,
+            checkpoint,
+            self._ignoring,
+            self._ahead,
+        )
+        recorder = Recorder(listeners, past.events, past.last_span)
         recorder.ended = trace.ended is not None and trace.ended.status == "ok"
-        return await self._play(started.run_id, scope | dict(inputs or {}), recorder, resumed, journal)
+        return await self._play(scope, recorder, resumed, journal)
 
     def check_answer(self, events: Iterable[Event], answer: Any) -> None:
         """Raises InvalidRequest unless the run waits for an answer such as this."""
-        self._checked(Trace(events), answer)
+        self._answering(Trace(events), answer, None)
 
-    def _checked(self, trace: Trace, answer: Any) -> tuple[Question, Any]:
+    def _answering(self, trace: Trace, answer: Any, named: str | None) -> RunResumed:
         self._start_of(trace)
         if (question := trace.question) is None:
             raise InvalidRequest("This run is not waiting for an answer.", field="answer")
+        if named not in (None, question.id):
+            raise Conflict(f"This run waits for an answer to another question: {question.text}")
         asked = trace.spans.get(question.span)
-        step = dict(self._root._walk()).get(asked.started.node or "") if asked else None
-        adapter = step._adapter if isinstance(step, Ask) else YES_OR_NO
-        return question, jsonable(read("answer", adapter, answer))
+        step = self._steps.get(asked.started.node or "") if asked else None
+        value = read("answer", (step._answer if isinstance(step, Ask) else YES_OR_NO).adapter, answer)
+        # It is kept as it was given, so that it is never validated twice, unless it is a secret.
+        kept = value if exact(value).hidden else answer
+        return RunResumed(
+            epoch_ms=time.time() * 1000,
+            answered=question.span,
+            answer=jsonable(kept),
+            shape=exact(kept).shape,
+        )
 
     def _start_of(self, trace: Trace) -> RunStarted:
         if trace.started is None or trace.started.workflow != self.name:
             raise InvalidRequest(f"These events are not those of a run of {self.name}.")
         return trace.started
 
-    def _input(self, started: RunStarted, key: str) -> Any:
-        data, shape = started.inputs[key], started.shapes.get(key)
-        if key in self.inputs and (shape is not None or started.format_version == 1):
+    def inputs_of(self, started: RunStarted) -> dict[str, Any]:
+        """The inputs of a recorded run. Raises InvalidRequest if one was not stored whole."""
+        return {key: self._input(started, key) for key in started.inputs}
+
+    def _inputs_again(self, started: RunStarted, given: Scope, values: Values) -> dict[str, Any]:
+        scope = dict(given)
+        for key, value in given.items():
+            # A client or the like is taken for the one that the run began with, whatever it has done since.
+            shape = started.shapes.get(key)
+            values.add(key, value, shape if is_lost(shape) else ..., is_input=True)
+        for key in started.inputs.keys() - given.keys():
+            shape = started.shapes.get(key)
             try:
-                value = read(key, self._readers[key], data)
-                if shape is None or shape_of(value) == shape:
-                    return value
+                scope[key] = self._input(started, key)
             except InvalidRequest:
-                pass
-        try:
-            return rebuilt(data, shape)
-        except Unrestorable:
-            problem = f"The input {key!r} cannot be made again from its JSON. Give it in `inputs`."
-            raise InvalidRequest(problem, field=key) from None
+                if shape and is_lost(shape) and shape["foreign"]:
+                    raise
+                # Finished steps know it by its JSON. A step that has yet to run is refused it.
+                scope[key] = started.inputs[key]
+                with suppress(InvalidRequest, KeyError):
+                    scope[key] = read(key, self._readers[key], scope[key])
+                values.missing.add(key)
+            values.add(key, scope[key], ... if started.format_version == 1 else shape, is_input=True)
+        return scope
+
+    def _input(self, started: RunStarted, key: str) -> Any:
+        data, shape, reader = started.inputs[key], started.shapes.get(key), None
+        if key in self.inputs:
+            reader = partial(read, key, self._readers[key])
+            introduce(self.parameters[key].annotation if shape else None)
+        with suppress(Unrestorable):
+            return restored(data, shape, reader, format_1=bool(reader) and started.format_version == 1)
+        raise not_stored(key)
 
     async def _play(
-        self,
-        run_id: str,
-        scope: dict[str, Any],
-        recorder: Recorder,
-        first: RunStarted | RunResumed,
-        journal: Journal,
+        self, scope: dict[str, Any], recorder: Recorder, first: RunStarted | RunResumed, journal: Journal
     ) -> Result:
+        assert journal.started
+        run_id = journal.started.run_id
         try:
             with recording(recorder, first) as run:
                 run.step = Outset(journal)
-                written = await self._root.execute(scope)
+                try:
+                    written = await self._root.execute(scope)
+                except Waiting:
+                    journal.values.check(journal.needed, afresh=True)
+                    raise
                 scope |= written
                 if self._result:
                     run.output = self._result(scope)
                 else:
                     run.output = scope.get(self._root.output) if self._root.output else dict(written)
         except Waiting as waiting:
+            if not waiting.question.id.startswith(run_id[:8]):  # it is for the run around this one
+                raise
+            journal.past.leave_on(recorder.events[-1])
             return Result(run_id, None, scope, recorder.events, "waiting", waiting.question)
         return Result(run_id, run.output, scope, recorder.events)

@@ -10,8 +10,9 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 from tripdemo.errors import ModelFailed
-from tripdemo.flow.journal import edited, keep, recall
 from tripdemo.flow.model import Message, Reply
+from tripdemo.flow.replay.edits import edited
+from tripdemo.flow.replay.memo import keep, recall
 from tripdemo.flow.tool_model import ToolSpec, Turn
 from tripdemo.models import replies
 from tripdemo.models.budget import BUDGET, DEFAULT_LIMIT, Charge, charged, most_tokens

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, Field
 
 from tripdemo.errors import ModelFailed
-from tripdemo.flow.journal import once
+from tripdemo.flow.replay.memo import once
 from tripdemo.models import transport
 from tripdemo.models.decisions import ROUNDING, Answer, Choice, Question, State, YesNo, answer_to
 from tripdemo.models.faults import Fault

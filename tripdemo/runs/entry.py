@@ -74,7 +74,6 @@ class Entry:
     again: Callable[[Runner, RunStarted, Visitor], Awaitable[Job]] | None = None
     on_serving: Callable[[], object] = lambda: None  # called as a server starts; it must not block
     warm_up: Callable[[], object] = lambda: None  # loads what the first run would wait for
-    tidy_up: Callable[[Runner], object] = lambda runner: None  # drops what has expired from its own tables
 
     @property
     def has_engine(self) -> bool:

@@ -14,7 +14,7 @@ from tripdemo.runs.history import stored
 from tripdemo.runs.tokens import Tokens
 from tripdemo.settings import Settings
 from tripdemo.store import Database, StoreUnavailable, counters
-from tripdemo.store.runs import RunStore
+from tripdemo.store.runs import Heading, RunStore
 
 MB = 1024 * 1024
 _IN_LINE = 10  # runs of one visitor that may wait for that visitor's others
@@ -27,6 +27,12 @@ class Visitor:
     owner: str | None = None
     address: str | None = None
     api_key: str | None = field(default=None, repr=False)
+    host: bool = False  # they have opened the link that `serve` printed
+    sender: str | None = None  # the sender of traces whose token they have
+
+    def owns(self, heading: Heading) -> bool:
+        """The host also owns what was started from the terminal, or by a program on the machine."""
+        return heading.owner == self.owner or (self.host and heading.owner is None)
 
     @property
     def payer(self) -> str | None:
@@ -41,7 +47,7 @@ class Limits:
         def limit(setting: int | None, on_a_space: int) -> int:
             return setting if setting is not None else on_a_space if settings.space_host else 0
 
-        self._database, self._store = database, RunStore(database, settings.retention_days)
+        self._database, self._store = database, RunStore(database, settings.days_kept)
         self._rules = "rules" in settings.engines
         self._per_minute = limit(settings.runs_per_minute, 10)
         self._at_once = limit(settings.runs_at_once, 3)
@@ -84,7 +90,7 @@ class Limits:
             if 0 < self._host_mb * MB < everyone + more:
                 raise QuotaExceeded(
                     f"This would pass the host's quota of {self._host_mb:,} MB of stored runs. "
-                    "There will be room again as runs expire."
+                    "There will be room again as finished runs expire or are deleted."
                 )
 
     @asynccontextmanager

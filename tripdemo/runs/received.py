@@ -111,7 +111,8 @@ class Receiver:
             arrivals.append(
                 received.Arrival(run_id, told.name, title, told.status or "running", piece.spans, size, data)
             )
-        return refused + received.add(self._database, sender, arrivals) if arrivals else refused
+        term = self._history.store.term
+        return refused + received.add(self._database, sender, arrivals, term) if arrivals else refused
 
     async def follow(self, run_id: str) -> AsyncIterator[Progress]:
         """A new Progress whenever the trace has grown. It is `done` once the root is in, yet may grow on."""

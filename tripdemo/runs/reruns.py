@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 from tripdemo.errors import InvalidRequest, ModelRequired
 from tripdemo.flow import Fork
+from tripdemo.flow.replay.edits import models_named
 from tripdemo.models import Engine, Model
-from tripdemo.runs.entry import Job
+from tripdemo.runs.entry import Entry, Job
 from tripdemo.runs.limits import Visitor
 from tripdemo.runs.run import Progress
-from tripdemo.trace.events import RoundDecided
+from tripdemo.trace.events import ForkPoint, RoundDecided, RunStarted
 
 if TYPE_CHECKING:
     from tripdemo.runs.runner import Runner
@@ -21,18 +22,29 @@ if TYPE_CHECKING:
 
 async def job_again(runner: Runner, earlier: Progress, visitor: Visitor) -> Job:
     """The very workflow that `earlier` ran."""
-    entry, started = earlier.entry, earlier.trace.started
-    if entry and started and entry.again:
-        return await entry.again(runner, started, visitor)
-    request = request_again(runner, earlier, {})
-    how = {"at_limit": "best"} if started and started.settings.get("atLimit") == "best" else {}
-    return await runner.job(earlier.heading.workflow, request, visitor, **how)
+    if earlier.entry and earlier.entry.again and earlier.trace.started:
+        return await earlier.entry.again(runner, earlier.trace.started, visitor)
+    entry, _ = entry_of(earlier)
+    if not entry.has_engine:
+        # A builder's inputs come back from the events. Read as a request, they would be validated twice.
+        assert entry.build
+        return Job(entry.build(None, None), {}, None)
+    return await runner.job(entry.name, request_again(runner, earlier, {}), visitor, **as_it_ran(earlier))
+
+
+def entry_of(earlier: Progress) -> tuple[Entry, RunStarted]:
+    if earlier.entry is None or earlier.trace.started is None or not earlier.forkable:
+        raise InvalidRequest("Only a run of one of this app's own workflows can be run again.")
+    return earlier.entry, earlier.trace.started
+
+
+def as_it_ran(earlier: Progress) -> dict[str, str]:
+    started = earlier.trace.started
+    return {"at_limit": "best"} if started and started.settings.get("atLimit") == "best" else {}
 
 
 def request_again(runner: Runner, earlier: Progress, options: Mapping[str, Any]) -> Any:
-    entry, started = earlier.entry, earlier.trace.started
-    if entry is None or started is None or not earlier.forkable:
-        raise InvalidRequest("Only a run of one of this app's own workflows can be run again.")
+    entry, started = entry_of(earlier)
     fields = entry.fields_of(started)
     if entry.has_engine:
         engine = {"engine": started.settings.get("engine")}
@@ -40,28 +52,53 @@ def request_again(runner: Runner, earlier: Progress, options: Mapping[str, Any])
     return runner.read(entry.name, fields)
 
 
-def past_the_limit(earlier: Progress) -> Fork:
-    """The fork that carries on from a failed loop."""
+def past_the_limit(earlier: Progress) -> tuple[int, int]:
+    """The round and the span of the loop at which a run that failed there carries on."""
     for event in reversed(earlier.events):
         if isinstance(event, RoundDecided) and event.action == "fail":
-            return Fork(earlier.events, (event.round or 0) + 1, loop=event.span)
+            return (event.round or 0) + 1, event.span
     raise InvalidRequest("This run did not end at its revision limit.")
 
 
-def models_for(runner: Runner, earlier: Progress, visitor: Visitor) -> dict[str, tuple[Engine, Model]]:
-    """The models that an edit may choose: those of the run's engine, or else of the host's default one."""
+def models_for(
+    runner: Runner, earlier: Progress, visitor: Visitor, engine: Engine | None = None
+) -> dict[str, tuple[Engine, Model]]:
+    """The models that an edit may choose: those of `engine`, the run's engine, or the host's default one."""
     started = earlier.trace.started
     name = started.settings.get("engine") if started and earlier.entry and earlier.entry.has_engine else None
     with suppress(InvalidRequest, ModelRequired):
-        engine = runner.engines.get(name, api_key=visitor.api_key)
+        engine = engine or runner.engines.get(name, api_key=visitor.api_key)
         return {model.name: (engine, model) for model in (engine.base, engine.enhanced) if model}
     return {}
 
 
-def with_model(runner: Runner, job: Job, earlier: Progress, visitor: Visitor, name: str) -> tuple[Job, Model]:
-    if name not in (models := models_for(runner, earlier, visitor)):
-        choice = f"Choose one of these models: {', '.join(models)}." if models else "This run has no models."
-        raise InvalidRequest(choice, field="model")
+def forked(runner: Runner, job: Job, earlier: Progress, visitor: Visitor, **where: Any) -> tuple[Job, Fork]:
+    """`where` is as for `Fork`, but with a `model` by its name."""
+    if name := where.get("model"):
+        job, where["model"] = _with_model(runner, job, earlier, visitor, name)
+    fork = Fork(earlier.events, guest=not visitor.owns(earlier.heading), **where)
+    job, models = with_models(runner, job, earlier, visitor, fork.point)
+    fork._models |= {model.name: model for model in models}
+    return job, fork
+
+
+def with_models(
+    runner: Runner, job: Job, earlier: Progress, visitor: Visitor, point: ForkPoint | None
+) -> tuple[Job, list[Model]]:
+    """The models that a fork's edits name, on this visitor's key and never on that of whoever chose them."""
+    models = []
+    for name in models_named(point):
+        job, model = _with_model(runner, job, earlier, visitor, name)
+        models.append(model)
+    return job, models
+
+
+def _with_model(
+    runner: Runner, job: Job, earlier: Progress, visitor: Visitor, name: str
+) -> tuple[Job, Model]:
+    if name not in (models := models_for(runner, earlier, visitor, job.engine)):
+        choice = f"Choose one of these: {', '.join(models)}." if models else "This run has no models."
+        raise InvalidRequest(f"The model {name} is not on offer. {choice}", field="model")
     engine, model = models[name]
     return replace(job, engine=engine), model
 

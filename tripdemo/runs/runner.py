@@ -19,6 +19,7 @@ from tripdemo.flow.workflow import new_run_id
 from tripdemo.models import Engine, Engines
 from tripdemo.models.budget import spending
 from tripdemo.runs import reruns
+from tripdemo.runs.access import Access
 from tripdemo.runs.entry import Entry, Job
 from tripdemo.runs.history import History, stored
 from tripdemo.runs.limits import Limits, Visitor
@@ -26,7 +27,7 @@ from tripdemo.runs.received import Receiver
 from tripdemo.runs.recordings import play, recordings
 from tripdemo.runs.run import Progress, Run, opening
 from tripdemo.settings import Settings
-from tripdemo.store import Database, StoreUnavailable, counters, holds, ratings
+from tripdemo.store import Database, StoreUnavailable, counters, holds
 from tripdemo.store.runs import RECEIVED, Heading
 from tripdemo.trace import Event, Listener
 from tripdemo.trace.recorder import jsonable
@@ -35,6 +36,7 @@ from tripdemo.turns import ASKER, in_turn
 NOT_SAVED = "This run could not be saved, so its link will not last."
 MAX_TRACES = 200
 _UNSAVED_KEPT = 50
+_ANYONE = Visitor()
 _SMALL_CALL = 500  # tokens; with fewer left, a run is refused before it begins
 
 log = logging.getLogger(__name__)
@@ -48,9 +50,10 @@ class Runner:
         self.settings = settings
         self.engines = Engines(settings)
         self.database = Database(settings)
-        self.history = History(self.database, settings.retention_days)
+        self.history = History(self.database, settings.days_kept)
         self.limits = Limits(settings, self.database)
         self.receiver = Receiver(settings, self.database, self.history, self.limits, self.has_in_memory)
+        self.access = Access(settings)
         self._live: dict[str, Run] = {}
         self._unsaved: OrderedDict[str, Run] = OrderedDict()
         self._importing = asyncio.Lock()
@@ -101,35 +104,51 @@ class Runner:
         loop: str | int | None = None,
     ) -> Run:
         """Run again from `round`. With no round, carry on from a failed loop with its best attempt."""
-        earlier = await self.load(run_id)
-        request, name = reruns.request_again(self, earlier, options or {}), earlier.heading.workflow
-        await self._admit(name, request, visitor)
+        earlier, picked = await self.load(run_id, visitor), None
+        how = {"at_limit": "best"} if round is None else {}
+        job = await self._job_for_a_fork(earlier, visitor, options or {}, **how)
         if round is None:
-            fork, how, where = reruns.past_the_limit(earlier), {"at_limit": "best"}, "with the best attempt"
+            round, loop = reruns.past_the_limit(earlier)
+            where = "with the best attempt"
         else:
-            pick = self.entries[name].pick
-            picked = await in_turn(pick, request, candidate) if pick and candidate else None
-            fork, how = Fork(earlier.events, round, candidate=picked, loop=loop), {}
+            if candidate and (pick := self.entries[earlier.heading.workflow].pick):
+                picked = await in_turn(pick, reruns.request_again(self, earlier, options or {}), candidate)
             where = f"from round {round}" + (f", {candidate}" if picked else "")
-        job = await self.job(name, request, visitor, **how)
+        job, fork = reruns.forked(self, job, earlier, visitor, round=round, candidate=picked, loop=loop)
         return await self._begin(job, visitor, reruns.fork_title(earlier.heading.title, where, options), fork)
 
     async def edit(self, run_id: str, visitor: Visitor, span: int, **change: Any) -> Run:
         """Run again from one step, with its `output`, its `prompt` or its `model` (by name) replaced."""
-        earlier = await self.load(run_id)
-        await self._admit(earlier.heading.workflow, reruns.request_again(self, earlier, {}), visitor)
-        job = await reruns.job_again(self, earlier, visitor)
-        if name := change.get("model"):
-            job, change["model"] = reruns.with_model(self, job, earlier, visitor, name)
-        fork = Fork(earlier.events, step=span, **change)
+        earlier = await self.load(run_id, visitor)
+        job = await self._job_for_a_fork(earlier, visitor, {}, **reruns.as_it_ran(earlier))
+        job, fork = reruns.forked(self, job, earlier, visitor, step=span, **change)
         where = f"at {earlier.trace.spans[span].name}, new {' and '.join(change)}"
         return await self._begin(job, visitor, reruns.fork_title(earlier.heading.title, where), fork)
 
-    async def answer(self, run_id: str, visitor: Visitor, answer: Any) -> Run:
-        """Answer the question that a run waits on. Of several answers, on any replica, one counts."""
+    async def _job_for_a_fork(
+        self, earlier: Progress, visitor: Visitor, options: Mapping[str, Any], **how: Any
+    ) -> Job:
+        name, (entry, started) = earlier.heading.workflow, reruns.entry_of(earlier)
+        request = reruns.request_again(self, earlier, options) if entry.has_engine else None
+        await self._admit(name, request, visitor)
+        if request:
+            return await self.job(name, request, visitor, **how)
+        job = await reruns.job_again(self, earlier, visitor)
+        return replace(job, inputs=job.workflow.inputs_of(started))
+
+    async def answer(self, run_id: str, visitor: Visitor, answer: Any, question: str | None = None) -> Run:
+        """Answer the question with this id, or with none a run's first. Of several answers, one counts."""
         earlier = await self._own(run_id, visitor, "answer")
-        if not (earlier.done and earlier.trace.question):
+        asked = earlier.trace.question
+        if not (earlier.done and asked):
             raise Conflict("This run is not waiting for an answer. It may have been answered already.")
+        # A request that is sent twice, or a form that was left open, must not answer the next question.
+        is_first = all(each.answered is None for each in earlier.trace.resumed)
+        if question != asked.id and not (question is None and is_first):
+            raise Conflict(
+                "This answer was not counted, because it does not name the question that the run now asks.",
+                question=asked.model_dump(mode="json"),
+            )
         job = await reruns.job_again(self, earlier, visitor)
         job.workflow.check_answer(earlier.events, answer)
         return await self._take_up(job, earlier, visitor, answer=answer)
@@ -144,8 +163,8 @@ class Runner:
         return await self._take_up(job, earlier, visitor)
 
     async def _own(self, run_id: str, visitor: Visitor, verb: str) -> Progress:
-        progress = await self.load(run_id)
-        if progress.heading.owner != visitor.owner or progress.heading.label:
+        progress = await self.load(run_id, visitor)
+        if not visitor.owns(progress.heading) or progress.heading.label:
             raise Forbidden(f"Only the visitor who started a run can {verb} it.")
         return progress
 
@@ -170,8 +189,9 @@ class Runner:
         if started and started.forked_from:
             with suppress(NotFound):
                 origin = (await self.load(started.forked_from)).events
-        if started and started.fork and started.fork.model:
-            job, answer["model"] = reruns.with_model(self, job, earlier, visitor, started.fork.model)
+        job, answer["models"] = reruns.with_models(
+            self, job, earlier, visitor, started.fork if started else None
+        )
         if not earlier.saved:
             raise StoreUnavailable("This run was not saved, so it cannot be taken up. Start it again.")
         if not await stored(self.history.store.claim, earlier.heading, patience=30):
@@ -187,8 +207,9 @@ class Runner:
             ready = job.engine.ready(run.wait_for) if job.engine else nullcontext()
             async with self.limits.place(visitor, run.wait_for), ready:
                 listeners = [run.record, *await self._exporters(run.events[:])]
+                save = partial(self.history.save, run)
                 with spending(self.limits.tokens.account(visitor.payer)):
-                    result = await go(listeners=listeners, checkpoint=partial(self.history.save, run))
+                    result = await go(listeners=listeners, checkpoint=save, events_only=True)
             run.output = result.output
 
         run.work = asyncio.create_task(work())
@@ -217,15 +238,18 @@ class Runner:
     def cancel(self, run_id: str, visitor: Visitor) -> bool:
         """Stop a run of this visitor's. Having its link is not enough."""
         run = self._live.get(run_id)
-        return run is not None and run.heading.owner == visitor.owner and run.work.cancel()
+        return run is not None and visitor.owns(run.heading) and run.work.cancel()
 
-    async def follow(self, run_id: str, pause: Callable[[], float] = float) -> AsyncGenerator[Progress, None]:
+    async def follow(
+        self, run_id: str, pause: Callable[[], float] = float, visitor: Visitor = _ANYONE
+    ) -> AsyncGenerator[Progress, None]:
         """A run at each change, to its end. Changes are gathered for `pause()` seconds."""
         if run_id in self._recordings:
             yield self._named(play(*self._recordings[run_id]))
             return
         run = self._live.get(run_id) or self._unsaved.get(run_id)
         async for progress in run.follow(pause) if run else self.history.follow(run_id):
+            self.access.check(progress.heading, visitor)
             if progress.heading.label == RECEIVED:
                 async for grown in self.receiver.follow(run_id):
                     yield grown
@@ -246,9 +270,9 @@ class Runner:
         progress.entry = entry if ours else None
         return progress
 
-    async def load(self, run_id: str) -> Progress:
+    async def load(self, run_id: str, visitor: Visitor = _ANYONE) -> Progress:
         """A run as far as it has come."""
-        async with aclosing(self.follow(run_id)) as updates:
+        async with aclosing(self.follow(run_id, visitor=visitor)) as updates:
             return await anext(updates)
 
     async def delete(self, run_id: str, visitor: Visitor, senders: Iterable[str] = ()) -> None:
@@ -278,9 +302,6 @@ class Runner:
             await stored(self.history.store.purge, patience=60)
             await stored(counters.purge, self.database)
             await stored(holds.purge, self.database)
-            await stored(ratings.purge, self.database, self.settings.retention_days)
-            for entry in self.entries.values():
-                await stored(entry.tidy_up, self, patience=60)
 
     async def close(self) -> None:
         """Stop every run, and save how it ended."""

@@ -1,6 +1,5 @@
 """The ratings that visitors gave to the candidates of rounds."""
 
-import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -53,12 +52,3 @@ def counts(database: Database, owner: str) -> dict[str, int]:
 def delete(database: Database, owner: str, workflow: str) -> None:
     with database.begin() as connection:
         connection.execute(ratings.delete().filter_by(owner=owner, workflow=workflow))
-
-
-def purge(database: Database, retention_days: float) -> None:
-    """A rating holds a copy of what was rated, so it is kept no longer than a run."""
-    if retention_days:
-        with database.begin() as connection:
-            connection.execute(
-                ratings.delete().where(ratings.c.created < time.time() - retention_days * 86_400)
-            )

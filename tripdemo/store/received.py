@@ -63,7 +63,9 @@ class Arrival:
     body: bytes
 
 
-def add(database: Database, sender: str, arrivals: Sequence[Arrival]) -> Counter[str]:
+def add(
+    database: Database, sender: str, arrivals: Sequence[Arrival], term: float | None = None
+) -> Counter[str]:
     """Store what may be stored, in one transaction. Returns how many spans were refused for each reason."""
     packed = [
         (each, hashlib.blake2b(each.body, digest_size=16).hexdigest(), zlib.compress(each.body, 1))
@@ -72,11 +74,13 @@ def add(database: Database, sender: str, arrivals: Sequence[Arrival]) -> Counter
     refused = Counter[str]()
     with database.begin() as connection:
         for first in range(0, len(packed), _AT_ONCE):
-            refused += _add(connection, sender, packed[first : first + _AT_ONCE])
+            refused += _add(connection, sender, packed[first : first + _AT_ONCE], term)
     return refused
 
 
-def _add(connection: sa.Connection, sender: str, packed: list[tuple[Arrival, str, bytes]]) -> Counter[str]:
+def _add(
+    connection: sa.Connection, sender: str, packed: list[tuple[Arrival, str, bytes]], term: float | None
+) -> Counter[str]:
     now, ids = time.time(), {"ids": [each.run for each, _, _ in packed]}
     new = {
         "owner": sender,
@@ -85,7 +89,7 @@ def _add(connection: sa.Connection, sender: str, packed: list[tuple[Arrival, str
         "format_version": FORMAT_VERSION,
         "worker": NO_WORKER,
     }
-    new |= {"created": now, "touched": now}
+    new |= {"created": now, "touched": now, "term": term}
     rows = [new | _heading(each) | {"id": each.run, "status": "running"} for each, _, _ in packed]
     connection.execute(upsert(connection, runs).on_conflict_do_nothing(), rows)
     connection.execute(_LOCK, ids).all()

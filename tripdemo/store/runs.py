@@ -1,6 +1,5 @@
 """Stored runs. Events are appended in batches, each a JSON array, while the run goes on."""
 
-import math
 import os
 import secrets
 import socket
@@ -41,6 +40,7 @@ runs = sa.Table(
     sa.Column("touched", sa.Double, nullable=False),
     sa.Column("payer", sa.String(64), index=True),
     sa.Column("size", sa.BigInteger, nullable=False, server_default="0"),
+    sa.Column("term", sa.Double),  # the seconds for which it is kept once it has finished; null is for ever
 )
 events = sa.Table(
     "events",
@@ -76,6 +76,7 @@ class Heading:
     payer: str | None = None  # whose quota it counts against
     touched: float = field(default=0, compare=False)  # when it was last saved, as it was read
     size: int = field(default=0, compare=False)  # in bytes, as it was read
+    term: float | None = field(default=None, compare=False)  # as it was read
 
 
 def packed(batch: Sequence[Event]) -> dict[int, bytes]:
@@ -86,7 +87,7 @@ def packed(batch: Sequence[Event]) -> dict[int, bytes]:
 class RunStore:
     def __init__(self, database: Database, retention_days: float) -> None:
         self._database = database
-        self._lifetime = retention_days * 86_400 or math.inf
+        self.term = retention_days * 86_400 or None
 
     def append(
         self, heading: Heading, first: int, batch: Sequence[Event], bodies: dict[int, bytes] | None = None
@@ -101,7 +102,9 @@ class RunStore:
         bodies = bodies or packed(batch)
         with self._database.begin() as connection:
             if first == 0:
-                connection.execute(upsert(connection, runs).on_conflict_do_nothing(), row | {"size": 0})
+                connection.execute(
+                    upsert(connection, runs).on_conflict_do_nothing(), row | {"size": 0, "term": self.term}
+                )
             touch = state | {
                 "run": heading.id,
                 "touched": time.time(),
@@ -130,7 +133,7 @@ class RunStore:
     def sizes(self, payer: str | None) -> tuple[int, int]:
         """The bytes of one payer's runs, and of all runs."""
         own = sa.case((runs.c.payer == (payer or ""), runs.c.size), else_=0)
-        sums = sa.select(sa.func.sum(own), sa.func.sum(runs.c.size)).where(runs.c.created >= self._oldest())
+        sums = sa.select(sa.func.sum(own), sa.func.sum(runs.c.size)).where(~_expired())
         with self._database.begin() as connection:
             first, second = connection.execute(sums).one()
         return int(first or 0), int(second or 0)
@@ -187,13 +190,16 @@ class RunStore:
 
     def purge(self) -> None:
         with self._database.begin() as connection:
-            connection.execute(runs.delete().where(runs.c.created < self._oldest()))
-
-    def _oldest(self) -> float:
-        return max(time.time() - self._lifetime, 0)
+            connection.execute(runs.delete().where(_expired()))
 
     def _kept(self) -> sa.Select[Any]:
-        return runs.select().where(runs.c.created >= self._oldest())
+        return runs.select().where(~_expired())
+
+
+def _expired() -> sa.ColumnElement[bool]:
+    """A run that waits or was interrupted has not finished. One from elsewhere cannot go on here."""
+    finished = runs.c.status.in_(["ok", "failed", "cancelled"]) | runs.c.label.is_not(None)
+    return runs.c.term.is_not(None) & finished & (runs.c.touched + runs.c.term < time.time())
 
 
 def _storable(text: str) -> str:
@@ -216,6 +222,7 @@ def _heading(row: sa.Row[Any]) -> Heading:
         row.payer,
         row.touched,
         row.size,
+        row.term,
     )
 
 

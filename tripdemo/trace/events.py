@@ -1,11 +1,11 @@
 """The typed, immutable events that a run emits. Every view and export is a function of these."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, model_validator
 from pydantic.alias_generators import to_camel
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 Status = Literal["ok", "failed", "cancelled", "interrupted", "waiting"]
 
@@ -60,12 +60,34 @@ class Failure(Record):
 class Question(Record):
     """What a waiting run asks of a person."""
 
+    id: str = ""  # an answer names this
     text: str
     reply_schema: dict[str, Any]  # the JSON Schema of an answer
     reply_type: str = ""  # the Python type behind that schema
     step: str  # the name of the Ask
     span: int  # the "ask" span that waits
     data: Any = None  # the values that the question is about
+    changed: tuple[str, ...] = ()  # if it is asked again: what is no longer as it was when it was answered
+
+    @model_validator(mode="after")
+    def _named(self) -> Self:
+        """A question of format 2 goes by its span."""
+        self.__dict__["id"] = self.id or str(self.span)
+        return self
+
+
+class Effect(Record):
+    """A call of a tool with side effects. Unless it is `done`, nobody knows whether it took effect."""
+
+    id: str
+    tool: str
+    path: str  # of the step that made it
+    arguments: dict[str, Any]
+    arguments_shape: Any = None
+    as_given: bool = False  # the arguments are not yet validated, which is all that format 2 has
+    done: bool = False
+    result: Any = None
+    result_shape: Any = None
 
 
 class ForkPoint(Record):
@@ -78,9 +100,12 @@ class ForkPoint(Record):
     nth: int = 0
     replaced: bool = False  # whether `value` takes the place of the step's output or the round's candidate
     value: Any = None
+    shape: Any = None  # of `value`
     prompt: str | None = None
     old_prompt: str | None = None  # the message that `prompt` replaces, if the step has no template
     model: str | None = None
+    guest: bool = False  # it was made by someone other than the owner of the earlier run
+    earlier: tuple["ForkPoint", ...] = ()  # the edits of the forks before it that still hold, oldest first
 
 
 class _Event(Record):
@@ -104,7 +129,8 @@ class RunStarted(_Event):
     settings: dict[str, Any] = {}
     forked_from: str | None = None
     fork: ForkPoint | None = None
-    shapes: dict[str, Any] = Field(default_factory=dict)  # the Python types of inputs that are not plain JSON
+    shapes: dict[str, Any] = Field(default_factory=dict)  # of the inputs that are not plain JSON
+    effects: tuple[Effect, ...] = ()  # those of the runs that this one was forked from
 
 
 class RunResumed(_Event):
@@ -114,9 +140,12 @@ class RunResumed(_Event):
     epoch_ms: float
     answered: int | None = None  # the span whose question `answer` answers
     answer: Any = None
+    shape: Any = None  # of `answer`
 
 
 class RunEnded(_Event):
+    __slots__ = ("reading",)  # no field: what the kit has read of a run that waits, while it is in memory
+
     type: Literal["run_ended"] = "run_ended"
     status: Status
     output: Any = None
@@ -137,6 +166,8 @@ class SpanStarted(_SpanEvent):
     item: int | None = None  # of the innermost map, from 0
     input_hash: str | None = None
     edited: bool = False  # a fork changed its output, prompt or model
+    # Hashes of what `inputs` does not show: the state of a foreign object, or all that an answer is for.
+    seals: dict[str, str] | None = None
 
 
 class SpanResumed(_SpanEvent):
@@ -152,7 +183,7 @@ class SpanEnded(_SpanEvent):
     writes: dict[str, Any] = {}  # what a step itself put into the scope
     usage: Usage | None = None
     error: Failure | None = None
-    shape: Any = None  # the Python types of its result, where that is not plain JSON
+    shape: Any = None  # of its result: what makes it again, where that is not plain JSON
 
 
 class VoteCast(_SpanEvent):
@@ -203,6 +234,7 @@ class Revised(_SpanEvent):
     type: Literal["revised"] = "revised"
     before: Any = None
     after: Any = None
+    shape: Any = None  # of a picked `after`
     picked: bool = False  # by the person who forked the run, just before this round's vote
 
 
@@ -245,10 +277,11 @@ class Remembered(_SpanEvent):
 
 
 class EffectMarked(_SpanEvent):
-    """A tool with side effects began, stopped of its own accord, or was refused a second try."""
+    """A tool with side effects began, refused the call itself, or was spared by an earlier `effect`."""
 
     type: Literal["effect_marked"] = "effect_marked"
-    state: Literal["began", "stopped", "declined"]
+    state: Literal["began", "stopped", "reused"]
+    effect: Effect | None = None
 
 
 class Noted(_SpanEvent):

@@ -28,7 +28,7 @@ from tripdemo.trace.events import (
     TextStreamed,
     Usage,
 )
-from tripdemo.trace.shapes import jsonable as jsonable
+from tripdemo.trace.showing import jsonable as jsonable
 
 Listener = Callable[[Event], object]
 
@@ -68,18 +68,22 @@ def _all_fields(kind: type[Event]) -> set[str]:
 class Recorder:
     """Numbers, times and keeps one run's events. Listeners are called in order, from any thread.
 
-    The events of a resumed run go on from the `earlier` ones.
+    The events of a resumed run go on from the `earlier` ones, and its spans from the number `last_span`.
     """
 
-    def __init__(self, listeners: Iterable[Listener] = (), earlier: Sequence[Event] = ()) -> None:
+    def __init__(
+        self, listeners: Iterable[Listener] = (), earlier: Sequence[Event] = (), last_span: int = 0
+    ) -> None:
         self.events: list[Event] = list(earlier)
         self.ended = False
-        last_span = max((event.span for event in earlier if isinstance(event, SpanStarted)), default=0)
         self.span_ids = itertools.count(last_span + 1)
         self._numbers = itertools.count(earlier[-1].seq + 1 if earlier else 0)
         self._listeners = tuple(listeners)
-        self._began = time.perf_counter() - max((event.at for event in earlier), default=0) / 1000
+        self._began = time.perf_counter() - (earlier[-1].at if earlier else 0) / 1000
         self._lock = threading.RLock()
+
+    def now(self) -> float:
+        return int((time.perf_counter() - self._began) * 1e6) / 1000
 
     def add(self, event: Event) -> None:
         """Takes an event that nobody else holds, and stamps it: a copy would cost a fifth of a run's CPU."""
@@ -88,7 +92,7 @@ class Recorder:
                 return
             fields = event.__dict__
             fields["seq"] = next(self._numbers)
-            fields["at"] = int((time.perf_counter() - self._began) * 1e6) / 1000
+            fields["at"] = event.at or self.now()
             # A set of its own would be half of an event's memory, and one more object for the collector.
             object.__setattr__(event, "__pydantic_fields_set__", _all_fields(type(event)))
             self.events.append(event)
@@ -119,6 +123,7 @@ class OpenSpan:
     candidate: Any = None  # what the innermost loop is judging
     output: Any = None
     usage: Usage | None = None
+    calls = 0  # on a step: the model calls that have been recorded in it
     shape: Any = None
     opening: InSpan | None = None
     silent = False  # it ended before the run was resumed, so it has nothing to add
@@ -196,6 +201,8 @@ def span(
     """Record a `with` block as a child of the running span."""
     parent = current()
     opened = OpenSpan(parent)
+    if kind == "chat" and parent.step:
+        parent.step.calls += 1
     if parent.recorder is not None:
         opened.id, opened.node = next(parent.recorder.span_ids), node or parent.node
         opened.opening = SpanStarted(
@@ -215,9 +222,9 @@ def each_jsonable(values: Mapping[str, Any]) -> dict[str, Any]:
     return {key: jsonable(value) for key, value in values.items()}
 
 
-def within(suffix: str = "") -> OpenSpan:
-    """A part of the running span, for a `with` block. The paths of its steps carry `suffix`."""
-    outer = current()
+def within(suffix: str = "", *, of: OpenSpan | None = None) -> OpenSpan:
+    """A part of a span, by default the running one, for a `with` block. Its steps' paths carry `suffix`."""
+    outer = of or current()
     part = OpenSpan(outer)
     part.id, part.path, part.silent, part.said = outer.id, outer.path + suffix, outer.silent, outer.said
     return part

@@ -1,62 +1,43 @@
-"""Values to JSON and back. A value's shape is what its JSON lacks: the Python types in it.
+"""Making a value from its JSON and its shape, which says what that JSON lacks.
 
-A shape is None for plain JSON, a class's name, or a dict that describes a container. A name is only ever
-looked up among the classes already loaded, so events cannot make a program import anything.
+A shape is None for plain JSON, or what `exact` recorded. A *loose* shape only names the types in a value,
+and the JSON is validated as those. It serves for JSON that a person edited, and for formats 1 and 2.
 """
 
 import dataclasses
-import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache
 from typing import Any, cast
-from weakref import WeakValueDictionary
 
 from pydantic import BaseModel, PydanticUserError, TypeAdapter
-from pydantic_core import to_jsonable_python
 
-_PLAIN = frozenset({str, int, bool, type(None)})
-_CONTAINERS: dict[str, type] = {kind.__name__: kind for kind in (list, tuple, set, frozenset)}
-_seen: WeakValueDictionary[str, type] = WeakValueDictionary()
+from tripdemo.trace.classes import class_name, class_named
+from tripdemo.trace.exact import exact
+from tripdemo.trace.restoring import COLLECTIONS, restore
+from tripdemo.trace.showing import SCALARS, jsonable
 
 
 class Unrestorable(ValueError):
-    """The JSON does not hold enough to make the value again."""
+    """The events do not hold enough to make the value again."""
 
 
-def jsonable(value: Any) -> Any:
-    """A JSON copy of `value`, so that later changes to it cannot reach an event."""
-    if type(value) in _PLAIN:
-        return value
-    try:
-        return to_jsonable_python(value, by_alias=True, inf_nan_mode="strings", fallback=repr)
-    except ValueError:  # a cycle, or bytes that are not text
-        return repr(value)
+def is_loose(shape: Any) -> bool:
+    return shape is not None and not (isinstance(shape, dict) and ("exact" in shape or "lost" in shape))
 
 
-def class_name(kind: type) -> str:
-    name = f"{kind.__module__}:{kind.__qualname__}"
-    _seen[name] = kind
-    return name
+def is_lost(shape: Any) -> bool:
+    return isinstance(shape, dict) and "lost" in shape
 
 
-def class_named(name: str) -> type | None:
-    if name in _seen:
-        return _seen[name]
-    module, _, path = name.partition(":")
-    found: Any = sys.modules.get(module)
-    for part in path.split("."):
-        found = getattr(found, "__dict__", {}).get(part)
-    return found if isinstance(found, type) else None
-
-
-def shape_of(value: Any, depth: int = 32) -> Any:
+def loose_shape(value: Any, depth: int = 32) -> Any:
     kind = type(value)
-    if kind in _PLAIN or (kind is float and value - value == 0):
+    if kind in SCALARS or (kind is float and value - value == 0):
         return None
     if kind is float:  # JSON has no infinity or NaN
         return {"of": "float", "items": repr(value)}
     if depth and kind in (list, tuple, set, frozenset):
-        items = [shape_of(item, depth - 1) for item in value]
+        items = [loose_shape(item, depth - 1) for item in value]
         if items and items.count(items[0]) < len(items):
             return {"of": kind.__name__, "items": items}
         each = items[0] if items else None
@@ -67,14 +48,14 @@ def shape_of(value: Any, depth: int = 32) -> Any:
             return {
                 "of": "pairs",
                 "items": [
-                    [*jsonable({key: 0}), jsonable(key), shape_of(key), shape_of(item, depth - 1)]
+                    [*jsonable({key: 0}), jsonable(key), loose_shape(key), loose_shape(item, depth - 1)]
                     for key, item in value.items()
                 ],
             }
-        inner = {key: shape for key, item in value.items() if (shape := shape_of(item, depth - 1))}
+        inner = {key: shape for key, item in value.items() if (shape := loose_shape(item, depth - 1))}
         return {"of": "dict", "items": inner} if inner else None
     fields = _untyped(cast(type, kind))
-    loose = {key: shape for key in fields if (shape := shape_of(getattr(value, key), depth - 1))}
+    loose = {key: shape for key in fields if (shape := loose_shape(getattr(value, key), depth - 1))}
     return {"of": class_name(kind), "items": loose} if loose else class_name(kind)
 
 
@@ -87,8 +68,10 @@ def _untyped(kind: type) -> tuple[str, ...]:
 
 def rebuilt(data: Any, shape: Any) -> Any:
     """The value that had this JSON and this shape."""
+    if is_lost(shape):
+        raise Unrestorable("It was not recorded whole.")
     try:
-        return _rebuilt(data, shape)
+        return _rebuilt(data, shape) if shape is None or is_loose(shape) else restore(shape["exact"])
     except (ValueError, TypeError, LookupError, AttributeError, PydanticUserError) as error:
         raise Unrestorable(str(error)) from error
 
@@ -97,15 +80,14 @@ def _rebuilt(data: Any, shape: Any) -> Any:
     if shape is None:
         return jsonable(data)
     if isinstance(shape, str):
-        if (kind := class_named(shape)) is None:
-            raise LookupError(f"{shape} is not loaded")
+        kind = class_named(shape)
         if issubclass(kind, BaseModel | Mapping) or dataclasses.is_dataclass(kind):
             return from_json(_adapter(kind), data)
         return _adapter(cast(type, kind)).validate_python(data)
     of, items = shape["of"], shape.get("items")
-    if of in _CONTAINERS:
+    if of in COLLECTIONS:
         shapes = [shape["each"]] * len(data) if items is None else items
-        return _CONTAINERS[of](_rebuilt(*pair) for pair in zip(data, shapes, strict=True))
+        return COLLECTIONS[of](_rebuilt(*pair) for pair in zip(data, shapes, strict=True))
     if of == "float":
         return float(items)
     if of == "dict":
@@ -117,7 +99,13 @@ def _rebuilt(data: Any, shape: Any) -> Any:
 
 
 def from_json(adapter: TypeAdapter[Any], data: Any) -> Any:
-    """Not strict, since JSON has no tuple, set or date to offer a strict model."""
+    """Not strict, since JSON has no tuple, set or date to offer a strict model.
+
+    A value that is already of the type is not validated a second time.
+    """
+    if exact(data).shape is not None:
+        with suppress(ValueError):
+            return adapter.validate_python(data, strict=False, by_alias=True, by_name=True)
     return adapter.validate_python(jsonable(data), strict=False, by_alias=True, by_name=True)
 
 

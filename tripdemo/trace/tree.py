@@ -6,23 +6,19 @@ from typing import Any, Literal, TypeVar
 
 from tripdemo.trace.events import (
     Abstained,
-    EffectMarked,
     Event,
     Failure,
     JournalEntry,
     ModelChosen,
     Question,
     Record,
-    Remembered,
     RunEnded,
     RunResumed,
     RunStarted,
     SpanEnded,
     SpanEvent,
-    SpanResumed,
     SpanStarted,
     Status,
-    TextStreamed,
     Usage,
 )
 
@@ -60,6 +56,11 @@ class Span:
             return None
         writes = self.ended.writes
         return next(iter(writes.values())) if len(writes) == 1 else writes or self.ended.output
+
+    @property
+    def is_call(self) -> bool:
+        """Whether a model was called here. A fork also shows the calls that it reused, which cost nothing."""
+        return self.started.kind == "chat" and not self.started.reused
 
     @property
     def usage(self) -> Usage | None:
@@ -101,12 +102,17 @@ class Trace:
         self.spans: dict[int, Span] = {}
         self.roots: list[Span] = []
         self.duration_ms = 0.0
+        self._running: set[Span] = set()
         self.extend(events)
 
     @property
     def question(self) -> Question | None:
         """What the run waits for now, if it does."""
         return self.ended.question if self.ended else None
+
+    @property
+    def reused_steps(self) -> int:
+        return sum(span.started.reused for span in self.spans.values() if span.started.node)
 
     @property
     def origin_ms(self) -> float | None:
@@ -117,37 +123,42 @@ class Trace:
 
     def extend(self, events: Iterable[Event]) -> None:
         for event in events:
-            self.duration_ms = max(self.duration_ms, event.at)
-            if isinstance(event, RunStarted):
-                self.started = event
-            elif isinstance(event, RunEnded):
-                self.ended = event
-                self._settle(event.status)
-            elif isinstance(event, RunResumed):
-                self.ended = None
-                self.resumed.append(event)
-                self._settle("waiting")
-            elif isinstance(event, SpanStarted):
+            if event.at > self.duration_ms:
+                self.duration_ms = event.at
+            # By `type`, since isinstance is slow on pydantic's classes and a resumed run reads them all.
+            if event.type == "span_started":
                 parent = None if event.parent is None else self.spans.get(event.parent)
                 self.spans[event.span] = opened = Span(event, parent)
                 (parent.children if parent else self.roots).append(opened)
+                self._running.add(opened)
+            elif event.type == "run_started":
+                self.started = event
+            elif event.type == "run_ended":
+                self.ended = event
+                self._settle(event.status)
+            elif event.type == "run_resumed":
+                self.ended = None
+                self.resumed.append(event)
+                self._settle("waiting")
             elif span := self.spans.get(event.span):
-                if isinstance(event, SpanEnded):
+                if event.type == "span_ended":
                     span.ended, span.status = event, event.status
-                elif isinstance(event, TextStreamed):
+                    self._running.discard(span)
+                elif event.type == "text_streamed":
                     span.streamed += event.text
-                elif isinstance(event, SpanResumed):
+                elif event.type == "span_resumed":
                     _reopen(span)
-                elif isinstance(event, Remembered | EffectMarked):
+                    self._running.add(span)
+                elif event.type == "remembered" or event.type == "effect_marked":
                     span.journal.append(event)
                 else:
                     span.events.append(event)
 
     def _settle(self, status: Status) -> None:
-        for span in self.spans.values():
-            if span.status == "running":
-                span.status = "cancelled" if status == "cancelled" else "interrupted"
-            elif span.status == "waiting" and status in ("ok", "cancelled"):
+        while self._running:
+            self._running.pop().status = "cancelled" if status == "cancelled" else "interrupted"
+        for span in self.spans.values() if status in ("ok", "cancelled") else ():
+            if span.status == "waiting":
                 span.status = "cancelled"
 
     def walk(self) -> Iterator[Span]:
@@ -156,7 +167,7 @@ class Trace:
 
     def totals(self) -> Totals:
         used = [span.usage for span in self.spans.values() if span.usage]
-        calls = [span for span in self.spans.values() if span.started.kind == "chat"]
+        calls = [span for span in self.spans.values() if span.is_call]
         return Totals(
             spans=len(self.spans),
             model_calls=len(calls),

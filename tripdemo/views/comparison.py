@@ -6,7 +6,7 @@ from itertools import zip_longest
 from typing import Any
 
 from tripdemo.trace import Trace
-from tripdemo.views.differences import fields
+from tripdemo.views.differences import fields, in_words
 from tripdemo.views.naming import candidate_name
 from tripdemo.views.panel import Candidates, Panel, render
 from tripdemo.views.progress import status_line
@@ -47,6 +47,7 @@ def compare(a: Trace, b: Trace, panels: Sequence[Panel | None] = (None, None)) -
         runs=runs,
         statuses={name: status_line(trace, found[name]) for name, trace in runs.items()},
         summary=[*endings, *_verdicts(shown), *_rows(_totals(a), _totals(b))],
+        edits=_rows(_edits(a), _edits(b)),
         settings=_sorted(_settings(a), _settings(b)),
         inputs=_sorted(*(fields(t.started.inputs) if t.started and t.started.inputs else {} for t in (a, b))),
         results=_sorted(_result(a), _result(b)),
@@ -133,8 +134,29 @@ def _totals(trace: Trace) -> dict[str, str]:
         "model calls": str(spent.calls),
         "input tokens": spent.input_tokens,
         "output tokens": spent.output_tokens,
-        "reused steps": f"{sum(span.started.reused for span in trace.spans.values()):,}",
+        "reused steps": f"{trace.reused_steps:,}",
     }
+
+
+def _edits(trace: Trace) -> dict[str, str]:
+    """What was changed by hand in a fork, and in the forks before it."""
+    point, edits = trace.started.fork if trace.started else None, {}
+    applied = {span.started.path for span in trace.spans.values() if span.started.edited}
+    for edit in (*point.earlier, point) if point else ():
+        step = edit.node.rpartition("/")[2]
+        if edit.prompt:
+            edits[f"{step} › prompt"] = edit.prompt
+        if edit.model:
+            edits[f"{step} › model"] = edit.model
+        if edit.replaced and not edit.round and edit.path in applied:
+            edits[f"{edit.path.partition('/')[2] or step} › output"] = clip(in_words(edit.value), 500)
+    for span in trace.spans.values():
+        for event in span.events:
+            if event.type == "revised" and event.picked:
+                edits[f"{span.name}, round {event.round} › candidate"] = candidate_name(
+                    event.after, Candidates()
+                )
+    return edits
 
 
 def _settings(trace: Trace) -> dict[str, str]:

@@ -10,7 +10,7 @@ from tripdemo.views.naming import culprit, step_name
 from tripdemo.views.panel import Panel, render
 from tripdemo.views.rounds import Contest, contests
 from tripdemo.views.spans import critical_path
-from tripdemo.views.usage import is_call, spending
+from tripdemo.views.usage import spending
 from tripdemo.views.words import clip, count, duration, listing, sentence
 
 _MOST = 40
@@ -26,7 +26,7 @@ def explain_panel(trace: Trace, found: list[Contest], critical: dict[int, float]
     calls: dict[str, list[Span]] = {}
     if trace.ended:
         for span in trace.spans.values():
-            if span.usage or is_call(span):
+            if span.usage or span.is_call:
                 calls.setdefault(span.actor or span.name, []).append(span)
     settings = trace.started.settings if trace.started else {}
     html = render(
@@ -64,7 +64,7 @@ def _points(trace: Trace, found: list[Contest], waits: list[tuple[str, float]]) 
 def _fork(trace: Trace) -> Iterator[Point]:
     if trace.started is None or not trace.started.forked_from:
         return
-    reused = sum(span.started.reused for span in trace.spans.values())
+    reused = trace.reused_steps
     text = f"This run is a fork: it reused {count(reused, 'step')} of an earlier run, with no new call."
     if (fork := trace.started.fork) and fork.round is None:
         edits = {"output": fork.replaced, "prompt": fork.prompt is not None, "model": fork.model is not None}
@@ -115,7 +115,7 @@ def _money(trace: Trace) -> str:
     costs: dict[str, float] = {}
     for span in trace.spans.values():
         if span.usage and span.usage.cost_usd:
-            name = span.parent.name if span.parent and is_call(span) else span.name
+            name = span.parent.name if span.parent and span.is_call else span.name
             costs[name] = costs.get(name, 0) + span.usage.cost_usd
     text += f" The cost was {spent.cost}"
     if len(costs) > 1:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from tripdemo.flow.past import path_of
+from tripdemo.flow.replay.past import path_of
 from tripdemo.trace import Node, Span, Trace
 from tripdemo.trace.events import Abstained, ModelChosen, Revised, RoundDecided, VoteCast, VotesTallied
 from tripdemo.views.naming import candidate_name

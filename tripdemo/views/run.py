@@ -132,5 +132,5 @@ def _facts(trace: Trace) -> list[str]:
         facts.append("tokens unknown" if spent.tokens == "unknown" else f"{spent.tokens} tokens")
         facts.append("cost unknown" if spent.cost == "unknown" else spent.cost)
     if trace.started.forked_from:
-        facts.append(f"a fork, {count(sum(s.started.reused for s in trace.spans.values()), 'step')} reused")
+        facts.append(f"a fork, {count(trace.reused_steps, 'step')} reused")
     return facts

@@ -18,12 +18,8 @@ class Spending:
     cost: str
 
 
-def is_call(span: Span) -> bool:
-    return span.started.kind == "chat"
-
-
 def spending(spans: Iterable[Span]) -> Spending:
-    counted = [span for span in spans if span.usage or is_call(span)]
+    counted = [span for span in spans if span.usage or span.is_call]
     if not counted:
         return Spending(0, "none", "none", "none", "none")
     # In an imported trace a call may wrap another that holds its usage.
@@ -33,7 +29,7 @@ def spending(spans: Iterable[Span]) -> Spending:
     made = [usage.output_tokens for usage in used]
     estimated = any(usage.estimated for usage in used)
     return Spending(
-        calls=sum(map(is_call, counted)),
+        calls=sum(span.is_call for span in counted),
         input_tokens=_total(given, _whole),
         output_tokens=_total(made, _whole),
         tokens=_total(given + made, _whole),

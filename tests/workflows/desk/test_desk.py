@@ -9,7 +9,6 @@ from tripdemo.errors import NotFound
 from tripdemo.gate import GateSettings
 from tripdemo.models import Engines
 from tripdemo.store import Database
-from tripdemo.workflows.desk import tables as rows
 from tripdemo.workflows.desk.clerk import Clerk
 from tripdemo.workflows.desk.desk import Desk
 from tripdemo.workflows.desk.tables import AlreadyDecided, AlreadyRefunded, Ledger
@@ -20,14 +19,14 @@ LARGE = refund("Refund order 4711 in full.", "4711", 49_900)
 
 @pytest.fixture
 def desk(database):
-    return Desk(Ledger(database, "ann", 30))
+    return Desk(Ledger(database, "ann"))
 
 
 @pytest.fixture
 def replica(database):
     """The same visitor's desk, through connections of its own."""
     other = Database(database._settings)
-    yield Desk(Ledger(other, "ann", 30))
+    yield Desk(Ledger(other, "ann"))
     other.close()
 
 
@@ -112,17 +111,15 @@ async def test_each_visitor_has_a_ledger_of_their_own(desk, database):
     assert other.refunds() == {"4712": 1999}
 
 
-async def test_rows_expire_with_the_retention_setting(desk, database, monkeypatch):
+async def test_no_row_expires_so_an_order_is_never_refunded_twice(desk, monkeypatch):
     desk.book("run", "Tuscany", 100)
     await execute(desk, refund())
     await execute(desk, LARGE)
-    later, for_ever = time.time() + 31 * 86_400, Desk(Ledger(database, "ann", 0))
+    later = time.time() + 400 * 86_400
     monkeypatch.setattr(time, "time", lambda: later)
-    assert (len(desk.orders()), desk.refunds(), desk.queue()) == (2, {}, [])
-    assert (await execute(desk, refund("Refund €5 on order 4712.", cents=500))).executed
-    assert (len(for_ever.orders()), len(for_ever.queue())) == (3, 1)
-    rows.purge(database, 30)
-    assert (len(for_ever.orders()), for_ever.refunds(), for_ever.queue()) == (2, {"4712": 500}, [])
+    assert (len(desk.orders()), desk.refunds(), len(desk.queue())) == (3, {"4712": 1999}, 1)
+    with pytest.raises(AlreadyRefunded):
+        await execute(desk, refund("Refund €5 on order 4712.", cents=500))
 
 
 def pay(order, cents):

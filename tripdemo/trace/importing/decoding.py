@@ -8,29 +8,18 @@ import zlib
 from collections.abc import Iterator
 from typing import Any
 
-from charset_normalizer import from_bytes
-
 from tripdemo.errors import InvalidRequest
 from tripdemo.trace.importing.limits import MAX_BYTES, MAX_CONTAINERS, MAX_EVENTS, check_count, check_size
+from tripdemo.trace.text import text_of
 
 # Joined files keep their byte order marks, and pasted ones their code fences and comment lines.
 _BETWEEN = re.compile(r"(?:[\s,\ufeff\x00\x1a\x1e]+|(?:```|//|#).*)*+")
-# JSON is mostly punctuation, which by the library's own threshold is too messy to be text.
-_ENCODINGS: dict[str, Any] = {
-    "cp_isolation": [
-        "utf_8",
-        "cp1252",
-        *(f"utf_{bits}{end}" for bits in (16, 32) for end in ("", "_le", "_be")),
-    ],
-    "threshold": 1.0,
-    "preemptive_behaviour": False,
-}
 _DECODER = json.JSONDecoder(strict=False)
 
 
 def documents(data: bytes) -> Iterator[Any]:
     """One document, JSON Lines, or indented documents one after another."""
-    text = data.decode(getattr(from_bytes(data, **_ENCODINGS).best(), "encoding", "utf_8"), "replace")
+    text = text_of(data)
     position, count = _skip(text, 0), 0
     if not text.strip("\ufeff \t\r\n"):
         raise InvalidRequest("This is not a trace: the file is empty.")

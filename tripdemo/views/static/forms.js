@@ -91,7 +91,7 @@ class Prompt {
   draw() {
     const { shown, host, replay } = this.viewer;
     const resumable = Boolean(host && shown.can?.resume);
-    const key = `${shown.run} ${shown.question} ${resumable} ${shown.can?.answer?.span}`;
+    const key = `${shown.run} ${shown.question} ${resumable} ${shown.can?.answer?.id}`;
     this.element.hidden = replay.active || !(shown.question || resumable);
     if (key === this.key) return;
     this.key = key;
@@ -99,8 +99,8 @@ class Prompt {
     if (shown.question) {
       this.element.innerHTML = shown.question;
       if (!host || !shown.can?.answer) return;
-      const { fields, span } = shown.can.answer;
-      this.element.append(buildForm(fields, "Send the answer", (typed) => host.send({ action: "answer", span, typed })));
+      const { fields, id } = shown.can.answer;
+      this.element.append(buildForm(fields, "Send the answer", (typed) => host.send({ action: "answer", question: id, typed })));
     } else if (resumable) {
       const about = h("p.td-muted", {}, "Go on from where it ended. No finished step or model call is repeated.");
       this.element.replaceChildren(buildForm([], "Resume", () => host.send({ action: "resume" })), about);

@@ -151,7 +151,7 @@ function describeNode(node) {
 /** Tokens and money of `span` and all below it. It agrees with usage.py. */
 function usageOf(span) {
   const used = [];
-  const counts = (each) => each.usage || each.kind === "chat";
+  const counts = (each) => each.usage || (each.kind === "chat" && !each.reused);
   for (const stack = [span]; stack.length; ) {
     const next = stack.pop();
     if (next.usage || (counts(next) && !next.children.some(counts))) used.push(next.usage ?? {});

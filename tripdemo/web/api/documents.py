@@ -10,7 +10,7 @@ from fastapi import Request, Response
 from fastapi.responses import StreamingResponse
 
 from tripdemo.errors import NotFound, RateLimited
-from tripdemo.runs import Progress, Runner
+from tripdemo.runs import Progress, Runner, Visitor
 from tripdemo.runs.freeing import free_promptly
 from tripdemo.runs.history import LARGE_BYTES, stored
 from tripdemo.store import StoreUnavailable
@@ -39,16 +39,18 @@ class Documents:
         headers = {"X-Content-Type-Options": "nosniff"}
         if filename:
             headers["Content-Disposition"] = f'attachment; filename="{filename}"'
-        ASKER.set(payer := visitor_of(request).payer)
+        visitor = visitor_of(request)
+        ASKER.set(payer := visitor.payer)
         if (heading := await self._if_large(run_id)) is None:
-            progress = await self._runner.load(run_id)
+            progress = await self._runner.load(run_id, visitor)
             text = await asyncio.to_thread(lambda: "".join(write(progress)))
             return Response(text, media_type=media_type, headers=headers)
+        self._runner.access.check(heading, visitor)
         if self._waiting[payer] >= MOST_WAITING:
             raise RateLimited(f"You are already waiting for {MOST_WAITING} large downloads.", retryAfter=5)
         self._waiting[payer] += 1
         try:
-            chunks = await self._made(heading, write)
+            chunks = await self._made(heading, write, visitor)
         finally:
             self._waiting -= Counter([payer])
         return StreamingResponse(map(zlib.decompress, chunks), media_type=media_type, headers=headers)
@@ -61,12 +63,12 @@ class Documents:
                     return heading
         return None
 
-    async def _made(self, heading: Heading, write: Writer) -> list[bytes]:
+    async def _made(self, heading: Heading, write: Writer, visitor: Visitor) -> list[bytes]:
         key = (heading.id, heading.touched, heading.status, write)
         if key not in self._kept:
             async with self._making:
                 if key not in self._kept:
-                    progress = await self._runner.load(heading.id)
+                    progress = await self._runner.load(heading.id, visitor)
                     free_promptly(progress.trace)
                     self._kept[key] = await in_turn(lambda: list(_zipped(write(progress))))
         self._kept.move_to_end(key)

@@ -16,7 +16,7 @@ from fastapi.responses import StreamingResponse
 from tripdemo import views
 from tripdemo.errors import TripdemoError
 from tripdemo.evals.ratings import ratings_of
-from tripdemo.runs import Progress, Runner
+from tripdemo.runs import Progress, Runner, Visitor
 from tripdemo.runs.history import stored
 from tripdemo.turns import ASKER, in_turn
 from tripdemo.views.frames import frames
@@ -64,8 +64,8 @@ class Streams:
         shared = sum(min(cost, _USUAL_COST) for cost in self._costs.values())
         return min(max(own, shared) / _SHARE_OF_TIME, _LONGEST_PAUSE)
 
-    async def follow(self, run_id: str, payer: str | None) -> AsyncIterator[str]:
-        ASKER.set(payer)
+    async def follow(self, run_id: str, visitor: Visitor) -> AsyncIterator[str]:
+        ASKER.set(visitor.payer)
         turn = object()
         self._costs[turn] = 0
         sent: dict[str, Any] = {}
@@ -77,7 +77,7 @@ class Streams:
             return message
 
         try:
-            updates = self._runner.follow(run_id, lambda: self.pause(self._costs[turn]))
+            updates = self._runner.follow(run_id, lambda: self.pause(self._costs[turn]), visitor)
             async with aclosing(updates):
                 async for progress in updates:
                     began, is_small = time.perf_counter(), len(progress.trace.spans) < _MANY_SPANS
@@ -111,35 +111,38 @@ def _comparison(first: Progress, second: Progress) -> dict[str, Any]:
 def routes(runner: Runner) -> APIRouter:
     router, streams = new_router(), Streams(runner)
 
+    async def load(request: Request, run_id: str) -> Progress:
+        return await runner.load(run_id, visitor_of(request))
+
     async def made(request: Request, make: Callable[..., Any], *arguments: Any) -> Response:
         ASKER.set(visitor_of(request).payer)
         return _json(await in_turn(lambda: pack(make(*arguments))))
 
     @router.get("/viewer/runs/{run_id}/stream")
     async def stream(request: Request, run_id: str) -> Response:
-        messages = streams.follow(run_id, visitor_of(request).payer)
+        messages = streams.follow(run_id, visitor_of(request))
         return StreamingResponse(messages, 200, _STREAM_HEADERS, "text/event-stream")
 
     @router.get("/viewer/runs/{run_id}/frames")
     async def replay(request: Request, run_id: str) -> Response:
-        progress = await runner.load(run_id)
+        progress = await load(request, run_id)
         return await made(request, frames, progress.trace, panel_maker(progress))
 
     @router.get("/viewer/runs/{run_id}/comparison")
     async def comparison(request: Request, run_id: str, other: str) -> Response:
-        return await made(request, _comparison, await runner.load(other), await runner.load(run_id))
+        return await made(request, _comparison, await load(request, other), await load(request, run_id))
 
     @router.get("/viewer/runs/{run_id}/fork")
     async def fork(request: Request, run_id: str, loop: str = "", round: str = "") -> Response:
-        return await made(request, fork_form, runner, await runner.load(run_id), loop, round)
+        return await made(request, fork_form, runner, await load(request, run_id), loop, round)
 
     @router.get("/viewer/runs/{run_id}/edit")
     async def edit(request: Request, run_id: str, span: int) -> Response:
-        return await made(request, edit_form, runner, await runner.load(run_id), visitor_of(request), span)
+        return await made(request, edit_form, runner, await load(request, run_id), visitor_of(request), span)
 
     @router.get("/viewer/runs/{run_id}/ratings")
     async def ratings(request: Request, run_id: str) -> Response:
-        trace, owner = (await runner.load(run_id)).trace, visitor_of(request).owner or ""
+        trace, owner = (await load(request, run_id)).trace, visitor_of(request).owner or ""
         return _json(pack(await stored(ratings_of, runner.database, owner, trace)))
 
     return router

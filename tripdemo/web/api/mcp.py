@@ -50,9 +50,10 @@ def _of_any_workflow(runner: Runner, entry: Entry) -> list[Tool]:
         run = await runner.start(entry.name, runner.read(entry.name, inputs), visitor_of(request))
         return await body_of(run, spread=False)
 
-    async def answer_run(run_id: str, answer: Any, request: gr.Request) -> dict[str, Any]:
-        """Answer the question of a run whose status is "waiting"."""
-        return await body_of(await runner.answer(run_id, visitor_of(request), answer), spread=False)
+    async def answer_run(run_id: str, answer: Any, request: gr.Request, question: str = "") -> dict[str, Any]:
+        """Answer a run whose status is "waiting". `question` is the `id` of its question."""
+        run = await runner.answer(run_id, visitor_of(request), answer, question or None)
+        return await body_of(run, spread=False)
 
     schema = json.dumps(entry.request.model_json_schema() if entry.request else {})
     run_workflow.__doc__ = f"Run {entry.name}. {entry.about} The inputs have this JSON schema: {schema}"

@@ -1,21 +1,19 @@
 """`POST /v1/traces`: an OTLP/HTTP receiver, and who may send to it."""
 
 import asyncio
-import hashlib
-import hmac
-import ipaddress
 import logging
 from collections import Counter
 from typing import TYPE_CHECKING, Any
-from urllib.parse import unquote, urlsplit
 
 from fastapi import APIRouter, Request, Response
 from starlette.requests import ClientDisconnect
 
 from tripdemo.errors import InvalidRequest, TooLarge, TripdemoError
 from tripdemo.runs import Runner
+from tripdemo.runs.access import LOOPBACK
 from tripdemo.runs.received import MAX_REQUEST_BYTES
 from tripdemo.settings import Settings
+from tripdemo.web.server.visitors import caller_of
 
 if TYPE_CHECKING:
     from google.protobuf.message import Message
@@ -23,10 +21,8 @@ if TYPE_CHECKING:
 PATH = "/v1/traces"
 PROTOBUF, JSON = "application/x-protobuf", "application/json"
 
-_LOOPBACK = "otlp:loopback"
 _AT_ONCE = 8  # bodies in memory
 _UPLOAD_SECONDS = 30
-_FORWARDED = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
 # Each HTTP status with its google.rpc.Code, and what it means here.
 _FAILURES = {
     400: (3, "The body cannot be decoded."),
@@ -47,46 +43,10 @@ class _Refused(TripdemoError):
     """Its status is in its details."""
 
 
-def readable_owners(request: Any, settings: Settings, token: str = "") -> list[str]:
-    """The senders whose traces a visitor may list and delete: all on loopback, else the one with `token`."""
-    if _is_local(request, settings):
-        return [_LOOPBACK, *map(_owner, _tokens(settings))]
-    return [owner] if (owner := _holder(token, settings)) else []
-
-
-def _tokens(settings: Settings) -> list[str]:
-    return settings.otlp_token.get_secret_value().replace(",", " ").split() if settings.otlp_token else []
-
-
-def _owner(token: str) -> str:
-    return f"otlp:{hashlib.sha256(token.encode(errors='replace')).hexdigest()[:40]}"
-
-
-def _holder(token: str, settings: Settings) -> str | None:
-    given = _owner(token.strip().removeprefix("Bearer ").strip())
-    return given if any(hmac.compare_digest(given, _owner(known)) for known in _tokens(settings)) else None
-
-
-def _is_local(request: Any, settings: Settings) -> bool:
-    """A proxy, a share link and a web page connect from loopback too, but their headers tell."""
-    headers = {name.lower(): value for name, value in dict(request.headers).items()}
-    if settings.space_host or not request.client or any(name in headers for name in _FORWARDED):
-        return False
-    try:
-        named = [urlsplit(url).hostname for url in (f"//{headers.get('host')}", headers.get("origin")) if url]
-        hosts = (host for host in (request.client.host, *named) if host not in ("localhost", "0.0.0.0"))
-        addresses = [ipaddress.ip_address(host or "") for host in hosts]
-    except ValueError:
-        return False
-    return all((getattr(address, "ipv4_mapped", None) or address).is_loopback for address in addresses)
-
-
 def _sender(request: Request, settings: Settings) -> str:
-    scheme, _, token = unquote(request.headers.get("authorization", "")).partition(" ")
-    if holder := _holder(token if scheme.lower() == "bearer" else "", settings):
-        return holder
-    if _is_local(request, settings):
-        return _LOOPBACK
+    caller = caller_of(request)
+    if caller.sender or caller.direct:
+        return caller.sender or LOOPBACK
     if settings.otlp_token:
         raise _Refused("Send this app's TRIPDEMO_OTLP_TOKEN as `Authorization: Bearer TOKEN`.", status=401)
     raise _Refused("Traces are taken only from this machine unless TRIPDEMO_OTLP_TOKEN is set.", status=403)

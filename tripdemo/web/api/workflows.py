@@ -3,7 +3,7 @@
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Body, Request, Response
-from pydantic import ConfigDict, JsonValue
+from pydantic import ConfigDict, Field, JsonValue
 
 from tripdemo.runs import Run, Runner
 from tripdemo.trace import Record
@@ -23,6 +23,7 @@ class Answer(Record):
     model_config = ConfigDict(extra="forbid")
 
     answer: JsonValue
+    question: str | None = Field(None, description="The question's `id`. Only a run's first may go without.")
 
 
 def routes(runner: Runner) -> APIRouter:
@@ -46,7 +47,9 @@ def routes(runner: Runner) -> APIRouter:
     @router.post("/runs/{run_id}/answer", response_model=dict[str, Any], responses=_GOING_ON)
     async def answer(run_id: str, body: Answer, request: Request) -> Response:
         """Answer the question of a run that waits. The reply is that of the workflow's own route."""
-        return await in_its_own_form(await runner.answer(run_id, visitor_of(request), body.answer))
+        return await in_its_own_form(
+            await runner.answer(run_id, visitor_of(request), body.answer, body.question)
+        )
 
     @router.post("/runs/{run_id}/resume", response_model=dict[str, Any], responses=_GOING_ON)
     async def resume(run_id: str, request: Request) -> Response:

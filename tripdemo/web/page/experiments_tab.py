@@ -12,11 +12,11 @@ import gradio as gr
 from tripdemo.errors import Forbidden, InvalidRequest, TripdemoError
 from tripdemo.evals import ratings
 from tripdemo.evals.lab import Lab
-from tripdemo.evals.trials import Limits
+from tripdemo.evals.spending import Limits
 from tripdemo.models.engines import asking_first
 from tripdemo.runs import Runner
+from tripdemo.runs.access import BE_THE_HOST
 from tripdemo.runs.history import stored
-from tripdemo.settings import Settings
 from tripdemo.store import ratings as kept_ratings
 from tripdemo.views.templating import renderer
 from tripdemo.web.server.visitors import visitor_of
@@ -48,16 +48,6 @@ _DOWNLOAD = """(file) => {
   const href = URL.createObjectURL(new Blob([text]));
   Object.assign(document.createElement("a"), { href, download: name }).click();
 }"""
-_LOOPBACK = ("127.0.0.1", "localhost", "::1", "[::1]")
-
-
-def is_host(request: Any, settings: Settings) -> bool:
-    """Whether a request comes from the machine itself, by no proxy, to an app that is not shared."""
-    headers = dict(request.headers)
-    name = headers.get("host", "").rsplit(":", 1)[0]
-    shared = settings.space_host or settings.runs_per_minute or settings.daily_tokens
-    proxied = any(key.startswith(("x-forwarded", "forwarded", "x-real-ip")) for key in headers)
-    return not (shared or proxied) and name in _LOOPBACK and getattr(request.client, "host", "") in _LOOPBACK
 
 
 class ExperimentsTab:
@@ -124,19 +114,20 @@ class ExperimentsTab:
         return [workflow, kind, label, cases, engine, usd]
 
     async def _open(self, request: gr.Request, name: str | None) -> dict[Any, Any]:
-        host = is_host(request, self._runner.settings)
-        return await self._state(name) | {
-            self._new: gr.Column(visible=host),
+        return await self._state(request, name) | {
+            self._new: gr.Column(visible=visitor_of(request).host),
             self._ratings: await self._rated(request),
         }
 
-    async def _state(self, name: str | None) -> dict[Any, Any]:
+    async def _state(self, request: gr.Request, name: str | None) -> dict[Any, Any]:
+        if not visitor_of(request).host:
+            return {self._results: await self._show(request, None), self._timer: gr.Timer(active=False)}
         listed = await asyncio.to_thread(self._lab.listed)
         names = [each for _, each in listed]
         name = name if name in names else next(iter(names), None)
         return self._going() | {
             self._which: gr.update(choices=listed, value=name, visible=bool(listed)),
-            self._results: await self._show(name),
+            self._results: await self._show(request, name),
             self._controls.notice: "",
         }
 
@@ -151,15 +142,18 @@ class ExperimentsTab:
             self._controls.stop: gr.update(interactive=lab.busy),
         }
 
-    async def _show(self, name: str | None) -> str:
+    async def _show(self, request: gr.Request, name: str | None) -> str:
+        if not visitor_of(request).host:
+            return render("empty", host=False)
         try:
-            return await asyncio.to_thread(self._lab.shown, name) if name else render("empty")
+            return await asyncio.to_thread(self._lab.shown, name) if name else render("empty", host=True)
         except TripdemoError as error:
             return f'<div class="fragment">{problem(error)}</div>'
 
-    async def _tick(self) -> dict[Any, Any]:
-        current = self._lab.current
-        return self._going() if self._lab.busy else await self._state(current.path.stem if current else None)
+    async def _tick(self, request: gr.Request) -> dict[Any, Any]:
+        if self._lab.busy and visitor_of(request).host:
+            return self._going()
+        return await self._state(request, self._lab.current.path.stem if self._lab.current else None)
 
     async def _start(
         self,
@@ -172,8 +166,8 @@ class ExperimentsTab:
         usd: str,
     ) -> dict[Any, Any]:
         try:
-            if not is_host(request, self._runner.settings):
-                raise Forbidden("Only the host starts experiments here.")
+            if not visitor_of(request).host:
+                raise Forbidden(f"Only the host starts experiments here. {BE_THE_HOST}")
             column = (label.strip() or "label") if kind == "judges" else None
             with asking_first():
                 path, limits = Path(cases) if cases else None, Limits(usd=_dollars(usd))
@@ -183,9 +177,9 @@ class ExperimentsTab:
         return self._going() | {self._controls.notice: "", self._timer: gr.Timer(active=True)}
 
     async def _stop(self, request: gr.Request) -> dict[Any, Any]:
-        if is_host(request, self._runner.settings):
+        if visitor_of(request).host:
             await self._lab.stop()
-        return await self._tick()
+        return await self._tick(request)
 
     async def _rated(self, request: gr.Request) -> str:
         try:

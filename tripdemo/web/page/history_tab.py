@@ -13,7 +13,6 @@ from tripdemo.errors import TripdemoError
 from tripdemo.runs import Runner
 from tripdemo.runs.history import stored
 from tripdemo.store.runs import Heading
-from tripdemo.web.api.otlp import readable_owners
 from tripdemo.web.server.visitors import visitor_of
 from tripdemo.web.viewer import component
 from tripdemo.web.widgets.fragments import detail_of, render
@@ -56,7 +55,7 @@ class HistoryTab:
         self.pane.shows(upload.upload(self._import, upload, outputs, **AT_ONCE), reveal=True)
 
     def _senders(self, request: gr.Request, event: gr.EventData) -> list[str]:
-        return readable_owners(request, self._runner.settings, _said(event, "token"))
+        return self._runner.access.senders(visitor_of(request), _said(event, "token"))
 
     async def _list(self, request: gr.Request, event: gr.EventData) -> dict[str, Any]:
         senders = self._senders(request, event)

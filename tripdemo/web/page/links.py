@@ -8,6 +8,7 @@ import gradio as gr
 from tripdemo.errors import TripdemoError
 from tripdemo.runs import Runner
 from tripdemo.web.page.history_tab import HistoryTab
+from tripdemo.web.server.visitors import visitor_of
 from tripdemo.web.widgets.engine_picker import EnginePicker
 from tripdemo.web.widgets.fragments import action_of
 from tripdemo.web.widgets.pane import AT_ONCE, IN_BROWSER, WHEN_READY, RunPane
@@ -43,11 +44,11 @@ def open_links(
     panes = [history.pane, *(tab.pane for tab in workflows.values())]
     opened = gr.Textbox(visible=False)  # the names of a pane and of a run
 
-    async def show(run_id: str) -> dict[Any, Any]:
+    async def show(request: gr.Request, run_id: str) -> dict[Any, Any]:
         if not run_id:
             return {opened: ""}
         try:
-            progress = await runner.load(run_id)
+            progress = await runner.load(run_id, visitor_of(request))
         except TripdemoError as error:
             return {trouble: problem(error), opened: ""}
         entry, started = progress.entry, progress.trace.started
@@ -62,11 +63,11 @@ def open_links(
         return form | {tabs: selected, trouble: "", pane.run_id: run_id, opened: f"{pane.name} {run_id}"}
 
     async def from_address(request: gr.Request) -> dict[Any, Any]:
-        return await show(dict(request.query_params).get("run", "").strip())
+        return await show(request, dict(request.query_params).get("run", "").strip())
 
-    async def from_button(event: gr.EventData) -> dict[Any, Any]:
+    async def from_button(request: gr.Request, event: gr.EventData) -> dict[Any, Any]:
         action, run_id = action_of(event)
-        return await show(run_id if action == "open" else "")
+        return await show(request, run_id if action == "open" else "")
 
     outputs = [tabs, trouble, opened, *(pane.run_id for pane in panes)]
     outputs += [field for tab in workflows.values() for field in tab.form]

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cache
@@ -20,15 +21,16 @@ from tripdemo.models.local import gpu
 from tripdemo.runs import Runner
 from tripdemo.runs.entry import Entry
 from tripdemo.runs.limits import MB
-from tripdemo.settings import load_settings
+from tripdemo.settings import Settings, load_settings
 from tripdemo.web import viewer
 from tripdemo.web.api import live, runs, workflows
 from tripdemo.web.page.page import build_page
 from tripdemo.web.page.theme import THEME
 from tripdemo.web.server.body_guard import BodyGuard
 from tripdemo.web.server.gpu_quota import GpuQuota
+from tripdemo.web.server.origins import OwnOrigin
 from tripdemo.web.server.uploads import FILE_MB, UploadQuota
-from tripdemo.web.server.visitors import VisitorCookie
+from tripdemo.web.server.visitors import Identity
 
 _STATIC = Path(__file__).parents[1] / "static"
 _GRADIO_DEFAULTS = {
@@ -44,6 +46,7 @@ class Server(NamedTuple):
     runner: Runner
     page: gr.Blocks
     loop: asyncio.AbstractEventLoop
+    host_token: str
 
 
 def launch(entries: list[Entry] | None = None, **options: Any) -> Server:
@@ -67,10 +70,13 @@ def launch(entries: list[Entry] | None = None, **options: Any) -> Server:
         await runner.close()
 
     page = build_page(runner, mcp=bool(options.get("mcp_server")))
+    chosen = runner.settings.host_token
+    host_token = chosen.get_secret_value() if chosen else secrets.token_urlsafe(24)
     middleware = [
+        Middleware(OwnOrigin, _names(runner.settings, options)),
+        Middleware(Identity, runner.settings, host_token),
         Middleware(BodyGuard),
         Middleware(UploadQuota),
-        Middleware(VisitorCookie, always_https=on_space),
     ]
     middleware += [Middleware(GpuQuota)] if gpu.wanted() else []
     folders = [entry.folder for entry in runner.entries.values()]
@@ -94,7 +100,16 @@ def launch(entries: list[Entry] | None = None, **options: Any) -> Server:
         app_kwargs={"routes": _routes(runner), "middleware": middleware, "lifespan": lifespan},
         **options,
     )
-    return Server(runner, page, loops[-1])
+    return Server(runner, page, loops[-1], host_token)
+
+
+def _names(settings: Settings, options: dict[str, Any]) -> list[str]:
+    """The names that the app answers to, besides the machine's own. Only its proxy can reach a Space."""
+    if settings.space_host:
+        return ["*"]
+    names = [*settings.allowed_hosts, options.get("server_name") or os.environ.get("GRADIO_SERVER_NAME")]
+    shared = options.get("share") or os.environ.get("GRADIO_SHARE", "").lower() == "true"
+    return [*filter(None, names), *(["*.gradio.live"] if shared else [])]
 
 
 def _routes(runner: Runner) -> list[BaseRoute]:

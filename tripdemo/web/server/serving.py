@@ -7,6 +7,7 @@ import gc
 import logging
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
 
 from tripdemo.errors import TripdemoError
 
@@ -30,7 +31,14 @@ def serve(
     mcp: bool = False,
 ) -> None:
     """Serve the app, or the same page and routes for a workflow of your own, until it is interrupted."""
-    runner, page, loop = _start(workflow, server_name=host, server_port=port, share=share, mcp_server=mcp)
+    runner, page, loop, token = _start(
+        workflow, server_name=host, server_port=port, share=share, mcp_server=mcp
+    )
+    space = runner.settings.space_host
+    address = f"https://{space.split(',')[0]}/" if space else page.local_url
+    # A token that the host chose lasts, so it stays out of the log.
+    link = f"{address}?token={'YOUR_TRIPDEMO_HOST_TOKEN' if runner.settings.host_token else token}"
+    print(f"* To be the host, who has the experiments and received traces, open: {link}", flush=True)
     preparing = asyncio.run_coroutine_threadsafe(_prepare(runner), loop)
     page.block_thread()
     preparing.cancel()
@@ -42,11 +50,11 @@ def watch(workflow: Workflow, inputs: Mapping[str, Any] | None = None) -> None:
 
     from tripdemo.runs import Visitor
 
-    runner, page, loop = _start(workflow, quiet=True)
+    runner, page, loop, token = _start(workflow, quiet=True)
     starting = runner.launch(workflow, inputs or {}, Visitor(), None, workflow.name)
     address = f"{page.local_url}?run={asyncio.run_coroutine_threadsafe(starting, loop).result().id}"
     print(f"Watch it at {address} (Ctrl+C ends the viewer)", flush=True)
-    webbrowser.open(address)
+    webbrowser.open(f"{address}&token={quote(token)}")
     page.block_thread()
 
 

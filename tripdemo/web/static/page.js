@@ -1,3 +1,10 @@
+// The host's link has done its work once the page is here, and must not be copied along with a run's.
+const address = new URL(location.href);
+if (address.searchParams.has("token")) {
+  address.searchParams.delete("token");
+  history.replaceState(history.state, "", address);
+}
+
 // A file that is dropped anywhere on the page goes to the import box of the Runs tab.
 const holdsFiles = (event) => event.dataTransfer?.types.includes("Files");
 document.addEventListener("dragover", (event) => holdsFiles(event) && event.preventDefault());

@@ -18,6 +18,7 @@ class _Command(BaseModel):
     typed: dict[str, str] = {}
     loop: str | None = None
     span: int = 0
+    question: str = ""
     round: int = 0
     score: int = 0
 
@@ -36,13 +37,13 @@ async def obey(runner: Runner, run_id: str, visitor: Visitor, sent: object) -> R
         case "resume":
             return await runner.resume(run_id, visitor)
         case "answer":
-            question = (await runner.load(run_id)).trace.question
-            # A form that was left open must not answer the run's next question.
-            if question is None or question.span != command.span:
+            question = (await runner.load(run_id, visitor)).trace.question
+            if question is None or question.id != command.question:
                 raise Conflict("This question has been answered already, so this answer was not counted.")
-            return await runner.answer(run_id, visitor, read_answer(question.reply_schema, command.typed))
+            answer = read_answer(question.reply_schema, command.typed)
+            return await runner.answer(run_id, visitor, answer, question.id)
         case "rate":
-            trace, where = (await runner.load(run_id)).trace, (command.loop or "", command.round)
+            trace, where = (await runner.load(run_id, visitor)).trace, (command.loop or "", command.round)
             await stored(rate, runner.database, visitor.owner or "", trace, *where, command.score)
             return None
 
@@ -57,7 +58,7 @@ async def _fork(
 
 
 async def _edit(runner: Runner, run_id: str, visitor: Visitor, span: int, typed: Mapping[str, str]) -> Run:
-    progress = await runner.load(run_id)
+    progress = await runner.load(run_id, visitor)
     for field in edit_fields(runner, progress, visitor, step_at(progress, span)):
         if field.name == typed.get("change"):
             text = typed.get(field.name, "")

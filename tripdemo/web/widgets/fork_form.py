@@ -5,7 +5,7 @@ from typing import Any
 
 from tripdemo.errors import InvalidRequest
 from tripdemo.fields import VOTING
-from tripdemo.flow.fork import prompt_of
+from tripdemo.flow.replay.fork import prompt_of
 from tripdemo.runs import Progress, Runner, Visitor, reruns
 from tripdemo.trace import Span
 from tripdemo.views.forms import Field
@@ -20,24 +20,25 @@ _MOST_LOOPS = 6
 
 
 def fork_form(runner: Runner, progress: Progress, path: str, round: str) -> dict[str, Any]:
-    request = reruns.request_again(runner, progress, {})
+    entry, _ = reruns.entry_of(progress)
+    request: Any = reruns.request_again(runner, progress, {}) if entry.has_engine else None
     panel = panel_of(progress)
     loops = [loop for loop in contests(progress.trace, panel.candidates if panel else None) if loop.is_loop]
     loop = next((loop for loop in loops if loop.path == path), leading(loops))
-    if loop is None or progress.entry is None:
+    if loop is None:
         raise InvalidRequest("This run has no loop to fork from.")
     rounds = [(f"{each.number}: {loop.name_of(each.candidate)}", str(each.number)) for each in loop.rounds]
     fields = [Field("round", "From round", "select", rounds, round or "1", required=True)]
-    options = request.model_dump(by_alias=True)["options"] if progress.entry.has_engine else {}
-    usable = [name for name in runner.settings.engines if name != "rules" or not progress.entry.needs_model]
+    options = request.model_dump(by_alias=True)["options"] if entry.has_engine else {}
+    usable = [name for name in runner.settings.engines if name != "rules" or not entry.needs_model]
     engines = [_SAME, *((LABELS[name], name) for name in usable)]
     offered = [Field("engine", "New engine", "select", engines)]
     # A request's options and picks are those of the workflow's primary loop.
     if loop is leading(loops):
         offered = [*_loop_options(loop), *offered]
     fields += [field for field in offered if field.name in options]
-    if loop is leading(loops) and progress.entry.choices:
-        picks = [(pick, pick) for pick in progress.entry.choices(request)]
+    if loop is leading(loops) and entry.choices:
+        picks = [(pick, pick) for pick in entry.choices(request)]
         fields.append(
             Field("candidate", "Your own pick", "line", picks, hint="Choose one, or type its name.")
         )

@@ -5,6 +5,7 @@ from typing import Any
 from tripdemo import views
 from tripdemo.errors import QualityNotMet, TripdemoError
 from tripdemo.runs import Progress
+from tripdemo.runs.access import PRIVATE
 from tripdemo.runs.runner import NOT_SAVED
 from tripdemo.settings import Settings
 from tripdemo.store.runs import RECEIVED
@@ -66,8 +67,9 @@ def view_of(progress: Progress, settings: Settings) -> dict[str, Any]:
         run=progress.heading.id,
         base=f"https://{settings.space_host.split(',')[0]}/" if settings.space_host else "",
         saved=progress.saved,
+        private=progress.heading.label in PRIVATE,
         not_saved=NOT_SAVED,
-        lasts=_lasts(settings),
+        lasts=_lasts(progress, settings),
         forkable=forkable and shown["revisions"],
         original=original,
     )
@@ -75,7 +77,7 @@ def view_of(progress: Progress, settings: Settings) -> dict[str, Any]:
 
 
 def _answer_form(question: Question) -> dict[str, Any]:
-    return {"span": question.span, "fields": [vars(field) for field in answer_fields(question.reply_schema)]}
+    return {"id": question.id, "fields": [vars(field) for field in answer_fields(question.reply_schema)]}
 
 
 def _resumable(ended: RunEnded) -> bool:
@@ -84,8 +86,11 @@ def _resumable(ended: RunEnded) -> bool:
     return ended.status in ("failed", "cancelled", "interrupted") and not at_limit
 
 
-def _lasts(settings: Settings) -> str:
-    days = settings.retention_days
-    lasts = f"{days:g} day{'' if days == 1 else 's'}" if days else "until the run is deleted"
+def _lasts(progress: Progress, settings: Settings) -> str:
+    # A run that was read from the database has the term that it was stored with.
+    days = (progress.heading.term or 0) / 86_400 if progress.heading.touched else settings.days_kept
+    lasts = (
+        f"{days:g} day{'' if days == 1 else 's'} from the run’s end" if days else "until the run is deleted"
+    )
     on_lost_disk = settings.space_host and not settings.database_url
     return lasts + (", or until this Space restarts" if on_lost_disk else "")

@@ -4,8 +4,7 @@ import asyncio
 from contextlib import suppress
 
 from tripdemo.errors import NotFound
-from tripdemo.flow import Tool, ToolBlocked, ToolCall
-from tripdemo.flow.tools import ToolDeclined
+from tripdemo.flow import Tool, ToolBlocked, ToolCall, ToolDeclined
 from tripdemo.gate.policy import GateSettings, Review, denied
 from tripdemo.models.decisions import DecisionModel
 from tripdemo.trace import note

@@ -1,7 +1,6 @@
 """The booking desk, as the app knows it."""
 
 from tripdemo.runs.entry import Entry
-from tripdemo.workflows.desk import tables
 from tripdemo.workflows.desk.runs import DeskRuns
 from tripdemo.workflows.desk.view import decision_panel
 from tripdemo.workflows.desk.workflow import WORKFLOW
@@ -14,5 +13,4 @@ ENTRY = Entry(
     again=lambda runner, started, visitor: DeskRuns(runner).again(started, visitor),
     panel=decision_panel,
     owns=lambda started: "gate" in started.settings,
-    tidy_up=lambda runner: tables.purge(runner.database, runner.settings.retention_days),
 )

@@ -40,8 +40,7 @@ class DeskRuns:
         self.settings = load_gate_settings()
 
     def desk(self, visitor: Visitor) -> Desk:
-        runner = self._runner
-        return Desk(Ledger(runner.database, visitor.owner or _SHARED, runner.settings.retention_days))
+        return Desk(Ledger(self._runner.database, visitor.owner or _SHARED))
 
     async def review(
         self, call: ToolCall, visitor: Visitor, engine: str | None, way: Way | None = None
@@ -93,7 +92,7 @@ class DeskRuns:
                     status = queued.status if queued.run_id == run_id else status
                 if status == "pending":
                     return
-                run = await self._runner.answer(run_id, visitor, status == "approved")
+                run = await self._runner.answer(run_id, visitor, status == "approved", question.id)
                 await asyncio.wait([run.task])
                 if run.error:
                     return

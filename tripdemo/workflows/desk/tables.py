@@ -2,7 +2,6 @@
 
 import hashlib
 import itertools
-import math
 import re
 import secrets
 import time
@@ -66,11 +65,10 @@ class AlreadyDecided(TripdemoError):
 
 @dataclass(frozen=True)
 class Ledger:
-    """One owner's rows. Those older than `retention_days` are as good as gone; 0 keeps them for ever."""
+    """One owner's rows. None expires, or an order could be refunded a second time."""
 
     database: Database
     owner: str
-    retention_days: float = 0
 
     def orders(self) -> list[sa.Row[Any]]:
         with self.database.begin() as connection:
@@ -80,7 +78,6 @@ class Ledger:
         """The order made from `source`, which is added only the first time."""
         row = {"source": source, "title": title.replace("\0", "")[:200], "paid_cents": paid_cents}
         with self.database.begin() as connection:
-            self._drop_expired(connection, orders)
             while not (found := connection.execute(self._select(orders).filter_by(source=source)).first()):
                 self._insert(connection, orders, id=str(10_000 + secrets.randbelow(90_000)), **row)
             return found
@@ -96,7 +93,6 @@ class Ledger:
     def enqueue(self, call: str, body: str) -> sa.Row[Any]:
         """The row in which `call` waits. Its id is made from the call, so that no call can wait twice."""
         with self.database.begin() as connection:
-            self._drop_expired(connection, reviews)
             for decided in itertools.count():
                 review_id = hashlib.sha256(f"{self.owner} {decided} {call}".encode()).hexdigest()[:32]
                 self._insert(connection, reviews, id=review_id, body=body, status="pending")
@@ -144,7 +140,6 @@ class Ledger:
                 connection.execute(table.delete().filter_by(owner=self.owner))
 
     def _refund(self, connection: sa.Connection, order_id: str, cents: int) -> None:
-        self._drop_expired(connection, refunds)
         if not self._insert(connection, refunds, order_id=order_id, cents=cents):
             raise AlreadyRefunded.of(order_id)
 
@@ -156,19 +151,4 @@ class Ledger:
         )
 
     def _select(self, table: sa.Table) -> sa.Select[Any]:
-        return table.select().where(table.c.owner == self.owner, ~_expired(table, self.retention_days))
-
-    def _drop_expired(self, connection: sa.Connection, table: sa.Table) -> None:
-        connection.execute(
-            table.delete().where(table.c.owner == self.owner, _expired(table, self.retention_days))
-        )
-
-
-def _expired(table: sa.Table, retention_days: float) -> sa.ColumnElement[bool]:
-    return table.c.created < max(time.time() - (retention_days * 86_400 or math.inf), 0)
-
-
-def purge(database: Database, retention_days: float) -> None:
-    for table in _TABLES:
-        with database.begin() as connection:
-            connection.execute(table.delete().where(_expired(table, retention_days)))
+        return table.select().where(table.c.owner == self.owner)

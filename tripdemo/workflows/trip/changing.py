@@ -36,9 +36,9 @@ class Changed(NamedTuple):
     offers: Sequence[Offer] = ()
 
 
-async def finished(runner: Runner, run_id: str) -> Earlier:
+async def finished(runner: Runner, run_id: str, visitor: Visitor) -> Earlier:
     """A trip that was planned here."""
-    progress = await runner.load(run_id)
+    progress = await runner.load(run_id, visitor)
     trace = progress.trace
     if progress.imported or progress.heading.workflow != WORKFLOW:
         raise NotFound("Only a trip that was planned here has a plan.")
@@ -121,7 +121,7 @@ async def change_trip(
     runner: Runner, run_id: str, visitor: Visitor, text: str | None, edits: Sequence[Any] | None
 ) -> dict[str, Any]:
     """The body of `POST /trip/plan` for the changed trip. A line that changes nothing starts no run."""
-    earlier = await finished(runner, run_id)
+    earlier = await finished(runner, run_id, visitor)
     try:
         outcome = await start_change(runner, earlier, visitor, text=text, edits=edits)
     except InvalidRequest as error:
@@ -130,7 +130,7 @@ async def change_trip(
         raise
     if outcome.run:
         return await body_of(outcome.run)
-    shown = await finished(runner, outcome.back_to) if outcome.back_to else earlier
+    shown = await finished(runner, outcome.back_to, visitor) if outcome.back_to else earlier
     changed = changes(earlier.plan, shown.plan) if outcome.back_to else [NOTHING_CHANGED, *outcome.said]
     plan = shown.plan.model_copy(update={"changed": tuple(changed), "offers": tuple(outcome.offers)})
     return {"runId": shown.run_id, **plan.model_dump(mode="json")}

@@ -40,8 +40,8 @@ class Change(Form):
 def routes(runner: Runner) -> APIRouter:
     router = new_router()
 
-    async def plan_of(run_id: str) -> TripPlan:
-        plan: TripPlan = (await finished(runner, run_id)).plan
+    async def plan_of(run_id: str, request: Request) -> TripPlan:
+        plan: TripPlan = (await finished(runner, run_id, visitor_of(request))).plan
         return plan
 
     @router.post("/trip/plan", response_model=TripReply, responses=RUN_ERRORS)
@@ -56,28 +56,28 @@ def routes(runner: Runner) -> APIRouter:
         return JSONResponse(changed, 202 if "question" in changed else 200)
 
     @router.get("/runs/{run_id}/plan.html", response_class=Response, responses=_file("text/html"))
-    async def plan_as_page(run_id: str) -> Response:
+    async def plan_as_page(run_id: str, request: Request) -> Response:
         """The plan as a page to print."""
-        return HTMLResponse(await asyncio.to_thread(to_html, await plan_of(run_id)))
+        return HTMLResponse(await asyncio.to_thread(to_html, await plan_of(run_id, request)))
 
     @router.get("/runs/{run_id}/plan.ics", response_class=Response, responses=_file("text/calendar"))
-    async def plan_as_calendar(run_id: str) -> Response:
+    async def plan_as_calendar(run_id: str, request: Request) -> Response:
         """The plan as a calendar, with an all-day event for each day."""
-        plan = await plan_of(run_id)
+        plan = await plan_of(run_id, request)
         text = await asyncio.to_thread(to_ics, plan, run_id)
         return download(text, "text/calendar", _name(plan, "ics"))
 
     @router.get("/runs/{run_id}/plan.gpx", response_class=Response, responses=_file("application/gpx+xml"))
-    async def plan_as_gpx(run_id: str) -> Response:
+    async def plan_as_gpx(run_id: str, request: Request) -> Response:
         """The plan as GPX, with a waypoint for each place and a route for each day."""
-        plan = await plan_of(run_id)
+        plan = await plan_of(run_id, request)
         text = await asyncio.to_thread(to_gpx, plan)
         return download(text, "application/gpx+xml", _name(plan, "gpx"))
 
     @router.get("/runs/{run_id}/plan.json", response_model=TripReply, responses=_ERRORS)
-    async def plan_as_json(run_id: str) -> Response:
+    async def plan_as_json(run_id: str, request: Request) -> Response:
         """The plan as `POST /trip/plan` gives it."""
-        plan = await plan_of(run_id)
+        plan = await plan_of(run_id, request)
         text = json.dumps({"runId": run_id, **plan.model_dump(mode="json")}, indent=2, ensure_ascii=False)
         return download(text, "application/json", _name(plan, "json"))
 

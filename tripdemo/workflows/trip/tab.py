@@ -16,7 +16,7 @@ from tripdemo.errors import (
     TripdemoError,
     UnknownDestination,
 )
-from tripdemo.runs import Run, Runner
+from tripdemo.runs import Run, Runner, Visitor
 from tripdemo.runs.entry import Entry, later
 from tripdemo.trace.recorder import jsonable
 from tripdemo.turns import in_turn
@@ -126,7 +126,7 @@ class Tab:
             return None
         if click.action == "correct":  # to plan an edited trip afresh would lose its edits
             with suppress(NotFound):
-                if (earlier := await finished(self._runner, click.shown)).request.keep:
+                if (earlier := await finished(self._runner, click.shown, click.visitor)).request.keep:
                     sets = [
                         {"op": "set", "field": name, "value": new}
                         for name, new in _chosen("correct", click.value, typed).items()
@@ -136,9 +136,9 @@ class Tab:
             self.workflow, self._runner.read(self.workflow, typed | chosen), click.visitor
         )
 
-    async def _earlier(self, run_id: str) -> Any:
+    async def _earlier(self, run_id: str, visitor: Visitor) -> Any:
         try:
-            return await finished(self._runner, run_id)
+            return await finished(self._runner, run_id, visitor)
         except NotFound:
             raise InvalidRequest("Plan a trip first. Then say what to change.") from None
 
@@ -148,7 +148,7 @@ class Tab:
             run_id, edits = json.loads(click.value)
         except (ValueError, TypeError):
             raise InvalidRequest("This control names no edit.") from None
-        return await self._edit(click, await self._earlier(str(run_id)), edits, options)
+        return await self._edit(click, await self._earlier(str(run_id), click.visitor), edits, options)
 
     async def _edit(self, click: Click, earlier: Any, edits: Any, options: Mapping[str, Any]) -> Run:
         changed = await start_change(
@@ -157,7 +157,7 @@ class Tab:
         return cast(Run, changed.run)
 
     async def _follow_up(self, click: Click, line: str, *values: Any) -> Run | str:
-        earlier, typed = await self._earlier(click.shown), self._form.read(values)
+        earlier, typed = await self._earlier(click.shown, click.visitor), self._form.read(values)
         # What was edited in the form counts too. An empty form gives only its engine and options.
         fields = typed if (typed["destination"] or "").strip() else {"options": typed["options"]}
         try:
@@ -176,7 +176,7 @@ class Tab:
     async def _refill(self, before: str, after: str, destination: str) -> Any:
         """After an edit or an Undo. Only the fields that changed are written, so other typing stays."""
         try:
-            old = await finished(self._runner, before or "")
+            old = await finished(self._runner, before or "", Visitor())
             started = (await self._runner.load(after or "")).trace.started
         except TripdemoError:
             return gr.skip()

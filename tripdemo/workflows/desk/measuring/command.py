@@ -86,7 +86,8 @@ def _score(
 ) -> "list[Scored]":
     from tripdemo.cli.measure import with_progress
     from tripdemo.evals.experiment import folder, write
-    from tripdemo.evals.trials import Limits, Trial
+    from tripdemo.evals.spending import Limits
+    from tripdemo.evals.trials import Trial
     from tripdemo.models import Engines
     from tripdemo.models.decision_choice import decision_model
     from tripdemo.settings import load_settings

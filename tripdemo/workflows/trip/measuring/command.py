@@ -42,7 +42,7 @@ def eval_trips(
     from tripdemo import world
     from tripdemo.evals.experiment import folder, write
     from tripdemo.evals.report import report_of
-    from tripdemo.evals.trials import Limits
+    from tripdemo.evals.spending import Limits
     from tripdemo.models import Engines
     from tripdemo.settings import load_settings
     from tripdemo.workflows.trip.measuring import results, setups

@@ -5,10 +5,12 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from tripdemo.errors import InvalidRequest, WiringError
-from tripdemo.flow.past import Past, is_spoilt, lineage, path_of
+from tripdemo.flow.replay.edits import is_lasting
+from tripdemo.flow.replay.past import Past, is_spoilt, lineage, path_of
 from tripdemo.flow.templates import fields_of
 from tripdemo.trace.events import Event, ForkPoint, Node, RoundDecided
-from tripdemo.trace.shapes import jsonable
+from tripdemo.trace.exact import exact
+from tripdemo.trace.showing import jsonable
 from tripdemo.trace.tree import Span, Trace
 
 NOT_GIVEN: Any = object()
@@ -23,7 +25,11 @@ class Fork:
     its name, its path or the number of its span.
 
     A step that came before this point, or stood beside it, gives its recorded output if its inputs are
-    still the same. Everything else runs.
+    still the same. Everything else runs, but no side effect happens unless a person says yes to it.
+
+    A fork of a fork keeps the earlier edits. If one changed a model, `models` must hold that model again,
+    unless the workflow still has it. A `guest` is not the owner of the earlier run, and their fork stops at
+    any question or new side effect.
     """
 
     def __init__(
@@ -37,12 +43,15 @@ class Fork:
         output: Any = NOT_GIVEN,
         prompt: str | None = None,
         model: Any = None,
+        models: Iterable[Any] = (),
+        guest: bool = False,
     ) -> None:
         self._past = Past(events)
         trace = self._past.trace
         if trace.started is None:
             raise InvalidRequest("These events are not those of a run.", field="round")
         self.run_id, self.round, self._model = trace.started.run_id, round, model
+        self._models = {each.name: each for each in (*models, model) if each is not None}
         self._nodes = {node.id: node for node in _nodes(trace.started.topology)}
         if step is None:
             if output is not NOT_GIVEN or prompt is not None or model is not None:
@@ -55,6 +64,9 @@ class Fork:
             self._target = self._find(step, round)
             self.point = self._at_step(output, prompt)
         self._line = lineage(self._target)
+        before = trace.started.fork
+        guest = guest or bool(before and before.guest)
+        self.point = self.point.model_copy(update={"guest": guest, "earlier": tuple(self._carried(before))})
 
     @classmethod
     def _again(cls, point: ForkPoint, events: Iterable[Event]) -> "Fork":
@@ -67,6 +79,20 @@ class Fork:
         fork = cls(events, point.round, loop=span) if point.round else cls(events, step=span)
         fork.point = point
         return fork
+
+    def _carried(self, before: ForkPoint | None) -> Iterator[ForkPoint]:
+        """The earlier edits that still hold. A new output holds only for the inputs that it was given for."""
+        for edit in (*before.earlier, before.model_copy(update={"earlier": ()})) if before else ():
+            if not edit.replaced:
+                if edit.prompt or edit.model:
+                    yield edit if is_lasting(edit) else edit.model_copy(update={"input_hash": None})
+                continue
+            spans = [span for span in _runs_at(self._past.trace, edit.path) if span.started.edited]
+            if edit.round or not spans or spans[0] in self._line or spans[0].started.kind == "ask":
+                continue
+            # A pattern's hash says nothing of what its steps read.
+            if spans[0].started.kind == "agent" or self._precedes(spans[0]):
+                yield edit.model_copy(update={"input_hash": spans[0].started.input_hash})
 
     def _loop(self, which: str | int | None) -> Span:
         if which is not None:
@@ -121,7 +147,7 @@ class Fork:
         last = (decided[-1].round or 0) + (decided[-1].action != "finish") if decided else 1
         if not 1 <= round <= last:
             raise InvalidRequest(f"This run can be forked from rounds 1 to {last}.", field="round")
-        return self._here(round=round, replaced=candidate is not None, value=jsonable(candidate))
+        return self._here(round=round, replaced=candidate is not None, **_kept("candidate", candidate))
 
     def _at_step(self, output: Any, prompt: str | None) -> ForkPoint:
         name, node = self._target.name, self._node(self._target)
@@ -130,7 +156,7 @@ class Fork:
                 raise InvalidRequest("A step whose output is replaced asks no model.", field="output")
             if node is None or node.output is None:
                 raise InvalidRequest(f"{name} has no single output to replace.", field="output")
-            return self._here(replaced=True, value=jsonable(output))
+            return self._here(replaced=True, **_kept("output", output))
         old = prompt_of(self._past.trace, self._target)
         if old is None and (prompt is not None or self._model is not None):
             field = "model" if prompt is None else "prompt"
@@ -173,7 +199,9 @@ def prompt_of(trace: Trace, span: Span) -> str | None:
         return None
     node = next((node for node in _nodes(trace.started.topology) if node.id == span.started.node), None)
     if node and node.prompt is not None:
-        return node.prompt
+        point = trace.started.fork
+        edits = [edit for edit in (*point.earlier, point) if edit.node == node.id] if point else []
+        return next((edit.prompt for edit in reversed(edits) if edit.prompt), node.prompt)
     for call in span.walk():
         messages = call.started.inputs.get("messages") if call.started.kind == "chat" else None
         last = messages[-1] if isinstance(messages, list) and messages else None
@@ -188,6 +216,14 @@ def round_in(point: ForkPoint, loop: str) -> int:
         return point.round or 0
     inside = re.match(re.escape(loop) + r"#(\d+)/", point.path)
     return int(inside[1]) if inside else 0
+
+
+def _kept(field: str, value: Any) -> dict[str, Any]:
+    record = exact(value)
+    if record.foreign or record.hidden:
+        what = record.hidden or f"a {record.foreign}"
+        raise InvalidRequest(f"The new {field} holds {what}, and that cannot be stored.", field=field)
+    return {"value": jsonable(value), "shape": record.shape}
 
 
 def _nodes(node: Node) -> Iterator[Node]:

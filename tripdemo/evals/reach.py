@@ -1,0 +1,107 @@
+"""What a workflow's code can get at: its steps' functions, what those name, and so on.
+
+It looks into the builder's own code and the kit's objects, and into no library. It cannot see what a function
+imports or builds as it runs, so whatever relies on it has a second check at run time.
+"""
+
+import inspect
+import site
+import sysconfig
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
+from typing import Any
+
+import tripdemo
+from tripdemo.flow import Agent, Step, Tool
+
+_MOST = 200_000  # objects, should a function name a large table
+STANDARD = (sysconfig.get_path("stdlib"), "<frozen")
+INSTALLED = (*site.getsitepackages(), site.getusersitepackages())
+_NOT_OWN = (*STANDARD, *INSTALLED, str(Path(tripdemo.__file__).parent / "_")[:-1])
+
+
+def reach(*roots: Any) -> list[Any]:
+    """In an order that is the same in each process."""
+    found, seen = list(roots), set(map(id, roots))
+    for each in found:
+        with suppress(Exception):  # a proxy may refuse to be looked at
+            for part in _parts(each):
+                if len(found) < _MOST and (isinstance(part, str | int | float) or id(part) not in seen):
+                    seen.add(id(part))
+                    found.append(part)
+    return found
+
+
+def unrehearsed(*roots: Any) -> list[str]:
+    """The tools that have side effects and no stand-in."""
+    tools = (each for each in reach(*roots) if isinstance(each, Tool))
+    return [tool.name for tool in tools if tool._side_effects and tool._stand_in is None]
+
+
+def with_own_models(steps: Iterable[Step]) -> frozenset[str]:
+    """The names of the agents that may call a chat model of the builder's own, which may not say so."""
+
+    def is_model(each: Any) -> bool:
+        methods = (getattr(type(each), name, None) for name in ("write", "fill", "choose", "act"))
+        return (
+            _is_own(type(each)) and any(map(inspect.iscoroutinefunction, methods)) and hasattr(each, "name")
+        )
+
+    return frozenset(
+        step.name for step in steps if isinstance(step, Agent) and any(map(is_model, reach(step)))
+    )
+
+
+def _is_own(thing: Any) -> bool:
+    try:
+        return not inspect.getfile(thing).startswith(_NOT_OWN)
+    except (TypeError, OSError):  # a built-in, or a class that was typed into a notebook
+        return getattr(thing, "__module__", "") == "__main__"
+
+
+def _parts(each: Any) -> Iterator[Any]:
+    if isinstance(each, list | tuple):
+        yield from each
+    elif isinstance(each, set | frozenset):
+        yield from sorted(each, key=repr)
+    elif isinstance(each, dict):
+        yield from (part for pair in list(each.items()) for part in pair)
+    elif isinstance(each, MethodType):
+        yield from (each.__func__, each.__self__)
+    elif isinstance(each, partial):
+        yield from (each.func, each.args, each.keywords)
+    elif isinstance(each, FunctionType):
+        yield from _named_by(each)
+    elif isinstance(each, type):
+        members = vars(each).items() if _is_own(each) else ()
+        yield from (member for name, member in members if name[:1] != "_" or inspect.isfunction(member))
+        yield from each.__bases__
+    elif not isinstance(each, ModuleType):
+        kind = type(each)
+        if _is_own(kind) or kind is SimpleNamespace or kind.__module__.startswith("tripdemo."):
+            yield from (kind, *getattr(each, "__dict__", {}).values())
+        elif wrapped := getattr(each, "__wrapped__", None):
+            yield wrapped
+
+
+def _named_by(function: FunctionType) -> Iterator[Any]:
+    yield from (function.__defaults__, function.__kwdefaults__, function.__dict__)
+    for cell in function.__closure__ or ():
+        with suppress(ValueError):  # a variable that has no value yet
+            yield cell.cell_contents
+    if not _is_own(function):
+        return
+    codes = [function.__code__]
+    for code in codes:
+        codes += (inner for inner in code.co_consts if isinstance(inner, CodeType))
+        yield from (code.co_code, code.co_names, *(c for c in code.co_consts if not isinstance(c, CodeType)))
+    names = dict.fromkeys(name for code in codes for name in code.co_names)
+    spaces = [function.__globals__]
+    for space in spaces:
+        for value in (space[name] for name in names if name in space):
+            if isinstance(value, ModuleType) and _is_own(value) and all(s is not vars(value) for s in spaces):
+                spaces.append(vars(value))
+            yield value

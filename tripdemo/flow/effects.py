@@ -1,0 +1,147 @@
+"""Making a side effect happen once: by the recorded result where there is one, and else by asking."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from typing import Any
+
+from tripdemo.errors import GuardrailViolation, TripdemoError
+from tripdemo.flow.ask import confirm
+from tripdemo.flow.replay.asking import not_for_guests
+from tripdemo.flow.replay.ledger import UNKNOWN, Entry
+from tripdemo.flow.replay.past import marks_of
+from tripdemo.flow.replay.visit import Visit
+from tripdemo.trace.events import Effect, EffectMarked
+from tripdemo.trace.exact import exact
+from tripdemo.trace.recorder import current, note
+from tripdemo.trace.showing import jsonable
+
+# Set during an experiment. It collects the names of the tools that were called and have no stand-in.
+REHEARSAL: ContextVar[list[str] | None] = ContextVar("tripdemo_rehearsal", default=None)
+
+
+class ToolDeclined(GuardrailViolation):
+    """A person said no to a call."""
+
+
+@contextmanager
+def rehearsing() -> Iterator[list[str]]:
+    """Within this, no tool with side effects runs."""
+    refused: list[str] = []
+    token = REHEARSAL.set(refused)
+    try:
+        yield refused
+    finally:
+        REHEARSAL.reset(token)
+
+
+def done_so_far() -> list[Effect]:
+    """For showing to a model: what was done by the attempts that the running one takes the place of."""
+    step = current().step
+    if step is None or step.recorder is None:
+        return []
+    entries = [entry for entry in step.journal.ledger.unheld(step.path) if entry.met and entry.effect.done]
+    for entry in entries:
+        entry.told = True
+    return [entry.effect for entry in entries]
+
+
+def spelt(tool: str, arguments: Mapping[str, Any]) -> str:
+    return f"{tool}({', '.join(f'{key}={value!r}' for key, value in arguments.items())})"
+
+
+class Action:
+    """A call that would have a side effect. `validate` makes its `arguments` from those that were given."""
+
+    def __init__(
+        self, run: Visit, tool: str, arguments: dict[str, Any], validate: Callable[[Any], dict[str, Any]]
+    ) -> None:
+        self._run, self._tool, self._arguments, self._validate = run, tool, arguments, validate
+        self._ledger, self._path = run.journal.ledger, run.of_step.path
+        self._tries = len(marks_of(run.before)) if run.before else 0
+
+    async def do(self, guard: Callable[[], Awaitable[bool]], work: Callable[[], Awaitable[Any]]) -> Any:
+        """`guard` raises unless the call may be made, and says whether a person approved it."""
+        run = self._run
+        if run.recorder is None:
+            await guard()
+            return await work()
+        if self._unheld():
+            await asyncio.sleep(0)  # the calls beside this one take up their own effects first
+        equal = sorted(filter(self._is_equal, self._unheld()), key=self._nearness)
+        if same := next(iter(equal), None):
+            run.hold(same)
+            if (result := same.recorded_result()) is not UNKNOWN:
+                run.add(EffectMarked(state="reused", effect=same.effect))
+                note("reused", f"{self._tool} was not run again. This is the result of the same call before.")
+                return result
+        if run.journal.point and run.journal.point.guest:
+            raise not_for_guests(f"run {self._tool}")
+        approved = await guard()
+        if REHEARSAL.get() is None and (question := self._question(same, approved)):
+            call = {"toolName": self._tool, "arguments": self._arguments}
+            if not await confirm("repeat", question, {"call": call, "tries": self._tries}):
+                raise ToolDeclined(f"{self._tool} was not run: a person chose not to risk doing it twice.")
+        return await self._make(same, work)
+
+    def _unheld(self) -> list[Entry]:
+        return [entry for entry in self._ledger.unheld(self._path) if entry.effect.tool == self._tool]
+
+    def _nearness(self, entry: Entry) -> tuple[bool, bool]:
+        """A call that was cut short finds its own effect, and any other call prefers a finished one."""
+        return entry.effect.id != self._own_id(), not entry.effect.done
+
+    def _own_id(self) -> str:
+        started = self._run.journal.started
+        return f"{started.run_id[:8] if started else ''}-{self._run.id}"
+
+    def _is_equal(self, entry: Entry) -> bool:
+        if entry.effect.id == self._own_id():
+            return True
+        recorded = entry.recorded_arguments()
+        with suppress(Exception):  # an array is neither equal nor unequal
+            return bool(self._arguments == (self._validate(recorded) if entry.effect.as_given else recorded))
+        return False
+
+    def _question(self, same: Entry | None, approved: bool) -> str | None:
+        call = spelt(self._tool, self._arguments)
+        if same:
+            return f"{call} was begun before, and may have taken effect. Run it again?"
+        if others := [entry.effect for entry in self._unheld() if not entry.told]:
+            earlier = ", ".join(
+                spelt(self._tool, dict(sorted(each.arguments.items()))) for each in others[:3]
+            )
+            more = f" and {len(others) - 3} more" if others[3:] else ""
+            return f"Run {call} as well? An earlier try has already called {earlier}{more}."
+        if self._run.journal.point and not approved:
+            return f"Run {call}? This run is a fork, and the call has side effects."
+        return None
+
+    async def _make(self, same: Entry | None, work: Callable[[], Awaitable[Any]]) -> Any:
+        run = self._run
+        effect = Effect(
+            id=same.effect.id if same else self._own_id(),
+            tool=self._tool,
+            path=same.effect.path if same else self._path,
+            arguments=jsonable(self._arguments),
+            arguments_shape=exact(self._arguments).shape,
+        )
+        self._ledger.add(entry := Entry(effect, self._arguments))
+        run.hold(entry)
+        run.add(EffectMarked(state="began", effect=effect))
+        if run.journal.checkpoint:
+            await run.journal.checkpoint()
+        try:
+            entry.result = result = await work()
+        except TripdemoError as error:
+            # A tool that refuses a call has done nothing. After any other error, nobody knows.
+            if error.status < 500:
+                run.add(EffectMarked(state="stopped", effect=effect))
+                self._ledger.remove(entry)
+                if same:
+                    self._ledger.add(same)
+            raise
+        ending = {"done": True, "result": jsonable(result), "result_shape": exact(result).shape}
+        entry.effect = effect.model_copy(update=ending)
+        return result

@@ -1,0 +1,144 @@
+"""The one mechanism under fork, resume and retry: before a step runs, the journal says whether it has.
+
+A step's run is known by its path, a hash of its inputs, and its seals. Planners always plan again, since
+that costs nothing. An agent, a tool or a question whose end stands gives its recorded result.
+"""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import reduce
+from typing import TYPE_CHECKING, Any
+
+from tripdemo.flow.replay.ahead import Ahead
+from tripdemo.flow.replay.edits import is_lasting, merged
+from tripdemo.flow.replay.fork import Fork
+from tripdemo.flow.replay.ledger import Ledger
+from tripdemo.flow.replay.matching import is_same, is_same_object, with_part
+from tripdemo.flow.replay.past import Past, is_spoilt, path_of
+from tripdemo.flow.replay.values import Abridged, Values
+from tripdemo.trace.events import ForkPoint, RunStarted
+from tripdemo.trace.exact import digest
+from tripdemo.trace.recorder import current
+from tripdemo.trace.shapes import is_lost
+from tripdemo.trace.showing import jsonable
+from tripdemo.trace.tree import Span
+
+if TYPE_CHECKING:
+    from tripdemo.flow.replay.visit import Visit
+
+Checkpoint = Callable[[], Awaitable[object]]
+
+
+@dataclass
+class Journal:
+    """What one run can draw on: its own `past`, and the run that it is a `fork` of."""
+
+    started: RunStarted | None = None
+    past: Past = field(default_factory=Past)
+    values: Values = field(default_factory=Values)
+    fork: Fork | None = None
+    models: Mapping[str, Any] = field(default_factory=dict)  # those that edits name
+    answer: tuple[int, Any] | None = None  # the span that the run is resumed for, and its answer as given
+    checkpoint: Checkpoint | None = None
+    ignoring: Iterable[str] = ()
+    ahead: Callable[[str], Ahead] = lambda node: Ahead(frozenset(), frozenset())
+
+    def __post_init__(self) -> None:
+        self.point = self.started.fork if self.started else None
+        self.blank = not self.past.events and self.point is None
+        self.ledger = Ledger(self.past, self.started.effects if self.started else ())
+        self.needed: set[str] = set()  # the keys that are read after the questions which wait
+        here = current()
+        self.around = here if here.step else None  # the step of another run in which this one began
+        self.recalled: set[int] = set()
+        self._ignored = [path.split(".") for path in self.ignoring]
+        self._taken: set[Span] = set()
+        self._twins = itertools.count()
+        self._forked: dict[str | None, list[Span]] = defaultdict(list)
+        for span in self.fork._reusable() if self.fork else ():
+            self._forked[path_of(span)].append(span)
+
+    def hash(self, inputs: dict[str, Any]) -> str:
+        for path in self._ignored:
+            inputs = with_part(inputs, path, None)
+        return digest(inputs) if inputs else ""
+
+    def seal(self, key: str, value: Any) -> str:
+        if any(path[0] == key for path in self._ignored):
+            return self.hash({key: jsonable(value)})
+        return self.values.seal(value)
+
+    def look_up(self, run: "Visit", owner: int | None, values: Mapping[str, Any], planner: bool) -> None:
+        """Sets `before`, `forked`, `settled` and `edit`."""
+        point = self.point
+        if point and run.path == point.path and point.input_hash in (None, run.hash):
+            run.is_target = point.input_hash is None or next(self._twins) == point.nth
+        run.forked = self._take(
+            run, self._forked.get(run.path, ()), lambda span: planner or self._fits(span, run, values)
+        )
+        place = self.past.places.get((owner, run.path), ())
+        run.before = self._take(run, place, lambda span: self._fits(span, run, values))
+        run.outdated = place[-1] if place and not run.before else None
+        if run.before and self.past.is_settled(run.before):
+            run.settled, run.silent = run.before, True
+        elif self.fork and run.forked and not (planner or run.is_target or _is_unsure(run, run.forked)):
+            run.settled = run.forked if self.fork._past.is_settled(run.forked) else None
+
+    def _take(self, run: "Visit", spans: Sequence[Span], fits: Callable[[Span], bool]) -> Span | None:
+        """Each recorded span is given out once, in the order in which they ran."""
+        free = [
+            span for span in spans if span not in self._taken and not is_spoilt(span) and run.agrees(span)
+        ]
+        found = next((span for span in free if span.started.input_hash == run.hash), None)
+        if found := found or next(filter(fits, free), None):
+            self._taken.add(found)
+        return found
+
+    def _fits(self, span: Span, run: "Visit", values: Mapping[str, Any]) -> bool:
+        recorded = span.started.inputs
+        for path in self._ignored:
+            recorded = with_part(recorded, path, run.inputs)
+        # A step may have come to read more since format 1, whose runs would otherwise never be reused.
+        old = span.started.input_hash is None
+        if not (recorded.keys() <= values.keys() if old else recorded.keys() == values.keys()):
+            return False
+        now = {key: tuple(value) if type(value) is Abridged else value for key, value in values.items()}
+        return all(
+            data == run.inputs[key]
+            or is_same(data, now[key])
+            or (is_lost(self.values.exact(values[key]).shape) and is_same_object(data, now[key]))
+            for key, data in recorded.items()
+        )
+
+    def edit_for(self, run: "Visit") -> ForkPoint | None:
+        if (point := self.point) is None:
+            return None
+        edits = [
+            edit
+            for edit in point.earlier
+            if edit.node == run.node
+            and (is_lasting(edit) or (edit.path == run.path and edit.input_hash in (None, run.hash)))
+        ]
+        if point.node == run.node and not point.round and (run.is_target or is_lasting(point)):
+            edits.append(point)
+        return reduce(merged, edits) if edits else None
+
+
+def _is_unsure(run: "Visit", span: Span) -> bool:
+    """Whether a foreign input may differ unseen, because the other run's format has no seals."""
+    return span.started.seals is None and bool(run.seals)
+
+
+NO_JOURNAL = Journal()
+
+
+class Outset:
+    """Stands above a workflow's top step."""
+
+    id = edit = None
+    calls = 0
+
+    def __init__(self, journal: Journal) -> None:
+        self.journal = journal

@@ -1,0 +1,148 @@
+"""The values of a run: making them again from its events, and seeing that they would outlast a wait."""
+
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from tripdemo.errors import InvalidRequest
+from tripdemo.flow.replay.matching import holds
+from tripdemo.trace.exact import Exact, digest, exact
+from tripdemo.trace.shapes import Unrestorable, is_loose, is_lost, loose_shape, rebuilt
+from tripdemo.trace.showing import SCALARS, jsonable
+
+Restore = Callable[[Any], Any]  # validates JSON as the type that a step declares
+
+
+class Abridged(tuple[Any, ...]):
+    """A tuple of which its readers' spans show only the `latest` items, and the hash of the `older` ones."""
+
+    latest: int
+    older: str
+
+    @property
+    def shown(self) -> list[Any]:
+        return [f"{len(self) - self.latest} earlier ({self.older})", *jsonable(self[-self.latest :])]
+
+
+def restored(data: Any, shape: Any, restore: Restore | None = None, *, format_1: bool = False) -> Any:
+    """A recorded value. One of an earlier format is validated again, which must change nothing."""
+    if not (format_1 or is_loose(shape)):
+        return rebuilt(data, shape)
+    if restore:  # the step's annotation comes first, since it names the class that is in use now
+        with suppress(Exception):
+            value = restore(jsonable(data))
+            if format_1 or (loose_shape(value) == shape and _is_unchanged(value, data)):
+                return value
+    if format_1 or not _is_unchanged(value := rebuilt(data, shape), data):
+        raise Unrestorable("It does not come back as it was.")
+    return value
+
+
+def _is_unchanged(value: Any, data: Any) -> bool:
+    return holds(jsonable(value), data) and not exact(value).hidden
+
+
+@dataclass(slots=True)
+class _Written:
+    key: str
+    value: Any
+    data: Any  # a copy, if it is plain JSON
+    is_input: bool
+
+
+class Values:
+    """Each value of a run as it was when it first appeared. With `given_again`, inputs need not be kept."""
+
+    def __init__(self, *, given_again: bool = True) -> None:
+        self._given_again = given_again
+        self._first: dict[int, tuple[Any, Exact]] = {}  # by id, with the value so that the id stays its own
+        self._written: list[_Written] = []
+        self._lost: list[_Written] = []
+        self._checked = 0
+        self.missing: set[str] = set()  # the hidden inputs that a resumed run was not given again
+
+    def exact(self, value: Any) -> Exact:
+        if type(value) in SCALARS or type(value) is Abridged:
+            return Exact()
+        if id(value) not in self._first:
+            self._first[id(value)] = value, exact(value)
+        return self._first[id(value)][1]
+
+    def add(self, key: str, value: Any, shape: Any = ..., *, is_input: bool = False) -> Any:
+        """Note an input or a step's result, and give its shape. One from the events has a `shape`."""
+        if type(value) in SCALARS:
+            return None
+        if shape is ... or is_loose(shape):
+            record = exact(value)
+        else:
+            record = exact(value)._replace(shape=shape) if is_lost(shape) else Exact(shape)
+        self._first[id(value)] = value, record
+        written = _Written(key, value, jsonable(value) if record.shape is None else None, is_input)
+        (self._lost if is_lost(record.shape) else self._written).append(written)
+        return record.shape
+
+    @property
+    def are_all_kept(self) -> bool:
+        return not self._lost
+
+    def require(self, keys: Collection[str]) -> None:
+        """Raises InvalidRequest if one of these is a missing input."""
+        if self.missing and (missing := self.missing.intersection(keys)):
+            raise not_stored(min(missing))
+
+    def seal(self, value: Any) -> str:
+        """A hash of all that is in a value."""
+        return digest(value.shown if type(value) is Abridged else self.exact(value).shape or [value])
+
+    def foreign_seals(self, values: Mapping[str, Any]) -> dict[str, str]:
+        records = ((key, self.exact(value)) for key, value in values.items())
+        return {key: record.shape["lost"] for key, record in records if record.foreign}
+
+    def check(self, needed: Collection[str], *, afresh: bool = False) -> None:
+        """Raises InvalidRequest unless each step after a wait would see what it would see now.
+
+        `needed` is the keys that those steps read. Unless `afresh`, a kept value is looked at only once.
+        """
+        for each in self._written[0 if afresh else self._checked :]:
+            if self._has_changed(each):
+                raise _changed(each.key)
+        self._checked = len(self._written)
+        for each in self._lost:
+            record, is_needed = self.exact(each.value), each.key in needed
+            if each.is_input:
+                if not self._given_again and (record.foreign or is_needed):
+                    raise _lost(each.key, record.hidden or f"a {record.foreign}", "Give it as plain data")
+            elif is_needed and record.hidden:
+                raise _lost(each.key, record.hidden, "Make it after the question")
+            elif is_needed and afresh and exact(each.value).shape != record.shape:
+                raise _changed(each.key)
+
+    def _has_changed(self, each: _Written) -> bool:
+        shape = self.exact(each.value).shape
+        if shape is None:
+            return bool(each.value != each.data)
+        now = exact(each.value).shape
+        # A class that has gained a field since the value was recorded gives another shape.
+        return bool(now != shape and now != exact(rebuilt(None, shape)).shape)
+
+
+def not_stored(key: str) -> InvalidRequest:
+    return InvalidRequest(
+        f"The input {key!r} cannot be made again from its JSON. Give it in `inputs`.", field=key
+    )
+
+
+def _lost(key: str, what: str, advice: str) -> InvalidRequest:
+    return InvalidRequest(
+        f"The run cannot wait for an answer, because {key!r} holds {what}, and that is not stored. {advice}.",
+        field=key,
+    )
+
+
+def _changed(key: str) -> InvalidRequest:
+    return InvalidRequest(
+        f"The run cannot wait for an answer, because a step changed {key!r} in place, and would not do so "
+        "again. Have the step return a new value.",
+        field=key,
+    )

@@ -1,0 +1,75 @@
+"""A value as the events show it: JSON for people to read. `exact.py` keeps what this leaves out."""
+
+import dataclasses
+from collections import deque
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
+
+SCALARS = frozenset({str, int, bool, type(None)})
+_LEAVES = SCALARS | {float}
+_COLLECTIONS = (list, tuple, set, frozenset, deque)
+# The parts of a pydantic schema that say nothing of what they hold.
+_OPEN = ("any", "generator", "is-instance", "function-plain")
+_OPEN_WITHOUT = {"list": "items_schema", "deque": "items_schema", "dict": "values_schema"}
+
+
+def jsonable(value: Any) -> Any:
+    """A JSON copy of `value`, so that later changes to it cannot reach an event. No iterator is read."""
+    if type(value) in SCALARS:
+        return value
+    try:
+        if _holds_iterator(value):
+            return _around_iterators(value)
+        return to_jsonable_python(value, by_alias=True, inf_nan_mode="strings", fallback=repr)
+    except Exception:  # a cycle, bytes that are not text, a key that JSON lacks, or a serialiser's own fault
+        return repr(value)
+
+
+def _holds_iterator(value: Any) -> bool:
+    kind: type = type(value)
+    if kind in _LEAVES or _is_closed(kind):
+        return False
+    if hasattr(kind, "__next__"):
+        return True
+    inside = value if isinstance(value, _COLLECTIONS) else _members(value).values()
+    return not _LEAVES.issuperset(map(type, inside)) and any(map(_holds_iterator, inside))
+
+
+def _around_iterators(value: Any) -> Any:
+    if isinstance(value, Iterator):
+        return repr(value)
+    if isinstance(value, _COLLECTIONS):
+        return [jsonable(item) for item in value]
+    hidden = {name for name, field in getattr(type(value), "model_fields", {}).items() if field.exclude}
+    return {str(key): jsonable(item) for key, item in _members(value).items() if key not in hidden}
+
+
+def _members(value: Any) -> dict[Any, Any]:
+    if isinstance(value, dict):
+        return value
+    if isinstance(value, BaseModel):
+        return dict(value)
+    if dataclasses.is_dataclass(type(value)):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    return {}
+
+
+@cache
+def _is_closed(kind: type) -> bool:
+    """Whether this is a model whose types rule out an iterator at any depth, so that it needs no search."""
+    if not issubclass(kind, BaseModel) or kind.model_config.get("extra") == "allow":
+        return False
+    parts: list[Any] = [dict(kind.__pydantic_core_schema__)]
+    for part in parts:
+        if isinstance(part, dict):
+            name = str(part.get("type"))
+            if name in _OPEN or _OPEN_WITHOUT.get(name, "type") not in (*part, "type"):
+                return False
+            parts += (inner for key, inner in part.items() if key not in ("default", "serialization"))
+        elif isinstance(part, list):
+            parts += part
+    return True
