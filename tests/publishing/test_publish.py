@@ -3,6 +3,7 @@
 import json
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 from huggingface_hub import HfApi, constants
@@ -57,8 +58,9 @@ def own(tmp_path, monkeypatch):
         sys.modules.pop(name, None)
 
 
-def publish(*arguments):
-    result = CliRunner().invoke(app, ["publish", *map(str, arguments)], catch_exceptions=False)
+def publish(*arguments, yes=True, typed=None):
+    words = ["publish", *map(str, arguments), *["--yes"] * yes]
+    result = CliRunner().invoke(app, words, input=typed, catch_exceptions=False)
     assert result.exit_code == 0, result.output
     return result.output
 
@@ -71,7 +73,7 @@ def test_a_new_space_on_a_free_account_and_its_update(hub, monkeypatch):
     }
     for name, value in settings.items():
         monkeypatch.setenv(name, value)
-    said = publish("ada/trips")
+    said = publish("ada/trips", "--secret", "OPENAI_API_KEY")
     space = hub.spaces["ada/trips"]
     assert (space.sdk, space.hardware, space.private) == ("gradio", "zero-a10g", False)
     assert (space.secrets, space.variables) == ({"OPENAI_API_KEY": KEY}, {"TRIPDEMO_DAILY_TOKENS": "5000"})
@@ -101,6 +103,93 @@ def test_a_key_does_not_go_without_its_server(monkeypatch):
         monkeypatch.setenv(name, value)
     found = from_environment(["MINE"], ["TRIPDEMO_ENGINES"])
     assert (found.secret, found.public) == ({"MINE": "x"}, {})
+
+
+@pytest.fixture
+def laptop(monkeypatch):
+    def set_up(**settings):
+        for name, value in settings.items():
+            monkeypatch.setenv(name, value)
+
+    return set_up
+
+
+def test_with_no_terminal_it_needs_yes_and_sends_no_secret_that_was_not_named(hub, laptop):
+    laptop(OPENAI_API_KEY=KEY, TRIPDEMO_OTLP_TOKEN="t0ken")
+    with pytest.raises(TripdemoError, match="add --yes"):
+        publish("ada/trips", yes=False, typed="y\ny\ny\n")
+    assert hub.spaces == {}
+    assert "send it with --secret OPENAI_API_KEY" in publish("ada/trips")
+    assert hub.spaces["ada/trips"].secrets == {}
+
+
+def test_a_terminal_is_asked_about_each_secret(hub, laptop, monkeypatch):
+    laptop(OPENAI_API_KEY=KEY, TRIPDEMO_OTLP_TOKEN="t0ken")
+    terminal = SimpleNamespace(stdin=SimpleNamespace(isatty=lambda: True))
+    monkeypatch.setattr(sys.modules["tripdemo.cli.publish"], "sys", terminal)
+    publish("ada/trips", yes=False, typed="y\n\ny\n")
+    assert hub.spaces["ada/trips"].secrets == {"OPENAI_API_KEY": KEY}
+
+
+@pytest.mark.parametrize("name", ["ENHANCED_KEY", "tripdemo_enhanced_key"])
+def test_without_keeps_a_setting_back_and_takes_it_off_the_space(hub, laptop, name):
+    laptop(OPENAI_API_KEY=KEY, TRIPDEMO_ENHANCED_KEY="other", TRIPDEMO_ENGINE="rules")
+    publish("ada/trips", "--secret", "ENHANCED_KEY", "--secret", "OPENAI_API_KEY")
+    space = hub.spaces["ada/trips"]
+    assert space.secrets["TRIPDEMO_ENHANCED_KEY"] == "other"
+    said = publish("ada/trips", "--without", name, "--without", "ENGINE")
+    assert (space.secrets, space.variables) == ({"OPENAI_API_KEY": KEY}, {})
+    assert "secret OPENAI_API_KEY, which stays" in said and "ENHANCED_KEY, which will be deleted" in said
+
+
+def test_a_limit_of_0_stays_here_and_every_other_setting_is_accounted_for(hub, laptop):
+    laptop(
+        TRIPDEMO_DAILY_TOKENS="0",
+        TRIPDEMO_STORAGE_MB="0",
+        TRIPDEMO_GATE_ALLOW_AT="0.95",
+        TRIPDEMO_TYPO="1",
+        TRIPDEMO_DATABASE_URL="postgresql://db.example.org/trips",
+        TRIPDEMO_ROUTER_URL="https://roads.example.org:5000",
+        OPENAI_ORG_ID="org-1",
+        OTEL_SERVICE_NAME="trips",
+        OTEL_EXPORTER_OTLP_ENDPOINT="https://traces.example.org",
+        OTEL_EXPORTER_OTLP_HEADERS="x-key=abc",
+    )
+    said = publish("ada/trips", "--variable", "STORAGE_MB", "--secret", "OTEL_EXPORTER_OTLP_HEADERS")
+    space = hub.spaces["ada/trips"]
+    assert set(space.variables) == {"TRIPDEMO_STORAGE_MB", "TRIPDEMO_GATE_ALLOW_AT", "OTEL_SERVICE_NAME"}
+    assert set(space.secrets) == {"OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_HEADERS"}
+    for words in ("TRIPDEMO_DAILY_TOKENS: 0 would lift", "TRIPDEMO_TYPO", "OPENAI_ORG_ID"):
+        assert f"not {words}" in said
+    assert "port 5432" in said and "port 5000" in said and "abc" not in said
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (
+            ["--secret", "OPENAI_API_KEY"],
+            "for the server in OPENAI_BASE_URL, and a Space cannot reach port 8443",
+        ),
+        (["--variable", "ENHANCED_KEY"], "name it with --secret"),
+        (["--secret", "ENHANCED_KEY", "--without", "ENHANCED_KEY"], "--without names it too"),
+        (["--without", "ENHANCED_KYE"], "no setting"),
+    ],
+)
+def test_a_secret_that_would_go_astray_is_refused(hub, laptop, arguments, cause):
+    laptop(OPENAI_API_KEY=KEY, OPENAI_BASE_URL="https://llm.example.org:8443/v1", TRIPDEMO_ENHANCED_KEY="k")
+    with pytest.raises(TripdemoError, match=cause):
+        publish("ada/trips", *arguments)
+    assert hub.spaces == {}
+
+
+def test_a_key_in_an_uploaded_file_is_warned_of_and_not_repeated(hub, laptop, own):
+    laptop(PAYMENTS_TOKEN="correct-horse-battery")
+    (own / "loudness.py").write_text(f"louder = str.upper\nkey = 'sk-{'a1' * 20}'")
+    (own / "data/mark.txt").write_text("correct-horse-battery")
+    said = publish("ada/mine", "--workflow", f"{own}/app.py:workflow", "--include", own / "data")
+    assert "loudness.py, line 2, holds what looks like a key" in said and "a1a1" not in said
+    assert "mark.txt holds the value of PAYMENTS_TOKEN" in said and said.count("Warning") == 2
 
 
 @pytest.mark.parametrize(

@@ -31,7 +31,7 @@ class Hub(ThreadingHTTPServer):
         self.spaces = {}
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
-    def answer(self, path, body):
+    def answer(self, method, path, body):
         if path == "/api/validate-yaml":
             wrong = {"sdk", "title"} - _front(json.loads(body)["content"]).keys()
             return (400 if wrong else 200), {"errors": [{"message": f"{key} is required"} for key in wrong]}
@@ -47,6 +47,8 @@ class Hub(ThreadingHTTPServer):
         found = re.fullmatch(r"/api/spaces/([^/]+/[^/]+)/?(\w*).*", path)
         if not found or found[1] not in self.spaces:
             return 404, {"error": "Repository not found"}
+        if found[2] in ("secrets", "variables"):
+            return 200, _settings(getattr(self.spaces[found[1]], found[2]), found[2], method, body)
         return 200, self._in_space(found[1], self.spaces[found[1]], found[2], body)
 
     def _in_space(self, name, space, action, body):
@@ -63,9 +65,6 @@ class Hub(ThreadingHTTPServer):
             return {
                 "files": [file | {"uploadMode": "regular", "shouldIgnore": False} for file in asked["files"]]
             }
-        if action in ("secrets", "variables"):
-            getattr(space, action)[asked["key"]] = asked["value"]
-            return {}
         space.hardware, space.private = (
             asked.get("flavor", space.hardware),
             space.private or action == "settings",
@@ -73,6 +72,15 @@ class Hub(ThreadingHTTPServer):
         runtime = {"stage": "RUNNING", "hardware": {"current": space.hardware, "requested": space.hardware}}
         siblings = [{"rfilename": path} for path in space.files]
         return runtime if action else {"id": name, "sdk": space.sdk, "runtime": runtime, "siblings": siblings}
+
+
+def _settings(held, kind, method, body):
+    asked = json.loads(body or "{}")
+    if method == "POST":
+        held[asked["key"]] = asked["value"]
+    elif method == "DELETE":
+        del held[asked["key"]]
+    return {key: {"value": value} if kind == "variables" else {} for key, value in held.items()}
 
 
 def _front(readme):
@@ -84,7 +92,7 @@ class _Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         status, reply = 401, {"error": "Invalid credentials in Authorization header"}
         if self.headers.get("Authorization") == f"Bearer {TOKEN}":
-            status, reply = self.server.answer(self.path.partition("?")[0], body)
+            status, reply = self.server.answer(self.command, self.path.partition("?")[0], body)
         data = json.dumps(reply).encode()
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
@@ -94,7 +102,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(data)
 
-    do_POST = do_PUT = do_GET
+    do_POST = do_PUT = do_DELETE = do_GET
 
     def log_message(self, *_):
         pass

@@ -10,7 +10,7 @@ from pathlib import Path
 from tripdemo.errors import InvalidRequest, TripdemoError
 from tripdemo.loading import load_workflow
 from tripdemo.publishing.space import Space, readme
-from tripdemo.runs import Progress, Runner
+from tripdemo.runs import Progress, Runner, Visitor
 from tripdemo.runs.entry import Entry
 from tripdemo.runs.own import entry_of
 from tripdemo.runs.recordings import recordings
@@ -64,7 +64,7 @@ async def _named(runner: Runner, name: str) -> list[Progress]:
     if imported := await asyncio.to_thread(_in_file, Path(name), runner.settings):
         return imported
     if run_id := re.search("[0-9a-f]{32}", name):
-        return [await runner.load(run_id[0])]
+        return [await runner.load(run_id[0], Visitor(host=True))]
     raise InvalidRequest(f"--run {name}: that is neither a file nor a run's id or link.")
 
 

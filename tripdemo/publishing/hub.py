@@ -39,6 +39,9 @@ class Remote:
                 info = self._api.space_info(name)
             except RepositoryNotFoundError:
                 info = None
+            # The names of what the Space holds already. The Hub never gives a secret's value.
+            self.secrets = sorted(self._api.get_space_secrets(name)) if info else []
+            self.variables = sorted(self._api.get_space_variables(name)) if info else []
         self.exists = info is not None
         self.files = [file.rfilename for file in info.siblings or ()] if info else []
         runtime = info.runtime if info and info.sdk != "static" else None
@@ -65,6 +68,11 @@ class Remote:
                 )
             elif private:
                 api.update_repo_settings(self.name, repo_type="space", private=True)
+            # A Space does not start with one name as both a secret and a variable.
+            for key in sorted(variables.withdrawn.union(variables.public).intersection(self.secrets)):
+                api.delete_space_secret(self.name, key)
+            for key in sorted(variables.withdrawn.union(variables.secret).intersection(self.variables)):
+                api.delete_space_variable(self.name, key)
             for key, value in variables.secret.items():
                 api.add_space_secret(self.name, key, value)
             for key, value in variables.public.items():

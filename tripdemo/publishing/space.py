@@ -10,6 +10,7 @@ from pathlib import Path
 import tripdemo
 from tripdemo.errors import InvalidRequest
 from tripdemo.loading import load_workflow
+from tripdemo.trace.text import text_of
 
 ZERO_GPU = "zero-a10g"
 CREDITS = (
@@ -82,7 +83,7 @@ def app_space(title: str, target: str | None, include: Iterable[Path], *, zero_g
     if target:
         workflow, own, there = _own_files(target, include)
         files |= {f"workflow/{name}": content for name, content in own.items()}
-        needs += own.get("requirements.txt", b"").decode("utf-8-sig").splitlines()
+        needs += text_of(own.get("requirements.txt", b"")).splitlines()
         about, app = (
             f"Run the workflow `{workflow}` and watch it work.",
             _OWN_APP.format(first=first, target=there),
