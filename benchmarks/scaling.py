@@ -1,4 +1,4 @@
-"""How the CPU time of a map, of its resume and of an experiment grows with ten times the work.
+"""How CPU time and storage grow with ten times the work: items, rounds, questions and cases.
 
 python -m benchmarks.scaling
 """
@@ -8,6 +8,7 @@ import gc
 import tempfile
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 from examples.measuring import workflow as slugs
 from tripdemo import flow
@@ -15,9 +16,12 @@ from tripdemo.evals.planning import Source, comparing
 from tripdemo.evals.report import report_of
 from tripdemo.evals.spending import Limits
 from tripdemo.evals.storing import keeper
+from tripdemo.runs import Runner, Visitor
+from tripdemo.runs.own import entry_of
 from tripdemo.settings import Settings
 from tripdemo.store import Database
 from tripdemo.store.runs import RunStore
+from tripdemo.trace.events import EVENTS
 
 
 async def size(word):
@@ -34,6 +38,70 @@ async def mapping(count):
 async def resuming(count):
     events = (await (await mapping(count))()).events
     return lambda: EACH.resume(events[: len(events) // 2])
+
+
+async def judge(text):
+    return 5
+
+
+async def revise(attempts):
+    return f"{len(attempts)} " + "word " * 40
+
+
+def looping(judge):
+    reviser = flow.Agent("revise", revise, output="text")
+
+    def prepare(count):
+        loop = flow.Loop(
+            "loop", judge, reviser, until=lambda _: False, max_revisions=count - 1, at_limit="best"
+        )
+        return flow.Workflow(loop, inputs="text"), {"text": "first"}
+
+    return prepare
+
+
+def asking(count):
+    each = flow.Map("each", flow.Ask("approve", "Pay {item}?", reply=bool), over="bills")
+    return flow.Workflow(each, inputs="bills"), {"bills": [f"bill {number}" for number in range(count)]}
+
+
+def in_the_kit(make):
+    """The run, with each of its questions answered in turn."""
+
+    async def prepare(count):
+        workflow, inputs = make(count)
+
+        async def work():
+            result = await workflow.run(inputs)
+            while result.question:
+                result = await workflow.resume(result.events, True)
+            return result
+
+        return work
+
+    return prepare
+
+
+def in_the_app(make):
+    """The same, with every answer going through the database."""
+
+    async def prepare(count):
+        workflow, inputs = make(count)
+
+        async def work():
+            with tempfile.TemporaryDirectory() as name:
+                runner = Runner(Settings(home=name), [entry_of(workflow)])
+                runner.history.store.purge()
+                began = time.process_time()  # without making the database
+                await (run := await runner.launch(workflow, inputs, Visitor(), None, "")).result()
+                while run.question:
+                    await (run := await runner.answer(run.id, Visitor(), True, run.question.id)).result()
+                await runner.close()
+                return SimpleNamespace(events=run.events, began=began)
+
+        return work
+
+    return prepare
 
 
 async def measuring(count):
@@ -53,22 +121,40 @@ async def measuring(count):
     return work
 
 
-async def seconds(prepare, count, repeats):
+async def cost(prepare, count, repeats):
+    """The least CPU seconds, and the bytes of the events."""
     times = []
     for _ in range(repeats):
         work = await prepare(count)
         gc.collect()
         began = time.process_time()
-        await work()
-        times.append(time.process_time() - began)
-    return min(times)
+        result = await work()
+        times.append(time.process_time() - getattr(result, "began", began))
+    return min(times), len(EVENTS.dump_json(result.events)) if result else None
 
 
 async def main():
-    for prepare, count, repeats in ((mapping, 1000, 5), (resuming, 1000, 3), (measuring, 100, 1)):
-        await seconds(prepare, 10, 1)
-        small, large = await seconds(prepare, count, repeats), await seconds(prepare, count * 10, repeats)
-        print(f"{prepare.__name__}: {count:,} in {small:.3f} s; ten times that, {large / small:.1f} times")
+    judged, approved = (
+        looping(flow.Agent("judge", judge)),
+        looping(flow.Ask("approve", "{text}?", reply=bool)),
+    )
+    for name, prepare, counts, repeats in (
+        ("items of a map", mapping, [1000], 5),
+        ("items of a resumed map", resuming, [1000], 3),
+        ("rounds of a loop", in_the_kit(judged), [10, 100], 5),
+        ("rounds that each ask", in_the_kit(approved), [10, 100], 5),
+        ("questions of a map", in_the_kit(asking), [10, 100], 5),
+        ("rounds that each ask, in the app", in_the_app(approved), [10], 3),
+        ("questions of a map, in the app", in_the_app(asking), [10, 30], 3),
+        ("cases of an experiment", measuring, [100], 1),
+    ):
+        await cost(prepare, 10, 1)
+        for count in counts:
+            (cpu, size), (more_cpu, more) = [await cost(prepare, n, repeats) for n in (count, count * 10)]
+            storage = f", {more / size:.1f} times the storage" if size else ""
+            print(
+                f"{name}: {count:,} in {cpu:.3f} s; ten times that, {more_cpu / cpu:.1f} times the CPU{storage}"
+            )
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from pydantic import BaseModel
 from tripdemo import flow
 from tripdemo.errors import InvalidRequest
 from tripdemo.evals.cases import Sheet, cases_in, names_in
+from tripdemo.evals.rows import read_rows
 
 
 def work(trip_name: str, price: float, tags: list[str] = ()): ...
@@ -93,3 +94,13 @@ def test_a_mark_in_a_whole_number_parts_its_thousands(tmp_path):
     assert [case.inputs["n"] for case in read(tmp_path, 'n\n"1,200"\n1.300', parameters)] == [1200, 1300]
     with pytest.raises(InvalidRequest, match="could be 2000 or 2"):
         read(tmp_path, "n\n2.000", parameters)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("text", ["€5", "a → b", "退款", "é", "£5 “yes”", "Ã©"])
+def test_text_is_read_as_it_was_saved(tmp_path, text, encoding):
+    # Windows-1252 lacks the arrow and Chinese, and its last text is valid UTF-8, which wins.
+    saved = f"words\r\n{text}\r\n".encode(encoding, "replace")
+    (path := tmp_path / "cases.csv").write_bytes(saved)
+    expected = "é" if (text, encoding) == ("Ã©", "cp1252") else saved.decode(encoding).split("\r\n")[1]
+    assert [row.values["words"] for row in read_rows(path, ["words"])] == [expected]

@@ -1,4 +1,5 @@
 import asyncio
+import re
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from tests.support.spans import of_type
 from tripdemo import flow
 from tripdemo.errors import InvalidRequest
 from tripdemo.trace import Trace
+from tripdemo.views import compare
 
 
 def counting(key, goal, **options):
@@ -132,3 +134,51 @@ async def test_an_input_that_was_recorded_only_in_part_is_not_trusted():
     first = await workflow.run({"array": other.copy()})
     other[2500] = 4
     assert (await workflow.run({"array": other}, fork=flow.Fork(first.events, 1))).output == 4
+
+
+async def test_a_fork_of_a_fork_keeps_the_edits_and_compare_shows_them():
+    workflow, other, inputs = writing(Echo()), Echo("other"), {"topic": "x"}
+    runs = [await workflow.run(inputs)]
+    for change in (
+        {"step": "second", "prompt": "C {first}"},
+        {"step": "second", "model": other},
+        {"step": "first", "prompt": "D {topic}"},
+    ):
+        runs.append(await workflow.run(inputs, fork=flow.Fork(stored(runs[-1].events), **change)))
+    assert [run.question.text for run in runs[2:]] == ["other: C echo: A x?", "other: C echo: D x?"]
+    edits = compare(*(Trace(run.events) for run in runs[2:]))["panel"]["html"].partition("Edits")[2]
+    rows = re.findall(r'<tr( class="td-differs")?><th scope="row">(\w+ › \w+)', edits)[:3]
+    assert {name: bool(differs) for differs, name in rows} == {
+        "second › prompt": False,
+        "second › model": False,
+        "first › prompt": True,
+    }
+
+    elsewhere, events = writing(Echo()), runs[-1].events
+    with pytest.raises(InvalidRequest, match="changed a step's model to other"):
+        await elsewhere.run(inputs, fork=flow.Fork(events, step="first"))
+    again = await elsewhere.run(inputs, fork=flow.Fork(events, step="first", models=[other]))
+    assert again.question.text == runs[-1].question.text
+
+
+async def test_an_edited_output_carries_over_for_the_same_inputs_alone():
+    vote = flow.Vote("panel", flow.Agent("judge", lambda a: a))
+    steps = flow.Agent("a", lambda: 1), vote, flow.Agent("b", lambda a: a), flow.Agent("c", lambda: 0)
+    workflow = flow.Workflow(flow.Sequence("all", *steps))
+    events = (await workflow.run()).events
+    for step, output in (("panel", {"score": 9, "suggestions": "", "votes": []}), ("b", 7), ("c", 1)):
+        events = (result := await workflow.run(fork=flow.Fork(events, step=step, output=output))).events
+    assert (result.scope["evaluation"].score, result.scope["b"]) == (9, 7)
+    same, other = [await workflow.run(fork=flow.Fork(events, step="a", output=a)) for a in (1, 2)]
+    assert (same.scope["b"], other.scope["b"], other.scope["evaluation"].score) == (7, 2, 2)
+
+
+async def test_a_reused_step_keeps_its_prompt_and_reply_at_no_cost():
+    workflow = writing(Echo())
+    events = (await workflow.run({"topic": "x"})).events
+    for _ in range(2):
+        events = (await workflow.run({"topic": "x"}, fork=flow.Fork(stored(events), step="second"))).events
+    trace = Trace(events)
+    [call] = next(span for span in trace.walk() if span.name == "first").children
+    assert (call.started.inputs["messages"][0]["content"], call.output) == ("A x", "echo: A x")
+    assert (trace.totals().model_calls, trace.reused_steps) == (1, 1)

@@ -151,7 +151,8 @@ class _Writer:
         unset = sorted(fields.keys() - model.__pydantic_fields_set__)
         fields = self._shown(model, fields) | (model.__pydantic_extra__ or {})
         origin = kind.__pydantic_generic_metadata__["origin"] or kind
-        return ["model", class_name(origin), self._each(fields), unset]
+        name = class_name(origin) + kind.__name__.removeprefix(origin.__name__)
+        return ["model", name, self._each(fields), unset]
 
     def _dataclass(self, value: Any) -> list[Any] | None:
         kind = type(value)

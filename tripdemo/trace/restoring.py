@@ -6,7 +6,7 @@ from datetime import datetime, time
 from enum import Enum
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, RootModel
 from pydantic_core import PydanticUndefined
 
 from tripdemo.trace.classes import class_named
@@ -22,7 +22,7 @@ def restore(tree: Any) -> Any:
         return tree
     match tree:
         case ["model", name, fields, unset]:
-            return _model(_class(name, BaseModel), _each(fields), unset)
+            return _model(_model_class(name), _each(fields), unset)
         case ["dict", items]:
             return _each(items)
         case [("list" | "tuple" | "set" | "frozenset") as tag, *items]:
@@ -59,6 +59,17 @@ def _class(name: str, base: Any) -> Any:
     if not issubclass(kind := class_named(name), base):
         raise TypeError(f"{name} is now another kind of class")
     return kind
+
+
+def _model_class(name: str) -> Any:
+    """A generic model equals one without its parameters, should no such class have been made yet."""
+    generic, _, parameters = name.partition("[")
+    kind = _class(generic, BaseModel)
+    made = (each for each in kind.__subclasses__() if each.__name__.partition("[")[2] == parameters)
+    found = next(made, None) if parameters else kind
+    if found is None and issubclass(kind, RootModel):
+        raise LookupError(f"{name} is not loaded")
+    return found or kind
 
 
 def _subclass(kind: type, plain: Any) -> Any:

@@ -2,12 +2,14 @@
 
 import dataclasses
 from collections import deque
-from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
+
+from tripdemo.trace.plain import MAX_DEPTH
 
 SCALARS = frozenset({str, int, bool, type(None)})
 _LEAVES = SCALARS | {float}
@@ -19,14 +21,34 @@ _OPEN_WITHOUT = {"list": "items_schema", "deque": "items_schema", "dict": "value
 
 def jsonable(value: Any) -> Any:
     """A JSON copy of `value`, so that later changes to it cannot reach an event. No iterator is read."""
-    if type(value) in SCALARS:
-        return value
-    try:
-        if _holds_iterator(value):
-            return _around_iterators(value)
-        return to_jsonable_python(value, by_alias=True, inf_nan_mode="strings", fallback=repr)
-    except Exception:  # a cycle, bytes that are not text, a key that JSON lacks, or a serialiser's own fault
+    return value if type(value) in SCALARS else _shown(value, set())
+
+
+def _shown(value: Any, seen: set[int], depth: int = MAX_DEPTH) -> Any:
+    """Part by part where there is a cycle, an iterator, bytes that are not text or a key that JSON lacks."""
+    with suppress(Exception):
+        if not _holds_iterator(value):
+            return _dumped(value)
+    if not (isinstance(value, _COLLECTIONS) or _members(value)):
         return repr(value)
+    if id(value) in seen or depth == 0:
+        return "..."
+    seen.add(id(value))
+    if isinstance(value, _COLLECTIONS):
+        return [_shown(item, seen, depth - 1) for item in value]
+    shown: dict[str, Any] = {}
+    for name, item in _members(value).items():
+        with suppress(Exception):
+            if isinstance(value, BaseModel) and not _holds_iterator(item):
+                shown |= _dumped(value, include={name})  # as the model itself would hide or mask it
+                continue
+        if not getattr(getattr(type(value), "__pydantic_fields__", {}).get(name), "exclude", False):
+            shown[str(name)] = _shown(item, seen, depth - 1)
+    return shown
+
+
+def _dumped(value: Any, include: set[str] | None = None) -> Any:
+    return to_jsonable_python(value, include=include, by_alias=True, inf_nan_mode="strings", fallback=repr)
 
 
 def _holds_iterator(value: Any) -> bool:
@@ -37,15 +59,6 @@ def _holds_iterator(value: Any) -> bool:
         return True
     inside = value if isinstance(value, _COLLECTIONS) else _members(value).values()
     return not _LEAVES.issuperset(map(type, inside)) and any(map(_holds_iterator, inside))
-
-
-def _around_iterators(value: Any) -> Any:
-    if isinstance(value, Iterator):
-        return repr(value)
-    if isinstance(value, _COLLECTIONS):
-        return [jsonable(item) for item in value]
-    hidden = {name for name, field in getattr(type(value), "model_fields", {}).items() if field.exclude}
-    return {str(key): jsonable(item) for key, item in _members(value).items() if key not in hidden}
 
 
 def _members(value: Any) -> dict[Any, Any]:

@@ -186,18 +186,23 @@ class Visit(OpenSpan):
         for entry in self.held:
             entry.held = False
 
+    def _hand_over(self, *, failed: bool) -> None:
+        """The step above answers for these effects now. Those of a failure are open until it has ended."""
+        if failed and self.before:  # a map or a loop may have passed over what it had finished
+            self._hold_all(self.before, self.journal.past)
+        if isinstance(self._outer, Visit):
+            for entry in self.held:
+                self._outer.hold(entry)
+        if failed:
+            self.journal.ledger.let_go(self.held)
+
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         if isinstance(error, Exception):
             self.shape = error_shape(error)
             if self._own:
                 vars(error).setdefault(BEGAN_IN, self._own.name)
-        if self.held and error is None and isinstance(self._outer, Visit):
-            for entry in self.held:
-                self._outer.hold(entry)
-        elif error and not isinstance(error, Waiting) and self._own:
-            if self.before:  # a map or a loop may have passed over what was finished before the resume
-                self._hold_all(self.before, self.journal.past)
-            self.journal.ledger.let_go(self.held)
+        if self._own and not isinstance(error, Waiting):
+            self._hand_over(failed=error is not None)
         self.step = None  # or every run would leave cycles for the collector
         super().__exit__(kind, error, traceback)
 
