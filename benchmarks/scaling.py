@@ -152,9 +152,7 @@ async def main():
         for count in counts:
             (cpu, size), (more_cpu, more) = [await cost(prepare, n, repeats) for n in (count, count * 10)]
             storage = f", {more / size:.1f} times the storage" if size else ""
-            print(
-                f"{name}: {count:,} in {cpu:.3f} s; ten times that, {more_cpu / cpu:.1f} times the CPU{storage}"
-            )
+            print(f"{name}: {count:,} in {cpu:.3f} s; tenfold, {more_cpu / cpu:.1f} times the CPU{storage}")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""An experiment causes no side effect, reuses nothing in doubt, and knows what it does not know of its cost."""
+"""An experiment causes no side effect, reuses nothing in doubt, and takes no call for free."""
 
 import sys
 
@@ -8,6 +8,7 @@ from tripdemo.errors import InvalidRequest
 
 SHOP = """
 import functools
+from pathlib import Path
 from tests.flow.helpers import Caller, Echo
 from tripdemo import flow
 from tripdemo.errors import ModelFailed
@@ -54,7 +55,7 @@ def adding(more):
 @priced
 def helped(n):
     import late
-    return helper.twice(n) + late.MORE
+    return helper.twice(n) + late.MORE + len(Path("prompt.txt").read_text().strip("."))
 
 one, two, helping = adding(1), adding(2), whole(flow.Agent("add", helped))
 
@@ -70,6 +71,24 @@ flaky, own = whole(flow.Agent("ask", retried)), Echo()
 prompted = whole(flow.ModelAgent("ask", own, "{n}"))
 called = whole(flow.Agent("ask", lambda n: own.write([{"content": n}]), actor=own.name))
 
+class Honest:
+    name = "honest"
+
+    async def write(self, messages, **_):
+        return await priced(len)(messages)
+
+async def sometimes(n):
+    return await Honest().write("ab") if n > 1 else 0
+
+async def both(n):
+    return await priced(int)(n) and await Echo().write([{"content": n}])
+
+cached, mixed = whole(flow.Agent("ask", sometimes)), whole(flow.Agent("ask", both))
+free = whole(flow.Agent("same", lambda n: n))
+
+async def judge(output):
+    return await priced(int)(output)
+
 def score(output):
     return output if isinstance(output, int) else 0
 """
@@ -82,6 +101,7 @@ def shop(home, measure, monkeypatch):
         "shop.py": SHOP,
         "helper.py": "def twice(n): return 2 * n",
         "late.py": "MORE = 0",
+        "prompt.txt": ".",
         "n.csv": "n\n1\n2\n3",
     }
     for name, text in files.items():
@@ -133,6 +153,7 @@ def test_only_an_interrupted_experiment_of_the_same_workflow_goes_on(shop, home)
     [
         ("helper.py", "2 *", "3 *", 6),
         ("late.py", "0", "5", 9),
+        ("prompt.txt", ".", "abc", 7),
         ("shop.py", "return function(n)", "return 1", 1),
     ],
 )
@@ -161,3 +182,14 @@ def test_a_builders_own_model_is_not_free_and_cannot_be_limited(shop, name):
         with pytest.raises(InvalidRequest, match="the limit cannot be kept"):
             shop(name, *limit)
         assert len(state("own").asked) == 1
+
+
+def test_a_model_that_records_its_calls_may_also_be_spared_one(shop):
+    [row] = shop("cached", "--max-cost", "1")["setups"]
+    assert (row["cases"], row["atLeast"]) == (3, False)
+    assert shop("mixed")["setups"][0]["atLeast"]
+
+
+def test_what_the_scoring_function_spends_counts_towards_the_limit(shop):
+    found = shop("free", "--score", "judge", "--max-tokens", "25")
+    assert (len(state("ran")), found["setups"][0]["tokens"]["value"]) == (2, 0)

@@ -2,13 +2,15 @@
 
 import asyncio
 import json
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 
 from tests.flow.helpers import Caller, cut_after, stored
 from tripdemo import flow
 from tripdemo.errors import Forbidden, GuardrailViolation, InvalidRequest, ModelFailed, WiringError
-from tripdemo.flow.effects import rehearsing
+from tripdemo.flow.rehearsal import rehearsing
 from tripdemo.flow.tool_model import ToolRequest, Turn
 
 
@@ -200,10 +202,73 @@ async def test_a_guest_gets_recorded_results_and_nothing_more():
 async def test_a_rehearsal_runs_the_stand_in_behind_the_same_checks():
     bank = Bank(stand_in=lambda cents, note: f"pretend {cents}")
     model = Caller([("refund", {"cents": "5"}), ("refund", {"cents": "x"})], "Done.")
-    with rehearsing() as refused:
+    with rehearsing() as rehearsal:
         await flow.Workflow(clerk(bank, model)).run()
         with pytest.raises(InvalidRequest, match="never runs refund"):
             await Bank().tool.call({"cents": 1})
-    assert (bank.paid, refused, model.asked[1][2]["content"]) == ([], ["refund"], "pretend 5")
+    assert (bank.paid, rehearsal.refusal.details["tool"], model.asked[1][2]["content"]) == (
+        [],
+        "refund",
+        "pretend 5",
+    )
     with pytest.raises(WiringError, match=r"must take \(cents, note\)"):
         Bank(stand_in=lambda: None)
+
+
+async def test_a_thread_of_a_steps_own_is_part_of_a_rehearsal_or_is_refused():
+    bank = Bank(stand_in=lambda cents, note: "pretend")
+    with ThreadPoolExecutor() as threads:
+        with rehearsing():
+            assert threads.submit(asyncio.run, bank.tool.call({"cents": 1})).result() == "pretend"
+        with rehearsing(alone=False), pytest.raises(InvalidRequest, match="belongs to no run"):
+            threads.submit(asyncio.run, bank.tool.call({"cents": 1})).result()
+    assert bank.paid == []
+
+
+async def test_a_model_that_only_rewords_its_call_does_not_pay_again_unasked():
+    bank, model = Bank(), Stubborn({"cents": 5, "note": "torn"})
+
+    def reword(output):
+        model.arguments = [{"cents": 5, "note": "damaged"}]
+        return flow.retry("Again.")
+
+    waiting = await flow.Workflow(clerk(bank, model, guardrails=[reword])).run()
+    assert "as well?" in waiting.question.text and bank.paid == [5]
+
+
+async def test_a_retry_or_a_fork_inside_a_step_does_not_pay_again():
+    inner = flow.Workflow((bank := Bank()).agent(guardrails=[twice]))
+
+    async def outer():
+        return (await inner.run(fork=flow.Fork((await inner.run()).events, step="pay"))).output
+
+    assert ((await flow.Workflow(flow.Agent("outer", outer)).run()).output, bank.paid) == ("receipt 1", [5])
+
+
+async def test_a_planner_that_begins_again_after_a_failure_does_not_pay_again():
+    class Persistent(flow.Planner):
+        async def plan(self, stage):
+            for _ in range(3):
+                with suppress(ModelFailed):
+                    for step in self.steps:
+                        await stage.run(step)
+
+    await flow.Workflow(Persistent("all", (bank := Bank()).agent(), flow.Agent("flaky", down))).run()
+    assert bank.paid == [5]
+
+
+async def test_a_call_of_another_tool_with_the_same_name_is_another_call():
+    def sending(function):
+        return flow.Agent(function.__name__, lambda: flow.Tool(function, name="send").call({}))
+
+    def mail():
+        return "mailed"
+
+    def text():
+        return "texted"
+
+    workflow = flow.Workflow(
+        flow.Route("how", flow.Agent("way", lambda: "a"), {"a": sending(mail), "b": sending(text)})
+    )
+    fork = await workflow.run(fork=flow.Fork((await workflow.run()).events, step="way", output="b"))
+    assert (await workflow.resume(fork.events, True)).output == "texted"

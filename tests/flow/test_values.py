@@ -10,6 +10,7 @@ import ipaddress
 import itertools
 import threading
 import uuid
+from copy import copy
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path, PurePosixPath
@@ -87,7 +88,29 @@ class Quote:
         self._cents, self.key = cents, SECRET
 
 
+class Masked(BaseModel):
+    headers: dict[str, str]
+
+    @pydantic.field_serializer("headers", when_used="json")
+    def _mask(self, headers):
+        return dict.fromkeys(headers, "...")
+
+
+class Derived(BaseModel):
+    n: int
+    _double: int
+
+    def model_post_init(self, _):
+        self._double = 2 * self.n
+
+
+class Order:
+    def __init__(self, cents):
+        self._lock, self.lines = threading.Lock(), [Quote(cents)]
+
+
 KEPT = [
+    Derived(n=1),
     Price(cents=19),
     Basket(**{"in": [Dearer(cents=1, why=b"\xff")]}, more={"on": dt.date(2027, 5, 1), 3: (4,)}, other={1}),
     Box[Price](item=Price(cents=2)),
@@ -115,6 +138,7 @@ HIDDEN = [
     [{"a": Login(key=SECRET)}],
     Basket(note=SECRET),
     Card(number=SECRET),
+    Masked(headers={"key": SECRET}),
     [io.StringIO(SECRET)],
 ]
 
@@ -230,6 +254,7 @@ async def test_a_secret_answer_reaches_the_next_step_and_not_the_events():
     "make",
     [
         Quote,
+        Order,
         lambda n: {"q": [Quote(n)]},
         lambda n: np.full(5000, 0) + (np.arange(5000) == 2500) * n,
         lambda n: lambda: n,
@@ -269,14 +294,20 @@ async def test_a_client_that_has_been_used_is_still_the_same_client():
 @pytest.mark.parametrize(
     ("value", "change"), [([1], list.clear), (Price(cents=1), lambda p: setattr(p, "cents", 2))]
 )
-async def test_a_value_that_was_changed_in_place_is_named(value, change):
-    steps = (
-        flow.Agent("cart", lambda: value),
-        flow.Agent("edit", lambda cart: change(cart)),
-        flow.Ask("ok", "?"),
-    )
+async def test_a_change_in_place_is_made_again_or_else_named(value, change):
+    def workflow(pattern):
+        edit = pattern("inner", flow.Agent("edit", lambda cart: change(cart)))
+        last = flow.Agent("last", lambda cart: cart)
+        return flow.Workflow(
+            flow.Sequence("all", flow.Agent("cart", lambda: copy(value)), edit, flow.Ask("ok", "?"), last)
+        )
+
+    change(changed := copy(value))
+    events = stored((await workflow(flow.Sequence).run()).events)
+    forked = await workflow(flow.Sequence).run(fork=flow.Fork(events, step="ok", output="yes"))
+    assert (await workflow(flow.Sequence).resume(events, "yes")).output == forked.output == changed != value
     with pytest.raises(InvalidRequest, match="a step changed 'cart' in place"):
-        await flow.Workflow(flow.Sequence("all", *steps)).run()
+        await workflow(flow.Parallel).run()
 
 
 @pytest.mark.parametrize(
@@ -320,3 +351,34 @@ async def test_a_model_is_told_the_items_that_a_tool_yields():
     model = Caller([("letters", {})], "Done.")
     await flow.Workflow(flow.ToolAgent("agent", model, "Go.", tools=[letters])).run()
     assert model.asked[1][-1]["content"] == '["a", "b"]'
+
+
+async def test_an_object_that_differs_each_time_is_named_and_not_asked_about_for_ever():
+    workflow = waiting_with(lambda: Quote(uuid.uuid4()))
+    again = await workflow.resume((await workflow.run()).events, True)
+    with pytest.raises(InvalidRequest, match="'made' holds a Quote that differs each time"):
+        await workflow.resume(again.events, True)
+
+
+async def test_an_answer_is_bound_to_the_list_of_a_later_map():
+    amounts, each = [10, 10_000], flow.Map("each", flow.Agent("pay", lambda item: 1 / 0), over="bills")
+    steps = flow.Agent("bills", lambda: [Quote(amounts.pop(0))]), flow.Ask("ok", "Pay?"), each
+    workflow = flow.Workflow(flow.Sequence("all", *steps))
+    assert (await workflow.resume((await workflow.run()).events, "yes")).question.changed == ("bills",)
+
+
+async def test_a_run_does_not_wait_for_a_receipt_that_it_could_only_get_by_paying_again():
+    with pytest.raises(InvalidRequest, match="because 'pay' holds a Quote"):
+        await waiting_with(lambda: flow.Tool(lambda: Quote(1), name="pay").call({})).run()
+
+
+async def test_a_secret_answer_that_has_served_is_not_asked_for_again():
+    login = flow.Ask("code", "The code?", reply=SecretStr), flow.Agent("login", lambda code: True)
+    workflow = flow.Workflow(flow.Sequence("all", *login, flow.Ask("ok", "Go on?")))
+    second = await workflow.resume((await workflow.run()).events, SECRET)
+    assert (await workflow.resume(stored(second.events), "yes")).output == "yes"
+
+
+async def test_groups_keep_their_items():
+    result = await flow.Workflow(flow.Agent("groups", lambda: itertools.groupby("aab"))).run()
+    assert result.output == [("a", ["a", "a"]), ("b", ["b"])]

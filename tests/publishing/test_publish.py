@@ -271,3 +271,12 @@ def test_the_gallery_opens_and_replays_with_no_server(page, tmp_path):
     page.get_by_role("button", name="Replay").first.click()
     expect(page.locator(".td-viewer[data-replaying]")).to_be_visible()
     assert problems == []
+
+
+def test_a_key_on_the_space_is_not_paired_with_another_server(hub, laptop):
+    laptop(OPENAI_API_KEY=KEY)
+    publish("ada/trips", "--secret", "OPENAI_API_KEY")
+    laptop(OPENAI_BASE_URL="https://other.example.org/v1")
+    with pytest.raises(TripdemoError, match="holds OPENAI_API_KEY, which would be used with the new"):
+        publish("ada/trips", "--secret", "OPENAI_BASE_URL")
+    assert set(hub.spaces["ada/trips"].secrets) == {"OPENAI_API_KEY"}

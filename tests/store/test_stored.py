@@ -5,7 +5,14 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import pytest
+
+from tests.support import payments
 from tests.support.app import App
+from tripdemo.runs import Runner, Visitor
+from tripdemo.runs.own import entry_of
+from tripdemo.settings import Settings
+from tripdemo.trace.events import EVENTS
 
 TRIP = "1f957381b1a93eeb6a57cb15ed57125f"
 
@@ -65,3 +72,23 @@ def test_format_2_opens_whole_and_its_question_can_be_answered(tmp_path):
         plan = app.http.post(f"/runs/{run}/answer", json={"answer": True}, headers=ann).json()
     assert plan["vehicle"]["model"] in events[-1]["question"]["text"]
     assert [wish["status"] for wish in plan["wishes"]] == ["kept"]
+
+
+@pytest.mark.parametrize("sample", ["2-paying", "3"])
+async def test_runs_that_were_waiting_to_pay_go_on_and_pay_nothing_twice(sample, tmp_path, monkeypatch):
+    """One has paid the first of three bills. The other has made one call, and waits for a yes to a second."""
+    monkeypatch.setenv("TRIPDEMO_HOME", str(tmp_path))
+    stored, outputs = restored(sample, tmp_path), []
+    runner = Runner(Settings(retention_days=1e-9), map(entry_of, (payments.workflow, payments.claims)))
+    await runner.tidy_up()
+    for run_id, events in stored.items():
+        progress = await runner.load(run_id)
+        assert holds(EVENTS.dump_python(progress.events, mode="json"), events)
+        question = progress.trace.question
+        while question:
+            output = await (run := await runner.answer(run_id, Visitor("ann"), True, question.id)).result()
+            question = run.question
+        outputs.append(output)
+    await runner.close()
+    assert sorted(outputs, key=str) == [1900, ["paid 100", "paid 200", "paid 300"]]
+    assert sorted((tmp_path / "paid").read_text().split()) == ["200", "300", "50"]

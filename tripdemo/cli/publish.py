@@ -30,7 +30,9 @@ def publish(
     without: Annotated[_Names, Option(help="A setting to keep from the Space, or take off it.")] = None,
     hardware: Annotated[str | None, Option(help="Such as cpu-basic. A new Space gets ZeroGPU.")] = None,
     private: Annotated[bool, Option("--private", help="Make the Space private.")] = False,
-    yes: Annotated[bool, Option("--yes", "-y", help="Upload without asking. Only named secrets go.")] = False,
+    yes: Annotated[
+        bool, Option("--yes", "-y", help="Upload without asking. No key goes unless it is named.")
+    ] = False,
 ) -> None:
     """Publish the app, your own workflow or a gallery of runs as a Hugging Face Space."""
     from huggingface_hub import SpaceHardware
@@ -87,6 +89,8 @@ def publish(
         print(f"Wrote {kind} to {to}:", *_listing(space), *warnings, sep="\n")
         if unwritten := sorted(variables.public | variables.secret):
             print(f"Settings are not written to files. Set these on the Space: {', '.join(unwritten)}")
+        for key, why in variables.left_out.items():
+            print(f"Not {key}: {why}")
         return
     print(f"This will {'update' if remote.exists else 'create'} {name}, {kind}, and upload:")
     print(*_listing(space), *_settings(variables), sep="\n")

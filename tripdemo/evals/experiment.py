@@ -56,7 +56,7 @@ class Design(Record):
 
 
 class Code(Record):
-    """Stamps of the files that the trials so far may have run."""
+    """Stamps of the files that the trials so far may have run or read."""
 
     files: dict[str, str]
 
@@ -88,13 +88,13 @@ class Experiment:
 
     @property
     def is_finished(self) -> bool:
-        return all(
-            (case.key, setup) in self.found for case in self.design.cases for setup in self.design.setups
-        )
+        """A trial that an outage cut short has yet to be made."""
+        made = [trial for setup in self.design.setups for _, trial in self.trials(setup) if not trial.outage]
+        return len(made) == self.size
 
     def note_code(self) -> None:
-        """A step may import more as it runs."""
-        if len(sys.modules) != self._modules and (new := unchanged.loaded(self.files)):
+        """A step may import and read more as it runs."""
+        if new := unchanged.used(self.files, modules=len(sys.modules) != self._modules):
             self.files |= new
             write(self.path, Code(files=new).model_dump_json() + "\n", "a")
         self._modules = len(sys.modules)

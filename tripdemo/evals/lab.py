@@ -44,7 +44,7 @@ class Lab:
         plan = await asyncio.to_thread(self._plan, workflow, cases, label, self._source(workflow, engine))
         if self.busy:
             raise Conflict("An experiment is going on. Wait for it, or stop it.")
-        plan.bench.keep = keeper(self._runner.history.store)
+        plan.bench.keep, plan.bench.alone = keeper(self._runner.history.store), False
         self.current, self.news = plan.begin(experiments.folder(self._runner.settings)), ""
         self._task = asyncio.create_task(self._run(plan, self.current, limits))
         return plan.name

@@ -14,16 +14,17 @@ from tripdemo.errors import InvalidRequest, TripdemoError
 from tripdemo.evals import experiment as experiments
 from tripdemo.evals.cases import ABSENT, Case, Sheet, cases_in, names_in
 from tripdemo.evals.experiment import Design, Experiment, Panel, Subject
-from tripdemo.evals.reach import unrehearsed, with_own_models
+from tripdemo.evals.reach import has_silent_model, unrehearsed
 from tripdemo.evals.rows import folded
 from tripdemo.evals.scoring import Scorer, as_expected, usual_scorer
 from tripdemo.evals.setups import Setup, usual_setups
 from tripdemo.evals.spending import Limits
-from tripdemo.evals.trials import Bench, Trial
+from tripdemo.evals.trials import SCORING, Bench, Trial
 from tripdemo.evals.unchanged import mark_of
-from tripdemo.flow import Ask, Workflow, rewiring
+from tripdemo.flow import Agent, Ask, Workflow, rewiring
 from tripdemo.flow.calling import parameters_of
-from tripdemo.flow.tools import no_stand_in
+from tripdemo.flow.model import Prompted
+from tripdemo.flow.rehearsal import no_stand_in
 from tripdemo.models import Engine
 from tripdemo.runs.entry import Entry
 from tripdemo.trace.exact import digest
@@ -230,7 +231,10 @@ def _checked(source: Source, workflows: Sequence[Workflow], scorer: Any = None) 
         return frozenset()
     if tools := unrehearsed(*(part for each in workflows for part in (each._root, each._result)), scorer):
         raise no_stand_in(tools[0])
-    return with_own_models(step for each in workflows for step in rewiring.steps_of(each).values())
+    steps = (step for each in workflows for step in rewiring.steps_of(each).values())
+    # The kit itself records the calls of an agent that is only a prompt.
+    own = [(step.name, step) for step in steps if isinstance(step, Agent) and not isinstance(step, Prompted)]
+    return frozenset(name for name, code in (*own, (SCORING, scorer)) if has_silent_model(code))
 
 
 def _first(source: Source, cases: Sequence[Case]) -> Workflow:
@@ -316,7 +320,16 @@ def _fingerprint(source: Source, workflow: Workflow, *more: Any) -> str:
         wiring: Any = [
             workflow.name,
             engine.name,
-            *(model.name for model in (engine.base, engine.enhanced) if model),
+            *(
+                [
+                    model.name,
+                    model.temperature,
+                    model.reasoning_effort,
+                    model.endpoint.embedded or model.endpoint.url,
+                ]
+                for model in (engine.base, engine.enhanced)
+                if model
+            ),
         ]
     else:
         wiring = [workflow.topology, workflow._settings]

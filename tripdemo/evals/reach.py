@@ -4,10 +4,11 @@ It looks into the builder's own code and the kit's objects, and into no library.
 imports or builds as it runs, so whatever relies on it has a second check at run time.
 """
 
+import dis
 import inspect
 import site
 import sysconfig
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -15,7 +16,9 @@ from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespac
 from typing import Any
 
 import tripdemo
-from tripdemo.flow import Agent, Step, Tool
+from tripdemo.flow import Tool
+from tripdemo.models import Model
+from tripdemo.trace import Usage, span
 
 _MOST = 200_000  # objects, should a function name a large table
 STANDARD = (sysconfig.get_path("stdlib"), "<frozen")
@@ -41,18 +44,25 @@ def unrehearsed(*roots: Any) -> list[str]:
     return [tool.name for tool in tools if tool._side_effects and tool._stand_in is None]
 
 
-def with_own_models(steps: Iterable[Step]) -> frozenset[str]:
-    """The names of the agents that may call a chat model of the builder's own, which may not say so."""
-
-    def is_model(each: Any) -> bool:
-        methods = (getattr(type(each), name, None) for name in ("write", "fill", "choose", "act"))
-        return (
-            _is_own(type(each)) and any(map(inspect.iscoroutinefunction, methods)) and hasattr(each, "name")
-        )
-
-    return frozenset(
-        step.name for step in steps if isinstance(step, Agent) and any(map(is_model, reach(step)))
+def has_silent_model(root: Any) -> bool:
+    """Whether it may call a chat model of the builder's own that has no way to record what it uses."""
+    found = reach(root)
+    instances = [each for each in found if not isinstance(each, type) and _is_own_model(type(each))]
+    classes = (each for each in found if isinstance(each, type) and _is_own_model(each))
+    # An instance may wrap one of our models, which its class does not show.
+    unmade = (kind for kind in classes if not any(isinstance(each, kind) for each in instances))
+    return any(
+        not any(each is span or each is Usage or isinstance(each, Model) for each in reach(model))
+        for model in (*instances, *unmade)
     )
+
+
+def _is_own_model(kind: type) -> bool:
+    methods = (
+        (getattr(kind, name, None) for name in ("write", "fill", "choose", "act")) if _is_own(kind) else ()
+    )
+    parameters = (inspect.signature(each).parameters for each in methods if inspect.iscoroutinefunction(each))
+    return any("messages" in names or "max_tokens" in names for names in parameters)
 
 
 def _is_own(thing: Any) -> bool:
@@ -98,10 +108,12 @@ def _named_by(function: FunctionType) -> Iterator[Any]:
     for code in codes:
         codes += (inner for inner in code.co_consts if isinstance(inner, CodeType))
         yield from (code.co_code, code.co_names, *(c for c in code.co_consts if not isinstance(c, CodeType)))
-    names = dict.fromkeys(name for code in codes for name in code.co_names)
-    spaces = [function.__globals__]
-    for space in spaces:
-        for value in (space[name] for name in names if name in space):
-            if isinstance(value, ModuleType) and _is_own(value) and all(s is not vars(value) for s in spaces):
-                spaces.append(vars(value))
-            yield value
+    steps = [step for code in codes for step in dis.get_instructions(code)]
+    names = dict.fromkeys(step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"))
+    attributes = dict.fromkeys(name for code in codes for name in code.co_names)
+    named = [function.__globals__[name] for name in names if name in function.__globals__]
+    for value in named:
+        if isinstance(value, ModuleType) and _is_own(value):
+            inside = (vars(value)[name] for name in attributes if name in vars(value))
+            named += [each for each in inside if not any(each is known for known in named)]
+        yield value

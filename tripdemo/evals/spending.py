@@ -22,7 +22,8 @@ class Limits:
 
     def check(self, span: Span, silent: Collection[str]) -> None:
         """Raises InvalidRequest if a span that has ended shows that a limit cannot be kept."""
-        if span.status != "ok" or (usage := usage_of(span, silent)) is None:
+        replied = span.status == "ok" or (span.error and span.error.details.get("reason") == "invalid_reply")
+        if not replied or (usage := usage_of(span, silent)) is None:
             return
         who = span.name if span.started.kind == "chat" else f"The model in {span.name}"
         if (
@@ -48,11 +49,10 @@ def usage_of(span: Span, silent: Collection[str]) -> Usage | None:
     """None unless a model was called here. `silent` names the agents whose model may record nothing."""
     if span.usage:
         return span.usage
-    may_be_a_call = span.is_call or (span.started.kind == "agent" and span.name in silent)
-    inner = (
-        any(each.usage or each.is_call for each in span.walk() if each is not span) if may_be_a_call else True
-    )
-    return None if inner else Usage()
+    if span.started.kind == "agent" and span.name in silent:
+        return Usage()
+    wraps_another = span.is_call and any(each.usage or each.is_call for each in span.children)
+    return Usage() if span.is_call and not wraps_another else None
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import time
 from collections.abc import Awaitable, Callable, Iterable
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from pydantic import Field
@@ -13,15 +14,15 @@ from tripdemo.errors import InvalidRequest, ModelFailed, TripdemoError
 from tripdemo.evals.cases import ABSENT, Case
 from tripdemo.evals.setups import Setup
 from tripdemo.evals.spending import LimitReached, Limits, Purse, Spent
-from tripdemo.flow import Result, Workflow
-from tripdemo.flow.effects import rehearsing
-from tripdemo.flow.tools import no_stand_in
+from tripdemo.flow import Agent, Result, Workflow
+from tripdemo.flow.rehearsal import rehearsing
 from tripdemo.flow.workflow import new_run_id
 from tripdemo.trace import Event, Record, Span, Trace
 from tripdemo.trace.events import ModelChosen, RoundDecided, VoteCast, VotesTallied
 from tripdemo.trace.plain import plain, plain_text
 from tripdemo.trace.recorder import failure_of
 
+SCORING = "the scoring function"
 _FAILURES_IN_A_ROW = 3
 _MOST_ANSWERS = 20
 _FAULTS_OF_A_CASE = (None, "invalid_reply", "refusal", "filtered", "token_limit", "turn_limit")
@@ -34,6 +35,7 @@ class Trial(Record):
     setup: str
     run_id: str | None = None
     error: str | None = None
+    outage: bool = False  # the error was the model's server's, and says nothing of the case
     quality: float | None = None
     measures: dict[str, Any] = Field(default_factory=dict)
     passed: bool | None = None
@@ -57,6 +59,7 @@ class Bench:
     answer: Callable[[Case, str], Any] = lambda case, step: ABSENT  # to the question of the step so named
     keep: Callable[[Case, Setup, list[Event]], Awaitable[object]] | None = None  # stores a run
     silent: frozenset[str] = frozenset()  # the agents whose own model may not record its calls
+    alone: bool = True  # nothing else runs in this process
 
     async def run(
         self, work: Iterable[tuple[Case, Setup]], on_trial: Callable[[Trial], object], limits: Limits
@@ -71,17 +74,19 @@ class Bench:
         async def one(case: Case, setup: Setup) -> None:
             watch = _Watch(limits, self.silent)
             try:
-                with rehearsing() as refused:
+                with rehearsing(alone=self.alone) as rehearsal:
                     trial, error = await self._trial(case, setup, watch)
             except asyncio.CancelledError:
                 if watch.broken is None:
                     raise
-            if watch.broken or refused:
-                raise watch.broken or no_stand_in(refused[0])
-            purse.pay(Spent.in_spans(watch.trace.spans.values(), self.silent))
+            if refusal := watch.broken or rehearsal.refusal:
+                raise refusal
+            purse.pay(
+                Spent.in_spans([*watch.trace.spans.values(), *watch.scoring.spans.values()], self.silent)
+            )
             on_trial(trial)
-            if isinstance(error, ModelFailed) and error.details.get("reason") not in _FAULTS_OF_A_CASE:
-                outages.append((case.key, error.message))
+            if error and trial.outage:
+                outages.append((case.key, str(error)))
             else:
                 outages.clear()
 
@@ -126,12 +131,14 @@ class Bench:
                 raise InvalidRequest(f"This case never came to the vote {self.vote}.")
             if self.score:
                 stage = "The scoring function failed. "
-                fields["quality"], measures = await self.score(case, result)
+                fields["quality"], measures = await _scored(partial(self.score, case, result), watch)
                 fields["measures"] = plain(measures)
         except Exception as raised:
             error, failure = raised, failure_of(raised)
             code = f"{failure.code}: " if isinstance(raised, TripdemoError) and not stage else ""
             fields["error"] = plain_text(f"{stage}{code}{failure.message}")[:1000]
+            reason = raised.details.get("reason") if isinstance(raised, ModelFailed) else None
+            fields["outage"] = reason not in _FAULTS_OF_A_CASE
         if (events := watch.events) and self.keep:
             await self.keep(case, setup, events)
         fields |= self._facts(watch.trace, setup, fields.get("seconds", 0))
@@ -182,19 +189,34 @@ class _Watch:
 
     def __init__(self, limits: Limits, silent: frozenset[str]) -> None:
         self.events: list[Event] = []
-        self.trace = Trace()
+        self.trace, self.scoring = Trace(), Trace()
         self.broken: InvalidRequest | None = None
         self._limits, self._silent, self._task = limits, silent, asyncio.current_task()
 
     def hear(self, event: Event) -> None:
         self.events.append(event)
-        self.trace.extend([event])
+        self._check(self.trace, event)
+
+    def hear_scoring(self, event: Event) -> None:
+        self._check(self.scoring, event)
+
+    def _check(self, trace: Trace, event: Event) -> None:
+        trace.extend([event])
         if event.type == "span_ended" and self._task and not self.broken:
             try:
-                self._limits.check(self.trace.spans[event.span], self._silent)
+                self._limits.check(trace.spans[event.span], self._silent)
             except InvalidRequest as error:
                 self.broken = error
                 self._task.get_loop().call_soon_threadsafe(self._task.cancel)
+
+
+async def _scored(score: Callable[[], Awaitable[Any]], watch: _Watch) -> Any:
+    """As a run of its own, so that what a model spends on scoring counts towards the limits."""
+
+    async def scoring() -> Any:
+        return await score()
+
+    return (await Workflow(Agent(SCORING, scoring)).run(listeners=[watch.hear_scoring])).output
 
 
 def _held_up(span: Span) -> float:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 from typing import Any
 
 from tripdemo.flow.step import Scope
@@ -31,6 +31,8 @@ async def gathered(value: Any) -> Any:
     """A generator, `map` or the like as a list, which can be read twice. An endless one stays lazy."""
     if not (hasattr(type(value), "__next__") and type(value).__module__ in ("builtins", "itertools")):
         return value
+    if isinstance(value, groupby):  # each group is gone once the next is read
+        value = ((key, list(group)) for key, group in value)
     items = await _in_a_thread(list, islice(value, MOST_GATHERED + 1))
     return items if len(items) <= MOST_GATHERED else chain(items, value)
 

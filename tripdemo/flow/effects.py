@@ -1,13 +1,13 @@
 """Making a side effect happen once: by the recorded result where there is one, and else by asking."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from contextvars import ContextVar
-from typing import Any
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
 
 from tripdemo.errors import GuardrailViolation, TripdemoError
 from tripdemo.flow.ask import confirm
+from tripdemo.flow.rehearsal import rehearsal
 from tripdemo.flow.replay.asking import not_for_guests
 from tripdemo.flow.replay.ledger import UNKNOWN, Entry
 from tripdemo.flow.replay.past import marks_of
@@ -17,23 +17,12 @@ from tripdemo.trace.exact import exact
 from tripdemo.trace.recorder import current, note
 from tripdemo.trace.showing import jsonable
 
-# Set during an experiment. It collects the names of the tools that were called and have no stand-in.
-REHEARSAL: ContextVar[list[str] | None] = ContextVar("tripdemo_rehearsal", default=None)
+if TYPE_CHECKING:
+    from tripdemo.flow.tools import Tool
 
 
 class ToolDeclined(GuardrailViolation):
     """A person said no to a call."""
-
-
-@contextmanager
-def rehearsing() -> Iterator[list[str]]:
-    """Within this, no tool with side effects runs."""
-    refused: list[str] = []
-    token = REHEARSAL.set(refused)
-    try:
-        yield refused
-    finally:
-        REHEARSAL.reset(token)
 
 
 def done_so_far() -> list[Effect]:
@@ -52,12 +41,11 @@ def spelt(tool: str, arguments: Mapping[str, Any]) -> str:
 
 
 class Action:
-    """A call that would have a side effect. `validate` makes its `arguments` from those that were given."""
+    """A call that would have a side effect, with its validated `arguments`."""
 
-    def __init__(
-        self, run: Visit, tool: str, arguments: dict[str, Any], validate: Callable[[Any], dict[str, Any]]
-    ) -> None:
-        self._run, self._tool, self._arguments, self._validate = run, tool, arguments, validate
+    def __init__(self, run: Visit, tool: "Tool", arguments: dict[str, Any]) -> None:
+        self._run, self._tool, self._arguments, self._validate = run, tool.name, arguments, tool._validated
+        self._function = str(getattr(tool._function, "__qualname__", ""))
         self._ledger, self._path = run.journal.ledger, run.of_step.path
         self._tries = len(marks_of(run.before)) if run.before else 0
 
@@ -79,7 +67,7 @@ class Action:
         if run.journal.point and run.journal.point.guest:
             raise not_for_guests(f"run {self._tool}")
         approved = await guard()
-        if REHEARSAL.get() is None and (question := self._question(same, approved)):
+        if rehearsal() is None and (question := self._question(same, approved)):
             call = {"toolName": self._tool, "arguments": self._arguments}
             if not await confirm("repeat", question, {"call": call, "tries": self._tries}):
                 raise ToolDeclined(f"{self._tool} was not run: a person chose not to risk doing it twice.")
@@ -99,16 +87,27 @@ class Action:
     def _is_equal(self, entry: Entry) -> bool:
         if entry.effect.id == self._own_id():
             return True
+        if entry.effect.function not in ("", self._function):
+            return False
         recorded = entry.recorded_arguments()
         with suppress(Exception):  # an array is neither equal nor unequal
             return bool(self._arguments == (self._validate(recorded) if entry.effect.as_given else recorded))
         return False
 
+    def _may_repeat(self, entry: Entry) -> bool:
+        """A model that has been shown a call means its next one, unless its first argument is the same."""
+        if not entry.told:
+            return entry.is_suspect
+        return any(
+            entry.effect.arguments.get(key) == jsonable(self._arguments[key])
+            for key in list(self._arguments)[:1]
+        )
+
     def _question(self, same: Entry | None, approved: bool) -> str | None:
         call = spelt(self._tool, self._arguments)
         if same:
             return f"{call} was begun before, and may have taken effect. Run it again?"
-        if others := [entry.effect for entry in self._unheld() if not entry.told]:
+        if others := [entry.effect for entry in self._unheld() if self._may_repeat(entry)]:
             earlier = ", ".join(
                 spelt(self._tool, dict(sorted(each.arguments.items()))) for each in others[:3]
             )
@@ -123,6 +122,7 @@ class Action:
         effect = Effect(
             id=same.effect.id if same else self._own_id(),
             tool=self._tool,
+            function=self._function,
             path=same.effect.path if same else self._path,
             arguments=jsonable(self._arguments),
             arguments_shape=exact(self._arguments).shape,

@@ -10,7 +10,8 @@ from pydantic import ConfigDict, ValidationError, create_model
 from tripdemo.errors import GuardrailViolation, InvalidRequest, WiringError
 from tripdemo.flow.ask import confirm
 from tripdemo.flow.calling import call, name_of
-from tripdemo.flow.effects import REHEARSAL, Action, ToolDeclined, spelt
+from tripdemo.flow.effects import Action, ToolDeclined, spelt
+from tripdemo.flow.rehearsal import no_stand_in, rehearsal
 from tripdemo.flow.replay.memo import once
 from tripdemo.flow.replay.visit import Visit
 from tripdemo.trace.events import GuardrailDecided, Record
@@ -91,10 +92,22 @@ class Tool:
         return await self._visit(arguments, user_request, ask=ask, as_json=False)
 
     async def _visit(
-        self, arguments: Mapping[str, Any], user_request: str, *, ask: bool, as_json: bool
+        self,
+        arguments: Mapping[str, Any],
+        user_request: str,
+        *,
+        ask: bool,
+        as_json: bool,
+        inner: Visit | None = None,
     ) -> Any:
+        """`inner` is the same call, in a run that goes on inside the running step."""
         with Visit("tool", self.name, arguments, actor="code") as run:
-            run.output = await run.result(lambda: self._call(run, arguments, user_request, ask, as_json))
+            try:
+                run.output = await run.result(lambda: self._call(run, arguments, user_request, ask, as_json))
+            finally:
+                if inner:
+                    for entry in run.held:
+                        inner.hold(entry)
         if self._side_effects and not run.settled and run.journal.checkpoint:
             await run.journal.checkpoint()
         return run.output
@@ -123,8 +136,8 @@ class Tool:
         if run.journal.around:
             await self._guard(proposal, ask)
             with within(of=run.journal.around):  # the outer run may try its step again, so it must know
-                return await self._unguarded()._visit(arguments, "", ask=ask, as_json=as_json)
-        action = Action(run, self.name, valid, self._validated)
+                return await self._unguarded()._visit(arguments, "", ask=ask, as_json=as_json, inner=run)
+        action = Action(run, self, valid)
         return await action.do(lambda: self._guard(proposal, ask and bool(run.recorder)), work)
 
     def _unguarded(self) -> "Tool":
@@ -133,12 +146,10 @@ class Tool:
         return twin
 
     def _function_now(self) -> Callable[..., Any]:
-        rehearsal = REHEARSAL.get()
-        if rehearsal is None or not self._side_effects:
+        if not self._side_effects or (pretence := rehearsal()) is None:
             return self._function
         if self._stand_in is None:
-            rehearsal.append(self.name)
-            raise no_stand_in(self.name)
+            raise pretence.refuse(no_stand_in(self.name))
         note("stand-in", f"{self.name} was not run. Its stand-in gave this result.")
         return self._stand_in
 
@@ -156,14 +167,6 @@ class Tool:
             if not (approved := await confirm("review", question, {"call": proposal, "verdict": verdict})):
                 raise ToolDeclined(f"{self.name} was not run: a person declined it.", verdict=verdict)
         return approved
-
-
-def no_stand_in(tool: str) -> InvalidRequest:
-    return InvalidRequest(
-        f"An experiment never runs {tool}, which has side effects. Give it a stand-in with "
-        f"Tool({tool}, stand_in=...), or mark a lookup with side_effects=False.",
-        tool=tool,
-    )
 
 
 def _is_held(verdict: ToolVerdict, ask: bool) -> bool:

@@ -302,6 +302,8 @@ class Workflow:
     ) -> Result:
         assert journal.started
         run_id = journal.started.run_id
+        if journal.around and journal.point:  # the step around it has the effects of the run that is forked
+            journal.around.step.of_step.try_again()
         try:
             with recording(recorder, first) as run:
                 run.step = Outset(journal)

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping
 from tripdemo.publishing.space import Space
 
 _SHORTEST = 12  # a shorter value may be in a file by chance
-# How private keys begin, and those of OpenAI, Stripe, Hugging Face, GitHub, Groq, xAI, Google and AWS.
+# Keys of OpenAI, Stripe, Hugging Face, GitHub, Groq, xAI, Google and AWS; private keys; passwords in URLs.
 _A_KEY = re.compile(
     rb"(?<![\w/+-])(?:(?:sk-|sk_live_|hf_|ghp_|github_pat_|gsk_|xai-|AIza)[\w-]{20,}|AKIA[A-Z0-9]{16}\b)"
-    rb"|-----BEGIN [A-Z ]*PRIVATE KEY"
+    rb"|-----BEGIN [A-Z ]*PRIVATE KEY|://[\w.%-]+:[\w.%~+-]{6,}@"
 )
 
 

@@ -91,8 +91,21 @@ def from_environment(
     withdrawn = kept_back | {
         name for address in kept_back & set(held) for name in _BELONG_TO.get(address, ())
     }
+    _check_pairs(sent.keys(), set(held) - withdrawn)
     public = {name: value for name, value in sent.items() if name not in secret}
     return Variables(public, secret, left_out, frozenset(withdrawn - sent.keys()))
+
+
+def _check_pairs(sent: Collection[str], held: Collection[str]) -> None:
+    """Nobody can read a Space's secrets, so a key and an address that go apart may not match."""
+    for address, own in _BELONG_TO.items():
+        for key in (name for name in own if name.endswith(("_KEY", "_HEADERS"))):
+            for new, old in ((address, key), (key, address)):
+                if new in sent and old in held and old not in sent:
+                    raise InvalidRequest(
+                        f"The Space holds {old}, which would be used with the new {new}. "
+                        f"Send it too with --secret {old}, or delete it with --without {old}."
+                    )
 
 
 def keys_here() -> dict[str, str]:
@@ -136,7 +149,7 @@ def _conflict(name: str, given: dict[str, str], kept_back: set[str], as_secrets:
     """Why a variable that was named cannot go."""
     if name in kept_back:
         return "--without names it too"
-    if _is_secret(name) and name.startswith(_FAMILIES) and name not in as_secrets:
+    if name not in as_secrets and (name in keys_here() or (_is_secret(name) and name.startswith(_FAMILIES))):
         return "anyone could read it as a variable, so name it with --secret"
     for address in _addresses(name, given):
         if why := "--without names that" if address in kept_back else _unreachable(given[address]):

@@ -15,6 +15,7 @@ from tripdemo import workflows
 from tripdemo.errors import Conflict, Forbidden, NotFound, TooLarge, TripdemoError
 from tripdemo.fields import read_request
 from tripdemo.flow import Fork, Result, Workflow
+from tripdemo.flow.rehearsal import REHEARSAL
 from tripdemo.flow.workflow import new_run_id
 from tripdemo.models import Engine, Engines
 from tripdemo.models.budget import spending
@@ -202,6 +203,7 @@ class Runner:
     def _drive(self, run: Run, job: Job, visitor: Visitor, go: Callable[..., Awaitable[Result]]) -> Run:
         async def work() -> None:
             ASKER.set(visitor.payer)
+            REHEARSAL.set(None)
             if job.engine and job.engine.base:
                 await asyncio.to_thread(self.engines.warm_up)
             ready = job.engine.ready(run.wait_for) if job.engine else nullcontext()

@@ -81,6 +81,7 @@ class Effect(Record):
 
     id: str
     tool: str
+    function: str = ""  # tells apart two tools of one name
     path: str  # of the step that made it
     arguments: dict[str, Any]
     arguments_shape: Any = None
@@ -181,6 +182,7 @@ class SpanEnded(_SpanEvent):
     status: Status
     output: Any = None  # a call's reply
     writes: dict[str, Any] = {}  # what a step itself put into the scope
+    changes: dict[str, Any] | None = None  # the JSON and shape of each input that it changed in place
     usage: Usage | None = None
     error: Failure | None = None
     shape: Any = None  # of its result: what makes it again, where that is not plain JSON

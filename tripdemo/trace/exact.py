@@ -1,7 +1,7 @@
 """Recording a value so that it comes back equal, or else knowing that it cannot.
 
 A value becomes a tree of JSON, in which anything but a scalar is a list that begins with a tag. Making the
-value again runs none of its validators. Values are of three kinds:
+value again runs no validator that could change it. Values are of three kinds:
 
 - one that the tree holds whole is *kept*;
 - any other object, such as a client or an array, is *foreign*. Its state may hold a key, so only a hash of it
@@ -28,11 +28,12 @@ from typing import Any, NamedTuple
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
-from pydantic import AnyUrl, BaseModel, PlainSerializer, Secret, SecretBytes, SecretStr, WrapSerializer
+from pydantic import AnyUrl, BaseModel, Secret, SecretBytes, SecretStr
 from pydantic_core import PydanticUndefined, TzInfo
 
 from tripdemo.trace.classes import class_name
-from tripdemo.trace.showing import SCALARS
+from tripdemo.trace.hiding import hidden_fields
+from tripdemo.trace.showing import SCALARS, jsonable
 
 ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _DEEPEST = 80  # a level of a value takes up to two of JSON, and pydantic reads 200
@@ -83,7 +84,9 @@ class _Writer:
     def __init__(self) -> None:
         self.is_json, self.foreign, self.hidden = True, "", ""
         self._above: set[int] = set()
-        self._probed: dict[int, Any] = {}  # each foreign object so far, which is looked into once
+        self._probed: dict[
+            int, tuple[Any, str, bool]
+        ] = {}  # each foreign object so far, which is looked into once
         self._handles = 0  # locks, sockets and the like so far
 
     def write(self, value: Any) -> Any:
@@ -145,37 +148,29 @@ class _Writer:
 
     def _model(self, model: BaseModel) -> list[Any] | None:
         kind, private = type(model), model.__pydantic_private__
-        if private and _differs(private, private_defaults(kind)):
-            return None
-        fields = {name: model.__dict__[name] for name in kind.__pydantic_fields__ if name in model.__dict__}
-        unset = sorted(fields.keys() - model.__pydantic_fields_set__)
-        fields = self._shown(model, fields) | (model.__pydantic_extra__ or {})
         origin = kind.__pydantic_generic_metadata__["origin"] or kind
         name = class_name(origin) + kind.__name__.removeprefix(origin.__name__)
-        return ["model", name, self._each(fields), unset]
+        fields = {key: model.__dict__[key] for key in kind.__pydantic_fields__ if key in model.__dict__}
+        unset = sorted(fields.keys() - model.__pydantic_fields_set__)
+        shown, hidden = _without_hidden(model, fields)
+        has_state = bool(private) and _differs(private, private_defaults(kind))
+        if (hidden or has_state) and _is_all_in_its_json(model):
+            return ["validated", name, jsonable(model)]
+        if (has_state and not hidden) or (hidden and not isinstance(jsonable(model), dict)):
+            return None
+        if hidden:
+            self._hide(hidden)
+        return ["model", name, self._each(shown | (model.__pydantic_extra__ or {})), unset]
 
     def _dataclass(self, value: Any) -> list[Any] | None:
         kind = type(value)
         fields = {field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)}
-        others = getattr(value, "__dict__", {}).keys() - fields.keys()
-        if any(not isinstance(getattr(kind, name, None), cached_property) for name in others):
+        if _attributes(value).keys() - fields.keys():
             return None
-        return ["dataclass", class_name(kind), self._each(self._shown(value, fields))]
-
-    def _shown(self, owner: Any, fields: dict[str, Any]) -> dict[str, Any]:
-        """Without the fields that their class keeps out of its JSON, or masks there."""
-        kind: Any = type(owner)
-        if not _may_hide(kind):
-            return fields
-        shown = {}
-        with suppress(Exception):
-            shown = dict(kind.__pydantic_serializer__.to_python(owner, by_alias=False, warnings=False))
-        for name, value in list(fields.items()):
-            if name not in shown or (isinstance(value, str) and shown[name] != value):
-                del fields[name]
-                if _differs(value, default_of(kind, name)):
-                    self._hide(f"the field {kind.__name__}.{name}, which is left out of its JSON")
-        return fields
+        shown, hidden = _without_hidden(value, fields)
+        if hidden:
+            self._hide(hidden)
+        return ["dataclass", class_name(kind), self._each(shown)]
 
     def _hide(self, what: str) -> list[Any]:
         self.hidden = self.hidden or what
@@ -188,12 +183,13 @@ class _Writer:
             self._handles += 1
             return self._hide(f"a {kind.__name__}, which can be read only once")
         self.foreign, hidden = self.foreign or kind.__name__, self.hidden
-        if id(value) in self._probed:
-            return ["again", list(self._probed).index(id(value))]
-        self._probed[id(value)] = value
-        state = self._state(value)
+        if id(value) not in self._probed:
+            before, state = self._handles, digest(self._state(value))
+            self._probed[id(value)] = value, state, self._handles > before
+        _, state, holds_a_handle = self._probed[id(value)]
+        self._handles += holds_a_handle
         self.hidden = hidden  # its step makes it again, with all that is in it
-        return ["foreign", kind.__qualname__, digest(state)]
+        return ["foreign", kind.__qualname__, state]
 
     def _state(self, value: Any) -> Any:
         """What a copy of it would be made from. Of a client or the like, only what is public."""
@@ -210,19 +206,15 @@ class _Writer:
             self._handles += 1
         if self._handles == before:
             return state
-        public = {name: part for name, part in getattr(value, "__dict__", {}).items() if name[:1] != "_"}
-        return {name: tree for name, part in public.items() if (tree := _Shallow().whole(part))}
+        return self._each({name: part for name, part in _attributes(value).items() if name[:1] != "_"})
 
 
-class _Shallow(_Writer):
-    """Does not look into foreign objects."""
-
-    def whole(self, value: Any) -> list[Any]:
-        tree = self.write(value)
-        return [] if self.foreign else [tree]
-
-    def _state(self, value: Any) -> None:
-        return None
+def _attributes(value: Any) -> dict[str, Any]:
+    """Without those that only cache something."""
+    kind, own = type(value), getattr(value, "__dict__", {})
+    return {
+        name: part for name, part in own.items() if not isinstance(getattr(kind, name, None), cached_property)
+    }
 
 
 @cache
@@ -240,17 +232,23 @@ def _differs(value: Any, other: Any) -> bool:
     return type(value) is not type(other) or _Writer().write(value) != _Writer().write(other)
 
 
-@cache
-def _may_hide(kind: Any) -> bool:
-    if not hasattr(kind, "__pydantic_fields__") or getattr(kind, "__pydantic_root_model__", False):
-        return False
-    own = kind.__pydantic_decorators__
-    return bool(own.field_serializers or own.model_serializers) or any(
-        field.exclude
-        or field.exclude_if
-        or any(isinstance(each, PlainSerializer | WrapSerializer) for each in field.metadata)
-        for field in kind.__pydantic_fields__.values()
-    )
+def _without_hidden(owner: Any, fields: dict[str, Any]) -> tuple[dict[str, Any], str]:
+    """The other fields, and in words a hidden one that does not have its default."""
+    if not (hidden := hidden_fields(owner, fields)):
+        return fields, ""
+    kind = type(owner)
+    lost = (name for name in hidden if _differs(fields[name], default_of(kind, name)))
+    words = (f"the field {kind.__name__}.{name}, which its JSON leaves out or masks" for name in lost)
+    return {name: value for name, value in fields.items() if name not in hidden}, next(words, "")
+
+
+def _is_all_in_its_json(model: BaseModel) -> bool:
+    """As where a serialiser has a validator to undo it, or the private attributes follow from the fields."""
+    with suppress(Exception):
+        return bool(
+            type(model).model_validate(jsonable(model), strict=False, by_alias=True, by_name=True) == model
+        )
+    return False
 
 
 def private_defaults(kind: type[BaseModel]) -> dict[str, Any]:

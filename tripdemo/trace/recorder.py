@@ -125,6 +125,7 @@ class OpenSpan:
     usage: Usage | None = None
     calls = 0  # on a step: the model calls that have been recorded in it
     shape: Any = None
+    changes: dict[str, Any] | None = None
     opening: InSpan | None = None
     silent = False  # it ended before the run was resumed, so it has nothing to add
     said: Counter[tuple[Any, ...]] | None = None  # before the run was resumed
@@ -160,6 +161,7 @@ class OpenSpan:
                     status=status_of(error),
                     output=jsonable(self.output),
                     writes=each_jsonable(self.writes),
+                    changes=self.changes,
                     usage=self.usage,
                     error=failure_of(error) if isinstance(error, Exception) else None,
                     shape=self.shape,

@@ -1,7 +1,8 @@
-"""The value that `exact.py` wrote as a tree. No validator runs, and no foreign object is made."""
+"""The value that `exact.py` wrote as a tree. No foreign object is ever made."""
 
 import base64
 import dataclasses
+from copy import deepcopy
 from datetime import datetime, time
 from enum import Enum
 from typing import Any
@@ -23,6 +24,10 @@ def restore(tree: Any) -> Any:
     match tree:
         case ["model", name, fields, unset]:
             return _model(_model_class(name), _each(fields), unset)
+        case ["validated", name, data]:
+            return _model_class(name).model_validate(
+                deepcopy(data), strict=False, by_alias=True, by_name=True
+            )
         case ["dict", items]:
             return _each(items)
         case [("list" | "tuple" | "set" | "frozenset") as tag, *items]:

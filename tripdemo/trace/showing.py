@@ -27,7 +27,7 @@ def jsonable(value: Any) -> Any:
 def _shown(value: Any, seen: set[int], depth: int = MAX_DEPTH) -> Any:
     """Part by part where there is a cycle, an iterator, bytes that are not text or a key that JSON lacks."""
     with suppress(Exception):
-        if not _holds_iterator(value):
+        if not holds_iterator(value):
             return _dumped(value)
     if not (isinstance(value, _COLLECTIONS) or _members(value)):
         return repr(value)
@@ -39,7 +39,7 @@ def _shown(value: Any, seen: set[int], depth: int = MAX_DEPTH) -> Any:
     shown: dict[str, Any] = {}
     for name, item in _members(value).items():
         with suppress(Exception):
-            if isinstance(value, BaseModel) and not _holds_iterator(item):
+            if isinstance(value, BaseModel) and not holds_iterator(item):
                 shown |= _dumped(value, include={name})  # as the model itself would hide or mask it
                 continue
         if not getattr(getattr(type(value), "__pydantic_fields__", {}).get(name), "exclude", False):
@@ -51,14 +51,14 @@ def _dumped(value: Any, include: set[str] | None = None) -> Any:
     return to_jsonable_python(value, include=include, by_alias=True, inf_nan_mode="strings", fallback=repr)
 
 
-def _holds_iterator(value: Any) -> bool:
+def holds_iterator(value: Any) -> bool:
     kind: type = type(value)
     if kind in _LEAVES or _is_closed(kind):
         return False
     if hasattr(kind, "__next__"):
         return True
     inside = value if isinstance(value, _COLLECTIONS) else _members(value).values()
-    return not _LEAVES.issuperset(map(type, inside)) and any(map(_holds_iterator, inside))
+    return not _LEAVES.issuperset(map(type, inside)) and any(map(holds_iterator, inside))
 
 
 def _members(value: Any) -> dict[Any, Any]:

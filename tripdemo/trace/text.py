@@ -6,10 +6,11 @@ from bs4 import UnicodeDammit
 
 
 class _NoGuessing(UnicodeDammit):
-    """Left to itself, it would take UTF-8 with one damaged character for Shift JIS or the like."""
+    """Believes a byte order mark. Left to itself, it would take damaged UTF-8 for Shift JIS or the like."""
 
     def find_codec(self, charset: str) -> str | None:
-        return charset if charset.startswith(("utf-", "windows-1252")) else None
+        allowed = self.detector.sniffed_encoding or ("utf-", "windows-1252")
+        return charset if charset.startswith(allowed) else None
 
 
 def text_of(data: bytes) -> str:

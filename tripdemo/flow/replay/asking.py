@@ -7,13 +7,14 @@ from typing import Any, Self
 
 from pydantic import TypeAdapter
 
-from tripdemo.errors import Forbidden
+from tripdemo.errors import Forbidden, InvalidRequest
+from tripdemo.flow.replay.past import result_of
 from tripdemo.flow.replay.visit import Visit
 from tripdemo.flow.step import Scope, Step
 from tripdemo.trace.events import Asked, Question
 from tripdemo.trace.exact import ADDRESS, digest, exact
 from tripdemo.trace.recorder import Waiting
-from tripdemo.trace.shapes import Unrestorable, from_json, rebuilt
+from tripdemo.trace.shapes import Unrestorable, from_json, is_lost, rebuilt
 from tripdemo.trace.tree import Span
 
 PERSON = "a person"
@@ -88,6 +89,7 @@ class Asking(Visit):
             with suppress(Unrestorable):
                 return from_json(self._reply.adapter, rebuilt(earlier.answer, earlier.shape))
         needed = journal.ahead(self.node or "").needed
+        self.of_step.will_run_again()
         journal.values.check(needed)
         journal.needed |= needed
         question = Question(
@@ -103,11 +105,33 @@ class Asking(Visit):
         self.add(Asked(question=question))
         raise Waiting(question)
 
+    def _result_of(self, span: Span) -> Any:
+        data, shape = result_of(span)
+        if self._own and self._own.output and is_lost(shape) and self.journal.answer and self.item is None:
+            # A secret from before the wait. No later step reads it, or the run would not have waited.
+            self.journal.values.missing.add(self._own.output)
+            return data
+        return super()._result_of(span)
+
     def _changed(self) -> tuple[str, ...]:
-        old, journal = self.outdated, self.journal
-        answered = {*journal.past.answers, *(journal.answer or ())[:1]} if old and self._own else ()
-        if old is None or old.id not in answered:
+        """What differs from when it was last answered. Raises InvalidRequest if no answer could ever hold."""
+        journal = self.journal
+        just = journal.answer[0] if journal.answer else None
+        earlier = [span for span in self.outdated if span.id == just or span.id in journal.past.answers]
+        if not earlier or self._own is None:
             return ()
-        recorded = old.started.seals or {}
-        keys = [key for key, seal in self.seals.items() if recorded.get(key, seal) != seal]
-        return tuple(sorted(key for key in keys if key != _WORDING)) or (_WORDING,)
+        differing = [
+            {key for key, seal in self.seals.items() if (span.started.seals or {}).get(key, seal) != seal}
+            for span in earlier
+        ]
+        keys = sorted(differing[-1] - {_WORDING})
+        for key in keys if len(earlier) > 1 else ():
+            if (foreign := journal.values.exact(self._scope[key]).foreign) and all(
+                key in each for each in differing
+            ):
+                raise InvalidRequest(
+                    f"No answer can hold, because {key!r} holds a {foreign} that differs each time it is "
+                    "made. Make it plain data, a model or a dataclass, which is stored.",
+                    field=key,
+                )
+        return tuple(keys) or (_WORDING,)

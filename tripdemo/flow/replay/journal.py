@@ -80,7 +80,7 @@ class Journal:
         )
         place = self.past.places.get((owner, run.path), ())
         run.before = self._take(run, place, lambda span: self._fits(span, run, values))
-        run.outdated = place[-1] if place and not run.before else None
+        run.outdated = [] if run.before else [span for span in place if span not in self._taken]
         if run.before and self.past.is_settled(run.before):
             run.settled, run.silent = run.before, True
         elif self.fork and run.forked and not (planner or run.is_target or _is_unsure(run, run.forked)):

@@ -29,6 +29,7 @@ class Entry:
     result: Any = UNKNOWN
     held: bool = False
     met: bool = False  # it has been held since the run began or was resumed
+    is_suspect: bool = True  # once let go, another call of its tool may be the same thing in other words
     told: bool = False  # the model that is at work has been shown it
 
     def recorded_arguments(self) -> Any:

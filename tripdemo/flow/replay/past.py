@@ -15,7 +15,7 @@ from tripdemo.trace.showing import jsonable
 from tripdemo.trace.tree import Span, Trace
 
 # A failure in one of these always ends it, except where a judge abstains.
-_KIT_PLANNERS = ("sequence", "parallel", "loop", "vote", "map", "route")
+KIT_PLANNERS = ("sequence", "parallel", "loop", "vote", "map", "route")
 
 
 class Past:
@@ -80,7 +80,7 @@ class Past:
         return self._settled[span.id]
 
     def _went_on(self, parent: Span, span: Span) -> bool:
-        if parent.started.kind in _KIT_PLANNERS or span.ended is None:
+        if parent.started.kind in KIT_PLANNERS or span.ended is None:
             return False
         if span.error is not None and span.error == parent.error:
             return False

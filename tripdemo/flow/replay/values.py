@@ -5,6 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from pydantic import BaseModel
+
 from tripdemo.errors import InvalidRequest
 from tripdemo.flow.replay.matching import holds
 from tripdemo.trace.exact import Exact, digest, exact
@@ -32,15 +34,30 @@ def restored(data: Any, shape: Any, restore: Restore | None = None, *, format_1:
     if restore:  # the step's annotation comes first, since it names the class that is in use now
         with suppress(Exception):
             value = restore(jsonable(data))
-            if format_1 or (loose_shape(value) == shape and _is_unchanged(value, data)):
-                return value
-    if format_1 or not _is_unchanged(value := rebuilt(data, shape), data):
+            if format_1 or loose_shape(value) == shape:
+                return value if format_1 else _as_recorded(value, data)
+    if format_1:
+        raise Unrestorable("It is now of another type.")
+    return _as_recorded(rebuilt(data, shape), data)
+
+
+def _as_recorded(value: Any, data: Any) -> Any:
+    """With what its validators did a second time undone. Raises Unrestorable if it still differs."""
+    if not holds(jsonable(value), data):
+        value = _undone(value, data)
+    if not holds(jsonable(value), data) or exact(value).hidden:
         raise Unrestorable("It does not come back as it was.")
     return value
 
 
-def _is_unchanged(value: Any, data: Any) -> bool:
-    return holds(jsonable(value), data) and not exact(value).hidden
+def _undone(value: Any, data: Any) -> Any:
+    if isinstance(value, BaseModel) and isinstance(data, dict):
+        keys = {name: field.serialization_alias or name for name, field in type(value).model_fields.items()}
+        fields = {name: _undone(getattr(value, name), data[key]) for name, key in keys.items() if key in data}
+        return value.model_copy(update=fields)
+    if type(value) is list and isinstance(data, list) and len(value) == len(data):
+        return list(map(_undone, value, data))
+    return data if type(value) in (int, float) and type(data) is type(value) else value
 
 
 @dataclass(slots=True)
@@ -57,10 +74,11 @@ class Values:
     def __init__(self, *, given_again: bool = True) -> None:
         self._given_again = given_again
         self._first: dict[int, tuple[Any, Exact]] = {}  # by id, with the value so that the id stays its own
-        self._written: list[_Written] = []
+        self._written: dict[int, _Written] = {}
+        self._unchecked: list[int] = []
         self._lost: list[_Written] = []
-        self._checked = 0
-        self.missing: set[str] = set()  # the hidden inputs that a resumed run was not given again
+        self._unrepeatable: InvalidRequest | None = None
+        self.missing: set[str] = set()  # the keys of hidden values, for which only their JSON stands
 
     def exact(self, value: Any) -> Exact:
         if type(value) in SCALARS or type(value) is Abridged:
@@ -79,7 +97,11 @@ class Values:
             record = exact(value)._replace(shape=shape) if is_lost(shape) else Exact(shape)
         self._first[id(value)] = value, record
         written = _Written(key, value, jsonable(value) if record.shape is None else None, is_input)
-        (self._lost if is_lost(record.shape) else self._written).append(written)
+        if is_lost(record.shape):
+            self._lost.append(written)
+        else:
+            self._written[id(value)] = written
+            self._unchecked.append(id(value))
         return record.shape
 
     @property
@@ -90,6 +112,12 @@ class Values:
         """Raises InvalidRequest if one of these is a missing input."""
         if self.missing and (missing := self.missing.intersection(keys)):
             raise not_stored(min(missing))
+
+    def cannot_repeat(self, tool: str, result: Any) -> None:
+        """A step that would run again after a wait has had this result from a call that happens only once."""
+        record = exact(result)
+        what = record.hidden or f"a {record.foreign}"
+        self._unrepeatable = _lost(tool, what, "Have the tool return plain data, a model or a dataclass")
 
     def seal(self, value: Any) -> str:
         """A hash of all that is in a value."""
@@ -104,10 +132,12 @@ class Values:
 
         `needed` is the keys that those steps read. Unless `afresh`, a kept value is looked at only once.
         """
-        for each in self._written[0 if afresh else self._checked :]:
-            if self._has_changed(each):
+        if self._unrepeatable:
+            raise self._unrepeatable
+        for number in self._written if afresh else self._unchecked:
+            if self._has_changed(each := self._written[number]):
                 raise _changed(each.key)
-        self._checked = len(self._written)
+        self._unchecked = []
         for each in self._lost:
             record, is_needed = self.exact(each.value), each.key in needed
             if each.is_input:
@@ -142,7 +172,7 @@ def _lost(key: str, what: str, advice: str) -> InvalidRequest:
 
 def _changed(key: str) -> InvalidRequest:
     return InvalidRequest(
-        f"The run cannot wait for an answer, because a step changed {key!r} in place, and would not do so "
-        "again. Have the step return a new value.",
+        f"The run cannot wait for an answer, because a step changed {key!r} in place, in a way that is not "
+        "stored. Have the step return a new value.",
         field=key,
     )

@@ -2,15 +2,25 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
 
 from tripdemo.errors import ModelFailed
+from tripdemo.flow.replay import in_place
 from tripdemo.flow.replay.edits import replacement
 from tripdemo.flow.replay.journal import NO_JOURNAL, Journal
-from tripdemo.flow.replay.ledger import Entry
-from tripdemo.flow.replay.past import Past, abstention, error_in, error_shape, lineage, marks_of, result_of
+from tripdemo.flow.replay.ledger import UNKNOWN, Entry
+from tripdemo.flow.replay.past import (
+    KIT_PLANNERS,
+    Past,
+    abstention,
+    error_in,
+    error_shape,
+    lineage,
+    marks_of,
+    result_of,
+)
 from tripdemo.flow.replay.values import Abridged, restored
 from tripdemo.flow.step import Step
 from tripdemo.trace.classes import introduce
@@ -24,7 +34,7 @@ from tripdemo.trace.events import (
 )
 from tripdemo.trace.exact import exact
 from tripdemo.trace.recorder import BEGAN_IN, OpenSpan, Waiting, current, each_jsonable, gist
-from tripdemo.trace.shapes import Unrestorable
+from tripdemo.trace.shapes import Unrestorable, is_lost
 from tripdemo.trace.showing import jsonable
 from tripdemo.trace.tree import Span
 
@@ -41,7 +51,7 @@ class Visit(OpenSpan):
 
     journal: Journal
     before: Span | None = None  # this very span, before the run was resumed
-    outdated: Span | None = None  # without one: the span that stood here for other inputs
+    outdated: Sequence[Span] = ()  # without one: the spans that stood here for other inputs
     forked: Span | None = None  # its like in the run that this one was forked from
     settled: Span | None = None  # whichever of the two has an end that stands
     edit: ForkPoint | None = None
@@ -63,6 +73,10 @@ class Visit(OpenSpan):
         super().__init__(parent)
         self._outer, self.step, self._own, self._values = parent.step, self, step, values
         self.journal = journal = self._outer.journal if self._outer else NO_JOURNAL
+        above = self._outer if isinstance(self._outer, Visit) else None
+        self._is_beside_others: bool = bool(
+            above and (above._is_beside_others or getattr(above._own, "concurrent", False))
+        )
         self.held: list[Entry] = []  # the effects that the present attempt stands for
         self.inputs = {k: v.shown if type(v) is Abridged else jsonable(v) for k, v in values.items()}
         if self.recorder is None:
@@ -149,13 +163,20 @@ class Visit(OpenSpan):
                 await asyncio.sleep((self.settled.ended.at - self.settled.started.at) / 1000 + 1)
             self.journal.values.require(self._values if self._own else ())
             value = await work()
+            # Beside other steps, nobody can say whose change it is.
+            if self._own and self.recorder and not self._is_beside_others:
+                self.changes = in_place.changes(self._values, self.inputs) or None
         else:
             self._reuse(self.settled)
             if self.settled.status != "ok" and isinstance(value, Exception):
                 raise value
             shape = result_of(self.settled)[1] if self.settled.started.path else ...
         if self._own and self.recorder:
+            for key in self.changes or ():
+                self.journal.values.add(key, self._values[key])
             self.shape = self.journal.values.add(self._own.output or "", value, shape)
+            if is_lost(self.shape):
+                self.will_run_again()
         else:
             self.shape = exact(value).shape
         return value
@@ -168,6 +189,9 @@ class Visit(OpenSpan):
     def _reuse(self, span: Span) -> None:
         past = self.journal.past if span is self.before or not self.journal.fork else self.journal.fork._past
         self._hold_all(span, past)
+        self.changes = span.ended.changes if span.ended else None
+        for key, record in (self.changes or {}).items():
+            in_place.make_again(self._values[key], record)
         if not self.silent:
             _copy_inside(span, self, past, done=len(self.before.children) if self.before else 0)
 
@@ -178,8 +202,16 @@ class Visit(OpenSpan):
                     self.hold(entry)
 
     def hold(self, entry: Entry) -> None:
-        entry.held = entry.met = True
-        self.of_step.held.append(entry)
+        entry.held = entry.met = entry.is_suspect = True
+        self.held.append(entry)
+        if self._own is None and isinstance(self._outer, Visit):
+            self._outer.hold(entry)
+
+    def will_run_again(self) -> None:
+        """If the run waits. That is of no use where the step needs a result that is not stored."""
+        for entry in self.held:
+            if entry.result is not UNKNOWN and is_lost(entry.effect.result_shape):
+                self.journal.values.cannot_repeat(entry.effect.tool, entry.result)
 
     def try_again(self) -> None:
         """What this step has done so far is thrown away, and it begins a new attempt."""
@@ -195,6 +227,17 @@ class Visit(OpenSpan):
                 self._outer.hold(entry)
         if failed:
             self.journal.ledger.let_go(self.held)
+        if (
+            failed
+            and isinstance(outer := self._outer, Visit)
+            and outer._own
+            and outer._own.kind not in KIT_PLANNERS
+        ):
+            # A builder's own planner may now begin again from an earlier step, or go on to other work.
+            earlier = [entry for entry in outer.held if entry.held]
+            self.journal.ledger.let_go(earlier)
+            for entry in earlier:
+                entry.is_suspect = False
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         if isinstance(error, Exception):

@@ -9,10 +9,12 @@ from urllib.parse import SplitResult, urlsplit
 from starlette.datastructures import Headers
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.responses import JSONResponse
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from tripdemo.errors import Forbidden
+from tripdemo.errors import Forbidden, InvalidRequest
 from tripdemo.web.server.visitors import FORWARDED
+
+_KNOWN = "tripdemo.known_name"
 
 
 class OwnOrigin:
@@ -25,11 +27,11 @@ class OwnOrigin:
     def __init__(self, app: ASGIApp, names: Iterable[str]) -> None:
         machine = socket.gethostname()
         known = ["localhost", "*.localhost", machine, f"{machine}.local", *names]
-        self._app, self._by_name = app, TrustedHostMiddleware(app, known, www_redirect=False)
+        self._app, self._by_name = app, TrustedHostMiddleware(_mark_as_known, known, www_redirect=False)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            await self._by_name(scope, receive, send)
+            await self._app(scope, receive, send)
             return
         headers = Headers(scope=scope)
         host = _parts(f"//{headers.get('host', '')}")
@@ -37,10 +39,26 @@ class OwnOrigin:
         if _is_foreign(scope["method"], headers, host, proxied):
             error = Forbidden("This app takes no requests from a page of another origin.")
             await JSONResponse(error.body(), error.status)(scope, receive, send)
-        elif proxied or _is_address(host.hostname):
+        elif proxied or _is_address(host.hostname) or await self._has_name(scope, receive):
             await self._app(scope, receive, send)
         else:
-            await self._by_name(scope, receive, send)
+            wrong = InvalidRequest(
+                "This app does not answer to that name. List it in TRIPDEMO_ALLOWED_HOSTS."
+            )
+            await JSONResponse(wrong.body(), 400)(scope, receive, send)
+
+    async def _has_name(self, scope: Scope, receive: Receive) -> bool:
+        """Starlette decides, but its own refusal would not say what to do."""
+
+        async def ignore(_: Message) -> None:
+            pass
+
+        await self._by_name(scope, receive, ignore)
+        return _KNOWN in scope
+
+
+async def _mark_as_known(scope: Scope, *_: object) -> None:
+    scope[_KNOWN] = True
 
 
 def _is_foreign(method: str, headers: Headers, host: SplitResult, proxied: bool) -> bool:

@@ -116,7 +116,7 @@ class Identity:
         direct = _is_direct(request) and not self._settings.space_host
         token = request.cookies.get(COOKIE)
         if route.startswith(_MCP) and not direct:  # by either of MCP's transports
-            token = request.query_params.get("session_id") or token or request.headers.get(_MCP_SESSION)
+            token = token or request.headers.get(_MCP_SESSION) or request.query_params.get("session_id")
         fresh = secrets.token_urlsafe(24) if not token and (route == "/" or not direct) else None
         scheme, _, bearer = unquote(request.headers.get("authorization", "")).partition(" ")
         bearer = bearer.strip() if scheme.lower() == "bearer" else ""
