@@ -142,6 +142,8 @@ class Loop(Planner):
     def _rounds_so_far(self, stage: Stage, run: Visit) -> "_Rounds":
         """A loop that is resumed where it paused, with the same code, skips the rounds before that."""
         pause: _Pause | None = run.journal.past.paused.pop(run.id or 0, None)
+        if pause:
+            run.said_before(from_round=pause.number if pause.loop is self else 0)
         if pause is None or pause.loop is not self:
             return _Rounds()
         stage._merge(pause.written)

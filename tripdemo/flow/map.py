@@ -66,7 +66,8 @@ class Map(Planner):
 
         # While any item still waits, the others are left as they are, so an answer costs only its own item.
         for index in _waiting_items(current().step):
-            await take(index)
+            if index not in results:
+                await take(index)
         queue = (index for index in range(len(items)) if index not in results)
 
         async def work() -> None:
@@ -94,7 +95,6 @@ class Map(Planner):
         yield Parameter(self._over, Parameter.KEYWORD_ONLY, annotation=GenericAlias(list, (each,)))
 
 
-def _waiting_items(run: Visit) -> list[int]:
-    if run.before is None or run.before.status != "waiting":
-        return []
-    return sorted({span.started.item or 0 for span in run.before.children if span.status == "waiting"})
+def _waiting_items(run: Visit) -> Iterator[int]:
+    spans = run.before.children if run.before and run.before.status == "waiting" else ()
+    return (span.started.item or 0 for span in spans if span.status == "waiting")

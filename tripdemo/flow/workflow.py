@@ -236,9 +236,9 @@ class Workflow:
         recorder.ended = trace.ended is not None and trace.ended.status == "ok"
         return await self._play(scope, recorder, resumed, journal)
 
-    def check_answer(self, events: Iterable[Event], answer: Any) -> None:
+    def check_answer(self, events: Iterable[Event] | Trace, answer: Any) -> None:
         """Raises InvalidRequest unless the run waits for an answer such as this."""
-        self._answering(Trace(events), answer, None)
+        self._answering(events if isinstance(events, Trace) else Trace(events), answer, None)
 
     def _answering(self, trace: Trace, answer: Any, named: str | None) -> RunResumed:
         self._start_of(trace)

@@ -26,6 +26,7 @@ T = TypeVar("T")
 
 LARGE_BYTES = 2**20
 _SAVE_SECONDS = 0.2
+_WAITING_KEPT = 16
 _POLL_SECONDS = 0.3
 _PATIENCE_SECONDS = 5
 
@@ -48,6 +49,7 @@ class History:
     def __init__(self, database: Database, retention_days: float) -> None:
         self.store = RunStore(database, retention_days)
         self._imports: WeakValueDictionary[str, Progress] = WeakValueDictionary()
+        self._waiting: dict[str, Progress] = {}
         self._reading = asyncio.Lock()
 
     async def keep(self, run: Run) -> None:
@@ -130,6 +132,22 @@ class History:
                 yield progress
             if not progress.done:
                 await asyncio.sleep(_POLL_SECONDS)
+
+    def keep_at_hand(self, run: Run) -> None:
+        """Remember a run that has begun to wait, so that an answer need not read all its events again."""
+        progress = run.earlier or Progress(run.heading)
+        progress.extend(run.events[len(progress.events) :])
+        self._waiting[run.id] = progress
+        while len(self._waiting) > _WAITING_KEPT:
+            del self._waiting[next(iter(self._waiting))]
+
+    async def at_hand(self, run_id: str) -> Progress | None:
+        """Such a run, if the database has nothing newer. It is given out once."""
+        if (progress := self._waiting.pop(run_id, None)) is None:
+            return None
+        progress.heading, newer = await stored(self.store.load, run_id, len(progress.events), patience=30)
+        progress.stored, progress.done = len(progress.events), True
+        return progress if progress.heading.status == "waiting" and not newer else None
 
     async def _large_import(self, heading: Heading) -> Progress:
         """These never change, so they are read one at a time, and all who have one open share it."""

@@ -67,7 +67,7 @@ class Run:
 
     def __init__(self, heading: Heading, earlier: Progress | None = None) -> None:
         self.heading = heading
-        self.id = heading.id
+        self.id, self.earlier = heading.id, earlier
         self.events: list[Event] = list(earlier.events) if earlier else []
         self.inherited = len(self.events)  # from before it was taken up
         self.stored = earlier.stored if earlier else 0

@@ -151,7 +151,7 @@ class Runner:
                 question=asked.model_dump(mode="json"),
             )
         job = await reruns.job_again(self, earlier, visitor)
-        job.workflow.check_answer(earlier.events, answer)
+        job.workflow.check_answer(earlier.trace, answer)
         return await self._take_up(job, earlier, visitor, answer=answer)
 
     async def resume(self, run_id: str, visitor: Visitor) -> Run:
@@ -164,7 +164,8 @@ class Runner:
         return await self._take_up(job, earlier, visitor)
 
     async def _own(self, run_id: str, visitor: Visitor, verb: str) -> Progress:
-        progress = await self.load(run_id, visitor)
+        at_hand = await self.history.at_hand(run_id)
+        progress = self._named(at_hand) if at_hand else await self.load(run_id, visitor)
         if not visitor.owns(progress.heading) or progress.heading.label:
             raise Forbidden(f"Only the visitor who started a run can {verb} it.")
         return progress
@@ -232,6 +233,8 @@ class Runner:
             run.finish(_error_of(run.work))
             if self._live.get(run.id) is run:
                 del self._live[run.id]
+            if run.saved and run.question:
+                self.history.keep_at_hand(run)
             if not run.saved or not run.events:
                 self._unsaved[run.id] = run
                 while len(self._unsaved) > _UNSAVED_KEPT:

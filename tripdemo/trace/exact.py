@@ -71,7 +71,7 @@ def digest(data: Any) -> str:
 
 
 def exact(value: Any) -> Exact:
-    if type(value) in SCALARS:
+    if type(value) in SCALARS or (type(value) is list and SCALARS.issuperset(map(type, value))):
         return Exact()
     writer = _Writer()
     tree = writer.write(value)

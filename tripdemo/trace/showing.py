@@ -21,14 +21,20 @@ _OPEN_WITHOUT = {"list": "items_schema", "deque": "items_schema", "dict": "value
 
 def jsonable(value: Any) -> Any:
     """A JSON copy of `value`, so that later changes to it cannot reach an event. No iterator is read."""
-    return value if type(value) in SCALARS else _shown(value, set())
+    if type(value) in SCALARS:
+        return value
+    if type(value) is list and SCALARS.issuperset(map(type, value)):
+        return value.copy()
+    return _shown(value, set())
 
 
 def _shown(value: Any, seen: set[int], depth: int = MAX_DEPTH) -> Any:
     """Part by part where there is a cycle, an iterator, bytes that are not text or a key that JSON lacks."""
-    with suppress(Exception):
+    try:
         if not holds_iterator(value):
             return _dumped(value)
+    except Exception:
+        pass
     if not (isinstance(value, _COLLECTIONS) or _members(value)):
         return repr(value)
     if id(value) in seen or depth == 0:
@@ -53,7 +59,7 @@ def _dumped(value: Any, include: set[str] | None = None) -> Any:
 
 def holds_iterator(value: Any) -> bool:
     kind: type = type(value)
-    if kind in _LEAVES or _is_closed(kind):
+    if kind in _LEAVES or is_closed(kind):
         return False
     if hasattr(kind, "__next__"):
         return True
@@ -72,9 +78,13 @@ def _members(value: Any) -> dict[Any, Any]:
 
 
 @cache
-def _is_closed(kind: type) -> bool:
-    """Whether this is a model whose types rule out an iterator at any depth, so that it needs no search."""
-    if not issubclass(kind, BaseModel) or kind.model_config.get("extra") == "allow":
+def is_closed(kind: type) -> bool:
+    """Whether this is a model whose types say what it holds at every depth, so that it needs no search."""
+    if (
+        not issubclass(kind, BaseModel)
+        or kind.__private_attributes__
+        or kind.model_config.get("extra") == "allow"
+    ):
         return False
     parts: list[Any] = [dict(kind.__pydantic_core_schema__)]
     for part in parts:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from pydantic import BaseModel
 
@@ -11,7 +11,7 @@ from tripdemo.errors import InvalidRequest
 from tripdemo.flow.replay.matching import holds
 from tripdemo.trace.exact import Exact, digest, exact
 from tripdemo.trace.shapes import Unrestorable, is_loose, is_lost, loose_shape, rebuilt
-from tripdemo.trace.showing import SCALARS, jsonable
+from tripdemo.trace.showing import SCALARS, is_closed, jsonable
 
 Restore = Callable[[Any], Any]  # validates JSON as the type that a step declares
 
@@ -124,8 +124,16 @@ class Values:
         return digest(value.shown if type(value) is Abridged else self.exact(value).shape or [value])
 
     def foreign_seals(self, values: Mapping[str, Any]) -> dict[str, str]:
-        records = ((key, self.exact(value)) for key, value in values.items())
-        return {key: record.shape["lost"] for key, record in records if record.foreign}
+        seals = {}
+        for key, value in values.items():
+            # What the kit's own patterns write is mostly of this kind, and is not worth looking into.
+            if type(value) in SCALARS or (
+                id(value) not in self._first and is_closed(cast(type, type(value)))
+            ):
+                continue
+            if (record := self.exact(value)).foreign:
+                seals[key] = record.shape["lost"]
+        return seals
 
     def check(self, needed: Collection[str], *, afresh: bool = False) -> None:
         """Raises InvalidRequest unless each step after a wait would see what it would see now.

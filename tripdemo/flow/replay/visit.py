@@ -4,6 +4,7 @@ import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
+from itertools import takewhile
 from typing import Any, TypeVar
 
 from tripdemo.errors import ModelFailed
@@ -94,8 +95,8 @@ class Visit(OpenSpan):
                 self.edit = journal.edit_for(self)
         if self.before:
             self.id, self.opening = self.before.id, SpanResumed()
-            stale = "abstained" if self.before.status == "failed" else ""
-            self.said = Counter(gist(event) for event in self.before.events if event.type != stale)
+            if self.id not in journal.past.paused:  # that loop will say which of its rounds it plays again
+                self.said_before(from_round=0)
             return
         edit = self.edit
         if edit:
@@ -120,6 +121,13 @@ class Visit(OpenSpan):
     def of_step(self) -> "Visit":
         """The visit of the step that is running: this one, or the one that it is a call of."""
         return self._outer.of_step if self._own is None and isinstance(self._outer, Visit) else self
+
+    def said_before(self, from_round: int) -> None:
+        """Note what this span said before the resume, so that it does not say it twice."""
+        assert self.before
+        events = takewhile(lambda event: (event.round or 0) >= from_round, reversed(self.before.events))
+        stale = "abstained" if self.before.status == "failed" else ""
+        self.said = Counter(gist(event) for event in events if event.type != stale)
 
     def _seals(self) -> dict[str, str]:
         return self.journal.values.foreign_seals(self._values)
