@@ -189,3 +189,20 @@ async def test_a_readers_fork_neither_answers_nor_pays(tmp_path, monkeypatch):
     assert (own.question.text.partition("?")[0], paid(tmp_path)) == ("Run transfer(cents=100)", [])
     assert await (await runner.answer(own.id, ann, True)).result() == ["paid 100"]
     await runner.close()
+
+
+@pytest.mark.browser
+def test_a_double_click_answers_one_question(served, page):
+    from tests.support.page import expect
+
+    page.goto(served.url)
+    page.get_by_label("euros").fill("8\n9")
+    page.get_by_role("button", name="Run", exact=True).click()
+    page.get_by_role("button", name="Yes", exact=True).click()
+    expect(page.get_by_role("heading", name="Pay 900 cents?")).to_be_visible()
+    page.get_by_role("button", name="Yes", exact=True).hover()
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    page.get_by_role("button", name="No", exact=True).click()
+    expect(page.get_by_text("declined").first).to_be_visible()
+    assert paid(served.home)[-1] == "800"

@@ -36,6 +36,8 @@ function buildForm(fields, button, send) {
   const typed = () => Object.fromEntries([...new FormData(form)].map(([name, text]) => [name.slice(1), text]));
   const fit = () => form.querySelectorAll("[data-when]").forEach((box) => (box.hidden = box.dataset.when !== typed().change));
   form.addEventListener("change", fit);
+  // The second click of a double click may land on the next question, which nobody has read yet.
+  buttons.addEventListener("click", (event) => event.detail > 1 && event.preventDefault());
   fit();
   form.addEventListener("submit", async (event) => {
     event.preventDefault();

@@ -3,7 +3,7 @@
 from typing import Any
 
 from tripdemo import views
-from tripdemo.errors import QualityNotMet, TripdemoError
+from tripdemo.errors import Forbidden, QualityNotMet, TripdemoError
 from tripdemo.runs import Progress
 from tripdemo.runs.access import PRIVATE
 from tripdemo.runs.runner import NOT_SAVED
@@ -81,9 +81,9 @@ def _answer_form(question: Question) -> dict[str, Any]:
 
 
 def _resumable(ended: RunEnded) -> bool:
-    """A loop that reached its limit would only reach it again."""
-    at_limit = ended.error is not None and ended.error.code == QualityNotMet.code
-    return ended.status in ("failed", "cancelled", "interrupted") and not at_limit
+    """A loop that reached its limit would only reach it again, and a guest's fork be refused again."""
+    is_final = ended.error is not None and ended.error.code in (QualityNotMet.code, Forbidden.code)
+    return ended.status in ("failed", "cancelled", "interrupted") and not is_final
 
 
 def _lasts(progress: Progress, settings: Settings) -> str:
