@@ -124,8 +124,7 @@ async def test_a_function_that_tries_again_with_another_sum_asks_first(answer, p
     workflow = flow.Workflow(flow.Agent("pay", pay, guardrails=once))
     waiting = await workflow.run()
     assert (
-        "refund(cents=6, note='') as well? An earlier try has already called refund(cents=5"
-        in waiting.question.text
+        "refund(cents=6) as well? An earlier try has already called refund(cents=5" in waiting.question.text
     )
     outcome = await asyncio.gather(workflow.resume(stored(waiting.events), answer), return_exceptions=True)
     assert (bank.paid, isinstance(outcome[0], flow.ToolDeclined)) == (paid, not answer)
@@ -272,3 +271,9 @@ async def test_a_call_of_another_tool_with_the_same_name_is_another_call():
     )
     fork = await workflow.run(fork=flow.Fork((await workflow.run()).events, step="way", output="b"))
     assert (await workflow.resume(fork.events, True)).output == "texted"
+
+
+async def test_a_default_argument_stays_out_of_the_events():
+    tool = flow.Tool(lambda cents, key="sk-of-the-builder": cents, name="pay")
+    result = await flow.Workflow(flow.Agent("pay", lambda: tool.call({"cents": 5}))).run()
+    assert result.output == 5 and "sk-of" not in repr(result.events)

@@ -41,10 +41,14 @@ def spelt(tool: str, arguments: Mapping[str, Any]) -> str:
 
 
 class Action:
-    """A call that would have a side effect, with its validated `arguments`."""
+    """A call that would have a side effect. Its `arguments` are those that were given, validated.
+
+    The defaults stay out of the events, since one may be a key.
+    """
 
     def __init__(self, run: Visit, tool: "Tool", arguments: dict[str, Any]) -> None:
         self._run, self._tool, self._arguments, self._validate = run, tool.name, arguments, tool._validated
+        self._defaults = {name: field.default for name, field in tool.parameters.model_fields.items()}
         self._function = str(getattr(tool._function, "__qualname__", ""))
         self._ledger, self._path = run.journal.ledger, run.of_step.path
         self._tries = len(marks_of(run.before)) if run.before else 0
@@ -91,7 +95,8 @@ class Action:
             return False
         recorded = entry.recorded_arguments()
         with suppress(Exception):  # an array is neither equal nor unequal
-            return bool(self._arguments == (self._validate(recorded) if entry.effect.as_given else recorded))
+            earlier = self._validate(recorded) if entry.effect.as_given else recorded
+            return bool(self._defaults | self._arguments == self._defaults | earlier)
         return False
 
     def _may_repeat(self, entry: Entry) -> bool:

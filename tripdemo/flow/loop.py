@@ -4,6 +4,7 @@ import copy
 import inspect
 import itertools
 import math
+import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
@@ -121,7 +122,7 @@ class Loop(Planner):
         run: Visit = current().step
         rounds, picks = self._rounds_so_far(stage, run), _picks(run) if run.journal.point else {}
         for number in itertools.count(len(rounds.attempts) + 1):
-            at_first = _Pause(self, copy.copy(rounds), number, dict(stage._written))
+            at_first = _Pause(weakref.ref(self), copy.copy(rounds), number, dict(stage._written))
             try:
                 with in_round(number):
                     decision = await self._round(stage, run, rounds, picks.get(number))
@@ -143,8 +144,8 @@ class Loop(Planner):
         """A loop that is resumed where it paused, with the same code, skips the rounds before that."""
         pause: _Pause | None = run.journal.past.paused.pop(run.id or 0, None)
         if pause:
-            run.said_before(from_round=pause.number if pause.loop is self else 0)
-        if pause is None or pause.loop is not self:
+            run.said_before(from_round=pause.number if pause.loop() is self else 0)
+        if pause is None or pause.loop() is not self:
             return _Rounds()
         stage._merge(pause.written)
         for key, value in pause.written.items():
@@ -246,7 +247,7 @@ class _Rounds:
 class _Pause(NamedTuple):
     """A loop as it was at the start of the round in which its run began to wait."""
 
-    loop: Loop
+    loop: weakref.ref[Loop]  # weak, since its agents may hold a visitor's key
     rounds: _Rounds
     number: int
     written: Scope

@@ -137,7 +137,7 @@ class Tool:
             await self._guard(proposal, ask)
             with within(of=run.journal.around):  # the outer run may try its step again, so it must know
                 return await self._unguarded()._visit(arguments, "", ask=ask, as_json=as_json, inner=run)
-        action = Action(run, self, valid)
+        action = Action(run, self, {name: value for name, value in valid.items() if name in arguments})
         return await action.do(lambda: self._guard(proposal, ask and bool(run.recorder)), work)
 
     def _unguarded(self) -> "Tool":

@@ -20,15 +20,14 @@ from tripdemo.flow.replay.ahead import ahead_of
 from tripdemo.flow.replay.asking import not_for_guests
 from tripdemo.flow.replay.edits import models_named, replacement
 from tripdemo.flow.replay.fork import NOT_GIVEN, Fork
+from tripdemo.flow.replay.inputs import RecordedInputs
 from tripdemo.flow.replay.journal import Checkpoint, Journal, Outset
 from tripdemo.flow.replay.past import Past, lineage
-from tripdemo.flow.replay.values import Values, not_stored, restored
+from tripdemo.flow.replay.values import Values
 from tripdemo.flow.step import Scope, Step
-from tripdemo.trace.classes import introduce
 from tripdemo.trace.events import Event, ForkPoint, Question, RunResumed, RunStarted
 from tripdemo.trace.exact import exact
 from tripdemo.trace.recorder import Listener, Recorder, Waiting, each_jsonable, recording
-from tripdemo.trace.shapes import Unrestorable, is_lost
 from tripdemo.trace.showing import jsonable
 from tripdemo.trace.tree import Trace
 
@@ -215,7 +214,7 @@ class Workflow:
         if inputs:  # they may differ from those that a loop's rounds were made with
             past.paused.clear()
         values = Values(given_again=not events_only)
-        scope = self._inputs_again(started, inputs or {}, values)
+        scope = RecordedInputs(started, self.parameters, self._readers).scope(inputs or {}, values)
         if values.missing and trace.question:
             step = next(
                 s.started.node for s in lineage(trace.spans[trace.question.span])[::-1] if s.started.node
@@ -265,37 +264,8 @@ class Workflow:
 
     def inputs_of(self, started: RunStarted) -> dict[str, Any]:
         """The inputs of a recorded run. Raises InvalidRequest if one was not stored whole."""
-        return {key: self._input(started, key) for key in started.inputs}
-
-    def _inputs_again(self, started: RunStarted, given: Scope, values: Values) -> dict[str, Any]:
-        scope = dict(given)
-        for key, value in given.items():
-            # A client or the like is taken for the one that the run began with, whatever it has done since.
-            shape = started.shapes.get(key)
-            values.add(key, value, shape if is_lost(shape) else ..., is_input=True)
-        for key in started.inputs.keys() - given.keys():
-            shape = started.shapes.get(key)
-            try:
-                scope[key] = self._input(started, key)
-            except InvalidRequest:
-                if shape and is_lost(shape) and shape["foreign"]:
-                    raise
-                # Finished steps know it by its JSON. A step that has yet to run is refused it.
-                scope[key] = started.inputs[key]
-                with suppress(InvalidRequest, KeyError):
-                    scope[key] = read(key, self._readers[key], scope[key])
-                values.missing.add(key)
-            values.add(key, scope[key], ... if started.format_version == 1 else shape, is_input=True)
-        return scope
-
-    def _input(self, started: RunStarted, key: str) -> Any:
-        data, shape, reader = started.inputs[key], started.shapes.get(key), None
-        if key in self.inputs:
-            reader = partial(read, key, self._readers[key])
-            introduce(self.parameters[key].annotation if shape else None)
-        with suppress(Unrestorable):
-            return restored(data, shape, reader, format_1=bool(reader) and started.format_version == 1)
-        raise not_stored(key)
+        recorded = RecordedInputs(started, self.parameters, self._readers)
+        return {key: recorded.whole(key) for key in started.inputs}
 
     async def _play(
         self, scope: dict[str, Any], recorder: Recorder, first: RunStarted | RunResumed, journal: Journal

@@ -71,7 +71,7 @@ def digest(data: Any) -> str:
 
 
 def exact(value: Any) -> Exact:
-    if type(value) in SCALARS or (type(value) is list and SCALARS.issuperset(map(type, value))):
+    if type(value) in SCALARS:
         return Exact()
     writer = _Writer()
     tree = writer.write(value)
@@ -84,10 +84,9 @@ class _Writer:
     def __init__(self) -> None:
         self.is_json, self.foreign, self.hidden = True, "", ""
         self._above: set[int] = set()
-        self._probed: dict[
-            int, tuple[Any, str, bool]
-        ] = {}  # each foreign object so far, which is looked into once
-        self._handles = 0  # locks, sockets and the like so far
+        # Each foreign object is looked into once. By id: the object, its hash, and whether it has a handle.
+        self._probed: dict[int, tuple[Any, str, bool]] = {}
+        self._handles = 0  # the locks, sockets and the like so far
 
     def write(self, value: Any) -> Any:
         kind = type(value)

@@ -36,13 +36,13 @@ class Past:
     @classmethod
     def of(cls, events: Iterable[Event]) -> "Past":
         """Goes on from the reading that the last event carries, so that no answer reads all events again."""
-        events = list(events)
+        events = events if isinstance(events, list) else list(events)
         past: Past | None = getattr(events[-1], "reading", None) if events else None
-        if past is None or events[: len(past.events)] != past.events:
+        if past is None:
             return cls(events)
         object.__setattr__(events[-1], "reading", None)  # it is about to change, so it serves once
         past.extend(events[len(past.events) :])
-        return past
+        return past if past.events == events else cls(events)
 
     def leave_on(self, ending: Event) -> None:
         object.__setattr__(ending, "reading", self)

@@ -216,7 +216,7 @@ class Visit(OpenSpan):
             self._outer.hold(entry)
 
     def will_run_again(self) -> None:
-        """If the run waits. That is of no use where the step needs a result that is not stored."""
+        """This step would run again after a wait, so it needs the results of its effects to be stored."""
         for entry in self.held:
             if entry.result is not UNKNOWN and is_lost(entry.effect.result_shape):
                 self.journal.values.cannot_repeat(entry.effect.tool, entry.result)
@@ -230,17 +230,13 @@ class Visit(OpenSpan):
         """The step above answers for these effects now. Those of a failure are open until it has ended."""
         if failed and self.before:  # a map or a loop may have passed over what it had finished
             self._hold_all(self.before, self.journal.past)
-        if isinstance(self._outer, Visit):
+        outer = self._outer if isinstance(self._outer, Visit) else None
+        if outer:
             for entry in self.held:
-                self._outer.hold(entry)
+                outer.hold(entry)
         if failed:
             self.journal.ledger.let_go(self.held)
-        if (
-            failed
-            and isinstance(outer := self._outer, Visit)
-            and outer._own
-            and outer._own.kind not in KIT_PLANNERS
-        ):
+        if failed and outer and outer._own and outer._own.kind not in KIT_PLANNERS:
             # A builder's own planner may now begin again from an earlier step, or go on to other work.
             earlier = [entry for entry in outer.held if entry.held]
             self.journal.ledger.let_go(earlier)
