@@ -58,7 +58,8 @@ def test_the_programs_themselves(app, name, model):
         run_id, title, status = database.execute(
             "SELECT id, title, status FROM runs ORDER BY created DESC"
         ).fetchone()
-    trace = Trace(EVENTS.validate_python(app.http.get(f"/runs/{run_id}").json()["events"]))
+    as_host = {"Authorization": f"Bearer {app.host_link.partition('=')[2]}"}
+    trace = Trace(EVENTS.validate_python(app.http.get(f"/runs/{run_id}", headers=as_host).json()["events"]))
     assert title.endswith(name)
     if model is guide:
         assert (ran.returncode, status) == (0, "ok")

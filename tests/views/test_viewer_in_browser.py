@@ -225,7 +225,7 @@ def test_replay_moves_every_tab(show, events):
 def test_a_fork_is_marked_and_can_be_compared(show, events):
     fork = Trace(events_of(bakery(threshold=7), fork=Fork(events, 2)))
     viewer = show(views.view(fork), "Timeline")
-    expect(viewer.get_by_role("treeitem", name="reused")).to_have_count(6)
+    expect(viewer.get_by_role("treeitem", name="reused")).to_have_count(6 + 7)  # steps, and their calls
     show(views.compare(Trace(events), fork))
     expect(viewer.get_by_role("row", name="threshold 7.5 7")).to_be_visible()
     expect(viewer.get_by_role("row", name="model calls 14 3")).to_be_visible()

@@ -8,6 +8,7 @@ from tests.support.plans import Page, events_of
 from tripdemo.runs import Runner
 from tripdemo.runs.limits import Visitor
 from tripdemo.settings import Settings
+from tripdemo.web.server.visitors import Identity
 from tripdemo.workflows.trip import routes as trip_downloads
 
 SUFFIXES = ("html", "ics", "gpx", "json")
@@ -38,7 +39,8 @@ def test_a_run_without_a_plan_has_nothing_to_download(app, suffix):
 async def test_an_imported_run_has_nothing_to_download(tmp_path):
     runner = Runner(Settings(home=tmp_path))
     [run_id] = await runner.history.add([events_of()], "A file", Visitor(), runner.limits)
-    transport = httpx.ASGITransport(FastAPI(routes=trip_downloads.routes(runner).routes))
+    served = FastAPI(routes=trip_downloads.routes(runner).routes)
+    transport = httpx.ASGITransport(Identity(served, runner.settings, "token"))
     async with httpx.AsyncClient(transport=transport, base_url="http://trip.test") as client:
         replies = [await client.get(f"/runs/{run_id}/plan.{suffix}") for suffix in SUFFIXES]
     await runner.close()
