@@ -1,7 +1,7 @@
 """Making a side effect happen once: by the recorded result where there is one, and else by asking."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +10,7 @@ from tripdemo.flow.ask import confirm
 from tripdemo.flow.rehearsal import rehearsal
 from tripdemo.flow.replay.asking import not_for_guests
 from tripdemo.flow.replay.ledger import UNKNOWN, Entry
-from tripdemo.flow.replay.past import marks_of
+from tripdemo.flow.replay.past import id_in, marks_of
 from tripdemo.flow.replay.visit import Visit
 from tripdemo.trace.events import Effect, EffectMarked
 from tripdemo.trace.exact import exact
@@ -51,6 +51,7 @@ class Action:
         self._defaults = {name: field.default for name, field in tool.parameters.model_fields.items()}
         self._function = str(getattr(tool._function, "__qualname__", ""))
         self._ledger, self._path = run.journal.ledger, run.of_step.path
+        self._id = id_in(run.journal.started, run.id)
         self._tries = len(marks_of(run.before)) if run.before else 0
 
     async def do(self, guard: Callable[[], Awaitable[bool]], work: Callable[[], Awaitable[Any]]) -> Any:
@@ -59,10 +60,9 @@ class Action:
         if run.recorder is None:
             await guard()
             return await work()
-        if self._unheld():
+        if any(self._unheld()):
             await asyncio.sleep(0)  # the calls beside this one take up their own effects first
-        equal = sorted(filter(self._is_equal, self._unheld()), key=self._nearness)
-        if same := next(iter(equal), None):
+        if same := self._same():
             run.hold(same)
             if (result := same.recorded_result()) is not UNKNOWN:
                 run.add(EffectMarked(state="reused", effect=same.effect))
@@ -77,20 +77,22 @@ class Action:
                 raise ToolDeclined(f"{self._tool} was not run: a person chose not to risk doing it twice.")
         return await self._make(same, work)
 
-    def _unheld(self) -> list[Entry]:
-        return [entry for entry in self._ledger.unheld(self._path) if entry.effect.tool == self._tool]
+    def _unheld(self) -> Iterator[Entry]:
+        return (entry for entry in self._ledger.unheld(self._path) if entry.effect.tool == self._tool)
 
-    def _nearness(self, entry: Entry) -> tuple[bool, bool]:
+    def _same(self) -> Entry | None:
         """A call that was cut short finds its own effect, and any other call prefers a finished one."""
-        return entry.effect.id != self._own_id(), not entry.effect.done
-
-    def _own_id(self) -> str:
-        started = self._run.journal.started
-        return f"{started.run_id[:8] if started else ''}-{self._run.id}"
+        own = self._ledger.find(self._path, self._id)
+        if own and not own.held:
+            return own
+        in_doubt = None
+        for entry in filter(self._is_equal, self._unheld()):
+            if entry.effect.done:
+                return entry
+            in_doubt = in_doubt or entry
+        return in_doubt
 
     def _is_equal(self, entry: Entry) -> bool:
-        if entry.effect.id == self._own_id():
-            return True
         if entry.effect.function not in ("", self._function):
             return False
         recorded = entry.recorded_arguments()
@@ -125,7 +127,7 @@ class Action:
     async def _make(self, same: Entry | None, work: Callable[[], Awaitable[Any]]) -> Any:
         run = self._run
         effect = Effect(
-            id=same.effect.id if same else self._own_id(),
+            id=same.effect.id if same else self._id,
             tool=self._tool,
             function=self._function,
             path=same.effect.path if same else self._path,

@@ -22,7 +22,8 @@ from tripdemo.flow.replay.edits import models_named, replacement
 from tripdemo.flow.replay.fork import NOT_GIVEN, Fork
 from tripdemo.flow.replay.inputs import RecordedInputs
 from tripdemo.flow.replay.journal import Checkpoint, Journal, Outset
-from tripdemo.flow.replay.past import Past, lineage
+from tripdemo.flow.replay.matching import hash_of
+from tripdemo.flow.replay.past import Past, id_in, lineage
 from tripdemo.flow.replay.values import Values
 from tripdemo.flow.step import Scope, Step
 from tripdemo.trace.events import Event, ForkPoint, Question, RunResumed, RunStarted
@@ -163,8 +164,12 @@ class Workflow:
                 raise not_for_guests("answer a question")
         if step and point.replaced:
             replacement(point, step.restore)
-        before, hashed = fork._past.trace.started, Journal(ignoring=self._ignoring).hash
-        if before and inputs is not None and hashed(before.inputs) != hashed(each_jsonable(inputs)):
+        before, ignoring = fork._past.trace.started, self._ignoring
+        if (
+            before
+            and inputs is not None
+            and hash_of(before.inputs, ignoring) != hash_of(each_jsonable(inputs), ignoring)
+        ):
             return point.model_copy(update={"earlier": tuple(e for e in point.earlier if not e.replaced)})
         return point
 
@@ -288,8 +293,8 @@ class Workflow:
                 else:
                     run.output = scope.get(self._root.output) if self._root.output else dict(written)
         except Waiting as waiting:
-            if not waiting.question.id.startswith(run_id[:8]):  # it is for the run around this one
-                raise
+            if waiting.question.id != id_in(journal.started, waiting.question.span):
+                raise  # it is for the run around this one
             journal.past.leave_on(recorder.events[-1])
             return Result(run_id, None, scope, recorder.events, "waiting", waiting.question)
         return Result(run_id, run.output, scope, recorder.events)

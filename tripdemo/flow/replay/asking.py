@@ -8,7 +8,7 @@ from typing import Any, Self
 from pydantic import TypeAdapter
 
 from tripdemo.errors import Forbidden, InvalidRequest
-from tripdemo.flow.replay.past import result_of
+from tripdemo.flow.replay.past import id_in, result_of
 from tripdemo.flow.replay.visit import Visit
 from tripdemo.flow.step import Scope, Step
 from tripdemo.trace.events import Asked, Question
@@ -93,7 +93,7 @@ class Asking(Visit):
         journal.values.check(needed)
         journal.needed |= needed
         question = Question(
-            id=f"{journal.started.run_id[:8] if journal.started else ''}-{self.id}",
+            id=id_in(journal.started, self.id),
             text=self.text,
             reply_schema=self._reply.schema,
             reply_type=self._reply.name,

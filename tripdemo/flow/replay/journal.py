@@ -6,7 +6,7 @@ that costs nothing. An agent, a tool or a question whose end stands gives its re
 
 import itertools
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import reduce
 from typing import TYPE_CHECKING, Any
@@ -15,11 +15,10 @@ from tripdemo.flow.replay.ahead import Ahead
 from tripdemo.flow.replay.edits import is_lasting, merged
 from tripdemo.flow.replay.fork import Fork
 from tripdemo.flow.replay.ledger import Ledger
-from tripdemo.flow.replay.matching import is_same, is_same_object, with_part
-from tripdemo.flow.replay.past import Past, is_spoilt, path_of
+from tripdemo.flow.replay.matching import Shelf, hash_of, is_same, is_same_object, with_part
+from tripdemo.flow.replay.past import Past, path_of
 from tripdemo.flow.replay.values import Abridged, Values
 from tripdemo.trace.events import ForkPoint, RunStarted
-from tripdemo.trace.exact import digest
 from tripdemo.trace.recorder import current
 from tripdemo.trace.shapes import is_lost
 from tripdemo.trace.showing import jsonable
@@ -54,16 +53,14 @@ class Journal:
         self.around = here if here.step else None  # the step of another run in which this one began
         self.recalled: set[int] = set()
         self._ignored = [path.split(".") for path in self.ignoring]
-        self._taken: set[Span] = set()
+        self._own: dict[tuple[int | None, str], Shelf] = {}  # each made when its place is first come to
         self._twins = itertools.count()
-        self._forked: dict[str | None, list[Span]] = defaultdict(list)
+        self._forked: dict[str | None, Shelf] = defaultdict(Shelf)
         for span in self.fork._reusable() if self.fork else ():
-            self._forked[path_of(span)].append(span)
+            self._forked[path_of(span)].put(span)
 
     def hash(self, inputs: dict[str, Any]) -> str:
-        for path in self._ignored:
-            inputs = with_part(inputs, path, None)
-        return digest(inputs) if inputs else ""
+        return hash_of(inputs, self.ignoring)
 
     def seal(self, key: str, value: Any) -> str:
         if any(path[0] == key for path in self._ignored):
@@ -71,30 +68,24 @@ class Journal:
         return self.values.seal(value)
 
     def look_up(self, run: "Visit", owner: int | None, values: Mapping[str, Any], planner: bool) -> None:
-        """Sets `before`, `forked`, `settled` and `edit`."""
+        """Sets `is_target`, `before`, `outdated`, `forked` and `settled`."""
         point = self.point
         if point and run.path == point.path and point.input_hash in (None, run.hash):
             run.is_target = point.input_hash is None or next(self._twins) == point.nth
-        run.forked = self._take(
-            run, self._forked.get(run.path, ()), lambda span: planner or self._fits(span, run, values)
-        )
-        place = self.past.places.get((owner, run.path), ())
-        run.before = self._take(run, place, lambda span: self._fits(span, run, values))
-        run.outdated = [] if run.before else [span for span in place if span not in self._taken]
+
+        def fits(span: Span) -> bool:
+            return self._fits(span, run, values)
+
+        if shelf := self._forked.get(run.path):
+            run.forked = shelf.take(run.hash, run.agrees, lambda span: planner or fits(span))
+        if (place := (owner, run.path)) not in self._own:
+            self._own[place] = Shelf(self.past.places.get(place, ()))
+        run.before = self._own[place].take(run.hash, run.agrees, fits)
+        run.outdated = () if run.before else self._own[place].left()
         if run.before and self.past.is_settled(run.before):
             run.settled, run.silent = run.before, True
         elif self.fork and run.forked and not (planner or run.is_target or _is_unsure(run, run.forked)):
             run.settled = run.forked if self.fork._past.is_settled(run.forked) else None
-
-    def _take(self, run: "Visit", spans: Sequence[Span], fits: Callable[[Span], bool]) -> Span | None:
-        """Each recorded span is given out once, in the order in which they ran."""
-        free = [
-            span for span in spans if span not in self._taken and not is_spoilt(span) and run.agrees(span)
-        ]
-        found = next((span for span in free if span.started.input_hash == run.hash), None)
-        if found := found or next(filter(fits, free), None):
-            self._taken.add(found)
-        return found
 
     def _fits(self, span: Span, run: "Visit", values: Mapping[str, Any]) -> bool:
         recorded = span.started.inputs

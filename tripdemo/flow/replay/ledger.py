@@ -6,9 +6,11 @@ failed, or left behind by a fork or a crash. The next equal call then takes its 
 """
 
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from tripdemo.flow.replay.past import Past
@@ -49,17 +51,23 @@ def _recorded(data: Any, shape: Any, live: Any) -> Any:
 class Ledger:
     def __init__(self, past: Past, inherited: Iterable[Effect]) -> None:
         self._past, self._inherited = past, list(inherited)
+        self._inherited_at: dict[str, list[Effect]] = defaultdict(list)
+        for effect in self._inherited:
+            self._inherited_at[effect.path].append(effect)
         self._by_path: dict[str, dict[str, Entry]] = {}
         self._failed: dict[Entry, None] = {}
 
     def _at(self, path: str) -> dict[str, Entry]:
         if path not in self._by_path:
-            effects = [*(each for each in self._inherited if each.path == path), *self._past.effects(path)]
+            effects = [*self._inherited_at.get(path, ()), *self._past.effects_at(path)]
             self._by_path[path] = {effect.id: Entry(effect) for effect in effects}
         return self._by_path[path]
 
+    def find(self, path: str, effect_id: str) -> Entry | None:
+        return self._at(path).get(effect_id)
+
     def entry_of(self, effect: Effect) -> Entry | None:
-        return self._at(effect.path).get(effect.id)
+        return self.find(effect.path, effect.id)
 
     def add(self, entry: Entry) -> None:
         self._at(entry.effect.path)[entry.effect.id] = entry
@@ -72,13 +80,16 @@ class Ledger:
         for entry in entries:
             entry.held, self._failed[entry] = False, None
 
-    def unheld(self, path: str) -> list[Entry]:
+    def unheld(self, path: str) -> Iterator[Entry]:
         """What a call by the step at `path` could repeat, with the step's own effects first."""
         self._failed = {entry: None for entry in self._failed if not entry.held}
         near = (entry for entry in self._failed if _in_one_lane(entry.effect.path, path))
         inherited = filter(None, map(self.entry_of, self._inherited))
-        entries = dict.fromkeys((*self._at(path).values(), *near, *inherited))
-        return [entry for entry in entries if not entry.held and self.entry_of(entry.effect) is entry]
+        seen = set()
+        for entry in chain(self._at(path).values(), near, inherited):
+            if not (entry.held or entry in seen) and self.entry_of(entry.effect) is entry:
+                seen.add(entry)
+                yield entry
 
 
 def _in_one_lane(first: str, second: str) -> bool:

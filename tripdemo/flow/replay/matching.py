@@ -1,12 +1,48 @@
-"""Whether recorded inputs are those that a step has now."""
+"""Finding the recorded span whose inputs are those that a step has now."""
 
 import json
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from tripdemo.trace.exact import ADDRESS
+from tripdemo.flow.replay.past import is_spoilt
+from tripdemo.trace.exact import ADDRESS, digest
 from tripdemo.trace.plain import plain
 from tripdemo.trace.shapes import loose_shape, rebuilt
 from tripdemo.trace.showing import jsonable
+from tripdemo.trace.tree import Span
+
+
+class Shelf:
+    """The recorded spans of one place. Each is given out once, in the order in which they ran."""
+
+    def __init__(self, spans: Iterable[Span] = ()) -> None:
+        self._left: dict[Span, None] = {}
+        self._by_hash: dict[str | None, list[Span]] = defaultdict(list)
+        for span in spans:
+            self.put(span)
+
+    def put(self, span: Span) -> None:
+        if not is_spoilt(span):
+            self._left[span] = None
+            self._by_hash[span.started.input_hash].append(span)
+
+    def left(self) -> list[Span]:
+        return list(self._left)
+
+    def take(self, hashed: str, agrees: Callable[[Span], bool], fits: Callable[[Span], bool]) -> Span | None:
+        """One that `agrees` and has this hash, or else one that agrees and `fits`."""
+        found = next(filter(agrees, self._by_hash.get(hashed, ())), None)
+        if found := found or next(filter(fits, filter(agrees, self._left)), None):
+            del self._left[found]
+            self._by_hash[found.started.input_hash].remove(found)
+        return found
+
+
+def hash_of(inputs: dict[str, Any], ignoring: Iterable[str]) -> str:
+    for path in ignoring:
+        inputs = with_part(inputs, path.split("."), None)
+    return digest(inputs) if inputs else ""
 
 
 def is_same(recorded: Any, value: Any) -> bool:

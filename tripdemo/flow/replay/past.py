@@ -7,7 +7,7 @@ from typing import Any
 
 from tripdemo.errors import GuardrailViolation, TripdemoError
 from tripdemo.trace.classes import class_name, class_named
-from tripdemo.trace.events import Abstained, Effect, EffectMarked, Event, Remembered, RunResumed
+from tripdemo.trace.events import Abstained, Effect, EffectMarked, Event, Remembered, RunResumed, RunStarted
 from tripdemo.trace.exact import exact
 from tripdemo.trace.recorder import BEGAN_IN
 from tripdemo.trace.shapes import Unrestorable, rebuilt
@@ -95,20 +95,24 @@ class Past:
         if mark.effect:
             return mark.effect
         step = next(each for each in reversed(lineage(span)) if each.started.node)
-        run = self.trace.started.run_id if self.trace.started else ""
         where, arguments = path_of(step) or "", span.started.inputs
         return Effect(
-            id=f"{run[:8]}-{span.id}", tool=span.name, path=where, arguments=arguments, as_given=True
+            id=id_in(self.trace.started, span.id),
+            tool=span.name,
+            path=where,
+            arguments=arguments,
+            as_given=True,
         )
 
-    def effects(self, path: str | None = None) -> list[Effect]:
-        """Those of this run and of the runs that it was forked from: all, or the ones of a step's path."""
+    def effects(self) -> list[Effect]:
+        """Those of this run, and of the runs that it was forked from."""
         inherited = self.trace.started.effects if self.trace.started else ()
-        found = {effect.id: effect for effect in inherited if path in (None, effect.path)}
-        for spans in self._began.values() if path is None else [self._began.get(path, {})]:
-            for span in spans.values():
-                found.update((effect.id, effect) for effect in self._caused_by(span))
-        return list(found.values())
+        own = (effect for path in self._began for effect in self.effects_at(path))
+        return list({effect.id: effect for effect in (*inherited, *own)}.values())
+
+    def effects_at(self, path: str) -> list[Effect]:
+        """This run's own, by the step at `path`."""
+        return [effect for span in self._began.get(path, {}).values() for effect in self._caused_by(span)]
 
     def _caused_by(self, span: Span) -> list[Effect]:
         caused: list[Effect] = []
@@ -121,6 +125,11 @@ class Past:
             ending = {"done": True, "result": span.ended.output, "result_shape": span.ended.shape}
             return [caused[-1].model_copy(update=ending)]
         return caused[-1:]
+
+
+def id_in(run: RunStarted | None, span: int | None) -> str:
+    """The id of a span's question or effect, which is not that of the same span in a fork."""
+    return f"{run.run_id[:8] if run else ''}-{span}"
 
 
 def marks_of(span: Span) -> list[EffectMarked]:
