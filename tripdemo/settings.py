@@ -123,6 +123,11 @@ class Settings(BaseSettings):
         raise ValueError("give a whole address, such as http://localhost:11434/v1")
 
     @property
+    def space_url(self) -> str | None:
+        """A Space may have several names, of which this takes the first."""
+        return f"https://{self.space_host.split(',')[0]}/" if self.space_host else None
+
+    @property
     def days_kept(self) -> float:
         """How long a finished run that is stored now will last; 0 is for ever."""
         return self.retention_days if self.retention_days is not None else 30 if self.space_host else 0

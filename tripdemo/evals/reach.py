@@ -6,6 +6,7 @@ imports or builds as it runs, so whatever relies on it has a second check at run
 
 import dis
 import inspect
+import os
 import site
 import sysconfig
 from collections.abc import Iterator
@@ -23,7 +24,7 @@ from tripdemo.trace import Usage, span
 _MOST = 200_000  # objects, should a function name a large table
 STANDARD = (sysconfig.get_path("stdlib"), "<frozen")
 INSTALLED = (*site.getsitepackages(), site.getusersitepackages())
-_NOT_OWN = (*STANDARD, *INSTALLED, str(Path(tripdemo.__file__).parent / "_")[:-1])
+_NOT_OWN = (*STANDARD, *INSTALLED, f"{Path(tripdemo.__file__).parent}{os.sep}")
 
 
 def reach(*roots: Any) -> list[Any]:

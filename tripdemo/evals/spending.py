@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from tripdemo.errors import InvalidRequest, TripdemoError
 from tripdemo.trace import Span, Usage
+from tripdemo.trace.tree import known_sum
 
 
 @dataclass(frozen=True)
@@ -68,8 +69,7 @@ class Spent:
         used = [usage for span in spans if (usage := usage_of(span, silent))]
         tokens = [count for usage in used for count in (usage.input_tokens, usage.output_tokens)]
         costs = [usage.cost_usd for usage in used]
-        known_tokens = None if tokens and set(tokens) == {None} else sum(filter(None, tokens))
-        known_cost = None if costs and set(costs) == {None} else sum(filter(None, costs))
+        known_tokens, known_cost = (known_sum(tokens), known_sum(costs)) if used else (0, 0)
         partial = (known_tokens is not None and None in tokens) or (known_cost is not None and None in costs)
         return cls(known_tokens, known_cost, partial)
 

@@ -7,7 +7,8 @@ from typing import Any
 from pydantic import PydanticUserError
 
 from tripdemo.errors import WiringError
-from tripdemo.flow.replay.asking import PERSON, Asking, Reply
+from tripdemo.flow.replay.asking import Asking, Reply
+from tripdemo.flow.replay.visit import PERSON
 from tripdemo.flow.step import Check, Scope, Step
 from tripdemo.flow.templates import fields_of
 from tripdemo.trace.events import Node

@@ -149,6 +149,5 @@ class Action:
                 if same:
                     self._ledger.add(same)
             raise
-        ending = {"done": True, "result": jsonable(result), "result_shape": exact(result).shape}
-        entry.effect = effect.model_copy(update=ending)
+        entry.effect = effect.with_result(jsonable(result), exact(result).shape)
         return result

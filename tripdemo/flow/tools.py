@@ -3,6 +3,7 @@
 import copy
 import inspect
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any, Protocol
 
 from pydantic import ConfigDict, ValidationError, create_model
@@ -130,15 +131,16 @@ class Tool:
             result = await call(self._function_now(), **valid)
             return jsonable(result) if as_json else result
 
+        guard = partial(self._guard, proposal, ask and bool(run.recorder))
         if not self._side_effects:
-            await self._guard(proposal, ask and bool(run.recorder))
+            await guard()
             return await work()
         if run.journal.around:
-            await self._guard(proposal, ask)
+            await guard()
             with within(of=run.journal.around):  # the outer run may try its step again, so it must know
                 return await self._unguarded()._visit(arguments, "", ask=ask, as_json=as_json, inner=run)
-        action = Action(run, self, {name: value for name, value in valid.items() if name in arguments})
-        return await action.do(lambda: self._guard(proposal, ask and bool(run.recorder)), work)
+        given = {name: value for name, value in valid.items() if name in arguments}
+        return await Action(run, self, given).do(guard, work)
 
     def _unguarded(self) -> "Tool":
         twin = copy.copy(self)

@@ -158,7 +158,7 @@ class Workflow:
         step = self._steps.get(point.node)
         if step is None and (point.replaced or not point.round):
             raise InvalidRequest(f"{self.name} no longer has the step {point.node}.", field="step")
-        for edit in (*point.earlier, point) if point.guest else ():
+        for edit in point.edits if point.guest else ():
             inside = self._steps[edit.node]._walk() if edit.node in self._steps and not edit.round else ()
             if edit.replaced and any(isinstance(each, Ask) for _, each in inside):
                 raise not_for_guests("answer a question")

@@ -90,6 +90,9 @@ class Effect(Record):
     result: Any = None
     result_shape: Any = None
 
+    def with_result(self, data: Any, shape: Any) -> Self:
+        return self.model_copy(update={"done": True, "result": data, "result_shape": shape})
+
 
 class ForkPoint(Record):
     """Where a fork leaves the earlier run, and what it changes there."""
@@ -107,6 +110,11 @@ class ForkPoint(Record):
     model: str | None = None
     guest: bool = False  # it was made by someone other than the owner of the earlier run
     earlier: tuple["ForkPoint", ...] = ()  # the edits of the forks before it that still hold, oldest first
+
+    @property
+    def edits(self) -> tuple["ForkPoint", ...]:
+        """The earlier ones, and then its own."""
+        return (*self.earlier, self)
 
 
 class _Event(Record):

@@ -64,6 +64,11 @@ class Exact(NamedTuple):
     foreign: str = ""  # the name of the first foreign type in it
     hidden: str = ""  # the first hidden thing in it, in words
 
+    @property
+    def lost(self) -> str:
+        """In words, what keeps the value from being stored, if anything does."""
+        return self.hidden or (self.foreign and f"a {self.foreign}")
+
 
 def digest(data: Any) -> str:
     """A hash of JSON, whatever the order of its members."""

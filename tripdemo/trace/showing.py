@@ -90,7 +90,7 @@ def is_closed(kind: type) -> bool:
     for part in parts:
         if isinstance(part, dict):
             name = str(part.get("type"))
-            if name in _OPEN or _OPEN_WITHOUT.get(name, "type") not in (*part, "type"):
+            if name in _OPEN or (name in _OPEN_WITHOUT and _OPEN_WITHOUT[name] not in part):
                 return False
             parts += (inner for key, inner in part.items() if key not in ("default", "serialization"))
         elif isinstance(part, list):

@@ -172,9 +172,9 @@ class Trace:
             spans=len(self.spans),
             model_calls=len(calls),
             calls_without_usage=sum(not call.usage or call.usage.input_tokens is None for call in calls),
-            input_tokens=_known_sum(usage.input_tokens for usage in used),
-            output_tokens=_known_sum(usage.output_tokens for usage in used),
-            cost_usd=_known_sum(usage.cost_usd for usage in used),
+            input_tokens=known_sum(usage.input_tokens for usage in used),
+            output_tokens=known_sum(usage.output_tokens for usage in used),
+            cost_usd=known_sum(usage.cost_usd for usage in used),
             duration_ms=self.duration_ms,
             cost_estimated=any(usage.estimated for usage in used),
         )
@@ -186,6 +186,6 @@ def _reopen(span: Span) -> None:
     span.ended, span.status = None, "running"
 
 
-def _known_sum(values: Iterable[N | None]) -> N | None:
+def known_sum(values: Iterable[N | None]) -> N | None:
     known = [value for value in values if value is not None]
     return sum(known) if known else None

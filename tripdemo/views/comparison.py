@@ -142,7 +142,7 @@ def _edits(trace: Trace) -> dict[str, str]:
     """What was changed by hand in a fork, and in the forks before it."""
     point, edits = trace.started.fork if trace.started else None, {}
     applied = {span.started.path for span in trace.spans.values() if span.started.edited}
-    for edit in (*point.earlier, point) if point else ():
+    for edit in point.edits if point else ():
         step = edit.node.rpartition("/")[2]
         if edit.prompt:
             edits[f"{step} › prompt"] = edit.prompt

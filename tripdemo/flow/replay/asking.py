@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 
 from tripdemo.errors import Forbidden, InvalidRequest
 from tripdemo.flow.replay.past import id_in, result_of
-from tripdemo.flow.replay.visit import Visit
+from tripdemo.flow.replay.visit import PERSON, Visit
 from tripdemo.flow.step import Scope, Step
 from tripdemo.trace.events import Asked, Question
 from tripdemo.trace.exact import ADDRESS, digest, exact
@@ -17,7 +17,6 @@ from tripdemo.trace.recorder import Waiting
 from tripdemo.trace.shapes import Unrestorable, from_json, is_lost, rebuilt
 from tripdemo.trace.tree import Span
 
-PERSON = "a person"
 _WORDING = "the wording"
 
 
@@ -124,11 +123,10 @@ class Asking(Visit):
             {key for key, seal in self.seals.items() if (span.started.seals or {}).get(key, seal) != seal}
             for span in earlier
         ]
-        keys = sorted(differing[-1] - {_WORDING})
-        for key in keys if len(earlier) > 1 else ():
-            if (foreign := journal.values.exact(self._scope[key]).foreign) and all(
-                key in each for each in differing
-            ):
+        keys, always = sorted(differing[-1] - {_WORDING}), set.intersection(*differing)
+        for key in keys:
+            foreign = journal.values.exact(self._scope[key]).foreign
+            if foreign and key in always and len(earlier) > 1:
                 raise InvalidRequest(
                     f"No answer can hold, because {key!r} holds a {foreign} that differs each time it is "
                     "made. Make it plain data, a model or a dataclass, which is stored.",

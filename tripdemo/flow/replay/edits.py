@@ -32,7 +32,7 @@ def merged(first: ForkPoint, second: ForkPoint) -> ForkPoint:
 
 def models_named(point: ForkPoint | None) -> list[str]:
     """The models that a fork's edits have changed steps to, and that no later edit has changed again."""
-    edits = (*point.earlier, point) if point else ()
+    edits = point.edits if point else ()
     return list(dict.fromkeys({edit.node: edit.model for edit in edits if edit.model}.values()))
 
 

@@ -200,7 +200,7 @@ def prompt_of(trace: Trace, span: Span) -> str | None:
     node = next((node for node in _nodes(trace.started.topology) if node.id == span.started.node), None)
     if node and node.prompt is not None:
         point = trace.started.fork
-        edits = [edit for edit in (*point.earlier, point) if edit.node == node.id] if point else []
+        edits = [edit for edit in point.edits if edit.node == node.id] if point else []
         return next((edit.prompt for edit in reversed(edits) if edit.prompt), node.prompt)
     for call in span.walk():
         messages = call.started.inputs.get("messages") if call.started.kind == "chat" else None
@@ -220,9 +220,8 @@ def round_in(point: ForkPoint, loop: str) -> int:
 
 def _kept(field: str, value: Any) -> dict[str, Any]:
     record = exact(value)
-    if record.foreign or record.hidden:
-        what = record.hidden or f"a {record.foreign}"
-        raise InvalidRequest(f"The new {field} holds {what}, and that cannot be stored.", field=field)
+    if record.lost:
+        raise InvalidRequest(f"The new {field} holds {record.lost}, and that cannot be stored.", field=field)
     return {"value": jsonable(value), "shape": record.shape}
 
 

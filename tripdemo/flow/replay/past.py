@@ -122,8 +122,7 @@ class Past:
             elif mark.state == "stopped":
                 del caused[-1:]
         if caused and span.ended and span.status == "ok":
-            ending = {"done": True, "result": span.ended.output, "result_shape": span.ended.shape}
-            return [caused[-1].model_copy(update=ending)]
+            return [caused[-1].with_result(span.ended.output, span.ended.shape)]
         return caused[-1:]
 
 

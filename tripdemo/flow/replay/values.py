@@ -115,9 +115,8 @@ class Values:
 
     def cannot_repeat(self, tool: str, result: Any) -> None:
         """A step that would run again after a wait has had this result from a call that happens only once."""
-        record = exact(result)
-        what = record.hidden or f"a {record.foreign}"
-        self._unrepeatable = _lost(tool, what, "Have the tool return plain data, a model or a dataclass")
+        advice = "Have the tool return plain data, a model or a dataclass"
+        self._unrepeatable = _lost(tool, exact(result).lost, advice)
 
     def seal(self, value: Any) -> str:
         """A hash of all that is in a value."""
@@ -150,7 +149,7 @@ class Values:
             record, is_needed = self.exact(each.value), each.key in needed
             if each.is_input:
                 if not self._given_again and (record.foreign or is_needed):
-                    raise _lost(each.key, record.hidden or f"a {record.foreign}", "Give it as plain data")
+                    raise _lost(each.key, record.lost, "Give it as plain data")
             elif is_needed and record.hidden:
                 raise _lost(each.key, record.hidden, "Make it after the question")
             elif is_needed and afresh and exact(each.value).shape != record.shape:

@@ -40,6 +40,7 @@ from tripdemo.trace.showing import jsonable
 from tripdemo.trace.tree import Span
 
 T = TypeVar("T")
+PERSON = "a person"
 _NOTHING: Any = object()
 
 
@@ -100,7 +101,7 @@ class Visit(OpenSpan):
             return
         edit = self.edit
         if edit:
-            actor = "a person" if edit.replaced else edit.model or actor
+            actor = PERSON if edit.replaced else edit.model or actor
         self.id = next(self.recorder.span_ids)
         self.opening = SpanStarted(
             parent=parent.id,

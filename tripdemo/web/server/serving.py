@@ -34,8 +34,7 @@ def serve(
     runner, page, loop, token = _start(
         workflow, server_name=host, server_port=port, share=share, mcp_server=mcp
     )
-    space = runner.settings.space_host
-    address = f"https://{space.split(',')[0]}/" if space else page.local_url
+    address = runner.settings.space_url or page.local_url
     # A token that the host chose lasts, so it stays out of the log.
     link = f"{address}?token={'YOUR_TRIPDEMO_HOST_TOKEN' if runner.settings.host_token else token}"
     print(f"* To be the host, who has the experiments and received traces, open: {link}", flush=True)

@@ -65,7 +65,7 @@ def view_of(progress: Progress, settings: Settings) -> dict[str, Any]:
     share = render(
         "share",
         run=progress.heading.id,
-        base=f"https://{settings.space_host.split(',')[0]}/" if settings.space_host else "",
+        base=settings.space_url or "",
         saved=progress.saved,
         private=progress.heading.label in PRIVATE,
         not_saved=NOT_SAVED,
