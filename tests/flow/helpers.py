@@ -1,5 +1,7 @@
 import json
 
+from tripdemo import flow
+from tripdemo.errors import ModelFailed
 from tripdemo.flow.tool_model import ToolRequest, Turn
 from tripdemo.trace.events import EVENTS
 
@@ -46,3 +48,36 @@ class Caller:
                 for n, (name, a) in enumerate(turn)
             ]
         )
+
+
+class Stubborn:
+    """Asks for its refunds in each attempt, whatever it is told, and then ends with `ending()`."""
+
+    def __init__(self, *arguments, name="stubborn", ending=lambda: "Done."):
+        self.name, self.arguments, self.ending, self.asked = name, arguments, ending, []
+
+    async def act(self, messages, tools, **_):
+        self.asked.append(messages)
+        if messages[-1].get("tool_call_id") == "mine":
+            return Turn(text=self.ending())
+        return Turn(
+            calls=[ToolRequest(id="mine", name="refund", arguments=json.dumps(a)) for a in self.arguments]
+        )
+
+
+def twice(output, rejections):
+    return flow.retry("Again.") if len(rejections) < 2 else None
+
+
+def down():
+    raise ModelFailed("It is down.")
+
+
+class Fallback(flow.Planner):
+    """Runs its second step if its first fails."""
+
+    async def plan(self, stage):
+        try:
+            await stage.run(self.steps[0])
+        except (ZeroDivisionError, ModelFailed):
+            await stage.run(self.steps[1])

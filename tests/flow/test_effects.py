@@ -1,17 +1,15 @@
 """A side effect happens once."""
 
 import asyncio
-import json
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import pytest
 
-from tests.flow.helpers import Caller, cut_after, stored
+from tests.flow.helpers import Caller, Stubborn, cut_after, down, stored, twice
 from tripdemo import flow
 from tripdemo.errors import Forbidden, GuardrailViolation, InvalidRequest, ModelFailed, WiringError
 from tripdemo.flow.rehearsal import rehearsing
-from tripdemo.flow.tool_model import ToolRequest, Turn
 
 
 class Bank:
@@ -29,29 +27,6 @@ class Bank:
             return then(await self.tool.call({"cents": cents()}))
 
         return flow.Agent(name, pay, **options)
-
-
-class Stubborn:
-    """Asks for its refunds in each attempt, whatever it is told, and then ends with `ending()`."""
-
-    def __init__(self, *arguments, name="stubborn", ending=lambda: "Done."):
-        self.name, self.arguments, self.ending, self.asked = name, arguments, ending, []
-
-    async def act(self, messages, tools, **_):
-        self.asked.append(messages)
-        if messages[-1].get("tool_call_id") == "mine":
-            return Turn(text=self.ending())
-        return Turn(
-            calls=[ToolRequest(id="mine", name="refund", arguments=json.dumps(a)) for a in self.arguments]
-        )
-
-
-def twice(output, rejections):
-    return flow.retry("Again.") if len(rejections) < 2 else None
-
-
-def down():
-    raise ModelFailed("It is down.")
 
 
 def clerk(bank, model, name="clerk", **options):

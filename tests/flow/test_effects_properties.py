@@ -11,10 +11,8 @@ from collections import Counter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.flow.helpers import stored
-from tests.flow.test_effects import Stubborn, down, twice
+from tests.flow.helpers import Fallback, Stubborn, down, stored, twice
 from tripdemo import flow
-from tripdemo.errors import ModelFailed
 from tripdemo.trace import Trace
 from tripdemo.trace.recorder import current
 
@@ -31,14 +29,6 @@ MOVES = st.lists(st.tuples(st.sampled_from(["kill", "fork"]), st.floats(0, 1)), 
 
 class Quote:
     """No event can hold it, so its step runs again at each resume."""
-
-
-class Fallback(flow.Planner):
-    async def plan(self, stage):
-        try:
-            await stage.run(self.steps[0])
-        except ModelFailed:
-            await stage.run(self.steps[1])
 
 
 def build(shape, paid):

@@ -8,7 +8,7 @@ from collections import Counter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.flow.helpers import stored
+from tests.flow.helpers import Fallback, stored
 from tests.support.spans import outline
 from tripdemo import flow
 from tripdemo.trace import Trace
@@ -31,14 +31,6 @@ class Gather(flow.Planner):
             stage.branch(self.steps[0], given={"seed": (seed, stage.scope["seed"])}) for seed in (1, 2, 1)
         ]
         stage.write(self.output, [each[self.steps[0].output] for each in await asyncio.gather(*runs)])
-
-
-class Fallback(flow.Planner):
-    async def plan(self, stage):
-        try:
-            await stage.run(self.steps[0])
-        except ZeroDivisionError:
-            await stage.run(self.steps[1])
 
 
 def build(shape, calls):

@@ -1,146 +1,36 @@
 """After a wait, a step sees an equal value, or the run failed before anyone was asked."""
 
 import asyncio
-import collections
-import dataclasses
-import datetime as dt
-import enum
-import io
-import ipaddress
-import itertools
 import threading
 import uuid
 from copy import copy
-from decimal import Decimal
-from fractions import Fraction
-from pathlib import Path, PurePosixPath
-from typing import Annotated, Any, Generic, NamedTuple, TypeVar
-from zoneinfo import ZoneInfo
 
 import numpy as np
 import pydantic
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pydantic import AfterValidator, BaseModel, Field, SecretStr
+from pydantic import BaseModel, SecretStr
 
-from tests.flow.helpers import Caller, stored
+from tests.flow.helpers import stored
+from tests.flow.kinds import (
+    HIDDEN,
+    KEPT,
+    SECRET,
+    Basket,
+    Box,
+    Dearer,
+    Doubled,
+    Login,
+    Order,
+    Pair,
+    Price,
+    Quote,
+)
 from tests.support.spans import of_type
 from tripdemo import flow
 from tripdemo.errors import InvalidRequest
 from tripdemo.trace.events import EVENTS
-
-T = TypeVar("T")
-SECRET = "hunter2-hunter2"
-
-
-class Price(BaseModel):
-    cents: Annotated[int, AfterValidator(lambda euros: euros * 100)]
-
-
-class Dearer(Price):
-    why: Any = None
-
-
-class Basket(BaseModel):
-    model_config = pydantic.ConfigDict(extra="allow")
-    prices: list[Price] = Field(default=[], validation_alias="in", serialization_alias="out")
-    more: dict = {}
-    note: str = Field("", exclude=True)
-    _seen: int = 0
-
-
-class Box(BaseModel, Generic[T]):
-    item: T
-
-
-class Login(BaseModel):
-    key: SecretStr
-
-
-class Card(BaseModel):
-    number: Annotated[str, pydantic.PlainSerializer(lambda number: number[-2:])]
-
-
-@dataclasses.dataclass(frozen=True, slots=True)
-class Doubled:
-    n: Any
-
-    def __post_init__(self):
-        object.__setattr__(self, "n", [self.n, self.n])
-
-
-class Pair(NamedTuple):
-    a: Any
-    b: Any
-
-
-class Access(enum.IntFlag):
-    READ, WRITE = 1, 2
-
-
-class Name(str):
-    pass
-
-
-class Quote:
-    def __init__(self, cents):
-        self._cents, self.key = cents, SECRET
-
-
-class Masked(BaseModel):
-    headers: dict[str, str]
-
-    @pydantic.field_serializer("headers", when_used="json")
-    def _mask(self, headers):
-        return dict.fromkeys(headers, "...")
-
-
-class Derived(BaseModel):
-    n: int
-    _double: int
-
-    def model_post_init(self, _):
-        self._double = 2 * self.n
-
-
-class Order:
-    def __init__(self, cents):
-        self._lock, self.lines = threading.Lock(), [Quote(cents)]
-
-
-KEPT = [
-    Derived(n=1),
-    Price(cents=19),
-    Basket(**{"in": [Dearer(cents=1, why=b"\xff")]}, more={"on": dt.date(2027, 5, 1), 3: (4,)}, other={1}),
-    Box[Price](item=Price(cents=2)),
-    pydantic.RootModel[list[dt.date]]([dt.date(2027, 1, 1)]),
-    pydantic.TypeAdapter(dt.datetime).validate_python("2027-05-01T10:00+02:00"),
-    pydantic.HttpUrl("https://example.org/a"),
-    dt.datetime(2027, 10, 31, 2, 30, fold=1, tzinfo=ZoneInfo("Europe/Paris")),
-    dt.time(9, tzinfo=dt.timezone(dt.timedelta(hours=2), "two")),
-    Doubled(Decimal("1.10")),
-    Pair(Access.READ | Access.WRITE, Access.READ),
-    [Fraction(1, 3), 1j, -0.0, float("-inf"), 2**80, np.float64(1.5), np.int32(3), range(1, 9, 2), int],
-    [Path("a/b"), PurePosixPath("/c"), uuid.UUID(int=7), ipaddress.ip_interface("192.0.2.1/24"), Name("x")],
-    [
-        collections.Counter("aab"),
-        collections.OrderedDict(b=1, a=2),
-        collections.deque([1], 3),
-        bytearray(b"\0"),
-    ],
-    collections.defaultdict(list, a=[dt.timedelta(days=-1, microseconds=1)]),
-    {1: "a", "1": "b", None: frozenset({(1, 2)}), frozenset(): ()},
-    {"exact": ["list", 1], "lost": 2},
-]
-HIDDEN = [
-    SecretStr(SECRET),
-    [{"a": Login(key=SECRET)}],
-    Basket(note=SECRET),
-    Card(number=SECRET),
-    Masked(headers={"key": SECRET}),
-    [io.StringIO(SECRET)],
-]
 
 
 def waiting_with(make, later=lambda made: made):
@@ -310,49 +200,6 @@ async def test_a_change_in_place_is_made_again_or_else_named(value, change):
         await workflow(flow.Parallel).run()
 
 
-@pytest.mark.parametrize(
-    "make",
-    [
-        lambda folder: (path.name for path in sorted(folder.glob("*"))),
-        lambda folder: map(str.strip, "ab"),
-        lambda folder: folder.glob("*"),
-        lambda folder: (folder / "a").open(),
-    ],
-)
-async def test_a_map_over_an_iterator_has_every_item(make, tmp_path):
-    for name in "ab":
-        (tmp_path / name).write_text("1\n2\n")
-    each = flow.Map("each", flow.Agent("one", lambda item: 1), over="items")
-    result = await flow.Workflow(
-        flow.Sequence("all", flow.Agent("items", lambda: make(tmp_path)), each)
-    ).run()
-    assert result.output == [1, 1]
-    getattr(result.scope["items"], "close", int)()
-    assert (await flow.Workflow(each, inputs="items").run({"items": iter("abc")})).output == [1, 1, 1]
-
-
-@pytest.mark.parametrize(
-    "wrap", [lambda it: {"item": it}, lambda it: Box(item=it), lambda it: Box[Any](item=[it])]
-)
-async def test_recording_reads_no_iterator_inside_a_value_and_no_endless_one(wrap):
-    inner, endless = iter("ab"), flow.Agent("endless", itertools.count, inputs=())
-    steps = (
-        flow.Agent("made", lambda: wrap(inner)),
-        endless,
-        flow.Agent("first", lambda made, endless: next(endless)),
-    )
-    assert ((await flow.Workflow(flow.Sequence("all", *steps)).run()).output, list(inner)) == (0, ["a", "b"])
-
-
-async def test_a_model_is_told_the_items_that_a_tool_yields():
-    def letters():
-        yield from "ab"
-
-    model = Caller([("letters", {})], "Done.")
-    await flow.Workflow(flow.ToolAgent("agent", model, "Go.", tools=[letters])).run()
-    assert model.asked[1][-1]["content"] == '["a", "b"]'
-
-
 async def test_an_object_that_differs_each_time_is_named_and_not_asked_about_for_ever():
     workflow = waiting_with(lambda: Quote(uuid.uuid4()))
     again = await workflow.resume((await workflow.run()).events, True)
@@ -377,8 +224,3 @@ async def test_a_secret_answer_that_has_served_is_not_asked_for_again():
     workflow = flow.Workflow(flow.Sequence("all", *login, flow.Ask("ok", "Go on?")))
     second = await workflow.resume((await workflow.run()).events, SECRET)
     assert (await workflow.resume(stored(second.events), "yes")).output == "yes"
-
-
-async def test_groups_keep_their_items():
-    result = await flow.Workflow(flow.Agent("groups", lambda: itertools.groupby("aab"))).run()
-    assert result.output == [("a", ["a", "a"]), ("b", ["b"])]
