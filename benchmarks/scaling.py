@@ -40,6 +40,38 @@ async def resuming(count):
     return lambda: EACH.resume(events[: len(events) // 2])
 
 
+async def pay(cents: int):
+    return cents
+
+
+async def forking(count):
+    """A map whose items have all paid, run again from its start."""
+    tool = flow.Tool(pay)
+
+    async def settle(item):
+        return await tool.call({"cents": item})
+
+    workflow = flow.Workflow(flow.Map("each", flow.Agent("settle", settle), over="bills"), inputs="bills")
+    inputs = {"bills": list(range(count))}
+    events = (await workflow.run(inputs)).events
+    return lambda: workflow.run(inputs, fork=flow.Fork(events, step="each"))
+
+
+class Repeat(flow.Planner):
+    async def plan(self, stage):
+        for word in stage.scope["words"]:
+            await stage.branch(self.steps[0], given={"word": word})
+
+
+async def repeating(count):
+    """A builder's own planner, whose step has the same path in each of its runs."""
+    workflow = flow.Workflow(
+        Repeat("each", flow.Agent("size", size), inputs=("words",)), inputs=["words", "word"]
+    )
+    events = (await workflow.run({"words": [f"word {number}" for number in range(count)], "word": ""})).events
+    return lambda: workflow.resume(events[:-3])
+
+
 async def judge(text):
     return 5
 
@@ -141,6 +173,8 @@ async def main():
     for name, prepare, counts, repeats in (
         ("items of a map", mapping, [1000], 5),
         ("items of a resumed map", resuming, [1000], 3),
+        ("runs of a step in a resumed planner", repeating, [300], 3),
+        ("payments in a fork", forking, [100], 3),
         ("rounds of a loop", in_the_kit(judged), [10, 100], 5),
         ("rounds that each ask", in_the_kit(approved), [10, 100], 5),
         ("questions of a map", in_the_kit(asking), [10, 100], 5),
