@@ -10,7 +10,7 @@ import statistics
 import sys
 import time
 
-import httpx
+import httpx2
 import psutil
 
 from benchmarks.page_client import PageClient
@@ -68,11 +68,11 @@ def over_page(app):
 
 def client_of(app, address="127.0.0.1"):
     options = {
-        "limits": httpx.Limits(keepalive_expiry=1),
+        "limits": httpx2.Limits(keepalive_expiry=1),
         "headers": {"X-Forwarded-For": address},
         "verify": False,
     }
-    return httpx.AsyncClient(base_url=app.url, timeout=180, trust_env=False, **options)
+    return httpx2.AsyncClient(base_url=app.url, timeout=180, trust_env=False, **options)
 
 
 async def timed(plan, http, trip):

@@ -3,7 +3,7 @@
 import json
 import secrets
 
-import httpx
+import httpx2
 
 
 class PageClient:
@@ -14,7 +14,7 @@ class PageClient:
         self._begin = next(listener for listener in served if [button, "click"] in listener["targets"])
         self._fields = [components[id] for id in self._begin["inputs"]]
 
-    async def plan(self, http: httpx.AsyncClient, form):
+    async def plan(self, http: httpx2.AsyncClient, form):
         """`form` holds values by label. Returns the run's id and the HTML of its finished first tab."""
         session = secrets.token_hex(6)
         cookie = {"Cookie": f"tripdemo_visitor={session}"}

@@ -18,7 +18,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-import httpx
+import httpx2
 
 from tests.support.app import App, free_port, until
 from tests.support.traces import envelope, otlp_span
@@ -86,7 +86,7 @@ def probing(url):
     waits, over = [], threading.Event()
 
     def probe():
-        with httpx.Client(trust_env=False, timeout=60) as http:
+        with httpx2.Client(trust_env=False, timeout=60) as http:
             while not waits or not over.wait(0.05):
                 waits.append(http.get(f"{url}/healthz").elapsed.total_seconds())
 
@@ -158,7 +158,7 @@ def screen():
     load, over = [from_json(data) for _, data in batches(BATCH, "json")], threading.Event()
 
     def flood(url):
-        with httpx.Client(base_url=url, trust_env=False, timeout=60) as http:
+        with httpx2.Client(base_url=url, trust_env=False, timeout=60) as http:
             began, sent = time.perf_counter(), 0
             while not over.wait(began + sent * BATCH / 2000 - time.perf_counter()):
                 sent += 1
@@ -218,7 +218,7 @@ def reads():
 
 
 def _size(url):
-    with httpx.stream("GET", url, trust_env=False, timeout=600) as reply:
+    with httpx2.stream("GET", url, trust_env=False, timeout=600) as reply:
         return sum(map(len, reply.raise_for_status().iter_bytes())) // 2**20
 
 

@@ -1,5 +1,6 @@
 """Every failure that a caller is meant to see, each with its REST code and status."""
 
+from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
 
 from pydantic_core import to_jsonable_python
@@ -78,3 +79,22 @@ class ModelRequired(TripdemoError):
 
 class WiringError(ValueError):
     """A workflow that cannot run as it is put together."""
+
+
+def invalid(problems: Iterable[Mapping[str, Any]], *, whole: str = "body") -> InvalidRequest:
+    """Pydantic's errors as one, with a sentence for each field and none of the input repeated.
+
+    `whole` names the place of a problem that is in no one field.
+    """
+    fields: dict[str, str] = {}
+    for problem in problems:
+        path = [str(part)[:60] for part in problem["loc"]]
+        if problem["type"] == "json_invalid":
+            path, sentence = [], "This is not valid JSON."
+        elif problem["type"] == "extra_forbidden":
+            sentence = "There is no such field."
+        else:
+            sentence = problem["msg"][:600].removeprefix("Value error, ").rstrip(".") + "."
+        fields.setdefault(".".join(path) or whole, sentence)
+    sentences = [f"{field}: {sentence}" if field else sentence for field, sentence in fields.items()]
+    return InvalidRequest(" ".join(sentences[:10]), field=next(iter(fields)), fields=fields)

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any, Literal, TypeVar
 
@@ -16,7 +15,7 @@ from pydantic import (
     field_validator,
 )
 
-from tripdemo.errors import InvalidRequest
+from tripdemo.errors import invalid
 from tripdemo.trace import Record
 
 M = TypeVar("M", bound=BaseModel)
@@ -83,19 +82,3 @@ def read_request(model: type[M], fields: object) -> M:
         return model.model_validate(fields)
     except ValidationError as error:
         raise invalid(error.errors()) from None
-
-
-def invalid(errors: Iterable[Mapping[str, Any]]) -> InvalidRequest:
-    """Pydantic's errors as one, with a sentence for each field and none of the input repeated."""
-    fields: dict[str, str] = {}
-    for error in errors:
-        path = [str(part)[:60] for part in error["loc"] if part != "body"]
-        if error["type"] == "json_invalid":
-            path, sentence = [], "This is not valid JSON."
-        elif error["type"] == "extra_forbidden":
-            sentence = "There is no such field."
-        else:
-            sentence = error["msg"].removeprefix("Value error, ").rstrip(".") + "."
-        fields.setdefault(".".join(path) or "body", sentence)
-    message = " ".join(f"{field}: {sentence}" for field, sentence in list(fields.items())[:10])
-    return InvalidRequest(message, field=next(iter(fields)), fields=fields)

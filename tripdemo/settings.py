@@ -2,17 +2,21 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 from urllib.parse import urlsplit
 
 from platformdirs import user_cache_path, user_data_path
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
 
-from tripdemo.errors import InvalidRequest
+from tripdemo.errors import InvalidRequest, invalid
+
+S = TypeVar("S", bound=BaseSettings)
 
 EngineName = Literal["rules", "openai", "local"]
 LocalTier = Literal["base", "enhanced"]
+
+BASE_MODEL, ENHANCED_MODEL = "gpt-6-luna", "gpt-6.1-terra"
 
 
 class Price(BaseModel):
@@ -33,6 +37,22 @@ def clean_key(key: str) -> str:
     return key
 
 
+def clean_address(address: str | None) -> str | None:
+    """A server's address as it was pasted, without the path of the chat API."""
+    if not address or not address.strip():
+        return None
+    with suppress(ValueError):  # its message would quote the address
+        parts = urlsplit(address.strip())
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return parts._replace(path=parts.path.rstrip("/").removesuffix("/chat/completions")).geturl()
+    raise ValueError("give a whole address, such as http://localhost:11434/v1")
+
+
+def default_effort(model: str) -> str | None:
+    """The default models reason unless told not to, and then take no temperature, logprobs or tools."""
+    return "none" if model.rpartition("/")[2] in (BASE_MODEL, ENHANCED_MODEL) else None
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="TRIPDEMO_", env_ignore_empty=True, validate_by_name=True, hide_input_in_errors=True
@@ -50,8 +70,8 @@ class Settings(BaseSettings):
     engine: EngineName | None = None
     engines: Annotated[tuple[EngineName, ...], NoDecode] = Field(("rules", "openai", "local"), min_length=1)
 
-    base_model: str = "gpt-6-luna"
-    enhanced_model: str = "gpt-6.1-terra"
+    base_model: str = BASE_MODEL
+    enhanced_model: str = ENHANCED_MODEL
     base_temperature: float = Field(default=0.3, ge=0, le=2)
     enhanced_temperature: float = Field(default=0.3, ge=0, le=2)
     base_timeout: float = Field(default=120, gt=0)
@@ -114,13 +134,7 @@ class Settings(BaseSettings):
     @field_validator("openai_base_url", "enhanced_url", "router_url")
     @classmethod
     def _address(cls, value: str | None) -> str | None:
-        if not value or not value.strip():
-            return None
-        with suppress(ValueError):  # its message would quote the address
-            parts = urlsplit(value.strip())
-            if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
-                return parts._replace(path=parts.path.rstrip("/").removesuffix("/chat/completions")).geturl()
-        raise ValueError("give a whole address, such as http://localhost:11434/v1")
+        return clean_address(value)
 
     @property
     def space_url(self) -> str | None:
@@ -140,16 +154,23 @@ class Settings(BaseSettings):
 
 
 def load_settings() -> Settings:
+    return read_environment(Settings)
+
+
+def read_environment(kind: type[S]) -> S:
     """Raises InvalidRequest naming each variable that is wrong, but never its value, which may be a key."""
+
+    def named(place: tuple[int | str, ...]) -> tuple[int | str, ...]:
+        if not place or str(place[0]).isupper():
+            return place
+        return f"{kind.model_config['env_prefix']}{place[0]}".upper(), *place[1:]
+
     try:
-        return Settings()
+        return kind()
     except SettingsError:  # only the prices are read as JSON
-        problems = ['TRIPDEMO_PRICES: give JSON such as {"my-model": {"input": 0.5, "output": 2}}.']
+        problem = InvalidRequest(
+            'TRIPDEMO_PRICES: give JSON such as {"my-model": {"input": 0.5, "output": 2}}.'
+        )
     except ValidationError as error:
-        problems = []
-        for problem in error.errors():
-            name, *inside = map(str, problem["loc"])
-            variable = name if name.isupper() else f"TRIPDEMO_{name.upper()}"
-            where = f" ({'.'.join(inside)})" if name == "prices" and inside else ""
-            problems.append(f"{variable}{where}: {problem['msg'].removeprefix('Value error, ')}.")
-    raise InvalidRequest(" ".join(problems))
+        problem = invalid(({**each, "loc": named(each["loc"])} for each in error.errors()), whole="")
+    raise problem

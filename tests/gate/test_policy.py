@@ -8,7 +8,7 @@ from tests.support.decisions import Scripted, SystemOne, intents, lookup, refund
 from tripdemo.errors import InvalidRequest, ModelFailed
 from tripdemo.flow import ToolCall
 from tripdemo.gate import GateSettings, desk_gate
-from tripdemo.gate.policy import load_gate_settings
+from tripdemo.settings import read_environment
 
 
 async def assess(call, model, **settings):
@@ -85,7 +85,7 @@ async def test_thresholds_come_from_the_environment(monkeypatch):
     assert (await assess(refund(), Scripted())).reason == "ABOVE_LIMIT"
     monkeypatch.setenv("TRIPDEMO_GATE_ALLOW_AT", "90")
     with pytest.raises(InvalidRequest, match="TRIPDEMO_GATE_ALLOW_AT"):
-        load_gate_settings()
+        read_environment(GateSettings)
 
 
 async def test_nineteen_cents_is_not_nineteen_euros_however_sure_the_model_is():

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 import pytest
 
 from tests.support.chat_server import ChatServer, in_turn
-from tripdemo.models import Engines, chat
+from tripdemo.models import Engines, call
 from tripdemo.trace import Node, Trace
 from tripdemo.trace.events import RunStarted
 from tripdemo.trace.recorder import Recorder, recording, span
@@ -15,7 +15,7 @@ def _plain_host(monkeypatch):
     for name in os.environ:
         if name.startswith("OPENAI_"):
             monkeypatch.delenv(name)
-    monkeypatch.setattr(chat, "FIRST_WAIT", 0.001)
+    monkeypatch.setattr(call, "FIRST_WAIT", 0.001)
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ import pytest
 from tests.support.chat_server import Reply, error, prompt_of
 from tripdemo.errors import InvalidRequest, ModelFailed, ModelRequired
 from tripdemo.flow import conversation
-from tripdemo.models import Engines, streaming, transport
+from tripdemo.models import Engines, connections, streaming
 from tripdemo.models.engines import asking_first
 from tripdemo.settings import Settings, load_settings
 from tripdemo.trace.events import EVENTS
@@ -168,7 +168,7 @@ def test_each_event_loop_keeps_one_connection_and_closes_it(serve):
 
     assert asyncio.run(calls()) == asyncio.run(calls()) == ["Hi"] * 3
     assert server.connections == 2
-    assert not [url for _, url in transport._pools if url.startswith(server.url)]
+    assert not [url for _, url in connections._pools if url.startswith(server.url)]
 
 
 async def test_two_hundred_calls_at_once_get_their_own_replies(serve):

@@ -6,7 +6,7 @@ import time
 from email.utils import formatdate
 
 import pytest
-from pydantic import BaseModel
+from pydantic import BaseModel, create_model
 
 from tests.support.chat_server import ChatServer, Raw, Reply, error, prompt_of
 from tripdemo.errors import ModelFailed
@@ -97,9 +97,10 @@ async def test_a_rejected_json_schema_moves_into_the_prompt(serve):
 
 async def test_one_invalid_schema_does_not_cost_the_others_theirs(serve):
     server, model = serve(error(400, "Invalid schema for response_format 'Vote': too many enums."), GOOD)
-    await model.fill(ASK, Vote)
-    await model.fill(ASK, Vote)
-    assert [kind_of(body) for body in server.requests] == ["json_schema", "json_object", "json_schema"]
+    for schema in (Vote, Vote, create_model("Other", score=float)):
+        await model.fill(ASK, schema)
+    kinds = [kind_of(body) for body in server.requests]
+    assert kinds == ["json_schema", "json_object", "json_object", "json_schema"]
 
 
 @pytest.mark.parametrize(
@@ -136,13 +137,13 @@ async def test_one_models_quirk_is_not_anothers_and_outlasts_the_run(serve):
         (Reply(GOOD, finish="length"), "token_limit", 1, "token limit"),
         (Reply(GOOD, message={"refusal": "I cannot help."}), "refusal", 1, "Reword.*I cannot help"),
         (Reply(GOOD, finish="content_filter"), "filtered", 1, "Reword"),
-        (error(400, "Blocked by policy.", code="content_filter"), "filtered", 1, "Reword"),
-        (error(400, "The maximum context length is 8, with max_tokens 5."), "context", 1, "too long"),
+        (error(400, "Blocked by policy.", code="content_filter"), "filtered", 3, "Reword"),
+        (error(400, "The maximum context length is 8, with max_tokens 5."), "context", 3, "too long"),
         (error(401, "Who are you?"), "key", 1, "Check OPENAI_API_KEY"),
         (error(403, "Not in your region."), "forbidden", 1, "Not in your region"),
         (error(404, "The model `gpt-4o-mini` does not exist."), "unknown_model", 1, "TRIPDEMO_BASE_MODEL"),
         (Raw(404, {"error": "model 'x' not found, try pulling it"}), "unknown_model", 1, "Install it"),
-        (error(400, "x is not a valid model ID"), "unknown_model", 1, "TRIPDEMO_BASE_MODEL"),
+        (error(400, "x is not a valid model ID"), "unknown_model", 3, "TRIPDEMO_BASE_MODEL"),
         (Raw(404, "404 page not found"), "not_found", 1, "OPENAI_BASE_URL.*/v1"),
         (error(429, "Check your plan.", code="insufficient_quota"), "quota", 1, "no credit"),
         (error(429, "Slow down."), "rate_limit", 3, "Wait"),

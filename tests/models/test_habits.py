@@ -47,7 +47,8 @@ async def test_json_that_the_server_found_invalid_is_a_bad_reply(serve):
     assert (await model.fill(ASK, Vote)).score == 8
     with pytest.raises(ModelFailed, match="no usable reply"):
         await model.fill(ASK, Vote)
-    assert [body["response_format"]["type"] for body in server.requests] == ["json_schema"] * 5
+    kinds = [body.get("response_format", {}).get("type") for body in server.requests]
+    assert kinds == ["json_schema"] * 5 + ["json_object", None]
 
 
 @pytest.mark.parametrize(

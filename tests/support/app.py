@@ -9,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-import httpx
+import httpx2
 
 ROOT = Path(__file__).parents[2]
 RIVIERA = {
@@ -44,7 +44,7 @@ class App:
         self._log = Path(self._folder.name, "log")
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
-        self.http = httpx.Client(base_url=self.url, timeout=120, trust_env=False)
+        self.http = httpx2.Client(base_url=self.url, timeout=120, trust_env=False)
         own = {
             "TRIPDEMO_HOME": self._folder.name,
             "GRADIO_SERVER_PORT": self.port,
@@ -75,7 +75,7 @@ class App:
         assert self.process.poll() is None, self.log()
         try:
             return self.http.get("/config").is_success
-        except httpx.TransportError:
+        except httpx2.TransportError:
             return False
 
     def log(self):

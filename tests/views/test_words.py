@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from tripdemo.views import plotly_text, score_text
 from tripdemo.views.differences import difference
-from tripdemo.views.words import duration, money
+from tripdemo.words import dollars, elapsed
 
 
 @pytest.mark.parametrize(
@@ -31,14 +31,14 @@ def test_a_score_is_shown_on_its_true_side_of_the_line(score, line):
 
 
 def test_times_and_money():
-    assert [duration(ms) for ms in (0.123, 4.56, 999.6, 119_600)] == [
+    assert [elapsed(ms) for ms in (0.123, 4.56, 999.6, 119_600)] == [
         "0.12 ms",
         "4.6 ms",
         "1.0 s",
         "2 min 0 s",
     ]
     amounts = (None, 0, 2e-9, 0.0002, 0.5, 1234.5)
-    assert [money(usd) for usd in amounts] == [
+    assert [dollars(usd) for usd in amounts] == [
         "unknown",
         "$0.00",
         "under $0.000001",

@@ -4,7 +4,7 @@ import json
 import sys
 from contextlib import asynccontextmanager
 
-import httpx
+import httpx2
 import pytest
 from mcp import ClientSession
 from mcp.client.streamable_http import streamable_http_client
@@ -23,7 +23,7 @@ def served():
 @asynccontextmanager
 async def session_of(app, address):
     async with (
-        httpx.AsyncClient(headers={"X-Forwarded-For": address}, timeout=120, trust_env=False) as http,
+        httpx2.AsyncClient(headers={"X-Forwarded-For": address}, timeout=120, trust_env=False) as http,
         streamable_http_client(f"{app.url}/gradio_api/mcp/", http_client=http) as (read, write, _),
         ClientSession(read, write) as session,
     ):

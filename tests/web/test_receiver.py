@@ -6,7 +6,7 @@ import json
 import zlib
 from contextlib import aclosing, asynccontextmanager
 
-import httpx
+import httpx2
 import pytest
 from fastapi import FastAPI
 from google.rpc.status_pb2 import Status
@@ -39,8 +39,8 @@ class Site:
         self.app = Identity(FastAPI(routes=runs.routes(runner).routes), runner.settings, "the-hosts")
 
     async def ask(self, method, path, address="127.0.0.1", **how):
-        transport = httpx.ASGITransport(self.app, client=(address, 1))
-        async with httpx.AsyncClient(transport=transport, base_url="http://localhost") as http:
+        transport = httpx2.ASGITransport(self.app, client=(address, 1))
+        async with httpx2.AsyncClient(transport=transport, base_url="http://localhost") as http:
             return await http.request(method, path, **{"headers": AS_HOST} | how)
 
     async def post(self, body, media=JSON, address="127.0.0.1", **headers):

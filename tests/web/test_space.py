@@ -3,7 +3,7 @@
 import shutil
 import subprocess
 
-import httpx
+import httpx2
 import pytest
 from playwright.sync_api import expect
 
@@ -98,7 +98,7 @@ def test_the_rate_limit_goes_by_the_address_that_the_proxy_saw(space):
     def status(forwarded):
         body, headers = RIVIERA | {"options": {"engine": "rules"}}, {"X-Forwarded-For": forwarded}
         address = f"https://127.0.0.1:{space}/trip/plan"
-        return httpx.post(address, json=body, headers=headers, verify=False, timeout=60).status_code
+        return httpx2.post(address, json=body, headers=headers, verify=False, timeout=60).status_code
 
     assert [status(f"198.51.100.{claimed}, 203.0.113.7") for claimed in range(3)] == [200, 200, 429]
     assert status("203.0.113.8") == 200

@@ -3,7 +3,7 @@
 import json
 import sys
 
-import httpx
+import httpx2
 import pytest
 from mcp import ClientSession
 from mcp.client.streamable_http import streamable_http_client
@@ -26,7 +26,7 @@ def served():
 
 
 def caller(app, **headers):
-    return httpx.Client(base_url=app.url, headers=headers, timeout=60, trust_env=False)
+    return httpx2.Client(base_url=app.url, headers=headers, timeout=60, trust_env=False)
 
 
 def start(http, *euros):
@@ -89,7 +89,7 @@ async def test_an_mcp_caller_is_known_by_its_session_even_with_no_cookies(served
     async def as_a_caller(talk):
         hooks = {"request": [forget_cookies]}
         async with (
-            httpx.AsyncClient(headers=AFAR, timeout=60, trust_env=False, event_hooks=hooks) as http,
+            httpx2.AsyncClient(headers=AFAR, timeout=60, trust_env=False, event_hooks=hooks) as http,
             streamable_http_client(f"{served.url}/gradio_api/mcp/", http_client=http) as (read, write, _),
             ClientSession(read, write) as session,
         ):

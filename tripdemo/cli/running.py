@@ -31,9 +31,9 @@ def plain(text: object, style: str = "") -> Text:
 
 
 def text_of(words: list[str]) -> str:
-    from tripdemo.trace import text
+    from tripdemo import files
 
-    return text.text_of(sys.stdin.buffer.read()) if words == ["-"] else " ".join(words)
+    return files.text_of(sys.stdin.buffer.read()) if words == ["-"] else " ".join(words)
 
 
 def verdict(body: dict[str, Any], passed: str, not_passed: str) -> None:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from tripdemo.errors import InvalidRequest
+from tripdemo.words import counted, elapsed
 
 if TYPE_CHECKING:
     from tripdemo.trace import Span, Totals, Trace, Usage
@@ -70,8 +71,7 @@ def _status(one: "Trace") -> str:
 
 def _tree(one: "Trace", gap: bool) -> Iterator[_Line]:
     totals = one.totals()
-    count = f"{totals.spans:,} span{'' if totals.spans == 1 else 's'}"
-    facts = [_status(one), count, _duration(totals.duration_ms), *_usage(totals)]
+    facts = [_status(one), counted(totals.spans, "span"), elapsed(totals.duration_ms), *_usage(totals)]
     if gap:
         yield []
     yield [(one.started.workflow if one.started else "", "bold"), (f"  {' · '.join(facts)}", "dim")]
@@ -95,7 +95,7 @@ def _describe(span: "Span") -> _Line:
         span.actor if span.actor != span.name else None,
         f"round {started.round}" if started.round else None,
         "reused" if started.reused else None,
-        _duration(span.ended.at - started.at) if span.ended else None,
+        elapsed(span.ended.at - started.at) if span.ended else None,
         *_usage(span.usage),
     ]
     line = [(span.name, ""), (f"  {' · '.join(filter(None, facts))}", "dim")]
@@ -120,12 +120,8 @@ def _usage(usage: "Usage | Totals | None") -> list[str]:
     counts = ((usage.input_tokens, "in"), (usage.output_tokens, "out"))
     tokens = ", ".join(f"{count:,} {way}" for count, way in counts if count is not None)
     estimated = getattr(usage, "estimated", False) or getattr(usage, "cost_estimated", False)
-    cost = [f"${usage.cost_usd:.4f}{' (estimate)' * estimated}"] if usage.cost_usd else []
+    cost = [f"${usage.cost_usd:.4f}{' (estimate)' if estimated else ''}"] if usage.cost_usd else []
     return ([f"tokens {tokens}"] if tokens else []) + cost
-
-
-def _duration(ms: float) -> str:
-    return f"{ms / 1000:,.2f} s" if ms >= 999.5 else f"{round(ms, 3):.3g} ms"
 
 
 def _print(lines: Iterator[_Line]) -> None:

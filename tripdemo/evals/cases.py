@@ -12,15 +12,14 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from tripdemo.errors import InvalidRequest
+from tripdemo.errors import InvalidRequest, invalid
 from tripdemo.evals.cells import Column, decimal_marks
 from tripdemo.evals.rows import Cell, Row, folded, read_rows
-from tripdemo.fields import invalid
 from tripdemo.flow.inputs import reader_of
 from tripdemo.trace.exact import digest
 from tripdemo.trace.shapes import from_json
 from tripdemo.trace.showing import jsonable
-from tripdemo.views.words import clip
+from tripdemo.words import clip
 
 ABSENT: Any = Parameter.empty
 _folded = cache(folded)
@@ -141,7 +140,8 @@ def cases_in(
         except ValidationError as error:
             prefix = () if _fields(parameter.annotation) and bare else (name,)
             faults = [{**fault, "loc": (*prefix, *fault["loc"]) or (name,)} for fault in error.errors()]
-            hint = ' Write it as JSON, such as ["a", "b"].' * any(f["type"] == "list_type" for f in faults)
+            wants_a_list = any(fault["type"] == "list_type" for fault in faults)
+            hint = ' Write it as JSON, such as ["a", "b"].' if wants_a_list else ""
             raise row.problem(invalid(faults).message + hint) from None
 
     cases, seen = [], Counter[str]()

@@ -7,7 +7,7 @@ from tripdemo.evals.experiment import Experiment
 from tripdemo.evals.stats import Estimate, mean
 from tripdemo.evals.trials import Trial
 from tripdemo.trace import Record
-from tripdemo.views.words import count
+from tripdemo.words import counted
 
 _SUMS = ("cost_usd", "tokens")
 _MEASURES = ("quality", *_SUMS, "seconds")
@@ -138,7 +138,7 @@ def _sentence(ours: Summary, theirs: Summary, gain: Estimate | None) -> str:
     first, second = f"“{ours.label}”", f"“{theirs.label}”"
     if gain is None:
         return f"{first} and {second} have no scored case in common."
-    cases = count(gain.count, "case")
+    cases = counted(gain.count, "case")
     if gain.value == 0 and not gain.error:
         text = f"{first} and {second} score the same on {cases}, so any difference is within the noise."
     elif gain.is_noise:

@@ -16,7 +16,7 @@ from tripdemo.evals.trials import Trial
 from tripdemo.trace.plain import to_json
 from tripdemo.views import assets
 from tripdemo.views.templating import renderer
-from tripdemo.views.words import count, duration, money
+from tripdemo.words import counted, dollars, elapsed
 
 render = renderer("tripdemo.evals")
 _FAILURES_SHOWN = 20
@@ -58,10 +58,10 @@ def report_of(experiment: Experiment) -> Report:
     design = experiment.design
     trials = [(case, trial) for setup in design.setups for case, trial in experiment.trials(setup)]
     failures = [(case, trial) for case, trial in trials if trial.error]
-    about = f"{count(len(design.cases), 'case')} from {design.source}"
+    about = f"{counted(len(design.cases), 'case')} from {design.source}"
     about += f", scored by {design.scorer}." if design.scorer else "."
     if len(trials) < experiment.size:
-        about += f" Unfinished: {len(trials):,} of {count(experiment.size, 'run')} were made."
+        about += f" Unfinished: {len(trials):,} of {counted(experiment.size, 'run')} were made."
     data = {
         "workflow": design.workflow,
         "cases": len(design.cases),
@@ -71,7 +71,7 @@ def report_of(experiment: Experiment) -> Report:
         ],
     }
     last, notes = [_failures(failures, design.setups)] if failures else [], list(design.notes)
-    about += f" {count(len(failures), 'run')} failed." * bool(failures)
+    about += f" {counted(len(failures), 'run')} failed." * bool(failures)
     if panel := design.panel:
         agreement = agreement_of(experiment, panel)
         notes.append(
@@ -124,9 +124,9 @@ def _setup_tables(comparison: Comparison) -> list[Table]:
     setups = {summary.setup: summary for summary in comparison.setups}
     forms: dict[str, tuple[str, Callable[[float], str]]] = {
         "quality": ("Quality", figure),
-        "cost_usd": ("Cost", money),
+        "cost_usd": ("Cost", dollars),
         "tokens": ("Tokens", lambda tokens: f"{tokens:,.0f}"),
-        "seconds": ("Time", lambda seconds: duration(seconds * 1000)),
+        "seconds": ("Time", lambda seconds: elapsed(seconds * 1000)),
     }
     if not any(summary.quality for summary in setups.values()):
         del forms["quality"]

@@ -12,12 +12,11 @@ from pathlib import Path
 from typing import Any
 
 from tripdemo.errors import InvalidRequest, TooLarge
+from tripdemo.files import json_values, text_of
 from tripdemo.trace.plain import plain
-from tripdemo.trace.text import text_of
 
 MAX_BYTES, MAX_ROWS = 50 * 2**20, 100_000
 _TITLE_ROWS = 30
-_BETWEEN = re.compile(r"(?:[\s,\ufeff]+|(?:```|//|#).*)*+")  # pasted files keep fences and comments
 _FORMULA = r"(?='*[=+\-@\t\r＝＋－＠])"
 
 
@@ -71,32 +70,19 @@ def read_rows(path: Path, wanted: Collection[str]) -> list[Row]:
 
 
 def _json_rows(path: Path, text: str) -> Iterator[Row]:
-    decoder, line, counted, number = json.JSONDecoder(strict=False), 1, 0, 0
-    at = _end(_BETWEEN, text, 0)
-    in_array = text.startswith("[", at)
-    at += in_array
-    while (at := _end(_BETWEEN, text, at)) < len(text):
-        if in_array and text[at] == "]":
-            at, in_array = at + 1, False
-            continue
-        shares_a_line = number > 0 and text.find("\n", counted, at) < 0
-        line, counted, number = line + text.count("\n", counted, at), at, number + 1
-        where = f"{path}, line {line}" + (f", case {number}" if shares_a_line else "")
-        try:
-            value, at = decoder.raw_decode(text, at)
-        except (ValueError, RecursionError) as error:
-            cause = getattr(error, "msg", "it is too deep or too long")
-            raise InvalidRequest(f"{where}: this is not JSON ({cause[:1].lower()}{cause[1:]}).") from None
-        if not isinstance(value, dict):
-            raise InvalidRequest(f"{where}: a case is a JSON object, with a member for each input.")
-        yield Row(where, plain(value))
-    if in_array:
-        raise InvalidRequest(f"{path} ends before its array does. It may have been cut short.")
-
-
-def _end(pattern: re.Pattern[str], text: str, at: int) -> int:
-    found = pattern.match(text, at)
-    return found.end() if found else at
+    line, before = 1, 0
+    try:
+        for number, (at, value) in enumerate(json_values(text, open_array=True), 1):
+            breaks = text.count("\n", before, at)
+            line, before = line + breaks, at
+            where = f"{path}, line {line}" + (f", case {number}" if number > 1 and not breaks else "")
+            if not isinstance(value, dict):
+                raise InvalidRequest(f"{where}: a case is a JSON object, with a member for each input.")
+            yield Row(where, plain(value))
+    except json.JSONDecodeError as error:
+        line = text[: error.pos].rstrip().count("\n") + 1 if error.pos >= len(text) else error.lineno
+        cause = error.msg[:1].lower() + error.msg[1:]
+        raise InvalidRequest(f"{path}, line {line}: this is not JSON ({cause}).") from None
 
 
 def _records(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:

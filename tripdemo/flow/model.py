@@ -80,6 +80,7 @@ class ModelAgent(Prompted):
     """Fills `prompt` from the scope and asks `model`. Its inputs are the prompt's `{fields}`.
 
     A field may reach into a value, as `{evaluation.suggestions}` does. The reply is text, or a `reply`.
+    With `stream`, the page shows the reply as it is written.
     """
 
     def __init__(
@@ -92,6 +93,7 @@ class ModelAgent(Prompted):
         reply: type[BaseModel] | None = None,
         system: str = "",
         max_tokens: int | None = None,
+        stream: bool = False,
         guardrails: Iterable[Guardrail] = (),
         description: str = "",
     ) -> None:
@@ -106,7 +108,10 @@ class ModelAgent(Prompted):
             description=description,
         )
         self._model, self._prompt, self._reply = model, prompt, reply
-        self._system, self._max_tokens = system, max_tokens
+        self._system = system
+        self._options: dict[str, Any] = {"max_tokens": max_tokens}
+        if stream:
+            self._options["stream"] = True
 
     async def _produce(self, scope: Scope) -> Any:
         asked = conversation(self._filled(scope), system=self._system, rejections=scope[REJECTIONS])
@@ -114,7 +119,7 @@ class ModelAgent(Prompted):
 
         async def ask() -> Any:
             if self._reply is None:
-                return await model.write(messages, max_tokens=self._max_tokens)
-            return await model.fill(messages, self._reply, max_tokens=self._max_tokens)
+                return await model.write(messages, **self._options)
+            return await model.fill(messages, self._reply, **self._options)
 
         return await once([model.name, messages], lambda: metered(model.name, messages, ask))

@@ -38,6 +38,19 @@ def suggestions_of(value: Any) -> str:
     return joined(advice if isinstance(advice, list | tuple) else [advice])
 
 
+def score_text(score: float, *lines: float | None) -> str:
+    """Cut, not rounded, to two decimals, or to as many as keep it on its true side of each of `lines`."""
+    if not math.isfinite(score) or abs(score) >= 1e12:
+        return f"{score:g}"
+    exact = round(score, 9)  # the loop forgives float error below this too
+    marks = [round(line, 9) for line in lines if line is not None]
+    for places in range(2, 10):
+        shown = cut(exact, places)
+        if all((shown < mark, shown > mark) == (exact < mark, exact > mark) for mark in marks):
+            break
+    return f"{shown:.{places}f}".rstrip("0").rstrip(".")
+
+
 def joined(suggestions: Iterable[Any]) -> str:
     """Without the blanks, and with a semicolon after any that is not a whole sentence."""
     texts = [text for suggestion in suggestions if (text := str(suggestion).strip())]

@@ -95,7 +95,9 @@ class ToolAgent(Prompted):
         self.rule = f"at most {max_turns} turn{'' if max_turns == 1 else 's'}"
 
     async def _produce(self, scope: Scope) -> Any:
-        messages: list[Mapping[str, Any]] = [{"role": "system", "content": self._system}] * bool(self._system)
+        messages: list[Mapping[str, Any]] = []
+        if self._system:
+            messages.append({"role": "system", "content": self._system})
         messages += scope[self._history] if self._history else ()
         prompt, *rejected = conversation(self._filled(scope), rejections=scope[REJECTIONS])
         messages += [prompt, *_done_so_far(), *rejected]
@@ -188,11 +190,11 @@ def _done_so_far() -> list[Mapping[str, Any]]:
 
 def _exchange(turn: Turn, uses: Sequence[ToolUse]) -> list[Mapping[str, Any]]:
     calls = [
-        # Some servers refuse a conversation that holds arguments which are not JSON.
         {
+            **asked.opaque,
             "id": asked.id,
             "type": "function",
-            "function": {"name": asked.name, "arguments": as_text(use.arguments)},
+            "function": {"name": asked.name, "arguments": _as_sent(asked, use)},
         }
         for asked, use in zip(turn.calls, uses, strict=True)
     ]
@@ -204,4 +206,9 @@ def _exchange(turn: Turn, uses: Sequence[ToolUse]) -> list[Mapping[str, Any]]:
         }
         for asked, use in zip(turn.calls, uses, strict=True)
     ]
-    return [{"role": "assistant", "content": turn.text or None, "tool_calls": calls}, *replies]
+    return [{"role": "assistant", "content": turn.text or None, **turn.opaque, "tool_calls": calls}, *replies]
+
+
+def _as_sent(asked: ToolRequest, use: ToolUse) -> str:
+    """The model's own text, unless it is not JSON: some servers refuse a conversation that holds such."""
+    return asked.arguments if asked.arguments and use.arguments else as_text(use.arguments)

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
+from pydantic import Field
+
 from tripdemo.trace.events import Record
 
 
@@ -20,13 +22,18 @@ class ToolRequest(Record):
     id: str
     name: str
     arguments: str
+    opaque: dict[str, Any] = Field(default_factory=dict)  # as in `Turn`
 
 
 class Turn(Record):
-    """One reply: calls to make or, with none, the final text."""
+    """One reply: calls to make or, with none, the final text.
+
+    `opaque` has the message's other fields, such as reasoning or a signature. They go back as they came.
+    """
 
     text: str = ""
     calls: tuple[ToolRequest, ...] = ()
+    opaque: dict[str, Any] = Field(default_factory=dict)
 
 
 class ToolModel(Protocol):

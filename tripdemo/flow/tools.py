@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 from pydantic import ConfigDict, ValidationError, create_model
 
-from tripdemo.errors import GuardrailViolation, InvalidRequest, WiringError
+from tripdemo.errors import GuardrailViolation, InvalidRequest, WiringError, invalid
 from tripdemo.flow.ask import confirm
 from tripdemo.flow.calling import call, name_of
 from tripdemo.flow.effects import Action, ToolDeclined, spelt
@@ -117,9 +117,8 @@ class Tool:
         try:
             return dict(self.parameters.model_validate(arguments))
         except ValidationError as error:
-            faults = [(".".join(map(str, fault["loc"])), fault["msg"]) for fault in error.errors()[:5]]
-            said = " ".join(f"{field}: {message}." for field, message in faults)
-            raise InvalidRequest(f"{self.name}, {said}", field=faults[0][0]) from error
+            problem = invalid(error.errors())
+            raise InvalidRequest(f"{self.name}, {problem.message}", **problem.details) from error
 
     async def _call(
         self, run: Visit, arguments: Mapping[str, Any], user_request: str, ask: bool, as_json: bool

@@ -2,10 +2,9 @@
 
 from typing import Literal, Self
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from tripdemo.errors import InvalidRequest
 from tripdemo.models.decisions import is_distribution
 from tripdemo.trace import Record
 
@@ -30,15 +29,6 @@ class GateSettings(BaseSettings):
         if self.deny_at >= self.allow_at:
             raise ValueError("TRIPDEMO_GATE_DENY_AT must be below TRIPDEMO_GATE_ALLOW_AT.")
         return self
-
-
-def load_gate_settings() -> GateSettings:
-    try:
-        return GateSettings()
-    except ValidationError as error:
-        first = error.errors()[0]
-        variable = "".join(f"TRIPDEMO_GATE_{name}: ".upper() for name in first["loc"])
-        raise InvalidRequest(f"{variable}{first['msg'].removeprefix('Value error, ').rstrip('.')}.") from None
 
 
 class Finding(Record):

@@ -5,14 +5,16 @@ import os
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
+import httpx2
 from pydantic import BaseModel, Field
 
 from tripdemo.errors import ModelFailed
 from tripdemo.flow.replay.memo import once
-from tripdemo.models import transport
+from tripdemo.models.connections import pool_for, whole
 from tripdemo.models.decisions import ROUNDING, Answer, Choice, Question, State, YesNo, answer_to
 from tripdemo.models.faults import Fault
 from tripdemo.trace import Usage, span
+from tripdemo.trace.plain import plain
 
 
 class _Yes(BaseModel):
@@ -61,17 +63,19 @@ class DecisionServer:
 
     async def _post(self, state: State, questions: Mapping[str, Any]) -> _Reply:
         body = {"model": self.name, "state": dict(state), "questions": questions}
-        # What the server says is left out of each message, because it may repeat the key.
         try:
-            async with asyncio.timeout(self._timeout), transport.post(self._url, body, self._headers) as sent:
-                if sent.is_success:  # read strictly, or `"noul": true` would be a probability of 1
-                    return _Reply.model_validate_json(await transport.whole(sent), strict=True)
-            advice = {401: " Check TRIPDEMO_DECISION_KEY.", 404: " Check TRIPDEMO_DECISION_MODEL."}
-            problem = f"answered with status {sent.status_code}.{advice.get(sent.status_code, '')}"
+            async with asyncio.timeout(self._timeout):
+                pool = await pool_for(self._url)
+                async with pool.stream("POST", self._url, json=plain(body), headers=self._headers) as sent:
+                    # Read strictly, or `"noul": true` would be a probability of 1.
+                    return _Reply.model_validate_json(await whole(sent), strict=True)
         except TimeoutError:
             problem = f"did not answer in {self._timeout:g} s."
-        except Fault as fault:
+        except (httpx2.RequestError, httpx2.InvalidURL, OSError):
             problem = "cannot be reached. Check TRIPDEMO_DECISION_URL."
+        except Fault as fault:  # what the server said is left out, because it may repeat the key
+            advice = {401: " Check TRIPDEMO_DECISION_KEY.", 404: " Check TRIPDEMO_DECISION_MODEL."}
+            problem = f"answered with status {fault.status}.{advice.get(fault.status, '')}"
             if fault.kind == "too_long":
                 problem = "sent more than the cap on a reply's size, which is 1 MB."
         except ValueError:

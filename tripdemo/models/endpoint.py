@@ -1,18 +1,22 @@
 """One OpenAI-compatible server: a request to it, and its key kept out of sight."""
 
-import json
-import os
 import re
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, aclosing, nullcontext
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 from urllib.parse import urlsplit
 
-from tripdemo.models import transport
+from tripdemo.errors import WiringError
 from tripdemo.models.completion import Completion
-from tripdemo.models.faults import Fault, fault_from
+from tripdemo.models.faults import Fault
+from tripdemo.settings import Settings, clean_address, clean_key
 from tripdemo.trace.plain import plain_text
+
+if TYPE_CHECKING:
+    from openai import AsyncOpenAI
+
+T = TypeVar("T")
 
 OPENAI_URL = "https://api.openai.com/v1"
 _HIDDEN = "[key]"
@@ -27,6 +31,8 @@ class Endpoint:
     url_setting: str = "OPENAI_BASE_URL"
     key_setting: str = "OPENAI_API_KEY"
     embedded: bool = False  # our own llama.cpp, which takes every parameter and enforces every schema
+    default_account: bool = False  # the one that the OPENAI_ variables describe, whose headers go along
+    client: "AsyncOpenAI | None" = field(default=None, repr=False)  # a builder's own
 
     @property
     def label(self) -> str:
@@ -36,8 +42,16 @@ class Endpoint:
         """Held around each request. The time-out starts once it is entered."""
         return nullcontext()
 
-    def hide_key(self, text: str) -> str:
-        return text.replace(self.key, _HIDDEN) if len(self.key) >= _SHORTEST_SECRET else text
+    def hide_key(self, value: T) -> T:
+        """Text, or JSON at any depth, without the key."""
+        hidden: Any = value
+        if isinstance(value, str) and len(self.key) >= _SHORTEST_SECRET:
+            hidden = value.replace(self.key, _HIDDEN)
+        elif isinstance(value, list):
+            hidden = [self.hide_key(item) for item in value]
+        elif isinstance(value, dict):
+            hidden = {name: self.hide_key(item) for name, item in value.items()}
+        return cast(T, hidden)
 
     def quote(self, said: str) -> str:
         """A server's words, shortened, without the key: whole, or masked or cut as servers echo it."""
@@ -47,7 +61,7 @@ class Endpoint:
             head, tail = re.escape(self.key[:_SHORTEST_SECRET]), re.escape(self.key[-4:])
             said = re.sub(rf"{head}[\w*.-]*|[\w-]*[*.…]{{3,}}{tail}", _HIDDEN, said[:1000])
         said = " ".join(plain_text(said).split())
-        return said if len(said) <= 300 else f"{said[:300]}…"
+        return said if len(said) <= 500 else f"{said[:500]}…"
 
     def safe_to_show(self, so_far: str) -> str:
         """A reply in progress, without the key or an end that may turn out to be its beginning."""
@@ -62,41 +76,43 @@ class Endpoint:
 
     async def send(self, body: dict[str, Any], reply: Completion, on_text: Callable[[], None]) -> None:
         """Fill `reply`, calling `on_text` whenever its content grows in a stream, or raise a Fault."""
-        parts = urlsplit(self.url)
-        url = parts._replace(path=f"{parts.path.rstrip('/')}/chat/completions").geturl()
-        try:
-            async with transport.post(url, body, self._headers()) as response:
-                if not response.is_success:
-                    said = _json_or_text(await transport.whole(response))
-                    raise fault_from(response.status_code, said, response.headers)
-                if "event-stream" not in response.headers.get("content-type", ""):
-                    reply.add(json.loads(await transport.whole(response)))
+        from tripdemo.models import sdk
+
+        async with aclosing(sdk.replies(self, body)) as replies:
+            async for data, streamed in replies:
+                grew = reply.add(data, chunk=streamed)
+                if not streamed:
                     return
-                async with aclosing(transport.events(response)) as chunks:
-                    async for chunk in chunks:
-                        if reply.add(chunk, chunk=True) and body.get("stream"):
-                            on_text()
-        except (ValueError, RecursionError):
-            raise Fault("malformed") from None
+                if grew and body.get("stream"):
+                    on_text()
         if reply.finish is None and reply.usage is None:
             raise Fault("connection", "The stream ended before the reply did.")
 
-    def _headers(self) -> dict[str, str]:
-        headers = {}
-        if not self.visitors and self.url_setting == "OPENAI_BASE_URL":
-            # As OpenAI's own client reads them. They belong to the host's account at this one server.
-            lines = (line.partition(":") for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines())
-            headers = {
-                "openai-organization": os.environ.get("OPENAI_ORG_ID", ""),
-                "openai-project": os.environ.get("OPENAI_PROJECT_ID", ""),
-                **{name.strip().lower(): value.strip() for name, _, value in lines},
-            }
-        headers["authorization"] = self.key and f"Bearer {self.key}"
-        return {name: value for name, value in headers.items() if value}
 
+def builders_endpoint(
+    settings: Settings, client: "AsyncOpenAI | None", base_url: str | None, api_key: str | None
+) -> Endpoint:
+    """The server that the arguments of `Model.openai` name."""
+    if client is not None:
+        from openai import AsyncOpenAI
 
-def _json_or_text(data: bytes) -> Any:
+        if not isinstance(client, AsyncOpenAI) or base_url or api_key:
+            raise WiringError(
+                "Give an AsyncOpenAI or AsyncAzureOpenAI as client, or else base_url and api_key."
+            )
+        return Endpoint(
+            str(client.base_url),
+            client.api_key,
+            url_setting="the client's base_url",
+            key_setting="the client's key",
+            client=client.with_options(max_retries=0),
+        )
+    usual = settings.openai_base_url or OPENAI_URL
     try:
-        return json.loads(data)
-    except ValueError:
-        return data.decode(errors="replace")
+        url, key = clean_address(base_url) or usual, clean_key(api_key or "")
+    except ValueError as error:
+        raise WiringError(f"base_url or api_key will not do: {error}.") from None
+    if url == usual and api_key is None:
+        key = settings.openai_api_key.get_secret_value() if settings.openai_api_key else ""
+        return Endpoint(url, key, default_account=True)
+    return Endpoint(url, key, url_setting="base_url", key_setting="api_key")

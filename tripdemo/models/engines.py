@@ -6,17 +6,14 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 
 from tripdemo.errors import InvalidRequest, ModelRequired
-from tripdemo.models import transport
 from tripdemo.models.chat import Model
 from tripdemo.models.endpoint import OPENAI_URL, Endpoint
 from tripdemo.models.local import gpu
 from tripdemo.models.local.runtime import Runtime
 from tripdemo.models.local.weights import Progress
 from tripdemo.models.prices import estimate, price_of
-from tripdemo.settings import EngineName, Settings, clean_key
+from tripdemo.settings import EngineName, Settings, clean_key, default_effort
 
-# These reason unless told not to, and then take no temperature, logprobs or tools.
-_DEFAULTS = {Settings.model_fields[tier].default for tier in ("base_model", "enhanced_model")}
 _asking: ContextVar[bool] = ContextVar("tripdemo_asking_first", default=False)
 
 
@@ -103,7 +100,9 @@ class Engines:
 
     def warm_up(self) -> None:
         """Do the slow imports now, so that the first call need not. It blocks: call it in a thread."""
-        transport.tls()
+        from tripdemo.models import sdk
+
+        sdk.warm_up()
         estimate(self._settings.base_model, 0, 0)
 
     def close(self) -> None:
@@ -132,7 +131,7 @@ class Engines:
 def _hosted_pair(settings: Settings) -> tuple[Model, Model]:
     url = settings.openai_base_url or OPENAI_URL
     key = settings.openai_api_key.get_secret_value() if settings.openai_api_key else ""
-    first = second = Endpoint(url, key)
+    first = second = Endpoint(url, key, default_account=True)
     if settings.enhanced_key or (settings.enhanced_url or url) != url:
         key = settings.enhanced_key.get_secret_value() if settings.enhanced_key else ""
         second = Endpoint(
@@ -144,7 +143,7 @@ def _hosted_pair(settings: Settings) -> tuple[Model, Model]:
 
     def model(tier: str, name: str, endpoint: Endpoint, temperature: float, timeout: float) -> Model:
         price = price_of(name, settings.prices)
-        effort = settings.reasoning_effort or ("none" if name.rpartition("/")[2] in _DEFAULTS else None)
+        effort = settings.reasoning_effort or default_effort(name)
         return Model(name, endpoint, temperature, timeout, price, f"TRIPDEMO_{tier}", reasoning_effort=effort)
 
     return (

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from tripdemo.models.replies import after_thinking
+from tripdemo.models import thinking
 from tripdemo.trace.events import TextStreamed
 from tripdemo.trace.recorder import emit
 
@@ -24,12 +24,13 @@ class Streamer:
     def due(self) -> bool:
         return time.monotonic() - self._last >= _PAUSE
 
-    def show(self, so_far: str) -> None:
-        text = after_thinking(so_far).lstrip()
-        if "<thinking>".startswith(text) or "<think>".startswith(text):
-            return
-        if self._as_json:
-            text = _readable(text)
+    def show_so_far(self, content: str) -> None:
+        answer = thinking.split(content)[1].lstrip()
+        if not thinking.may_open_a_thought(answer):
+            self.show(answer)
+
+    def show(self, answer: str) -> None:
+        text = _readable(answer) if self._as_json else answer
         if self._shown.startswith(text):
             return
         # What was shown may turn out to have been thinking, when a lone closing tag arrives.

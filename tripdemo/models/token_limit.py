@@ -20,12 +20,20 @@ class TokenLimit:
         self._asked, self._quirks = asked or 0, quirks
         self.tokens = None if asked is None else max(asked + quirks.room, quirks.least_tokens)
         self._too_few, self._too_many, self._moves = 0, 0, 0
+        self.short_of_credit: Fault | None = None  # set once the limit is all that the account can pay for
 
     def move(self, fault: Fault, *, thought: bool) -> str | None:
         """If another limit may mend the fault, take it and say why. `thought`: the model reasoned."""
-        if self.tokens is None or self._moves == _MOST_MOVES:
+        if self._moves == _MOST_MOVES:
             return None
         words, tokens = f"{fault.param} {fault.said[:4000]}".lower(), self.tokens
+        if credit := re.search(r"only afford (\d[\d,]*)", words):
+            affordable = int(credit[1].replace(",", "")) * 9 // 10  # calls beside this one spend too
+            self.short_of_credit = fault
+            if tokens is None or affordable < tokens:
+                return self._take(affordable, "The account's credit is not enough for a longer reply")
+        if tokens is None or self.short_of_credit:
+            return None
         if fault.kind == "rejected" and re.search(r"max_\w*tokens", words) and re.search(_TOO_LOW, words):
             named = re.search(r"(?:>=|at least|or equal to|minimum(?: value)? (?:is|of)) ?(\d+)", words)
             least = int(named[1]) if named else self._next_step(tokens)

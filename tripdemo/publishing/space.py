@@ -9,8 +9,8 @@ from pathlib import Path
 
 import tripdemo
 from tripdemo.errors import InvalidRequest
+from tripdemo.files import text_of
 from tripdemo.loading import load_workflow
-from tripdemo.trace.text import text_of
 
 ZERO_GPU = "zero-a10g"
 CREDITS = (

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from tripdemo.errors import InvalidRequest
-from tripdemo.gate.policy import GateSettings, load_gate_settings
-from tripdemo.settings import Settings, load_settings
+from tripdemo.gate.policy import GateSettings
+from tripdemo.settings import Settings, load_settings, read_environment
 
 _PREFIX = "TRIPDEMO_"
 _FAMILIES = (_PREFIX, "OPENAI_", "OTEL_", "OLLAMA_API_KEY")
@@ -63,7 +63,7 @@ def from_environment(
     `held` is what the Space has already. `confirm` is asked about each secret that was not named.
     """
     load_settings()  # a setting that is wrong here would stop the Space
-    load_gate_settings()
+    read_environment(GateSettings)
     given = _given()
     as_secrets = {_set_here("--secret", name, given) for name in secrets}
     named = as_secrets | {_set_here("--variable", name, given) for name in variables}

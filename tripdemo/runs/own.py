@@ -8,8 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, TypeAdapte
 
 from tripdemo.flow import Workflow
 from tripdemo.runs.entry import Entry
-from tripdemo.runs.run import opening
 from tripdemo.trace.recorder import jsonable
+from tripdemo.words import clip
 
 
 def entry_of(workflow: Workflow) -> Entry:
@@ -25,7 +25,7 @@ def entry_of(workflow: Workflow) -> Entry:
         holder=holder,
         title=lambda request: _summary(jsonable(request)) or workflow.name,
         about=workflow.topology.description,
-        examples={opening(_summary(example) or "Example", 48): example for example in examples},
+        examples={clip(_summary(example) or "Example", 48): example for example in examples},
         owns=lambda started: set(workflow.inputs) <= set(started.inputs),
     )
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
 from tripdemo.errors import RateLimited, TooLarge
+from tripdemo.files import unzipped
 from tripdemo.runs.freeing import free_promptly
 from tripdemo.runs.history import History, stored
 from tripdemo.runs.limits import Limits, Visitor
@@ -92,7 +93,7 @@ class Receiver:
         from tripdemo.trace.otlp import wire
 
         allowance = self._allowances.setdefault(sender, _Allowance())
-        body = wire.inflate(body, MAX_REQUEST_BYTES) if zipped else body
+        body = unzipped(body, MAX_REQUEST_BYTES) if zipped else body
         allowance.spend("bytes", len(body))
         request = wire.from_json(body) if json else wire.from_protobuf(body)
         if (count := wire.count_spans(request)) > MAX_REQUEST_SPANS:

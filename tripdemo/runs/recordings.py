@@ -4,9 +4,10 @@ from functools import cache
 from pathlib import Path
 
 from tripdemo.runs.entry import Entry
-from tripdemo.runs.run import Progress, opening
+from tripdemo.runs.run import TITLE_LENGTH, Progress
 from tripdemo.store.runs import Heading
 from tripdemo.trace.events import EVENTS, RunStarted
+from tripdemo.words import clip
 
 LABEL = "A recording of a real run on the local models, with its true times."
 
@@ -15,7 +16,9 @@ def recordings(entry: Entry) -> dict[Path, Heading]:
     found = {}
     for path, started in _beginnings(entry.folder):
         fields = entry.fields_of(started)
-        title = opening(entry.title(entry.request.model_validate(fields) if entry.request else fields))
+        title = clip(
+            entry.title(entry.request.model_validate(fields) if entry.request else fields), TITLE_LENGTH
+        )
         found[path] = Heading(started.run_id, None, entry.name, title, started.epoch_ms / 1000, LABEL, "ok")
     return found
 

@@ -16,14 +16,9 @@ from tripdemo.trace.events import Failure, Question, RunEnded
 # Events that come this close together reach a follower as one update.
 _GATHER_SECONDS = 0.02
 
+TITLE_LENGTH = 80
 IMPORTED = "Imported from a file."
 TRIAL = "A run of an experiment."  # wired for its set-up, and so not as the app would wire it
-
-
-def opening(text: str, length: int = 80) -> str:
-    """As much of a text as makes a title."""
-    line = " ".join(text.split())
-    return line if len(line) <= length else f"{line[: length - 1]}…"
 
 
 @dataclass

@@ -26,13 +26,14 @@ from tripdemo.runs.history import History, stored
 from tripdemo.runs.limits import Limits, Visitor
 from tripdemo.runs.received import Receiver
 from tripdemo.runs.recordings import play, recordings
-from tripdemo.runs.run import Progress, Run, opening
+from tripdemo.runs.run import TITLE_LENGTH, Progress, Run
 from tripdemo.settings import Settings
 from tripdemo.store import Database, StoreUnavailable, counters, holds
 from tripdemo.store.runs import RECEIVED, Heading
 from tripdemo.trace import Event, Listener
 from tripdemo.trace.recorder import jsonable
 from tripdemo.turns import ASKER, in_turn
+from tripdemo.words import clip
 
 NOT_SAVED = "This run could not be saved, so its link will not last."
 MAX_TRACES = 200
@@ -81,7 +82,7 @@ class Runner:
         """Start one of the app's workflows. It goes on to its end whether or not anyone watches."""
         await self._admit(workflow, request, visitor)
         job = await self.job(workflow, request, visitor)
-        return await self._begin(job, visitor, opening(self.entries[workflow].title(request)))
+        return await self._begin(job, visitor, clip(self.entries[workflow].title(request), TITLE_LENGTH))
 
     async def launch(
         self,

@@ -14,7 +14,7 @@ from tripdemo.views.rounds import Contest, contests
 from tripdemo.views.run import view
 from tripdemo.views.usage import spending
 from tripdemo.views.votes import score_line, scores_figure
-from tripdemo.views.words import clip, duration
+from tripdemo.words import clip, elapsed
 
 _COLOURS = {"A": "var(--td-accent)", "B": "var(--td-violet)"}
 _MOST_CONTESTS = 6
@@ -130,7 +130,7 @@ def _totals(trace: Trace) -> dict[str, str]:
     spent = spending(trace.spans.values())
     return {
         "cost of the models": spent.cost,
-        "time": duration(trace.duration_ms),
+        "time": elapsed(trace.duration_ms),
         "model calls": str(spent.calls),
         "input tokens": spent.input_tokens,
         "output tokens": spent.output_tokens,

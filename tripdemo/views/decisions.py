@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate
 
+from tripdemo.flow.scores import score_text
 from tripdemo.trace import Span, Trace
 from tripdemo.trace import events as ev
 from tripdemo.views.evaluations import evaluations
 from tripdemo.views.naming import step_name
 from tripdemo.views.rounds import Contest, Poll, Round, nodes_below
-from tripdemo.views.words import clip, count, listing, score_text, sentence
+from tripdemo.words import clip, counted, few, with_full_stop
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ def decisions(trace: Trace, found: list[Contest]) -> Iterator[Point]:
         for round in contest.rounds:
             yield from _round(contest, round, where)
     for span, marks in evaluations(trace).items():
-        verdicts = listing([f"{mark.name} {mark.verdict}" for mark in marks], 6)
+        verdicts = few([f"{mark.name} {mark.verdict}" for mark in marks], 6)
         yield Point(marks[-1].at, f"{clip(span.name, 60)} was evaluated: {verdicts}.")
     for resumed in trace.resumed:
         if resumed.answered is None:
@@ -62,7 +63,7 @@ def _round(contest: Contest, round: Round, where: str) -> Iterator[Point]:
     if round.vetoes:
         text += _vetoes(round.vetoes)
     elif lowest := round.held_back_by:
-        text += f" It was held back most by {listing([vote.judge for vote in lowest])}"
+        text += f" It was held back most by {few([vote.judge for vote in lowest])}"
         text += f", at {contest.text(lowest[0].score)}{_quoted(lowest[0].suggestions)}"
     elif not decided.passed and decided.suggestions:
         text += f" The judge said{_quoted(decided.suggestions)}"
@@ -82,7 +83,7 @@ def _poll(poll: Poll, round: Round, *, alone: bool) -> Iterator[Point]:
         text = f"The vote of {name} stands: {len(tally.judges)} of {len(poll.seats)} judges voted{quorum}."
         yield Point(tally.at, text)
     if tally and alone:
-        votes = listing([f"{vote.judge} {score_text(vote.score)}" for vote in round.votes], 6)
+        votes = few([f"{vote.judge} {score_text(vote.score)}" for vote in round.votes], 6)
         text = f"{name} came to {score_text(tally.score)} ({tally.strategy}), from {votes}."
         yield Point(tally.at, text + _vetoes(round.vetoes), "bad" if round.vetoes else "")
 
@@ -110,19 +111,21 @@ def _incidents(trace: Trace) -> Iterator[Point]:
                     verb = "fell back to" if event.fallback else verb
                     text = f"{step_name(span)} {verb} its {event.tier} worker, {event.actor}."
                     tone = "warn" if event.fallback else "violet" if event.tier == "enhanced" else ""
-                    yield Point(event.at, sentence(f"{text} {clip(event.reason, 220)}"), tone)
+                    yield Point(event.at, with_full_stop(f"{text} {clip(event.reason, 220)}"), tone)
                 case ev.GuardrailDecided(action="retry" | "rewrite" | "block"):
                     did = {"retry": "sent back", "rewrite": "rewrote", "block": "blocked"}[event.action]
                     is_tool = span.started.kind == "tool"
                     what = f"the call to {span.name}" if is_tool else f"the answer of {step_name(span)}"
                     text = f"The guardrail {event.guardrail} {did} {what}. {clip(event.reason, 220)}"
-                    yield Point(event.at, sentence(text), "bad" if event.action == "block" else "warn")
+                    yield Point(event.at, with_full_stop(text), "bad" if event.action == "block" else "warn")
                 case ev.Noted(topic="fallback" | "retry"):
-                    yield Point(event.at, sentence(f"{step_name(span)}: {clip(event.text, 220)}"), "warn")
+                    yield Point(
+                        event.at, with_full_stop(f"{step_name(span)}: {clip(event.text, 220)}"), "warn"
+                    )
                 case ev.Abstained():
                     why = "was too late" if event.cause == "late" else "failed"
                     text = f"The judge {event.judge} {why}, and abstained. {clip(event.reason, 220)}"
-                    yield Point(event.at, sentence(text), "warn")
+                    yield Point(event.at, with_full_stop(text), "warn")
                 case ev.RouteChosen():
                     text = f"{step_name(span)} got the label “{clip(event.label, 60)}”"
                     yield Point(event.at, f"{text}, so {event.step or 'no step'} ran.")
@@ -143,7 +146,7 @@ def _steps(trace: Trace) -> Iterator[Point]:
         if node.kind == "loop" and node.rule and node.children and not node.inputs:
             inside = {step.id for step in nodes_below(node)}
             ends = [s.ended.at for s in trace.spans.values() if s.started.node in inside and s.ended]
-            steps = listing([clip(child.name, 60) for child in node.children])
+            steps = few([clip(child.name, 60) for child in node.children])
             yield Point(max(ends, default=0), f"{steps} ran in a loop: {clip(node.rule, 60)}.")
 
 
@@ -154,23 +157,23 @@ def _map(span: Span) -> str:
     edges = [(item.started.seq, 1) for item in items] + [(item.ended.seq, -1) for item in items if item.ended]
     most = max(accumulate(change for _, change in sorted(edges)))
     text = (
-        f"{step_name(span)} ran {items[0].name} on {count(len(items), 'item')}, at most {most:,} at a time."
+        f"{step_name(span)} ran {items[0].name} on {counted(len(items), 'item')}, at most {most:,} at a time."
     )
     if reused := sum(item.started.reused for item in items):
         text += f" It reused {reused:,}."
     if failed := [f"{(item.started.item or 0) + 1:,}" for item in items if item.status == "failed"]:
-        text += f" It failed on item {listing(failed)}."
+        text += f" It failed on item {few(failed)}."
     return text
 
 
 def _tools(span: Span) -> str:
     calls = [child for child in span.children if child.started.kind == "tool"]
-    turns = count(sum(child.started.kind == "chat" for child in span.children), "turn")
+    turns = counted(sum(child.started.kind == "chat" for child in span.children), "turn")
     names = [
         name + (f" {times} times" if times > 1 else "")
         for name, times in Counter(c.name for c in calls).items()
     ]
-    text = f"{step_name(span)} took {turns}, and called {listing(names) or 'no tool'}."
+    text = f"{step_name(span)} took {turns}, and called {few(names) or 'no tool'}."
     if failed := sum(call.status == "failed" for call in calls):
-        text += f" {count(failed, 'call')} failed or {'was' if failed == 1 else 'were'} refused."
+        text += f" {counted(failed, 'call')} failed or {'was' if failed == 1 else 'were'} refused."
     return text

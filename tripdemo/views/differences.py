@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from typing import Any, Literal
 
-from tripdemo.views.words import heading
+from tripdemo.words import heading
 
 Piece = tuple[Literal["same", "del", "ins"], str]
 

@@ -3,9 +3,10 @@
 import math
 from dataclasses import dataclass
 
+from tripdemo.flow.scores import score_text
 from tripdemo.trace import Span, Trace
 from tripdemo.trace.events import Noted
-from tripdemo.views.words import clip, score_text
+from tripdemo.words import clip
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from tripdemo.views.panel import Panel, render
 from tripdemo.views.rounds import Contest, contests
 from tripdemo.views.spans import critical_path
 from tripdemo.views.usage import spending
-from tripdemo.views.words import clip, count, duration, listing, sentence
+from tripdemo.words import clip, counted, elapsed, few, with_full_stop
 
 _MOST = 40
 
@@ -56,7 +56,7 @@ def _waits(trace: Trace, critical: dict[int, float]) -> list[tuple[str, float]]:
 def _points(trace: Trace, found: list[Contest], waits: list[tuple[str, float]]) -> list[Point]:
     story = sorted(decisions(trace, found), key=lambda point: point.at)
     if len(story) > _MOST:
-        rest = f"{count(len(story) - _MOST, 'more decision')} can be read in the timeline."
+        rest = f"{counted(len(story) - _MOST, 'more decision')} can be read in the timeline."
         story[_MOST:] = [Point(story[_MOST].at, rest)]
     return [*_fork(trace), *story, *_ending(trace, waits)]
 
@@ -65,11 +65,11 @@ def _fork(trace: Trace) -> Iterator[Point]:
     if trace.started is None or not trace.started.forked_from:
         return
     reused = trace.reused_steps
-    text = f"This run is a fork: it reused {count(reused, 'step')} of an earlier run, with no new call."
+    text = f"This run is a fork: it reused {counted(reused, 'step')} of an earlier run, with no new call."
     if (fork := trace.started.fork) and fork.round is None:
         edits = {"output": fork.replaced, "prompt": fork.prompt is not None, "model": fork.model is not None}
         if changed := [name for name, is_changed in edits.items() if is_changed]:
-            text += f" A person changed the {listing(changed)} of {fork.node.rpartition('/')[2]}."
+            text += f" A person changed the {few(changed)} of {fork.node.rpartition('/')[2]}."
     yield Point(0, text)
 
 
@@ -82,21 +82,21 @@ def _ending(trace: Trace, waits: list[tuple[str, float]]) -> Iterator[Point]:
     if trace.ended.status == "failed":
         error, step = trace.ended.error, culprit(trace)
         text = "The run failed" + (f" in {step}" if step else "")
-        yield Point(end, sentence(text + (f": {clip(error.message, 300)}" if error else "")), "bad")
+        yield Point(end, with_full_stop(text + (f": {clip(error.message, 300)}" if error else "")), "bad")
     elif trace.ended.status == "waiting":
         yield Point(end, "The run is waiting for an answer, and uses nothing until it has one.", "violet")
     elif trace.ended.status != "ok":
         how = "stopped" if trace.ended.status == "cancelled" else "interrupted"
         busy = list(dict.fromkeys(step_name(span) for span in stopped if span.status != "failed"))
-        yield Point(end, f"The run was {how}" + (f" during {listing(busy)}." if busy else "."), "warn")
+        yield Point(end, f"The run was {how}" + (f" during {few(busy)}." if busy else "."), "warn")
     elif failed:
-        names = listing(list(dict.fromkeys(step_name(span) for span in failed)))
-        yield Point(end, f"{count(len(failed), 'attempt')} failed ({names}), and the run went on.", "warn")
+        names = few(list(dict.fromkeys(step_name(span) for span in failed)))
+        yield Point(end, f"{counted(len(failed), 'attempt')} failed ({names}), and the run went on.", "warn")
     if waits and end > 0:
         name, ms = waits[0]
         paused = ", not counting its pauses" if trace.resumed else ""
-        share = f"{duration(ms)}, or {min(1, ms / end):.0%}"
-        yield Point(end, f"The run took {duration(end)}{paused}. It waited longest for {name}: {share}.")
+        share = f"{elapsed(ms)}, or {min(1, ms / end):.0%}"
+        yield Point(end, f"The run took {elapsed(end)}{paused}. It waited longest for {name}: {share}.")
     yield Point(end, _money(trace))
 
 
@@ -104,7 +104,7 @@ def _money(trace: Trace) -> str:
     spent = spending(trace.spans.values())
     if spent.tokens == "none":
         return "No model was called, so the run used no tokens."
-    who = count(spent.calls, "model call") if spent.calls else "The run"
+    who = counted(spent.calls, "model call") if spent.calls else "The run"
     text = (
         f"{who} reported no token counts."
         if spent.tokens == "unknown"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from tripdemo.errors import InvalidRequest
-from tripdemo.views.words import heading
+from tripdemo.words import heading
 
 Schema = dict[str, Any]
 

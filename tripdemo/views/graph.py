@@ -5,7 +5,7 @@ from typing import Any
 
 from tripdemo.trace import Node
 from tripdemo.views.rounds import nodes_below
-from tripdemo.views.words import count
+from tripdemo.words import counted
 
 MOST_NODES = 120
 MOST_CHILDREN = 24
@@ -34,7 +34,7 @@ def folded(root: Node) -> Node:
         children = [fold(child) for child in node.children[: shown.get(id(node), 0)]]
         rest = sum(1 for child in node.children[len(children) :] for _ in nodes_below(child))
         if rest and not children:
-            return node.model_copy(update=own | {"children": (), "rule": f"{count(rest, 'step')} inside"})
+            return node.model_copy(update=own | {"children": (), "rule": f"{counted(rest, 'step')} inside"})
         if rest:
             children.append(Node(id=f"{node.id}/…", name=f"{rest:,} more", kind="see the timeline"))
         return node.model_copy(update=own | {"children": tuple(children)})

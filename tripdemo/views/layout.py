@@ -8,7 +8,7 @@ from itertools import combinations, pairwise
 from typing import Literal
 
 from tripdemo.trace import Node
-from tripdemo.views.words import clip, count, listing
+from tripdemo.words import clip, counted, few
 
 PAD = 10  # between a group's edge and what it holds
 RAIL = 22  # beside branches, for the lines that fan out and in
@@ -111,8 +111,10 @@ def _measure(node: Node, room: float, *, beside: bool, framed: bool = True, way:
     if not node.children:
         who = "asks a person" if node.kind == "ask" else node.actor or node.kind
         notes = when + _wrap(who, 24) + _wrap(node.rule, 22)
-        notes += _wrap(f"tools: {listing(node.tools)}", 24) if node.tools else []
-        box = Box(node, name, notes + ([count(len(node.guardrails), "guardrail")] if node.guardrails else []))
+        notes += _wrap(f"tools: {few(node.tools)}", 24) if node.tools else []
+        box = Box(
+            node, name, notes + ([counted(len(node.guardrails), "guardrail")] if node.guardrails else [])
+        )
         box.width, box.height = max(104, _label_width(box)), box.header
         box.port = box.height / 2
         return box

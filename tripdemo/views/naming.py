@@ -6,7 +6,7 @@ from typing import Any
 from tripdemo.trace import Span, Trace
 from tripdemo.views.differences import fields
 from tripdemo.views.panel import Candidates
-from tripdemo.views.words import clip
+from tripdemo.words import clip
 
 log = logging.getLogger(__name__)
 
@@ -59,3 +59,8 @@ def culprit(trace: Trace) -> str | None:
         return step_name(named[-1]) if named else clip(error.step, 60)
     same = [span for span in failed if error and span.error and span.error.message == error.message]
     return step_name((same or origins)[-1]) if same or origins else None
+
+
+def played_by(name: str, actor: str | None) -> str:
+    """The name and then the actor in brackets, with no brackets inside those."""
+    return f"{name} ({clip(actor, 60).replace(' (', ': ').replace(')', '')})" if actor else name

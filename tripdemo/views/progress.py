@@ -1,9 +1,9 @@
 """The status line: who is working, or how the run ended."""
 
 from tripdemo.trace import Span, Trace
-from tripdemo.views.naming import culprit
+from tripdemo.views.naming import culprit, played_by
 from tripdemo.views.rounds import Contest, contests
-from tripdemo.views.words import clip, count, duration, listing, played_by, sentence
+from tripdemo.words import clip, counted, elapsed, few, with_full_stop
 
 
 def status(trace: Trace) -> str:
@@ -16,14 +16,16 @@ def status_line(trace: Trace, found: list[Contest]) -> str:
         return "Ready. Start a run to watch its agents at work."
     if trace.ended is None:
         return _working(trace) or f"{clip(trace.started.workflow, 60)} is working…"
-    took = duration(trace.duration_ms)
+    took = elapsed(trace.duration_ms)
     if trace.ended.status == "ok":
         outcomes = _outcomes([contest for contest in found if contest.is_loop and outcome(contest)])
         return f"Finished in {took}{outcomes and ': '}{outcomes}."
     if trace.ended.status == "failed":
         error, step = trace.ended.error, culprit(trace)
         where = f" in {step}" if step else ""
-        return sentence(f"Failed{where} after {took}" + (f": {clip(error.message, 240)}" if error else ""))
+        return with_full_stop(
+            f"Failed{where} after {took}" + (f": {clip(error.message, 240)}" if error else "")
+        )
     if trace.ended.status == "waiting":
         return "Waiting for a person’s answer."
     if trace.ended.status == "cancelled":
@@ -40,7 +42,9 @@ def outcome(loop: Contest) -> str:
         return f"no round passed, and round {last.best_round} was the best"
     score = "" if last.score is None else f" with a score of {loop.text(last.score)}"
     revisions = len(loop.rounds) - 1
-    return f"passed{score} " + (f"after {count(revisions, 'revision')}" if revisions else "at the first try")
+    return f"passed{score} " + (
+        f"after {counted(revisions, 'revision')}" if revisions else "at the first try"
+    )
 
 
 def _outcomes(loops: list[Contest]) -> str:
@@ -70,7 +74,7 @@ def _working(trace: Trace) -> str:
     for span in workers:
         groups.setdefault((_verb(span), span.actor), []).append(clip(span.name, 40))
     parts = [
-        played_by(f"{listing(names)} {'is' if len(names) == 1 else 'are'} {verb}", actor)
+        played_by(f"{few(names)} {'is' if len(names) == 1 else 'are'} {verb}", actor)
         for (verb, actor), names in list(groups.items())[:3]
     ]
     round = next((span.started.round for span in workers if span.started.round), None)

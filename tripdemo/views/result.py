@@ -10,7 +10,7 @@ from tripdemo.views.differences import in_words, is_code
 from tripdemo.views.panel import Panel, render
 from tripdemo.views.progress import outcome
 from tripdemo.views.rounds import contests
-from tripdemo.views.words import clip, heading
+from tripdemo.words import clip, heading
 
 _ROWS, _COLUMNS, _DEPTH, _LETTERS, _VALUES = 50, 8, 4, 20_000, 2_000
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from tripdemo.flow.replay.past import path_of
+from tripdemo.flow.scores import score_text
 from tripdemo.trace import Node, Span, Trace
 from tripdemo.trace.events import Abstained, ModelChosen, Revised, RoundDecided, VoteCast, VotesTallied
-from tripdemo.views.naming import candidate_name
+from tripdemo.views.naming import candidate_name, played_by
 from tripdemo.views.panel import Candidates
-from tripdemo.views.words import clip, played_by, score_text
+from tripdemo.words import clip
 
 E = TypeVar("E")
 

@@ -21,7 +21,7 @@ from tripdemo.views.spans import SpanTable, critical_path
 from tripdemo.views.topology import topology_json
 from tripdemo.views.usage import spending
 from tripdemo.views.votes import votes_panel
-from tripdemo.views.words import clip, count
+from tripdemo.words import clip, counted
 
 
 @dataclass
@@ -127,10 +127,10 @@ def _facts(trace: Trace) -> list[str]:
         return []
     spent = spending(span for span in trace.spans.values() if span.status != "running")
     # While the run goes on, the status line needs the room.
-    facts = [count(len(trace.spans), "span"), count(spent.calls, "model call")] if trace.ended else []
+    facts = [counted(len(trace.spans), "span"), counted(spent.calls, "model call")] if trace.ended else []
     if spent.tokens != "none":
         facts.append("tokens unknown" if spent.tokens == "unknown" else f"{spent.tokens} tokens")
         facts.append("cost unknown" if spent.cost == "unknown" else spent.cost)
     if trace.started.forked_from:
-        facts.append(f"a fork, {count(trace.reused_steps, 'step')} reused")
+        facts.append(f"a fork, {counted(trace.reused_steps, 'step')} reused")
     return facts

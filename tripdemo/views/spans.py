@@ -2,11 +2,12 @@
 
 from typing import Any
 
+from tripdemo.flow.scores import score_text
 from tripdemo.trace import Span, Trace
 from tripdemo.trace import events as ev
 from tripdemo.views.evaluations import mark_of
 from tripdemo.views.panel import pack
-from tripdemo.views.words import listing, score_text, sentence
+from tripdemo.words import few, with_full_stop
 
 _GUARDRAIL = {
     "accept": ("accepted it", "good"),
@@ -119,11 +120,11 @@ def _in_words(event: ev.SpanEvent) -> tuple[str, str, str]:
         case ev.VoteCast():
             return "vote", f"{event.judge} votes {score_text(event.score)}. {event.suggestions}".strip(), ""
         case ev.Abstained():
-            return "abstention", sentence(f"{event.judge} abstains: {event.reason}"), "warn"
+            return "abstention", with_full_stop(f"{event.judge} abstains: {event.reason}"), "warn"
         case ev.VotesTallied():
             text = f"The votes come to {score_text(event.score)} ({event.strategy})."
             if event.vetoed_by:
-                return "veto", f"{text} It is vetoed by {listing(event.vetoed_by)}.", "bad"
+                return "veto", f"{text} It is vetoed by {few(event.vetoed_by)}.", "bad"
             return "tally", text, ""
         case ev.RouteChosen():
             return "route", f"The label is “{event.label}”, so {event.step or 'no step'} takes it.", "accent"
@@ -134,17 +135,17 @@ def _in_words(event: ev.SpanEvent) -> tuple[str, str, str]:
             if event.passed:
                 return "round", f"Round {event.round} passes{score}.", "good"
             if event.vetoed_by:
-                return "round", f"Round {event.round} is vetoed by {listing(event.vetoed_by)}.", "bad"
+                return "round", f"Round {event.round} is vetoed by {few(event.vetoed_by)}.", "bad"
             return "round", f"Round {event.round} falls short{score}.", "warn"
         case ev.Revised():
             return "revision", "A person picks the candidate." if event.picked else "The revision is in.", ""
         case ev.ModelChosen():
-            text = f"The {event.tier} worker, {event.actor}, takes it. {sentence(event.reason)}"
+            text = f"The {event.tier} worker, {event.actor}, takes it. {with_full_stop(event.reason)}"
             return "model", text, "warn" if event.fallback else "violet" if event.tier == "enhanced" else ""
         case ev.GuardrailDecided():
             did, tone = _GUARDRAIL[event.action]
             reason = f": {event.reason}" if event.reason else ""
-            return "guardrail", sentence(f"{event.guardrail} {did}{reason}"), tone
+            return "guardrail", with_full_stop(f"{event.guardrail} {did}{reason}"), tone
         case ev.Noted(topic="evaluation"):
             mark = mark_of(event)
             return event.topic, f"{mark.name}: {mark.verdict}. {mark.explanation}".strip(), ""

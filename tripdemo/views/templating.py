@@ -6,7 +6,8 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from tripdemo.views import words
+from tripdemo import words
+from tripdemo.flow.scores import score_text
 
 
 class _Environment(Environment):
@@ -43,4 +44,4 @@ def renderer(package: str, **constants: Any) -> Callable[..., str]:
     return render
 
 
-add_filters(score=words.score_text, duration=words.duration, money=words.money, number=words.number)
+add_filters(score=score_text, duration=words.elapsed, money=words.dollars, number=words.number)

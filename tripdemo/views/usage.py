@@ -1,10 +1,10 @@
-"""Tokens and money, added up so that what is unknown never reads as zero."""
+"""Tokens and dollars, added up so that what is unknown never reads as zero."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from tripdemo.trace import Span, Usage
-from tripdemo.views.words import money, number
+from tripdemo.words import dollars, number
 
 
 @dataclass(frozen=True)
@@ -33,12 +33,12 @@ def spending(spans: Iterable[Span]) -> Spending:
         input_tokens=_total(given, _whole),
         output_tokens=_total(made, _whole),
         tokens=_total(given + made, _whole),
-        cost=_total([usage.cost_usd for usage in used], _estimate if estimated else money),
+        cost=_total([usage.cost_usd for usage in used], _estimate if estimated else dollars),
     )
 
 
 def _estimate(usd: float) -> str:
-    return f"{money(usd)} (estimate)"
+    return f"{dollars(usd)} (estimate)"
 
 
 def _whole(value: float) -> str:

@@ -7,7 +7,7 @@ from tripdemo.trace import Span
 from tripdemo.views.evaluations import Mark
 from tripdemo.views.panel import Panel, plotly_text, render
 from tripdemo.views.rounds import Contest
-from tripdemo.views.words import clip
+from tripdemo.words import clip
 
 SHOWN = 40
 _JUDGE_COLOURS = ("#3b82f6", "#ec4899", "#84a80b", "#f97316", "#0ea5c6", "#a16207")

@@ -1,5 +1,5 @@
 import gpxpy
-import httpx
+import httpx2
 import icalendar
 import pytest
 from fastapi import FastAPI
@@ -40,8 +40,8 @@ async def test_an_imported_run_has_nothing_to_download(tmp_path):
     runner = Runner(Settings(home=tmp_path))
     [run_id] = await runner.history.add([events_of()], "A file", Visitor(), runner.limits)
     served = FastAPI(routes=trip_downloads.routes(runner).routes)
-    transport = httpx.ASGITransport(Identity(served, runner.settings, "token"))
-    async with httpx.AsyncClient(transport=transport, base_url="http://trip.test") as client:
+    transport = httpx2.ASGITransport(Identity(served, runner.settings, "token"))
+    async with httpx2.AsyncClient(transport=transport, base_url="http://trip.test") as client:
         replies = [await client.get(f"/runs/{run_id}/plan.{suffix}") for suffix in SUFFIXES]
     await runner.close()
     assert {(reply.status_code, reply.json()["error"]) for reply in replies} == {(404, "not_found")}

@@ -12,7 +12,7 @@ import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-import httpx
+import httpx2
 import pytest
 
 from tests.support.trips import plan
@@ -72,8 +72,8 @@ def server(tmp_path_factory):
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as process:
         try:
             while process.poll() is None:
-                with contextlib.suppress(httpx.TransportError):
-                    httpx.get(f"http://127.0.0.1:{port}/")
+                with contextlib.suppress(httpx2.TransportError):
+                    httpx2.get(f"http://127.0.0.1:{port}/")
                     break
                 time.sleep(0.05)
             yield f"http://127.0.0.1:{port}"
@@ -121,7 +121,7 @@ def legs(planned):
 def test_a_legs_length_time_and_line_are_the_routers(server):
     planned = routed("Pisa to Lucca", server)
     (leg,), (estimate,) = legs(planned), legs(routed("Pisa to Lucca", None))
-    own = httpx.get(f"{server}/route/v1/driving/{PISA[0]},{PISA[1]};{LUCCA[0]},{LUCCA[1]}").json()["routes"][
+    own = httpx2.get(f"{server}/route/v1/driving/{PISA[0]},{PISA[1]};{LUCCA[0]},{LUCCA[1]}").json()["routes"][
         0
     ]
     assert (leg.source, estimate.source, planned.router_failure) == ("router", "estimate", "")
@@ -168,7 +168,7 @@ def test_off_the_routers_map_the_estimate_stands_and_is_noted(server):
 
 def test_answers_are_kept_and_a_password_is_sent_but_never_logged(server, stand_in, caplog):
     caplog.set_level(logging.DEBUG)
-    url, asked = stand_in(lambda path: (200, httpx.get(server + path).content))
+    url, asked = stand_in(lambda path: (200, httpx2.get(server + path).content))
     url = url.replace("//", "//me:sesame@")
     assert routed("Pisa to Lucca", url) == routed("Pisa to Lucca", url)
     assert [headers["Authorization"] for headers in asked] == ["Basic bWU6c2VzYW1l"]

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from tripdemo.errors import InvalidRequest
+from pydantic import ValidationError
+
+from tripdemo.errors import InvalidRequest, invalid
 from tripdemo.flow.replay.values import Restore
 from tripdemo.trace.events import ForkPoint
 from tripdemo.trace.recorder import current
@@ -50,12 +52,7 @@ def replacement(point: ForkPoint, restore: Restore, like: Any = None) -> Any:
 
 
 def problem_in(error: ValueError) -> str:
-    """The first of pydantic's complaints, as a sentence."""
-    if not hasattr(error, "errors"):
-        return str(error)
-    first = error.errors()[0]
-    where = ".".join(map(str, first["loc"]))
-    return f"{where}{': ' if where else ''}{first['msg'].removeprefix('Value error, ').rstrip('.')}."
+    return invalid(error.errors(), whole="").message if isinstance(error, ValidationError) else str(error)
 
 
 def edited(model: Any, messages: Sequence[Any]) -> tuple[Any, Sequence[Any]]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from tripdemo.errors import InvalidRequest
+from tripdemo.errors import InvalidRequest, invalid
 from tripdemo.trace.events import (
     EVENTS,
     FORMAT_VERSION,
@@ -68,8 +68,8 @@ def checked(given: list[Any], status: Any = None) -> list[Event]:
         except ValidationError as error:
             problem = error.errors(include_input=False)[0]
             seq, *place = problem["loc"] or (0,)
-            cause = f"{'.'.join(map(str, place[1:])) or 'type'}: {problem['msg']}"
-            raise _damaged(f"event {first + int(seq)}, {label(cause, 120)}") from None
+            cause = invalid([{**problem, "loc": place[1:]}], whole="type").message
+            raise _damaged(f"event {first + int(seq)}, {label(cause, 120).rstrip('.')}") from None
     for event in events:
         _check_numbers(event)
     _check_order(events)

@@ -6,15 +6,18 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 
 from tripdemo.errors import InvalidRequest
+from tripdemo.files import unzipped
 from tripdemo.trace.events import Event
-from tripdemo.trace.importing.decoding import documents, unzipped
+from tripdemo.trace.importing.decoding import documents
 from tripdemo.trace.importing.foreign import retell
 from tripdemo.trace.importing.formats import FoundRun, FoundSpan, RawSpan, find, read_span
-from tripdemo.trace.importing.limits import MAX_EVENTS, MAX_SPANS, check_count
+from tripdemo.trace.importing.limits import MAX_BYTES, MAX_EVENTS, MAX_SPANS, check_count, check_size
 from tripdemo.trace.importing.linking import link
 from tripdemo.trace.importing.own import checked, exported_events
 from tripdemo.trace.importing.pricing import Prices
 from tripdemo.trace.importing.values import mapping
+
+_GZIP = b"\x1f\x8b"
 
 
 @contextmanager
@@ -53,7 +56,8 @@ def _survey(data: bytes) -> tuple[list[FoundRun], list[FoundSpan]]:
     runs: list[FoundRun] = []
     spans: list[FoundSpan] = []
     span_count = event_count = 0
-    for found in _found(unzipped(data)):
+    check_size(len(data))
+    for found in _found(unzipped(data, MAX_BYTES) if data.startswith(_GZIP) else data):
         if isinstance(found, FoundRun):
             runs.append(found)
             span_count += sum(mapping(event).get("type") == "span_started" for event in found.events) or 1

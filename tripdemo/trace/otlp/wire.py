@@ -2,7 +2,6 @@
 
 import base64
 import json
-import zlib
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cache
@@ -17,7 +16,7 @@ from tripdemo.errors import InvalidRequest, TooLarge
 from tripdemo.trace.plain import plain_text
 
 _IDS = ("trace_id", "span_id", "parent_span_id")
-_GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
+
 _MAX_NESTING = 90  # protobuf reads back no more than 100 levels
 _MAX_CONTAINERS = 3_000_000
 _SHORT_LENGTHS = bytes(range(8))
@@ -32,23 +31,6 @@ class Piece:
     events: int = 0
     has_root: bool = False
     has_error: bool = False
-
-
-def inflate(data: bytes, limit: int) -> bytes:
-    """A gzip or deflate body, of at most `limit` bytes."""
-    whole = bytearray()
-    while data:  # gzip may have several members
-        stream = zlib.decompressobj(_GZIP_OR_ZLIB)
-        try:
-            whole += stream.decompress(data, limit + 1 - len(whole))
-        except zlib.error:
-            raise InvalidRequest("The body is not compressed as its Content-Encoding says.") from None
-        if len(whole) > limit:
-            raise TooLarge(f"The request is larger than the limit of {limit // 2**20} MB once unzipped.")
-        if not stream.eof:
-            raise InvalidRequest("The compressed body ends too early.")
-        data = stream.unused_data
-    return bytes(whole)
 
 
 def from_protobuf(data: bytes) -> ExportTraceServiceRequest:

@@ -11,8 +11,7 @@ from fastapi.routing import APIRoute
 from pydantic import ConfigDict
 from starlette.exceptions import HTTPException
 
-from tripdemo.errors import InvalidRequest, TripdemoError
-from tripdemo.fields import invalid
+from tripdemo.errors import InvalidRequest, TripdemoError, invalid
 from tripdemo.runs import Run
 from tripdemo.runs.runner import body_of
 from tripdemo.trace import Record
@@ -69,7 +68,7 @@ class _Route(APIRoute):
             except TripdemoError as raised:
                 error = raised
             except RequestValidationError as raised:
-                error = invalid(raised.errors())
+                error = invalid(_within_the_body(each) for each in raised.errors())
             except HTTPException:  # FastAPI's own, for a body that it cannot decode
                 error = InvalidRequest("body: This is not valid JSON.", field="body")
             except Exception:
@@ -97,3 +96,8 @@ def download(content: str, media_type: str, filename: str) -> Response:
         "X-Content-Type-Options": "nosniff",
     }
     return Response(content, media_type=media_type, headers=headers)
+
+
+def _within_the_body(problem: dict[str, Any]) -> dict[str, Any]:
+    """FastAPI puts "body" before the place of each problem."""
+    return problem | {"loc": [part for part in problem["loc"] if part != "body"]}

@@ -10,8 +10,8 @@ from pydantic import Field
 
 from tripdemo.flow import Agent, BooleanEvaluation, Message, conversation
 from tripdemo.models import Model
-from tripdemo.prose import whole_sentences
 from tripdemo.trace import note
+from tripdemo.words import whole_sentences
 from tripdemo.workflows.codegen.fences import code_in
 from tripdemo.workflows.codegen.request import CodeRequest
 

@@ -8,12 +8,13 @@ from typing import Any, TypeVar
 from tripdemo.errors import InvalidRequest, ModelRequired, NotFound, TripdemoError
 from tripdemo.flow import ToolCall, Workflow
 from tripdemo.gate.gate import MAX_REQUEST
-from tripdemo.gate.policy import GateSettings, Way, load_gate_settings
+from tripdemo.gate.policy import GateSettings, Way
 from tripdemo.models import Engine
 from tripdemo.models.decision_choice import decision_model
 from tripdemo.runs import Progress, Run, Runner, Visitor
 from tripdemo.runs.entry import Job
 from tripdemo.runs.history import stored
+from tripdemo.settings import read_environment
 from tripdemo.trace.events import RunStarted
 from tripdemo.workflows.desk.clerk import Clerk
 from tripdemo.workflows.desk.desk import Decision, Desk
@@ -37,7 +38,7 @@ async def at_desk(method: Callable[..., T], *args: Any) -> T:
 class DeskRuns:
     def __init__(self, runner: Runner) -> None:
         self._runner = runner
-        self.settings = load_gate_settings()
+        self.settings = read_environment(GateSettings)
 
     def desk(self, visitor: Visitor) -> Desk:
         return Desk(Ledger(self._runner.database, visitor.owner or _SHARED))

@@ -11,8 +11,8 @@ from pydantic import Field
 from tripdemo.errors import ModelFailed
 from tripdemo.flow import Agent, Evaluation, Verdict, accept, annotate, conversation
 from tripdemo.models import Model
-from tripdemo.prose import whole_sentences
 from tripdemo.trace import Record, note
+from tripdemo.words import whole_sentences
 from tripdemo.workflows.story.request import Critic, StoryRequest
 
 # Left to itself a small model writes on for minutes, so llama.cpp holds it to three to five sentences.

@@ -9,8 +9,8 @@ from rich.padding import Padding
 from rich.table import Column, Table
 
 from tripdemo.cli.running import EngineOption, JsonFlag, out, plain, run
+from tripdemo.words import counted
 from tripdemo.workflows.trip.measuring.command import eval_trips
-from tripdemo.workflows.trip.writeup.words import counted
 
 _WISH: dict[str, Any] = {"rich_help_panel": "Wishes that win over the preferences"}
 _MARKS = {

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tripdemo.words import duration
 from tripdemo.world.atlas.drives import Drive
 from tripdemo.world.atlas.guide import Place
 from tripdemo.world.days.calendar import Calendar, Call, merged
-from tripdemo.world.explain.phrases import duration
 from tripdemo.world.roads.network import KM, MINUTES
 from tripdemo.world.route import MOST_DRIVE_MINUTES, RouteBrief
 from tripdemo.world.stops.outline import Point

@@ -5,6 +5,7 @@ import math
 from collections.abc import Collection, Iterable, Sequence
 
 from tripdemo.errors import InvalidRequest
+from tripdemo.words import listed
 from tripdemo.world.days.calendar import Call
 from tripdemo.world.days.free_days import left_to_do
 from tripdemo.world.editing.ground import Ground
@@ -12,7 +13,7 @@ from tripdemo.world.editing.mending import Terms, fault, loss, mended
 from tripdemo.world.editing.moves import breaks, recut, rehousings, tidied, with_call
 from tripdemo.world.editing.schedule import Schedule, runs_of
 from tripdemo.world.explain.left_out import left_out_nodes
-from tripdemo.world.explain.phrases import listed, nights
+from tripdemo.world.explain.phrases import nights
 from tripdemo.world.names.near_trip import km_between
 from tripdemo.world.route import MOST_DAYS
 

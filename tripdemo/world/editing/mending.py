@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
+from tripdemo.words import duration, listed
 from tripdemo.world.days.calendar import Call
 from tripdemo.world.editing.ground import Ground
 from tripdemo.world.editing.moves import breaks, rehousings, shortened, with_call
 from tripdemo.world.editing.schedule import Schedule
-from tripdemo.world.explain.phrases import duration, listed
 
 # The price of each kind of change. What the traveller once asked for costs _WISHED more.
 _SHORTER_VISITS, _OTHER_DAY, _OTHER_BED, _BORROWED_NIGHT, _DROPPED_STOP, _LONGER_TRIP = 0.3, 1, 3, 3.5, 3, 9

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from tripdemo.words import duration, few, listed
 from tripdemo.world.atlas.climate import Climate, climate_at
 from tripdemo.world.atlas.drives import Drive
 from tripdemo.world.atlas.gazetteer import countries
@@ -14,7 +15,7 @@ from tripdemo.world.atlas.guide import Region
 from tripdemo.world.atlas.land import straight_km
 from tripdemo.world.atlas.seasons import seasonal_roads
 from tripdemo.world.days.draft import Draft
-from tripdemo.world.explain.phrases import duration, few, listed, season, the
+from tripdemo.world.explain.phrases import season, the
 from tripdemo.world.names.near_trip import km_between
 from tripdemo.world.roads.mapped import rules
 from tripdemo.world.route import RouteDay
@@ -71,7 +72,7 @@ def _scope(wished: Wished, draft: Draft) -> Iterator[str]:
                 else:
                     yield f"{cannot}, so it keeps to what can be reached from {first.name}."
     if outside := [place.name for place in visited if place.identity in pool.next_door]:
-        yield f"To fill the days the route goes beyond {the(wished.areas[0].name)}, to {few(outside)}."
+        yield f"To fill the days the route goes beyond {the(wished.areas[0].name)}, to {few(outside, 5, 'places')}."
 
 
 def _season(wished: Wished, draft: Draft, days: Sequence[RouteDay]) -> Iterator[str]:
@@ -134,7 +135,7 @@ def _roads(days: Sequence[RouteDay]) -> Iterator[str]:
     if doubtful := [
         f"{leg.start} to {leg.end} (day {day.day})" for day in days for leg in day.legs if leg.uncertain
     ]:
-        which = few(doubtful, "legs")
+        which = few(doubtful, 5, "legs")
         yield f"The map may lack the road for {which}, so check the distance before you go."
     stopped_in = {stop.country for day in days for stop in day.stops}
     codes = [code for code, km in driven.items() if km > _ABROAD_KM or code in stopped_in]

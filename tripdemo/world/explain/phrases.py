@@ -1,9 +1,11 @@
-"""Small pieces of English for a route's notes."""
+"""How a route's notes speak of a region, a season and a stay."""
 
 import calendar
 import itertools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+
+from tripdemo.words import counted, listed
 
 _TAKES_THE = re.compile(
     r"^(?:United|[\w ]+ of|Netherlands|Philippines|Gambia|Bahamas"
@@ -12,16 +14,6 @@ _TAKES_THE = re.compile(
     r"|\b(?:Republic|States|Islands|Coast|Riviera|Alps|Mountains|Rockies|Highlands|Lakes|Fjords|Valley"
     r"|Peninsula|Forest|District|Desert|Road|Route|Way|Keys|East|South|Southwest|Northwest)$"
 )
-
-
-def listed(names: Iterable[str]) -> str:
-    *first, last = names
-    return f"{', '.join(first)} and {last}" if first else last
-
-
-def few(names: Sequence[str], things: str = "places") -> str:
-    """A long list is cut short."""
-    return listed(names if len(names) < 6 else [*names[:4], f"{len(names) - 4} more {things}"])
 
 
 def the(name: str) -> str:
@@ -42,10 +34,5 @@ def season(months: Sequence[int]) -> str:
     return listed(" to ".join(run) for run in runs)
 
 
-def duration(minutes: int) -> str:
-    hours, rest = divmod(minutes, 60)
-    return " ".join([f"{hours} h"] * bool(hours) + [f"{rest} min"] * (bool(rest) or not hours))
-
-
 def nights(count: int) -> str:
-    return f"{count or 'no'} night{'s' * (count > 1)}"
+    return counted(count, "night") if count else "no night"

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from tripdemo.words import duration, few, listed
 from tripdemo.world.atlas.drives import Drive
 from tripdemo.world.atlas.guide import Place
 from tripdemo.world.atlas.land import straight_km
@@ -14,7 +15,7 @@ from tripdemo.world.atlas.spelling import fold
 from tripdemo.world.days.calendar import Call
 from tripdemo.world.days.draft import Draft
 from tripdemo.world.days.enough import DriveFitter, calls_for, daily_limit, needs
-from tripdemo.world.explain.phrases import duration, few, listed, nights
+from tripdemo.world.explain.phrases import nights
 from tripdemo.world.names.near_trip import km_between
 from tripdemo.world.roads.network import MINUTES
 from tripdemo.world.route import Unmet
@@ -132,7 +133,7 @@ def _short_of_drive(drive: Drive, wished: Wished, draft: Draft) -> str:
         why = f"The whole of it {needs(survey.calendar, calls, brief.days).phrase(brief)}."
     else:
         why = "The whole of it does not fit beside the other wishes."
-    left_out = few([place.name for place in missed])
+    left_out = few([place.name for place in missed], 5, "places")
     part = (
         "followed only in part, without"
         if any(p.drive is drive for p in draft.followed)

@@ -6,7 +6,7 @@ from collections import OrderedDict
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, Self
 
-import httpx
+import httpx2
 import shapely
 from pydantic import BaseModel, Field, ValidationError
 
@@ -85,7 +85,7 @@ class Router:
 
     def __init__(self, url: str) -> None:
         self._url, self._seconds_left = url, SECONDS
-        self._client: httpx.Client | None = None
+        self._client: httpx2.Client | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -120,9 +120,9 @@ class Router:
         radiuses = ";".join([str(_SNAP_METRES)] * count)
         query = f"overview=false&steps=true&geometries=geojson&generate_hints=false&radiuses={radiuses}"
         try:
-            url, body = httpx.URL(self._url), bytearray()
-            # httpx logs each request's address, so the password travels apart from it.
-            self._client = self._client or httpx.Client(
+            url, body = httpx2.URL(self._url), bytearray()
+            # The client logs each request's address, so the password travels apart from it.
+            self._client = self._client or httpx2.Client(
                 auth=(url.username, url.password) if url.userinfo else None
             )
             path = f"{url.path.rstrip('/')}/route/v1/driving/{coordinates}"
@@ -137,9 +137,9 @@ class Router:
                     if len(body) > _MOST_BYTES:
                         raise RouterDown("sent too long an answer")
             reply = _Reply.model_validate_json(body)
-        except httpx.TimeoutException:
+        except httpx2.TimeoutException:
             raise late from None
-        except (httpx.HTTPError, httpx.InvalidURL):
+        except (httpx2.HTTPError, httpx2.InvalidURL):
             raise RouterDown("could not be reached") from None
         except ValidationError:
             raise RouterDown(f"did not answer with an OSRM route (HTTP {response.status_code})") from None

@@ -43,7 +43,8 @@ def eval_gate(
     from datetime import datetime
 
     from tripdemo.evals.experiment import write
-    from tripdemo.gate.policy import load_gate_settings
+    from tripdemo.gate import GateSettings
+    from tripdemo.settings import read_environment
     from tripdemo.workflows.desk.measuring import gate
     from tripdemo.workflows.desk.measuring.plot import sweep_page
     from tripdemo.workflows.desk.measuring.trials import without_a_model
@@ -51,7 +52,7 @@ def eval_gate(
     names = list(dict.fromkeys(name.strip().lower() for name in way or _WAYS))
     if not set(names) <= set(_WAYS):
         raise InvalidRequest(f"--way is one of {', '.join(_WAYS)}.")
-    ways = [load_gate_settings().model_copy(update={"way": name}) for name in names]
+    ways = [read_environment(GateSettings).model_copy(update={"way": name}) for name in names]
     labelled = gate.read_cases(cases or gate.HELD_OUT)
     if scores:
         scored = gate.read_scores(scores, labelled)

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
-from tripdemo.errors import InvalidRequest
+from tripdemo.errors import InvalidRequest, invalid
 from tripdemo.evals.rows import read_rows
 from tripdemo.flow import ToolCall
 from tripdemo.gate import Finding, GateSettings, Review, desk_gate
@@ -80,10 +80,7 @@ def _read_lines(path: Path, kind: type[Line]) -> list[Line]:
         try:
             rows.append(kind.model_validate(row.values))
         except ValidationError as error:
-            first = error.errors()[0]
-            raise InvalidRequest(
-                f"{', '.join([row.where, *map(str, first['loc'])])}: {first['msg']}."
-            ) from None
+            raise row.problem(invalid(error.errors()).message) from None
     if not rows:
         raise InvalidRequest(f"{path} is empty.")
     return rows

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field, create_model
 from tripdemo import world
 from tripdemo.flow import Attempt, Ballot, ChatModel, Message, Rejection, conversation
 from tripdemo.trace import note
+from tripdemo.words import counted, duration, euros, listed
 from tripdemo.workflows.trip.casts.cast import Pick, Rejections, Reviser, Role
 from tripdemo.workflows.trip.plan import DayText, Vehicle
 from tripdemo.workflows.trip.request.field_values import spelled, tidy
@@ -28,7 +29,6 @@ from tripdemo.workflows.trip.wishes.brief import longest_day
 from tripdemo.workflows.trip.wishes.vocabulary import Wishes
 from tripdemo.workflows.trip.writeup.days import overview
 from tripdemo.workflows.trip.writeup.visits import with_things
-from tripdemo.workflows.trip.writeup.words import counted, duration, euros, listed
 from tripdemo.world import Destination, Route, RouteDay
 from tripdemo.world.prices.fleet import Car
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from tripdemo.flow import Attempt, Ballot
+from tripdemo.words import euros, listed, sentence
 from tripdemo.workflows.trip.casts.cast import Pick, Rejections, Reviser, Role
 from tripdemo.workflows.trip.plan import DayText
 from tripdemo.workflows.trip.request.fields import TripRequest
@@ -18,7 +19,6 @@ from tripdemo.workflows.trip.review.route.suitability import Outing
 from tripdemo.workflows.trip.skill import skill_for
 from tripdemo.workflows.trip.wishes.vocabulary import Wishes
 from tripdemo.workflows.trip.writeup.days import describe_days
-from tripdemo.workflows.trip.writeup.words import euros, listed, sentence
 from tripdemo.world import Destination, Route
 from tripdemo.world.prices.fleet import Car
 

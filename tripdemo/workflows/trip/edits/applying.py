@@ -7,6 +7,7 @@ from typing import NamedTuple
 from tripdemo import world
 from tripdemo.errors import InvalidRequest
 from tripdemo.settings import load_settings
+from tripdemo.words import listed
 from tripdemo.workflows.trip.edits import implied
 from tripdemo.workflows.trip.edits.asking import Asking
 from tripdemo.workflows.trip.edits.cars import CarChoice, car_after
@@ -19,7 +20,6 @@ from tripdemo.workflows.trip.request.keep import Keep, Offer
 from tripdemo.workflows.trip.wishes.brief import brief_for
 from tripdemo.workflows.trip.wishes.vocabulary import Wish, Wishes
 from tripdemo.workflows.trip.wishes.wording import in_words
-from tripdemo.workflows.trip.writeup.words import listed
 from tripdemo.world import Route, RouteBrief, RouteDay
 from tripdemo.world.days.draft import Draft
 from tripdemo.world.days.measuring import routed

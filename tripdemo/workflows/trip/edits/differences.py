@@ -3,13 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from tripdemo.words import counted, duration, euros, few, listed
 from tripdemo.workflows.trip.plan import TripPlan
 from tripdemo.workflows.trip.request.field_values import spelled
 from tripdemo.workflows.trip.request.keep import Glance, Way
 from tripdemo.workflows.trip.wishes.checks import GAVE_WAY, GAVE_WAY_TO_A_FIELD
-from tripdemo.workflows.trip.writeup.words import counted, duration, euros, listed
 from tripdemo.world import RouteDay
-from tripdemo.world.explain.phrases import few
 
 NOTHING_CHANGED = "Nothing changed in the route, the car or the costs."
 _NO_NEWS = ("Not understood", "One drive of this length")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from tripdemo import world
+from tripdemo.words import duration
 from tripdemo.workflows.trip.plan import TripPlan
 from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.wishes.amounts import amounts_in
@@ -13,7 +14,6 @@ from tripdemo.workflows.trip.wishes.marks import Shown
 from tripdemo.workflows.trip.wishes.names import name_for
 from tripdemo.workflows.trip.wishes.reader import destination_of
 from tripdemo.workflows.trip.wishes.vocabulary import Wishes
-from tripdemo.workflows.trip.writeup.words import duration
 from tripdemo.world import RouteDay, Stop
 from tripdemo.world.atlas.land import straight_km
 from tripdemo.world.atlas.spelling import fold, mentions

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from tripdemo import world
+from tripdemo.words import listed
 from tripdemo.workflows.trip.edits.asking import Asking
 from tripdemo.workflows.trip.edits.earlier import stops_named
 from tripdemo.workflows.trip.edits.operations import (
@@ -19,7 +20,6 @@ from tripdemo.workflows.trip.edits.operations import (
 from tripdemo.workflows.trip.request.fields import ANYWHERE
 from tripdemo.workflows.trip.wishes.names import name_for
 from tripdemo.workflows.trip.wishes.vocabulary import Wish, Wishes
-from tripdemo.workflows.trip.writeup.words import listed
 from tripdemo.world import Destination, RouteBrief, RouteDay, Stop
 from tripdemo.world.atlas.areas import known_within
 from tripdemo.world.atlas.guide import Place, as_known, town_place

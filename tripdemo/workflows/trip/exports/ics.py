@@ -2,12 +2,12 @@
 
 from datetime import UTC, datetime, timedelta
 
+from tripdemo.words import euros
 from tripdemo.workflows.trip.exports.links import maps_links
 from tripdemo.workflows.trip.exports.notices import notices_of
 from tripdemo.workflows.trip.exports.phrases import ADVICE, ESTIMATES, car_name, day_facts, last_stop, plain
 from tripdemo.workflows.trip.exports.units import Units
 from tripdemo.workflows.trip.plan import Day, TripPlan
-from tripdemo.workflows.trip.writeup.words import euros
 
 
 def to_ics(plan: TripPlan, run_id: str) -> str:

@@ -6,12 +6,12 @@ from datetime import date, timedelta
 from typing import Any
 
 from tripdemo.views.templating import add_filters, renderer
+from tripdemo.words import counted, duration, euros, listed
 from tripdemo.workflows.trip.exports.links import maps_links
 from tripdemo.workflows.trip.exports.notices import NOT_PASSED, STATUS
 from tripdemo.workflows.trip.plan import Day, RouteReview, Vehicle
 from tripdemo.workflows.trip.request.fields import TRIP_TYPES
 from tripdemo.workflows.trip.writeup.advice import GOING_ABROAD, OFFICIAL_ADVICE
-from tripdemo.workflows.trip.writeup.words import counted, duration, euros, listed
 from tripdemo.world import RouteDay
 
 ESTIMATES = "Distances, times and prices are estimates. Check roads and opening times before you go."

@@ -4,12 +4,12 @@ import re
 
 from tripdemo import world
 from tripdemo.flow import Rejection, Verdict, accept, retry, rewrite
+from tripdemo.words import counted, listed
 from tripdemo.workflows.trip.plan import DayText
 from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.wishes.vocabulary import Wishes
 from tripdemo.workflows.trip.writeup.days import describe_days
 from tripdemo.workflows.trip.writeup.visits import with_things
-from tripdemo.workflows.trip.writeup.words import counted, listed
 from tripdemo.world import Route
 
 _FIGURE = re.compile(

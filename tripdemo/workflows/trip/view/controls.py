@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from tripdemo.words import duration
 from tripdemo.workflows.trip.edits.offers import LONG_DRIVE_MINUTES
 from tripdemo.workflows.trip.edits.operations import Add, Nights, Remove, Sleep, Split, TakeCar, offer
 from tripdemo.workflows.trip.plan import Day, TripPlan
@@ -10,7 +11,6 @@ from tripdemo.workflows.trip.request.keep import Offer
 from tripdemo.workflows.trip.review.car.needs import car_needs
 from tripdemo.workflows.trip.review.route.journey import km_apart, known_near
 from tripdemo.workflows.trip.wishes.vocabulary import Wishes
-from tripdemo.workflows.trip.writeup.words import duration
 from tripdemo.world.route import MOST_DAYS
 
 _OTHER_BED_KM, _OTHER_BEDS = 50, 4

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from tripdemo.views.panel import plotly_text
+from tripdemo.words import duration
 from tripdemo.workflows.trip.exports.chart import WORLD, Chart, Pin, Stroke, colour_of, frame_of, project
-from tripdemo.workflows.trip.writeup.words import duration
 from tripdemo.world.route import LeftOut
 
 _FONT = "Arial, Helvetica, sans-serif"

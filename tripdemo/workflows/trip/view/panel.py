@@ -10,6 +10,7 @@ from pydantic_core import to_json
 
 from tripdemo.trace import Trace
 from tripdemo.views import Panel
+from tripdemo.words import duration, euros
 from tripdemo.workflows.trip.edits.differences import route_changes, way_of
 from tripdemo.workflows.trip.exports.chart import chart_of, colour_of, spot
 from tripdemo.workflows.trip.exports.notices import notices_of
@@ -26,7 +27,6 @@ from tripdemo.workflows.trip.wishes.corrections import FIELDS, field_of, questio
 from tripdemo.workflows.trip.wishes.vocabulary import Wishes
 from tripdemo.workflows.trip.wishes.wording import in_words
 from tripdemo.workflows.trip.writeup.days import overview
-from tripdemo.workflows.trip.writeup.words import duration, euros
 from tripdemo.world import Route
 
 _html = templates(

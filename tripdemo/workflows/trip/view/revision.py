@@ -3,10 +3,10 @@
 from typing import Any
 
 from tripdemo.views import Candidates, Panel
+from tripdemo.words import counted
 from tripdemo.workflows.trip.exports.chart import chart_of
 from tripdemo.workflows.trip.exports.phrases import templates
 from tripdemo.workflows.trip.view.map import revision_map
-from tripdemo.workflows.trip.writeup.words import counted
 from tripdemo.world import Route
 
 _render = templates("tripdemo.workflows.trip.view")

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from tripdemo.words import counted, duration
 from tripdemo.workflows.trip.plan import ReadFrom, Reading
 from tripdemo.workflows.trip.request.fields import ANYWHERE, MOST_HOURS, TripRequest
 from tripdemo.workflows.trip.wishes.vocabulary import Choice, Question, Wish, Wishes
 from tripdemo.workflows.trip.wishes.wording import as_note, in_words
-from tripdemo.workflows.trip.writeup.words import counted, duration
 
 FIELDS = {
     "start": "Start", "finish": "Finish", "mustSee": "Must see", "maybeSee": "Maybe", "skip": "Skip",

@@ -2,11 +2,11 @@
 
 import calendar
 
+from tripdemo.words import counted, duration, people
 from tripdemo.workflows.trip.request.field_values import KM_A_MILE
 from tripdemo.workflows.trip.request.money import Money
 from tripdemo.workflows.trip.wishes.terms import terms
 from tripdemo.workflows.trip.wishes.vocabulary import Wish
-from tripdemo.workflows.trip.writeup.words import counted, duration, people
 
 _PLAIN = {
     "round_trip": "a round trip", "one_way": "one way", "half_way": "a night half way", "own_car": "own car",

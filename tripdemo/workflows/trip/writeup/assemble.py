@@ -5,6 +5,7 @@ from datetime import date, timedelta
 
 from tripdemo.flow import Scope
 from tripdemo.flow.scores import cut
+from tripdemo.words import counted, duration, euros, listed, people
 from tripdemo.workflows.trip.plan import Bill, Day, DayText, Heard, Summary, TripPlan
 from tripdemo.workflows.trip.request.field_values import spelled
 from tripdemo.workflows.trip.review.car.needs import car_of
@@ -21,7 +22,6 @@ from tripdemo.workflows.trip.writeup.advice import (
 )
 from tripdemo.workflows.trip.writeup.days import overview
 from tripdemo.workflows.trip.writeup.visits import with_things
-from tripdemo.workflows.trip.writeup.words import counted, duration, euros, listed, people
 from tripdemo.world import Route
 from tripdemo.world.prices.currency import rates
 from tripdemo.world.prices.fleet import Car

@@ -8,11 +8,11 @@ from functools import cached_property
 from math import ceil
 from statistics import fmean, mode
 
+from tripdemo.words import counted, euros, listed, people
 from tripdemo.workflows.trip.plan import Bill, Budget, CostLine, Costs
 from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.skill import skill_for
 from tripdemo.workflows.trip.wishes.vocabulary import Wishes
-from tripdemo.workflows.trip.writeup.words import counted, euros, listed, people
 from tripdemo.world import Leg, Route
 from tripdemo.world.prices import costs, tolls
 from tripdemo.world.prices.fleet import Car, campers, day_rates

@@ -3,12 +3,12 @@
 import re
 from typing import NamedTuple
 
+from tripdemo.words import counted, duration, listed
 from tripdemo.workflows.trip.plan import DayText
 from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.review.car.needs import car_needs
 from tripdemo.workflows.trip.wishes.vocabulary import Wishes
 from tripdemo.workflows.trip.writeup.visits import identity, with_things
-from tripdemo.workflows.trip.writeup.words import counted, duration, listed
 from tripdemo.world import Leg, Route, RouteDay, Stop
 from tripdemo.world.atlas.landmarks import is_shut, landmarks_named
 

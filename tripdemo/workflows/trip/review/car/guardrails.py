@@ -1,11 +1,11 @@
 """Checks on every pick of a car, whoever made it."""
 
 from tripdemo.flow import Verdict, accept, retry
+from tripdemo.words import counted, listed, people
 from tripdemo.workflows.trip.plan import Vehicle
 from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.review.car.needs import car_needs, car_of
 from tripdemo.workflows.trip.wishes.vocabulary import Wishes
-from tripdemo.workflows.trip.writeup.words import counted, listed, people
 from tripdemo.world.prices.fleet import find_car
 
 

@@ -6,10 +6,10 @@ A score starts from the best that the fleet offers this party, so a hard request
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from tripdemo.words import duration, euros, listed, people, sentence
 from tripdemo.workflows.trip.review.car.numbers import CHARGERS, roads_in_words
 from tripdemo.workflows.trip.review.car.situation import Situation
 from tripdemo.workflows.trip.wishes.terms import terms
-from tripdemo.workflows.trip.writeup.words import duration, euros, listed, people, sentence
 from tripdemo.world.prices.fleet import Car
 
 TOP, _FINE = 9.5, 8.5

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
+from tripdemo.words import listed, people
 from tripdemo.workflows.trip.plan import Vehicle
 from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.request.keep import Keep
@@ -13,7 +14,6 @@ from tripdemo.workflows.trip.skill import skill_for
 from tripdemo.workflows.trip.wishes.reader import destination_of
 from tripdemo.workflows.trip.wishes.terms import terms
 from tripdemo.workflows.trip.wishes.vocabulary import Wishes
-from tripdemo.workflows.trip.writeup.words import listed, people
 from tripdemo.world.prices.fleet import Car, campers, find_car, fleet, own_vehicle
 
 _MOST_VEHICLES = 2

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 
 from tripdemo.trace import Record, Trace
 from tripdemo.trace.events import RoundDecided
+from tripdemo.words import listed
 from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.request.keep import Rejected
 from tripdemo.workflows.trip.review.car.matters import Matter, better, matters_in
@@ -14,7 +15,6 @@ from tripdemo.workflows.trip.review.car.needs import CarWish, car_wishes
 from tripdemo.workflows.trip.review.car.situation import Situation
 from tripdemo.workflows.trip.wishes.reader import read_wishes
 from tripdemo.workflows.trip.wishes.vocabulary import Wish, Wishes
-from tripdemo.workflows.trip.writeup.words import listed
 from tripdemo.world.prices.fleet import Car
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable
 
+from tripdemo.words import duration, euros, listed
 from tripdemo.workflows.trip.review.car.situation import Situation
-from tripdemo.workflows.trip.writeup.words import duration, euros, listed
 from tripdemo.world.prices.fleet import Car
 
 CHARGERS = ("scarce", "found mainly along the big roads", "easy to find")

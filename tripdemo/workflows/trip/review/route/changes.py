@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from tripdemo.words import duration, listed
 from tripdemo.workflows.trip.review.route.complaints import Complaint
 from tripdemo.workflows.trip.review.route.journey import Journey, known_near
 from tripdemo.workflows.trip.wishes.brief import FAMILY_DAY
 from tripdemo.workflows.trip.wishes.interests import places_for
-from tripdemo.workflows.trip.writeup.words import duration, listed
 from tripdemo.world import RouteBrief, Stay
 from tripdemo.world.atlas.guide import Place
 

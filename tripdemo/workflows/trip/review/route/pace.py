@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 
+from tripdemo.words import duration
 from tripdemo.workflows.trip.review.route.complaints import CLEAR, SERIOUS, SLIGHT, Complaint
 from tripdemo.workflows.trip.review.route.journey import Journey, entry_for, km_apart, known_near
 from tripdemo.workflows.trip.writeup.visits import with_things
-from tripdemo.workflows.trip.writeup.words import duration
 from tripdemo.world.atlas.guide import Place
 
 _FULL_DAY, _FULL_FAMILY_DAY, _BREAKS = 11, 10, 2  # hours

@@ -6,13 +6,13 @@ from dataclasses import replace
 from tripdemo.errors import InvalidRequest
 from tripdemo.flow import Attempt
 from tripdemo.trace import note
+from tripdemo.words import counted, listed
 from tripdemo.workflows.trip.planning import Planning, Proposal
 from tripdemo.workflows.trip.review.route.changes import WIDER, Change, changes_for
 from tripdemo.workflows.trip.review.route.complaints import CLEAR, Complaint, read_back
 from tripdemo.workflows.trip.review.route.journey import Journey
 from tripdemo.workflows.trip.review.route.panel import JUDGES, MODEL_JUDGE, complaints_of, merit
 from tripdemo.workflows.trip.wishes.brief import brief_for
-from tripdemo.workflows.trip.writeup.words import counted, listed
 from tripdemo.world import Unmet
 
 # Planning takes time in step with the days, so a long trip is planned again fewer times.

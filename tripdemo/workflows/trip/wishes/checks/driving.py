@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
+from tripdemo.words import counted, duration
 from tripdemo.workflows.trip.request.field_values import KM_A_MILE
 from tripdemo.workflows.trip.wishes.checks.planned import Check, Finding, Planned
 from tripdemo.workflows.trip.wishes.terms import terms
 from tripdemo.workflows.trip.wishes.vocabulary import Wish
-from tripdemo.workflows.trip.writeup.words import counted, duration
 from tripdemo.world import Leg
 from tripdemo.world.prices import costs
 

@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from tripdemo.words import counted, listed
 from tripdemo.workflows.trip.wishes.checks.planned import Check, Finding, Planned
 from tripdemo.workflows.trip.wishes.vocabulary import Wish
-from tripdemo.workflows.trip.writeup.words import counted, listed
 from tripdemo.world import Spot, Stop
 from tripdemo.world.atlas.drives import drive_named
 from tripdemo.world.atlas.land import straight_km

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from tripdemo.words import counted, duration, people
 from tripdemo.workflows.trip.request.field_values import read_date, spelled
 from tripdemo.workflows.trip.request.money import Money
 from tripdemo.workflows.trip.review.car.needs import car_needs, car_of
 from tripdemo.workflows.trip.wishes.checks.planned import Planned
 from tripdemo.workflows.trip.wishes.terms import terms
 from tripdemo.workflows.trip.wishes.vocabulary import Wish
-from tripdemo.workflows.trip.writeup.words import counted, duration, people
 from tripdemo.world.prices.currency import rates
 
 if TYPE_CHECKING:

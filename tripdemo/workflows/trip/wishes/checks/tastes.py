@@ -2,11 +2,11 @@
 
 import re
 
+from tripdemo.words import counted, listed
 from tripdemo.workflows.trip.wishes.checks.planned import Check, Finding, Planned
 from tripdemo.workflows.trip.wishes.interests import offers, places_for, serves
 from tripdemo.workflows.trip.wishes.terms import Named, terms, terms_in
 from tripdemo.workflows.trip.wishes.vocabulary import Wish
-from tripdemo.workflows.trip.writeup.words import counted, listed
 from tripdemo.world import Stop
 from tripdemo.world.atlas.guide import known_places
 from tripdemo.world.atlas.things import things_at

@@ -2,11 +2,11 @@
 
 from datetime import timedelta
 
+from tripdemo.words import listed
 from tripdemo.workflows.trip.wishes.brief import timing_of
 from tripdemo.workflows.trip.wishes.checks.places import at_a_spot
 from tripdemo.workflows.trip.wishes.checks.planned import Check, Finding, Planned
 from tripdemo.workflows.trip.wishes.vocabulary import Wish
-from tripdemo.workflows.trip.writeup.words import listed
 from tripdemo.world import Spot
 from tripdemo.world.stops.timing import runs
 
