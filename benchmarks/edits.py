@@ -23,6 +23,7 @@ from tripdemo.models import Engines
 from tripdemo.settings import Settings
 from tripdemo.trip import TripPlan, TripRequest, build, edit, follow_up
 from tripdemo.world.atlas.spelling import fold
+from tripdemo.world.names.spots import spot_holds
 
 CASES = Path(__file__).parent / "cases"
 RULES = Engines(Settings()).get("rules")
@@ -50,7 +51,7 @@ def checks(old: TripPlan, new: TripPlan, expect: dict[str, Any]) -> Iterator[boo
         if any(fold(name) == fold(each.name) for day in old.itinerary for each in day.stops):
             return fold(name) == fold(stop.name)
         spot = world.find_place(name, near)
-        return fold(name) in fold(stop.name) or bool(spot and spot.holds(stop.lat, stop.lon))
+        return fold(name) in fold(stop.name) or bool(spot and spot_holds(spot, stop.lat, stop.lon))
 
     def nights(plan: TripPlan, name: str) -> int:
         return sum(is_at(name, day.stops[-1]) for day in plan.itinerary[:-1])

@@ -22,7 +22,8 @@ import httpx2
 
 from tests.support.app import App, free_port, until
 from tests.support.traces import envelope, otlp_span
-from tripdemo.trace.otlp.wire import from_json
+from tripdemo import workflows
+from tripdemo.importing.wire import from_json
 
 BATCH, TRACE = 500, 10  # spans
 WORDS = [f"{random.Random(n).getrandbits(24):x}" for n in range(2000)]
@@ -199,7 +200,9 @@ def reads():
 
     spans = [span(1, n, words=25) for n in range(1, 50_001)]
     with tempfile.TemporaryDirectory() as home:
-        importing = Runner(Settings(home=home)).import_traces(encoded(spans)[1], "large", Visitor())
+        importing = Runner(Settings(home=home), workflows.entries()).import_traces(
+            encoded(spans)[1], "large", Visitor()
+        )
         for how, run in (("imported", asyncio.run(importing)[0]), ("received", f"{1:032x}")):
             with App(TRIPDEMO_HOME=home) as app, ThreadPoolExecutor(6) as threads:
                 for at in range(0, len(spans) * (how == "received"), 5000):

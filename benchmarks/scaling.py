@@ -17,6 +17,7 @@ from tripdemo.evals.report import report_of
 from tripdemo.evals.spending import Limits
 from tripdemo.evals.storing import keeper
 from tripdemo.runs import Runner, Visitor
+from tripdemo.runs import resuming as resumed
 from tripdemo.runs.own import entry_of
 from tripdemo.settings import Settings
 from tripdemo.store import Database
@@ -127,7 +128,9 @@ def in_the_app(make):
                 began = time.process_time()  # without making the database
                 await (run := await runner.launch(workflow, inputs, Visitor(), None, "")).result()
                 while run.question:
-                    await (run := await runner.answer(run.id, Visitor(), True, run.question.id)).result()
+                    await (
+                        run := await resumed.answer(runner, run.id, Visitor(), True, run.question.id)
+                    ).result()
                 await runner.close()
                 return SimpleNamespace(events=run.events, began=began)
 

@@ -4,7 +4,7 @@ import json
 import time
 import tracemalloc
 
-from tripdemo.trace.importing import read_traces
+from tripdemo.importing import read_traces
 
 SHAPES = {"tree": lambda n: n // 8, "chain": lambda n: n - 1}
 

@@ -21,7 +21,8 @@ from tripdemo.errors import TripdemoError
 from tripdemo.models import Engine, Engines
 from tripdemo.settings import load_settings
 from tripdemo.trip import TripPlan, TripRequest, build
-from tripdemo.workflows.trip.wishes.reader import destination_of, read_with
+from tripdemo.workflows.trip.wishes.destination import destination_of
+from tripdemo.workflows.trip.wishes.reader import read_with
 from tripdemo.workflows.trip.wishes.vocabulary import Wish, Wishes
 from tripdemo.workflows.trip.wishes.wording import in_words
 from tripdemo.world.atlas.land import straight_km

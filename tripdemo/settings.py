@@ -2,11 +2,19 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal, Self, TypeVar
 from urllib.parse import urlsplit
 
 from platformdirs import user_cache_path, user_data_path
-from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, field_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    SecretStr,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
 
 from tripdemo.errors import InvalidRequest, invalid
@@ -14,6 +22,7 @@ from tripdemo.errors import InvalidRequest, invalid
 S = TypeVar("S", bound=BaseSettings)
 
 EngineName = Literal["rules", "openai", "local"]
+Way = Literal["narrow", "split", "broad"]  # how the desk puts its questions to a model
 LocalTier = Literal["base", "enhanced"]
 
 BASE_MODEL, ENHANCED_MODEL = "gpt-6-luna", "gpt-6.1-terra"
@@ -85,7 +94,6 @@ class Settings(BaseSettings):
     local_enhanced_model: str = "HuggingFaceTB/SmolLM3-3B"
     local_advisor: LocalTier = "base"
     local_judge: LocalTier = "enhanced"
-    local_writer: LocalTier = "base"
     local_threads: int | None = Field(default=None, ge=1)
     local_context: int = Field(default=6144, ge=512)
     local_timeout: float = Field(default=300, gt=0)
@@ -115,7 +123,7 @@ class Settings(BaseSettings):
     storage_mb: int | None = Field(default=None, ge=0)
     visitor_storage_mb: int | None = Field(default=None, ge=0)
 
-    @field_validator("engine", "local_advisor", "local_judge", "local_writer", mode="before")
+    @field_validator("engine", "local_advisor", "local_judge", mode="before")
     @classmethod
     def _any_case(cls, value: object) -> object:
         return value.strip().lower() if isinstance(value, str) else value
@@ -151,6 +159,30 @@ class Settings(BaseSettings):
         hosted = (self.openai_api_key or self.openai_base_url) and "openai" in self.engines
         usual: EngineName = "local" if self.zero_gpu and "local" in self.engines else "rules"
         return self.engine or ("openai" if hosted else usual if usual in self.engines else self.engines[0])
+
+
+class GateSettings(BaseSettings):
+    """The gate's thresholds. Each is read from TRIPDEMO_GATE_ and its name in capitals."""
+
+    model_config = SettingsConfigDict(env_prefix="TRIPDEMO_GATE_", env_ignore_empty=True, frozen=True)
+
+    deny_at: float = Field(default=0.10, ge=0, le=1)
+    allow_at: float = Field(default=0.90, ge=0, le=1)
+    min_margin: float = Field(default=0.20, ge=0, le=1)
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.deny_at >= self.allow_at:
+            raise ValueError("TRIPDEMO_GATE_DENY_AT must be below TRIPDEMO_GATE_ALLOW_AT.")
+        return self
+
+
+class DeskSettings(GateSettings):
+    """The gate's settings at the booking desk, which has rules of its own on top."""
+
+    read_at: float = Field(default=0.50, ge=0, le=1)  # in place of allow_at, for a restated request to look
+    refund_limit_cents: int = Field(default=10_000, ge=0)
+    way: Way = "narrow"
 
 
 def load_settings() -> Settings:

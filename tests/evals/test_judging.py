@@ -9,9 +9,9 @@ from scipy import stats
 from tripdemo import flow
 from tripdemo.errors import InvalidRequest
 from tripdemo.evals import ratings
+from tripdemo.evals.rewiring import final_vote
 from tripdemo.evals.rows import as_cell
 from tripdemo.evals.stats import correlation
-from tripdemo.flow.rewiring import final_vote
 from tripdemo.loading import load_workflow
 from tripdemo.trace import Trace
 

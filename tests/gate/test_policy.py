@@ -7,12 +7,12 @@ import pytest
 from tests.support.decisions import Scripted, SystemOne, intents, lookup, refund
 from tripdemo.errors import InvalidRequest, ModelFailed
 from tripdemo.flow import ToolCall
-from tripdemo.gate import GateSettings, desk_gate
-from tripdemo.settings import read_environment
+from tripdemo.settings import DeskSettings, read_environment
+from tripdemo.workflows.desk.policies import desk_gate
 
 
 async def assess(call, model, **settings):
-    return await desk_gate(model, GateSettings(**settings)).assess(call)
+    return await desk_gate(model, DeskSettings(**settings)).assess(call)
 
 
 def call_of(tool, **arguments):
@@ -85,7 +85,7 @@ async def test_thresholds_come_from_the_environment(monkeypatch):
     assert (await assess(refund(), Scripted())).reason == "ABOVE_LIMIT"
     monkeypatch.setenv("TRIPDEMO_GATE_ALLOW_AT", "90")
     with pytest.raises(InvalidRequest, match="TRIPDEMO_GATE_ALLOW_AT"):
-        read_environment(GateSettings)
+        read_environment(DeskSettings)
 
 
 async def test_nineteen_cents_is_not_nineteen_euros_however_sure_the_model_is():

@@ -92,12 +92,11 @@ def routes(openapi):
 
 
 def variables():
-    from tripdemo.gate import GateSettings
-    from tripdemo.settings import Settings
+    from tripdemo.settings import DeskSettings, Settings
 
     return {
         about.validation_alias or f"{model.model_config['env_prefix']}{name}".upper(): None
-        for model in (Settings, GateSettings)
+        for model in (Settings, DeskSettings)
         for name, about in model.model_fields.items()
     }
 

@@ -5,10 +5,10 @@ import threading
 import pytest
 
 from tests.support.chat_server import ChatServer, Reply
-from tripdemo import turns
+from tripdemo import turns, workflows
 from tripdemo.errors import QuotaExceeded, RateLimited
 from tripdemo.flow import Agent, Map, ModelAgent, Workflow
-from tripdemo.runs import Runner, Visitor
+from tripdemo.runs import Runner, Visitor, uploads
 from tripdemo.runs.tokens import Tokens
 from tripdemo.settings import Settings
 from tripdemo.store import holds
@@ -28,7 +28,7 @@ async def chatter(runner, visitor, calls=4):
 async def test_a_burst_on_two_replicas_uses_the_days_tokens_and_no_more(tmp_path):
     with ChatServer(lambda body: Reply("Yes", usage=USAGE, delay=0.02)) as server:
         settings = server.settings(home=tmp_path, daily_tokens=20_000, openai_api_key="sk-host")
-        one, other = Runner(settings), Runner(settings)
+        one, other = Runner(settings, workflows.entries()), Runner(settings, workflows.entries())
         burst = [chatter(runner, who) for runner in (one, other) for who in (ANN, BOB, CAT) for _ in range(5)]
         results = await asyncio.gather(*burst, return_exceptions=True)
         assert 10 <= len(server.requests) <= 20
@@ -43,7 +43,10 @@ async def test_a_burst_on_two_replicas_uses_the_days_tokens_and_no_more(tmp_path
 @pytest.mark.parametrize("usage", [USAGE, None])
 async def test_one_visitor_cannot_spend_the_others_tokens(tmp_path, usage):
     with ChatServer(lambda body: Reply("Yes " * 700, usage=usage)) as server:
-        runner = Runner(server.settings(home=tmp_path, visitor_tokens=10_000, openai_api_key="sk-host"))
+        runner = Runner(
+            server.settings(home=tmp_path, visitor_tokens=10_000, openai_api_key="sk-host"),
+            workflows.entries(),
+        )
         with pytest.raises(RateLimited, match="Your 10,000 tokens"):
             await chatter(runner, ANN, calls=30)
         assert len(await chatter(runner, BOB)) == 4
@@ -59,7 +62,11 @@ async def test_what_a_dead_process_held_is_free_again(database):
 
 
 async def test_a_visitors_runs_beyond_the_cap_wait_and_anothers_do_not(tmp_path):
-    runner, release, began = Runner(Settings(home=tmp_path, runs_at_once=2)), asyncio.Event(), []
+    runner, release, began = (
+        Runner(Settings(home=tmp_path, runs_at_once=2), workflows.entries()),
+        asyncio.Event(),
+        [],
+    )
 
     async def hold(who):
         began.append(who)
@@ -108,13 +115,16 @@ def trace_of(kilobytes):
 
 
 async def test_quotas_refuse_and_delete_nothing(tmp_path):
-    runner, big = Runner(Settings(home=tmp_path, visitor_storage_mb=1, storage_mb=2)), trace_of(900)
-    [first] = await runner.import_traces(big, "big", ANN)
+    runner, big = (
+        Runner(Settings(home=tmp_path, visitor_storage_mb=1, storage_mb=2), workflows.entries()),
+        trace_of(900),
+    )
+    [first] = await uploads.import_traces(runner, big, "big", ANN)
     with pytest.raises(QuotaExceeded, match="your quota of 1 MB"):
-        await runner.import_traces(big, "big", Visitor("ann, with a new cookie", ANN.address))
-    await runner.import_traces(big, "big", BOB)
+        await uploads.import_traces(runner, big, "big", Visitor("ann, with a new cookie", ANN.address))
+    await uploads.import_traces(runner, big, "big", BOB)
     with pytest.raises(QuotaExceeded, match="host's quota of 2 MB"):
-        await runner.import_traces(big, "big", CAT)
+        await uploads.import_traces(runner, big, "big", CAT)
     assert (await runner.load(first)).done
     await runner.delete(first, ANN)
-    assert await runner.import_traces(big, "big", CAT)
+    assert await uploads.import_traces(runner, big, "big", CAT)

@@ -6,9 +6,8 @@ import pytest
 
 from tripdemo.errors import Conflict, Forbidden, InvalidRequest, TripdemoError
 from tripdemo.flow import Agent, Ask, Sequence, Workflow
-from tripdemo.runs import Runner, Visitor
+from tripdemo.runs import Runner, Visitor, forking, resuming
 from tripdemo.runs.own import entry_of
-from tripdemo.runs.runner import body_of
 from tripdemo.settings import Settings
 from tripdemo.store import StoreUnavailable
 from tripdemo.store.runs import runs
@@ -42,7 +41,7 @@ async def test_of_many_answers_on_two_replicas_one_counts(tmp_path, request, kin
     pair = replicas(
         Settings(home=tmp_path, database_url=url), noting(calls, "draft"), ASK, noting(calls, "post")
     )
-    waiting = await body_of(await start(pair[0]))
+    waiting = await (await start(pair[0])).body()
     assert (waiting["status"], waiting["question"]["text"]) == ("waiting", "Publish Hello?")
     run_id = waiting["runId"]
     assert (await pair[1].load(run_id)).heading.status == "waiting"
@@ -59,7 +58,7 @@ async def test_of_many_answers_on_two_replicas_one_counts(tmp_path, request, kin
         stored = await runner.load(run_id)
         assert (stored.heading.status, stored.events) == ("ok", taken.events)
         with pytest.raises(Conflict):
-            await runner.answer(run_id, ANN, False)
+            await resuming.answer(runner, run_id, ANN, False)
         await runner.close()
 
 
@@ -73,7 +72,7 @@ async def test_nobody_is_told_of_a_wait_that_could_not_be_stored(tmp_path):
 
 async def test_a_process_that_dies_as_it_takes_the_answer_leaves_the_question_open(tmp_path):
     one, other = replicas(Settings(home=tmp_path), ASK)
-    run_id = (await body_of(await start(one)))["runId"]
+    run_id = (await (await start(one)).body())["runId"]
     assert one.history.store.claim((await one.load(run_id)).heading)
     with pytest.raises(Conflict):
         await other.answer(run_id, ANN, True)
@@ -112,6 +111,6 @@ async def test_an_edit_runs_again_from_one_step_and_says_so_in_its_title(tmp_pat
     runner, _ = replicas(Settings(home=tmp_path), *steps)
     await (run := await start(runner)).result()
     [draft] = [span.id for span in (await runner.load(run.id)).trace.walk() if span.name == "draft"]
-    edited = await runner.edit(run.id, BOB, draft, output="my own")
+    edited = await forking.edit(runner, run.id, BOB, draft, output="my own")
     assert "MY OWN" in str(await edited.result())
     assert (calls, edited.heading.title) == (["plan", "draft"], "Hello (fork at draft, new output)")

@@ -9,7 +9,7 @@ import pytest
 
 from tests.support import payments
 from tests.support.app import App
-from tripdemo.runs import Runner, Visitor
+from tripdemo.runs import Runner, Visitor, resuming
 from tripdemo.runs.own import entry_of
 from tripdemo.settings import Settings
 from tripdemo.trace.events import EVENTS
@@ -86,7 +86,9 @@ async def test_runs_that_were_waiting_to_pay_go_on_and_pay_nothing_twice(sample,
         assert holds(EVENTS.dump_python(progress.events, mode="json"), events)
         question = progress.trace.question
         while question:
-            output = await (run := await runner.answer(run_id, Visitor("ann"), True, question.id)).result()
+            output = await (
+                run := await resuming.answer(runner, run_id, Visitor("ann"), True, question.id)
+            ).result()
             question = run.question
         outputs.append(output)
     await runner.close()

@@ -10,9 +10,9 @@ from tripdemo.world.atlas.gazetteer import gazetteer
 from tripdemo.world.atlas.guide import known_places
 from tripdemo.world.atlas.land import NO_LAND, piece_at, straight_km
 from tripdemo.world.atlas.landmarks import landmarks
+from tripdemo.world.atlas.mapped import roads, rules
 from tripdemo.world.atlas.seasons import roads_on
 from tripdemo.world.files import once
-from tripdemo.world.roads.mapped import roads, rules
 
 LONGEST_DAY_HOURS = 10.5
 ZIGZAG = 1.25

@@ -8,9 +8,9 @@ from itertools import pairwise
 from tests.support.sync import run
 from tripdemo.errors import QualityNotMet
 from tripdemo.flow import Agent, Ballot, Loop, Sequence, Tool, Vote, Workflow, score_at_least
+from tripdemo.importing import read_traces
 from tripdemo.trace import Trace, Usage, note, span
 from tripdemo.trace.events import EVENTS, RunEnded, RunStarted, SpanStarted, TextStreamed
-from tripdemo.trace.importing import read_traces
 from tripdemo.trace.otlp import to_otlp
 from tripdemo.trace.recorder import emit
 

@@ -8,9 +8,9 @@ import pytest
 
 from tests.support.traces import assert_sound, envelope, one, otlp_span, pairs, protobuf, read
 from tripdemo.errors import InvalidRequest
+from tripdemo.importing import read_traces
 from tripdemo.settings import Price
 from tripdemo.trace import Trace
-from tripdemo.trace.importing import read_traces
 
 CASES = Path(__file__).with_name("cases")
 EXPECTED = json.loads((CASES / "expected.json").read_text())

@@ -11,9 +11,9 @@ from contextlib import closing
 import pytest
 
 from tests.support.frameworks import NAMES, PROGRAMS, guide, refusing, run_program
+from tripdemo.importing import read_traces
 from tripdemo.trace import Trace
 from tripdemo.trace.events import EVENTS
-from tripdemo.trace.importing import read_traces
 
 PYTHON = os.environ.get("TRIPDEMO_TEST_FRAMEWORKS")
 LOOPS = {

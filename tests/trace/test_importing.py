@@ -10,9 +10,9 @@ import pytest
 
 from tests.support.traces import EPOCH, assert_sound, envelope, one, otlp_span, read, record, spans_of
 from tripdemo.errors import InvalidRequest, TooLarge
+from tripdemo.importing import MAX_BYTES, MAX_SPANS, read_traces
 from tripdemo.trace import Trace
 from tripdemo.trace.events import EVENTS
-from tripdemo.trace.importing import MAX_BYTES, MAX_SPANS, read_traces
 from tripdemo.trace.otlp import to_otlp
 
 REFERENCE = Path(__file__).parents[3] / "shared/reference/traces"

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from tests.support.traces import assert_sound, envelope, otlp_span, pairs, read, record
 from tripdemo.errors import InvalidRequest, TooLarge
+from tripdemo.importing import read_traces
 from tripdemo.trace import Trace
 from tripdemo.trace.events import EVENTS
-from tripdemo.trace.importing import read_traces
 from tripdemo.trace.otlp import to_otlp
 
 CALL = {

@@ -12,7 +12,6 @@ from tripdemo import views
 from tripdemo.flow import Agent, Fork, Vote, Workflow, score_at_least
 from tripdemo.trace import Node, Trace, Usage
 from tripdemo.trace.events import Noted, RunEnded, SpanEnded
-from tripdemo.views.graph import data_flow
 from tripdemo.views.layout import lay_out
 from tripdemo.views.spans import critical_path
 
@@ -148,17 +147,6 @@ def test_a_very_deep_trace_does_not_recurse():
     view = views.view(trace)
     assert len(json.loads(view["critical"])) == 3000
     assert json.loads(view["topology"])["nodes"][-1]["rule"] == "2,991 steps inside"
-
-
-def test_data_flows_from_writers_to_readers():
-    edges = {(a.split("/")[-1], b.split("/")[-1], key) for a, b, key in data_flow(bakery().topology)}
-    readers = ("taste", "price", "looks", "packer")
-    assert edges == {
-        *((writer, reader, "cake") for writer in ("baker", "improver") for reader in readers),
-        ("baker", "improver", "cake"),
-        ("tasting", "improver", "evaluation"),
-        ("card", "packer", "card"),
-    }
 
 
 def group(children):

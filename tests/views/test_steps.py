@@ -12,7 +12,7 @@ from tripdemo.errors import InvalidRequest, ModelFailed
 from tripdemo.flow import Agent, Fork, Map, Workflow
 from tripdemo.trace import Node, Trace, Usage, span
 from tripdemo.trace.events import Noted, SpanEnded
-from tripdemo.views.forms import answer_fields, read_answer
+from tripdemo.views.forms import fields_of, read_form
 from tripdemo.views.frames import frames
 
 
@@ -183,21 +183,21 @@ def test_evaluations_notices_estimates_and_inferred_loops_of_another_program():
 
 def test_an_answer_is_read_by_the_type_of_the_reply(waiting):
     schema = Trace(waiting).question.reply_schema
-    assert [(field.kind, field.required) for field in answer_fields(schema)] == [
+    assert [(field.kind, field.required) for field in fields_of(schema)] == [
         ("radio", True),
         ("number", False),
         ("text", False),
     ]
-    assert read_answer(schema, {"publish": "false", "page": " 3 ", "note": ""}) == {
+    assert read_form(fields_of(schema), {"publish": "false", "page": " 3 ", "note": ""}) == {
         "publish": False,
         "page": 3,
     }
     for typed, complaint in (
-        ({}, "Publish: this is needed"),
-        ({"publish": "true", "page": "1,5"}, "Page: write a"),
+        ({}, "Publish: This is needed"),
+        ({"publish": "true", "page": "1,5"}, "Page: Write a"),
     ):
         with pytest.raises(InvalidRequest, match=complaint):
-            read_answer(schema, typed)
+            read_form(fields_of(schema), typed)
 
 
 @pytest.mark.parametrize(
@@ -212,4 +212,4 @@ def test_an_answer_is_read_by_the_type_of_the_reply(waiting):
     ],
 )
 def test_a_reply_that_is_one_value(schema, typed, answer):
-    assert read_answer(schema, {"": typed}) == answer
+    assert read_form(fields_of(schema), {"": typed}) == answer

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from tests.support.sync import run
 from tests.support.viewer import bakery
+from tripdemo import workflows
 from tripdemo.runs import Runner, Visitor
 from tripdemo.settings import Settings
 from tripdemo.web.api.live import Streams, changes
@@ -33,7 +34,7 @@ def test_a_message_turns_one_view_into_the_next(old, new):
 
 def test_a_stream_sends_each_part_once_and_adds_up_to_the_finished_view(tmp_path):
     async def follow():
-        runner = Runner(Settings(home=tmp_path))
+        runner = Runner(Settings(home=tmp_path), workflows.for_the_page())
         streams = Streams(runner)
         began = await runner.launch(bakery(pace=0.03), {"order": "a cake"}, Visitor(), None, "A cake")
         sent = [text async for text in streams.follow(began.id, Visitor())]
@@ -55,5 +56,7 @@ def test_a_stream_sends_each_part_once_and_adds_up_to_the_finished_view(tmp_path
 
 def test_no_word_in_a_script_is_taken_for_a_setting_of_its_component(tmp_path):
     """Gradio would put a live listener into the page's description, and copy the whole app at each visit."""
-    components = build_page(Runner(Settings(home=tmp_path))).get_config_file()["components"]
+    components = build_page(Runner(Settings(home=tmp_path), workflows.for_the_page())).get_config_file()[
+        "components"
+    ]
     assert [name for each in components for name, value in each["props"].items() if callable(value)] == []

@@ -13,8 +13,9 @@ from google.rpc.status_pb2 import Status
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
 from tests.support.traces import envelope, otlp_span, protobuf, read, recorded, spans_of, workflow
+from tripdemo import workflows
 from tripdemo.errors import Forbidden
-from tripdemo.runs import Runner, Visitor, received
+from tripdemo.runs import Runner, Visitor, received, uploads
 from tripdemo.settings import Settings
 from tripdemo.store import received as table
 from tripdemo.store import runs as stored_runs
@@ -61,7 +62,7 @@ class Site:
 
 @asynccontextmanager
 async def served(home, **settings):
-    runner = Runner(Settings(home=home, **settings))
+    runner = Runner(Settings(home=home, **settings), workflows.entries())
     yield Site(runner)
     await runner.close()
 
@@ -232,7 +233,7 @@ async def test_a_lost_database_asks_for_a_retry(tmp_path):
 
 async def test_a_large_run_is_written_once_however_many_ask(site, monkeypatch):
     data = json.dumps(envelope(*(otlp_span(n, attributes={"words": "é" * 900}) for n in range(1, 1200))))
-    (run_id,) = await site.runner.import_traces(data.encode(), "large.json", Visitor("someone"))
+    (run_id,) = await uploads.import_traces(site.runner, data.encode(), "large.json", Visitor("someone"))
     loads, load, may_load = [], site.runner.load, asyncio.Event()
 
     async def held(run_id, visitor):

@@ -11,7 +11,7 @@ from tests.support.app import App, until
 from tests.support.chat_server import ChatServer, Reply, schema_of
 from tests.support.decisions import SystemOne
 from tests.support.tokens import BUDGET, spend_the_rest
-from tripdemo.runs.runner import NOT_SAVED
+from tripdemo.runs.run import NOT_SAVED
 from tripdemo.settings import Settings
 from tripdemo.store import Database
 from tripdemo.store.runs import runs

@@ -11,7 +11,7 @@ from mcp.client.streamable_http import streamable_http_client
 from tests.support.app import App
 from tests.support.payments import workflow
 from tripdemo.errors import Forbidden
-from tripdemo.runs import Runner, Visitor
+from tripdemo.runs import Runner, Visitor, forking, resuming
 from tripdemo.runs.own import entry_of
 from tripdemo.settings import Settings
 
@@ -177,17 +177,17 @@ async def test_a_readers_fork_neither_answers_nor_pays(tmp_path, monkeypatch):
     monkeypatch.setenv("TRIPDEMO_HOME", str(tmp_path))
     runner, ann, bob = Runner(Settings(), [entry_of(workflow)]), Visitor("ann"), Visitor("bob")
     await (run := await runner.start("bills", runner.read("bills", {"euros": [1]}), ann)).result()
-    await (await runner.answer(run.id, ann, False)).result()
+    await (await resuming.answer(runner, run.id, ann, False)).result()
     spans = {span.name: span.id for span in (await runner.load(run.id)).trace.walk()}
     for step, output in (("approve", True), ("bills", ["paid"])):
         with pytest.raises(Forbidden, match="cannot answer a question in their name"):
-            await runner.edit(run.id, bob, spans[step], output=output)
+            await forking.edit(runner, run.id, bob, spans[step], output=output)
     with pytest.raises(Forbidden, match="cannot answer"):
-        await (await runner.edit(run.id, bob, spans["pay"], output="mine")).result()
+        await (await forking.edit(runner, run.id, bob, spans["pay"], output="mine")).result()
 
-    await (own := await runner.edit(run.id, ann, spans["approve"], output=True)).result()
+    await (own := await forking.edit(runner, run.id, ann, spans["approve"], output=True)).result()
     assert (own.question.text.partition("?")[0], paid(tmp_path)) == ("Run transfer(cents=100)", [])
-    assert await (await runner.answer(own.id, ann, True)).result() == ["paid 100"]
+    assert await (await resuming.answer(runner, own.id, ann, True)).result() == ["paid 100"]
     await runner.close()
 
 

@@ -5,9 +5,9 @@ from tripdemo.world import RouteBrief, plan_route, resolve
 from tripdemo.world.atlas.gazetteer import countries, gazetteer
 from tripdemo.world.atlas.guide import guide, highlight_rows, known_places, read_highlight, read_regions
 from tripdemo.world.atlas.land import straight_km
+from tripdemo.world.atlas.mapped import roads
 from tripdemo.world.files import DATA, read_rows
 from tripdemo.world.names.lookup import readings
-from tripdemo.world.roads.mapped import roads
 from tripdemo.world.roads.network import pieces_of
 
 FILES = sorted((DATA / "guide").glob("*.toml"))

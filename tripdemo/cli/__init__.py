@@ -1,4 +1,7 @@
-"""The `tripdemo` command. Each command imports what it needs when it runs, so that help is instant."""
+"""The `tripdemo` command. This is an entry point: it knows the app's workflows.
+
+Each command imports what it needs when it runs, so that help is instant.
+"""
 
 import sys
 from typing import Annotated
@@ -14,6 +17,7 @@ from tripdemo.errors import TripdemoError
 app = typer.Typer(
     help="Plan a road trip with a team of agents, and watch them work.",
     no_args_is_help=True,
+    context_settings={"obj": workflows.entries},  # for the commands that name one of the app's workflows
     add_completion=False,
     pretty_exceptions_enable=False,
 )

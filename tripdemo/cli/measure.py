@@ -22,7 +22,9 @@ if TYPE_CHECKING:
     from tripdemo.evals.report import Report
     from tripdemo.evals.spending import Limits
     from tripdemo.evals.trials import Trial
+    from tripdemo.runs.entry import Entry
 
+_RESUME = "The same command goes on from here."
 _FAILURES_TOLD = 5
 
 Target = Annotated[
@@ -46,6 +48,7 @@ def add_commands(evals: typer.Typer) -> None:
 
 
 def run(
+    context: typer.Context,
     workflow: Target,
     cases: Cases,
     score: Annotated[
@@ -55,8 +58,8 @@ def run(
     setup: Annotated[
         list[str] | None,
         typer.Option(
-            help="no-loop, only-JUDGE, panel, base, enhanced, or another workflow as FILE.py:NAME. "
-            "Repeat it; by default all the usual ones."
+            help="no-loop, only-JUDGE, one-judge, panel, low, base, enhanced, or another workflow as "
+            "FILE.py:NAME. Repeat it; by default all the usual ones."
         ),
     ] = None,
     loop: Annotated[
@@ -77,7 +80,7 @@ def run(
     from tripdemo.loading import load, load_workflow
 
     with redirect_stdout(sys.stderr):
-        source = _source(workflow, engine)
+        source = _source(workflow, engine, context.obj)
         function = (
             load(score if ":" in score else f"{workflow.rpartition(':')[0]}:{score}") if score else None
         )
@@ -85,10 +88,11 @@ def run(
             raise InvalidRequest(f"{score} is not a function.")
         setups = [own_setup(s.rpartition(":")[2], load_workflow(s)) if ":" in s else s for s in setup or ()]
         plan = comparing(source, cases, score=function, setups=setups, loop=loop, limit=limit)
-    _conduct(plan, cases, _limits(concurrency, max_cost, max_tokens), save, report, fresh, as_json)
+    conduct(plan, cases, _limits(concurrency, max_cost, max_tokens), save, report, fresh, as_json)
 
 
 def judges(
+    context: typer.Context,
     workflow: Target,
     cases: Cases,
     label: Annotated[str, typer.Option(help="The column of people's ratings; a.b reaches into a.")] = "label",
@@ -117,7 +121,7 @@ def judges(
     from tripdemo.evals.planning import judging
 
     with redirect_stdout(sys.stderr):
-        source = _source(workflow, engine)
+        source = _source(workflow, engine, context.obj)
         plan = judging(
             source,
             cases,
@@ -128,17 +132,16 @@ def judges(
             loop=loop,
             limit=limit,
         )
-    _conduct(plan, cases, _limits(concurrency, max_cost, max_tokens), save, report, fresh, as_json)
+    conduct(plan, cases, _limits(concurrency, max_cost, max_tokens), save, report, fresh, as_json)
 
 
-def _source(target: str, engine: str | None) -> Source:
-    from tripdemo import workflows
+def _source(target: str, engine: str | None, entries: Callable[[], list[Entry]]) -> Source:
     from tripdemo.evals.planning import Source
     from tripdemo.loading import load_workflow
     from tripdemo.models import Engines
     from tripdemo.settings import load_settings
 
-    for entry in workflows.entries() if target.isidentifier() else ():
+    for entry in entries() if target.isidentifier() else ():
         if target.casefold() in (entry.name.casefold(), entry.label.casefold()):
             return Source.of_entry(entry, Engines(load_settings()).get(engine))
     workflow = load_workflow(target)
@@ -153,7 +156,7 @@ def _limits(concurrency: int, usd: float | None, tokens: int | None) -> Limits:
     return Limits(concurrency, math.inf if usd is None else usd, tokens or math.inf)
 
 
-def _conduct(
+def conduct(
     plan: Plan, cases: Path, limits: Limits, save: Path | None, page: Path | None, fresh: bool, as_json: bool
 ) -> None:
     from tripdemo.evals.experiment import folder, write
@@ -184,13 +187,13 @@ def _conduct(
     if as_json:
         print(json.dumps(found.data | {"stopped": stop and stop.message, "report": str(page)}, indent=2))
     else:
-        show(found)
+        _show(found)
     write(page, found.page())
     err.print(
         plain(f"The plots are in {page}, and in the Experiments tab of tripdemo serve."), soft_wrap=True
     )
     if stop:
-        err.print(plain(f"{stop.message} The same command goes on from here.", "yellow"))
+        err.print(plain(f"{stop.message} {_RESUME}", "yellow"))
     elif all(trial.error for setup in plan.setups for _, trial in experiment.trials(setup.name)):
         raise typer.Exit(1)
 
@@ -200,7 +203,7 @@ def with_progress(
     experiment: Experiment,
     limits: Limits,
     on_trial: Callable[[Trial], object] = lambda trial: None,
-    resume: str = "The same command goes on from here.",
+    resume: str = _RESUME,
 ) -> None:
     """Make the trials that are left. Their runs, and the experiment, are kept for the Experiments tab."""
     from rich.markup import escape
@@ -245,7 +248,7 @@ def with_progress(
             experiment.save(folder(settings) / f"{plan.name}.jsonl")
 
 
-def show(report: Report) -> None:
+def _show(report: Report) -> None:
     from rich.measure import Measurement
     from rich.table import Column, Table
 

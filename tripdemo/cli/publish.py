@@ -19,6 +19,7 @@ _Names = list[str] | None
 
 
 def publish(
+    context: typer.Context,
     name: Annotated[str | None, Argument(metavar="OWNER/NAME", help="The Space to create or update.")] = None,
     workflow: Annotated[str | None, Option(metavar="FILE.py:NAME", help="A workflow of your own.")] = None,
     static: Annotated[bool, Option("--static", help="A gallery of recorded runs, with no server.")] = False,
@@ -67,7 +68,7 @@ def publish(
     if static:
         from tripdemo.publishing.gallery import gallery_space
 
-        space = gallery_space(title, workflow, run or ())
+        space = gallery_space(title, workflow, run or (), context.obj())
         variables = Variables(withdrawn=frozenset(to_keep_back(name, held) for name in without or ()))
     else:
         hardware = hardware or (remote and remote.hardware) or ZERO_GPU

@@ -5,13 +5,16 @@ import json
 import re
 import sys
 from collections.abc import Callable, Mapping
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from rich.console import Console
 from rich.text import Text
 
 from tripdemo.errors import TripdemoError
+
+if TYPE_CHECKING:
+    from tripdemo.runs.entry import Entry
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print the REST body, and nothing else.")]
 EngineOption = Annotated[
@@ -43,27 +46,26 @@ def verdict(body: dict[str, Any], passed: str, not_passed: str) -> None:
 
 
 def run(
-    workflow: str, fields: Mapping[str, Any], as_json: bool, show: Callable[[dict[str, Any]], None]
+    entry: "Entry", fields: Mapping[str, Any], as_json: bool, show: Callable[[dict[str, Any]], None]
 ) -> None:
     """Run one of the app's workflows. `show` prints its REST body for people."""
-    body = asyncio.run(_run(workflow, fields))
+    body = asyncio.run(_run(entry, fields))
     if as_json:
         print(json.dumps(body, indent=2))
     else:
         show(body)
 
 
-async def _run(workflow: str, fields: Mapping[str, Any]) -> dict[str, Any]:
+async def _run(entry: "Entry", fields: Mapping[str, Any]) -> dict[str, Any]:
     from tripdemo import views
     from tripdemo.runs import Runner, Visitor
-    from tripdemo.runs.runner import body_of
     from tripdemo.settings import load_settings
 
-    runner = Runner(load_settings())
-    request = runner.read(workflow, fields)
+    runner = Runner(load_settings(), [entry])
+    request = runner.read(entry.name, fields)
     try:
         with err.status("Starting…") as status:
-            started = await runner.start(workflow, request, Visitor())
+            started = await runner.start(entry.name, request, Visitor())
             told, awaited = 0, ""
             async for progress in started.follow():
                 if progress.waiting:
@@ -77,7 +79,7 @@ async def _run(workflow: str, fields: Mapping[str, Any]) -> dict[str, Any]:
                 for line in filter(None, map(_line, progress.events[told:])):
                     err.print(line)
                 told = len(progress.events)
-        return await body_of(started)
+        return await started.body()
     finally:
         await runner.close()
 

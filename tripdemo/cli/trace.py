@@ -24,9 +24,9 @@ def trace(
     json: Annotated[bool, typer.Option("--json", help="Print the figures as one JSON object.")] = False,
 ) -> None:
     """Show a trace file as a tree of spans."""
+    from tripdemo.importing import MAX_BYTES, read_traces
     from tripdemo.settings import load_settings
     from tripdemo.trace import Trace
-    from tripdemo.trace.importing import MAX_BYTES, read_traces
 
     traces = [Trace(events) for events in read_traces(_read(file, MAX_BYTES + 1), load_settings().prices)]
     if json:

@@ -5,13 +5,13 @@ import re
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from inspect import Parameter
 from pathlib import Path
 from typing import Any
 
 from tripdemo.errors import InvalidRequest, TripdemoError
 from tripdemo.evals import experiment as experiments
+from tripdemo.evals import rewiring
 from tripdemo.evals.cases import ABSENT, Case, Sheet, cases_in, names_in
 from tripdemo.evals.experiment import Design, Experiment, Panel, Subject
 from tripdemo.evals.reach import has_silent_model, unrehearsed
@@ -21,7 +21,7 @@ from tripdemo.evals.setups import Setup, usual_setups
 from tripdemo.evals.spending import Limits
 from tripdemo.evals.trials import SCORING, Bench, Trial
 from tripdemo.evals.unchanged import mark_of
-from tripdemo.flow import Agent, Ask, Workflow, rewiring
+from tripdemo.flow import Agent, Ask, Workflow
 from tripdemo.flow.calling import parameters_of
 from tripdemo.flow.model import Prompted
 from tripdemo.flow.rehearsal import no_stand_in
@@ -29,7 +29,6 @@ from tripdemo.models import Engine
 from tripdemo.runs.entry import Entry
 from tripdemo.trace.exact import digest
 from tripdemo.trace.showing import jsonable
-from tripdemo.turns import in_turn
 
 LABEL_SCALE = "label_scale"
 _YES_OR_NO = {"yes": 1.0, "no": 0.0, "y": 1.0, "n": 0.0, "true": 1.0, "false": 0.0, "pass": 1.0, "fail": 0.0}
@@ -47,18 +46,17 @@ class Source:
 
     @classmethod
     def of(cls, workflow: Workflow) -> "Source":
-        marks = mark_of(workflow._root), mark_of(workflow._result)
+        marks = mark_of(workflow.root), mark_of(workflow.result)
         return cls(workflow.parameters, lambda _: workflow, None, usual_scorer(workflow), marks)
 
     @classmethod
     def of_entry(cls, entry: Entry, engine: Engine) -> "Source":
-        """One of the app's workflows. Its package may offer a scoring function in `measuring/scoring.py`."""
+        """One of the app's workflows."""
         build, holder = entry.build, entry.holder or ""
         if build is None:
             raise InvalidRequest(f"{entry.name} cannot be run from a file of cases.")
         request = Parameter(holder, Parameter.KEYWORD_ONLY, annotation=entry.request)
-        scorer = getattr(entry.part("measuring") and entry.part("measuring.scoring"), "score", None)
-        return cls({holder: request}, lambda inputs: build(inputs[holder], engine), engine, scorer)
+        return cls({holder: request}, lambda inputs: build(inputs[holder], engine), engine, entry.score)
 
 
 @dataclass
@@ -117,21 +115,21 @@ def comparing(
     scorer = Scorer(function, workflow, sheet) if function else None
     cases = cases_in(sheet, source.parameters, scorer.columns if scorer else {})[:limit]
     answer = _answers(workflow, sheet)
-    for at, step in (steps := rewiring.steps_of(workflow)).items():
+    for at, step in (steps := workflow.steps).items():
         above = {each.kind for node, each in steps.items() if at.startswith(f"{node}/")}
         if (
             isinstance(step, Ask)
             and above <= {"sequence", "parallel"}
-            and not any(map(sheet.has, (step.name, step._key)))
+            and not any(map(sheet.has, (step.name, step.key)))
         ):
             raise sheet.lacks(step.name, "Each run asks a person there, and takes the answer from it.")
     cases = [_keyed(case, scorer.row_of(case) if scorer else None, answer(case, None)) for case in cases]
     usual = usual_setups(workflow, loop, scorer.reads if scorer else frozenset())
     chosen = _chosen(usual, setups)
     node = usual[0].unreviewed
-    notes = ["A loop that reaches its limit keeps its best candidate, so that every case is scored."] * bool(
-        node
-    )
+    notes = []
+    if node:
+        notes.append("A loop that reaches its limit keeps its best candidate, so that every case is scored.")
     if scorer is None:
         notes.append(
             "Quality is not measured: write a function named score beside the workflow, or give --score."
@@ -146,7 +144,7 @@ def comparing(
         scorer=f"the function {scorer.name}" if scorer else None,
         notes=tuple(notes),
     )
-    name = rewiring.steps_of(workflow)[node].name if node else None
+    name = workflow.steps[node].name if node else None
     silent = _checked(
         source, [workflow, *(s.make(workflow) for s in setups if isinstance(s, Setup))], function
     )
@@ -173,7 +171,7 @@ def judging(
     whole = whole or _first(source, cases_in(sheet, source.parameters, {}))
     if (found := rewiring.final_vote(whole, loop)) is None:
         raise InvalidRequest(
-            f"{whole.name} holds no vote{f' in a loop {loop}' * bool(loop)}, so it has no judges."
+            f"{whole.name} holds no vote{f' in a loop {loop}' if loop else ''}, so it has no judges."
         )
     workflow, vote = found
     judges = tuple(judge.name for judge in vote.steps)
@@ -192,9 +190,9 @@ def judging(
     panel = Panel(
         name=vote.name,
         judges=judges,
-        scale=vote._scale,
-        strategy=vote._method,
-        weights=vote._weights,
+        scale=vote.scale,
+        strategy=vote.method,
+        weights=vote.weights,
         label_scale=label_scale,
         good=good,
     )
@@ -229,9 +227,9 @@ def _checked(source: Source, workflows: Sequence[Workflow], scorer: Any = None) 
     """Refuses a tool that would have a side effect, and gives the agents that have models of their own."""
     if source.engine:
         return frozenset()
-    if tools := unrehearsed(*(part for each in workflows for part in (each._root, each._result)), scorer):
+    if tools := unrehearsed(*(part for each in workflows for part in (each.root, each.result)), scorer):
         raise no_stand_in(tools[0])
-    steps = (step for each in workflows for step in rewiring.steps_of(each).values())
+    steps = (step for each in workflows for step in each.steps.values())
     # The kit itself records the calls of an agent that is only a prompt.
     own = [(step.name, step) for step in steps if isinstance(step, Agent) and not isinstance(step, Prompted)]
     return frozenset(name for name, code in (*own, (SCORING, scorer)) if has_silent_model(code))
@@ -250,7 +248,7 @@ def _maker(source: Source) -> Callable[[Case, Setup], Awaitable[Workflow]]:
 
     async def make(case: Case, setup: Setup) -> Workflow:
         if source.engine:
-            return setup.make(await in_turn(partial(source.build, case.inputs)))
+            return setup.make(source.build(case.inputs))
         if setup.name not in made:
             made[setup.name] = setup.make(source.build(case.inputs))
         return made[setup.name]
@@ -263,7 +261,7 @@ def _chosen(usual: list[Setup], asked: Sequence[str | Setup]) -> list[Setup]:
     names = [each for each in asked if isinstance(each, str)]
     if strangers := [name for name in names if folded(name) not in known]:
         raise InvalidRequest(f"--setup is one of {', '.join(s.name for s in usual)}, not {strangers[0]}.")
-    wanted = set(map(folded, names)) or set(known)
+    wanted = set(map(folded, names)) or {key for key, setup in known.items() if not setup.on_request}
     return [s for key, s in known.items() if key in wanted] + [s for s in asked if isinstance(s, Setup)]
 
 
@@ -275,9 +273,9 @@ def own_setup(name: str, workflow: Workflow) -> Setup:
 
 def _answers(workflow: Workflow, sheet: Sheet) -> Callable[[Case, str | None], Any]:
     """A question is answered by the column with its step's name, or its output's. None asks for all."""
-    asks = [step for step in rewiring.steps_of(workflow).values() if isinstance(step, Ask)]
-    columns = {ask.name: next(filter(sheet.has, (ask.name, ask._key)), None) for ask in asks}
-    kinds = {ask.name: ask._reply for ask in asks}
+    asks = [step for step in workflow.steps.values() if isinstance(step, Ask)]
+    columns = {ask.name: next(filter(sheet.has, (ask.name, ask.key)), None) for ask in asks}
+    kinds = {ask.name: ask.reply for ask in asks}
 
     def answer(case: Case, step: str | None) -> Any:
         if step is None:
@@ -332,5 +330,5 @@ def _fingerprint(source: Source, workflow: Workflow, *more: Any) -> str:
             ),
         ]
     else:
-        wiring = [workflow.topology, workflow._settings]
+        wiring = [workflow.topology, workflow.settings]
     return digest(jsonable([wiring, source.code, more]))

@@ -8,7 +8,6 @@ from typing import Any
 
 from tripdemo.errors import InvalidRequest
 from tripdemo.evals.rows import as_cell
-from tripdemo.flow.replay.past import path_of
 from tripdemo.store import Database
 from tripdemo.store import ratings as store
 from tripdemo.trace import Span, Trace
@@ -23,7 +22,7 @@ def rate(database: Database, owner: str, trace: Trace, loop: str | int, round: i
     """Rate what a round judged. `loop` is the loop's path or the number of its span."""
     if isinstance(rating, bool) or not isinstance(rating, int | float) or not LOWEST <= rating <= HIGHEST:
         raise InvalidRequest(f"A rating is a number from {LOWEST} to {HIGHEST}.", field="rating")
-    loops = (s for s in trace.spans.values() if s.started.kind == "loop" and loop in (s.id, path_of(s)))
+    loops = (s for s in trace.spans.values() if s.started.kind == "loop" and loop in (s.id, s.started.path))
     span = next(loops, None)
     decided = [e for e in span.events if isinstance(e, RoundDecided) and e.round == round] if span else []
     if trace.started is None or span is None or not decided:
@@ -52,7 +51,12 @@ def ratings_of(database: Database, owner: str, trace: Trace) -> list[dict[str, A
     """Each of a visitor's ratings in a run, with its `loop` (a path), `span`, `round` and `score`."""
     rows = store.of(database, owner, run_id=trace.started.run_id) if trace.started else []
     return [
-        {"loop": path_of(trace.spans[row.span]), "span": row.span, "round": row.round, "score": row.rating}
+        {
+            "loop": trace.spans[row.span].started.path,
+            "span": row.span,
+            "round": row.round,
+            "score": row.rating,
+        }
         for row in rows
         if row.span in trace.spans
     ]

@@ -10,7 +10,6 @@ from tripdemo.errors import InvalidRequest
 from tripdemo.evals.cases import Case, Sheet
 from tripdemo.flow import Result, Workflow
 from tripdemo.flow.calling import call, name_of, parameters_of
-from tripdemo.flow.rewiring import steps_of
 from tripdemo.flow.scores import score_of
 from tripdemo.trace.showing import jsonable
 
@@ -26,8 +25,8 @@ class Scorer:
 
     def __init__(self, function: Callable[..., Any], workflow: Workflow, sheet: Sheet) -> None:
         self.name, self._function, self._sheet = name_of(function), function, sheet
-        steps = steps_of(workflow).values()
-        written = {key for step in steps for key in (step.output, getattr(step, "_outcome", None)) if key}
+        steps = workflow.steps.values()
+        written = {key for step in steps for key in (step.output, getattr(step, "outcome", None)) if key}
         parameters = parameters_of(function)
         spare = [name for name in ("output", "case") if name not in {p.name for p in parameters}]
         self.columns: dict[str, Parameter] = {}
@@ -78,7 +77,7 @@ class _AnyCase(dict[str, Any]):
 
 def usual_scorer(workflow: Workflow) -> Callable[..., Any] | None:
     """The function named `score` beside the workflow, unless it is one of the workflow's own steps."""
-    working = [getattr(step, "_function", None) for step in steps_of(workflow).values()]
+    working = [getattr(step, "_function", None) for step in workflow.steps.values()]
     for module in list(sys.modules.values()):
         names = getattr(module, "__dict__", {})
         score: Callable[..., Any] | None = names.get("score")

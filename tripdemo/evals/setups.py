@@ -1,10 +1,11 @@
 """The set-ups that any workflow with a loop can be measured under."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tripdemo.errors import InvalidRequest
-from tripdemo.flow import Adaptive, Escalation, Workflow, rewiring
+from tripdemo.evals import rewiring
+from tripdemo.flow import Adaptive, Escalation, Workflow
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,7 @@ class Setup:
     label: str
     make: Callable[[Workflow], Workflow] = lambda workflow: workflow
     unreviewed: str | None = None  # the node of a loop that is left out, and whose cost does not count
+    on_request: bool = False  # it runs only if it is named
 
 
 def usual_setups(
@@ -33,18 +35,29 @@ def usual_setups(
     def judged_by(judge: str | None) -> Callable[[Workflow], Workflow]:
         return lambda each: rewiring.keeping_best(each, rewiring.loops_of(each)[node], judge)
 
-    def always(tier: str) -> Setup:
-        rule = Escalation("anything" if tier == "enhanced" else "out of reach", lambda _: tier == "enhanced")
-        return Setup(
-            tier, f"Always {tier}", lambda w: rewiring.escalating(judged_by(None)(w), node, lambda _: rule)
-        )
+    def escalating(name: str, label: str, when: Callable[[Escalation], Escalation]) -> Setup:
+        return Setup(name, label, lambda each: rewiring.escalating(judged_by(None)(each), node, when))
 
     judges = [judge.name for judge in panel.steps] if panel and len(panel.steps) > 1 else []
-    steps = rewiring.steps_of(workflow).items()
+    steps = workflow.steps.items()
     adapts = any(isinstance(step, Adaptive) and at.startswith(f"{node}/") for at, step in steps)
-    return [
+    setups = [
         Setup("no-loop", "No loop", lambda w: rewiring.without(w, rewiring.loops_of(w)[node], needed), node),
         *(Setup(f"only-{judge}", f"Only {judge}", judged_by(judge)) for judge in judges),
-        Setup("panel", "Panel", judged_by(None)) if judges else Setup("loop", "Loop", judged_by(None)),
-        *([always("base"), always("enhanced")] if adapts else []),
     ]
+    if judges:
+        setups.append(Setup("one-judge", f"One judge ({judges[0]})", judged_by(judges[0]), on_request=True))
+    setups.append(
+        Setup("panel", "Panel", judged_by(None)) if judges else Setup("loop", "Loop", judged_by(None))
+    )
+    if adapts:
+        setups += [
+            replace(escalating("low", "Escalating the other way", _reversed), on_request=True),
+            escalating("base", "Always base", lambda _: Escalation("out of reach", lambda _: False)),
+            escalating("enhanced", "Always enhanced", lambda _: Escalation("anything", lambda _: True)),
+        ]
+    return setups
+
+
+def _reversed(rule: Escalation) -> Escalation:
+    return Escalation(f"not {rule.label}", lambda score: not rule.applies(score), rule.threshold)

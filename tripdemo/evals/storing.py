@@ -6,8 +6,8 @@ from collections.abc import Awaitable, Callable
 
 from tripdemo.evals.cases import Case
 from tripdemo.evals.setups import Setup
-from tripdemo.runs.history import stored
 from tripdemo.runs.run import TRIAL
+from tripdemo.runs.storing import stored
 from tripdemo.store import StoreUnavailable
 from tripdemo.store.runs import Heading, RunStore
 from tripdemo.trace import Event

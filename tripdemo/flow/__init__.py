@@ -19,6 +19,7 @@ from tripdemo.flow.tool_agent import ToolAgent, ToolUse
 from tripdemo.flow.tool_model import ToolModel
 from tripdemo.flow.tools import Tool, ToolBlocked, ToolCall, ToolGuardrail
 from tripdemo.flow.vote import Ballot, Evaluation, Vote
+from tripdemo.flow.when import When
 from tripdemo.flow.workflow import Result, Workflow
 
 __all__ = [
@@ -61,6 +62,7 @@ __all__ = [
     "ToolUse",
     "Verdict",
     "Vote",
+    "When",
     "Workflow",
     "accept",
     "annotate",

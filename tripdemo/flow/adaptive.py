@@ -36,6 +36,8 @@ class Adaptive(Agent):
     If the enhanced worker's model fails, the base worker takes over, and an event says so.
     """
 
+    replaceable = ("when", "description")
+
     def __init__(
         self,
         name: str,
@@ -49,8 +51,6 @@ class Adaptive(Agent):
     ) -> None:
         if base.output != enhanced.output:
             raise WiringError(f"{name}: base writes {base.output!r}, but enhanced {enhanced.output!r}.")
-        if inspect.iscoroutinefunction(when.applies):
-            raise WiringError(f"{name}: `when` must hold a plain function.")
         super().__init__(
             name,
             base._function,
@@ -62,17 +62,22 @@ class Adaptive(Agent):
             description=description,
         )
         self._workers = {"base": base, "enhanced": enhanced}
-        self._optional += base._optional + enhanced._optional
-        self._when = when
+        self.optional_inputs += base.optional_inputs + enhanced.optional_inputs
+        self.when = when
         self._evaluation = evaluation
-        self.rule = f"enhanced when the score is {when.label}"
+        self._settle()
+
+    def _settle(self) -> None:
+        if inspect.iscoroutinefunction(self.when.applies):
+            raise WiringError(f"{self.name}: `when` must hold a plain function.")
+        self.rule = f"enhanced when the score is {self.when.label}"
 
     def _parameters(self) -> Iterator[inspect.Parameter]:
         return (parameter for worker in self._workers.values() for parameter in worker._parameters())
 
     def _tier(self, scope: Scope) -> Literal["base", "enhanced"]:
         score = score_of(scope[self._evaluation])
-        return "enhanced" if score is not None and self._when.applies(score) else "base"
+        return "enhanced" if score is not None and self.when.applies(score) else "base"
 
     def _actor_for(self, scope: Scope) -> str:
         return self._workers[self._tier(scope)].actor
@@ -81,7 +86,7 @@ class Adaptive(Agent):
         tier, score = self._tier(scope), score_of(scope[self._evaluation])
         verb = "is" if tier == "enhanced" else "is not"
         reason = (
-            f"The last score, {cut(score or 0):g}, {verb} {self._when.label}." if score is not None else ""
+            f"The last score, {cut(score or 0):g}, {verb} {self.when.label}." if score is not None else ""
         )
         run = current().step
         # A resumed step that had fallen back goes on with the base worker, whose question may be waiting.
@@ -101,7 +106,7 @@ class Adaptive(Agent):
     async def _play(
         self, tier: Literal["base", "enhanced"], scope: Scope, reason: str, *, fallback: bool = False
     ) -> Any:
-        worker, threshold = self._workers[tier], self._when.threshold
+        worker, threshold = self._workers[tier], self.when.threshold
         edit = current().step.edit
         actor = edit.model if edit and edit.model else worker.actor
         emit(ModelChosen(tier=tier, actor=actor, reason=reason, threshold=threshold, fallback=fallback))

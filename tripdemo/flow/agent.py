@@ -44,15 +44,15 @@ class Agent(Step):
         required, optional = inputs_of(function) if inputs is None else (tuple(inputs), ())
         self._arguments = required + optional
         self._guardrails = Guardrails(guardrails)
-        self._key = output or name
+        self.key = output or name
         self.actor = actor
-        self._optional = tuple(key for key in optional + self._guardrails.optional if key != REJECTIONS)
+        self.optional_inputs = tuple(key for key in optional + self._guardrails.optional if key != REJECTIONS)
         reads = dict.fromkeys(required + self._guardrails.inputs)
-        super().__init__(name, tuple(key for key in reads if key != REJECTIONS), self._key, description)
+        super().__init__(name, tuple(key for key in reads if key != REJECTIONS), self.key, description)
 
     def check(self, available: frozenset[str]) -> frozenset[str]:
         self._require(self.inputs, available)
-        return frozenset({self._key})
+        return frozenset({self.key})
 
     def describe(self, parent: str | None) -> Node:
         return Node(
@@ -70,20 +70,24 @@ class Agent(Step):
         )
 
     def restore(self, value: Any) -> Any:
-        returns = self._result_type()
+        returns = self.result_type()
         return value if returns is Any else from_json(TypeAdapter(returns), value)
 
     async def execute(self, scope: Scope, check: Check | None = None) -> Scope:
         with Visit(self.kind, self.name, self._values(scope), self, actor=self._actor_for(scope)) as run:
-            run.writes[self._key] = await run.result(lambda: self._work({REJECTIONS: (), **scope}))
+            run.writes[self.key] = await run.result(lambda: self._work({REJECTIONS: (), **scope}))
             if check:
                 check(run.writes)
         return run.writes
 
     def _values(self, scope: Scope) -> dict[str, Any]:
-        return self._read(scope) | pick(scope, self._optional) if self._optional else self._read(scope)
+        return (
+            self._read(scope) | pick(scope, self.optional_inputs)
+            if self.optional_inputs
+            else self._read(scope)
+        )
 
-    def _result_type(self) -> Any:
+    def result_type(self) -> Any:
         try:
             returns = self._returns or inspect.signature(self._function, eval_str=True).return_annotation
         except (NameError, ValueError):  # an annotation that cannot be looked up, or a built-in

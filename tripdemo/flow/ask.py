@@ -39,9 +39,9 @@ class Ask(Step):
         description: str = "",
     ) -> None:
         shown = (show,) if isinstance(show, str) else show
-        self._question, self._reply, self._key = question, reply, output or name
+        self._question, self.reply, self.key = question, reply, output or name
         super().__init__(
-            name, tuple(dict.fromkeys([*fields_of(name, question), *shown])), self._key, description
+            name, tuple(dict.fromkeys([*fields_of(name, question), *shown])), self.key, description
         )
         try:
             self._answer = Reply.of(reply)
@@ -52,7 +52,7 @@ class Ask(Step):
 
     def check(self, available: frozenset[str]) -> frozenset[str]:
         self._require(self.inputs, available)
-        return frozenset({self._key})
+        return frozenset({self.key})
 
     def describe(self, parent: str | None) -> Node:
         return Node(
@@ -75,13 +75,13 @@ class Ask(Step):
             text = self._question.format_map(values)
         with Asking(self.name, values, text, self._answer, self, self._question, scope) as run:
             run.text = text or self._question.format_map(values)
-            run.output = run.writes[self._key] = await run.answer()
+            run.output = run.writes[self.key] = await run.answer()
             if check:
                 check(run.writes)
         return run.writes
 
-    def _result_type(self) -> Any:
-        return self._reply
+    def result_type(self) -> Any:
+        return self.reply
 
 
 async def confirm(name: str, text: str, about: Mapping[str, Any]) -> bool:

@@ -170,8 +170,8 @@ class EvaluatorOptimizer(Planner, Generic[RequestT, TaskT, DraftT, EvaluationT, 
                 max_revisions=max_evaluations - 1,
                 at_limit="best",
             )
-        self._input, self._key = input, output or name
-        super().__init__(name, *steps.values(), inputs=(input,), output=self._key, description=description)
+        self._input, self.key = input, output or name
+        super().__init__(name, *steps.values(), inputs=(input,), output=self.key, description=description)
 
     async def run(
         self, request: RequestT, *, listeners: Iterable[Listener] = ()
@@ -185,7 +185,7 @@ class EvaluatorOptimizer(Planner, Generic[RequestT, TaskT, DraftT, EvaluationT, 
         available |= {"request", "task"}
         for step in self.steps:
             available |= step.check(available)
-        return frozenset({self._key})
+        return frozenset({self.key})
 
     async def plan(self, stage: Stage) -> None:
         # These values stay out of the shared scope, so that a workflow may hold several of these steps.
@@ -204,7 +204,7 @@ class EvaluatorOptimizer(Planner, Generic[RequestT, TaskT, DraftT, EvaluationT, 
             passed=passed,
             evaluations=evaluations,
         )
-        stage.write(self._key, optimized)
+        stage.write(self.key, optimized)
 
     def restore(self, value: Any) -> Optimized:
         plain: Optimized = Optimized.model_validate(value)
@@ -229,7 +229,7 @@ def _as_step(role: str, worker: object) -> Step:
     reads, writes = _ROLES[role]
     if isinstance(worker, Agent | Ask):
         agent = copy.copy(worker)
-        agent.output = agent._key = writes
+        agent.output = agent.key = writes
         return agent
     if isinstance(worker, Step):
         if worker.output != writes:

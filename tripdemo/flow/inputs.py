@@ -15,7 +15,7 @@ from tripdemo.trace.shapes import from_json
 def parameters_for(root: Step, names: Iterable[str], declared: Mapping[str, Any]) -> dict[str, Parameter]:
     """An input that nothing annotates is `Any`. It has a default if every step that reads it has one."""
     said = list(root._parameters())
-    required = {key for _, step in root._walk() for key in step.inputs}
+    required = {key for _, step in root.walk() for key in step.inputs}
     parameters = {}
     for name in names:
         mine = [parameter for parameter in said if parameter.name == name]

@@ -23,6 +23,7 @@ from tripdemo.trace.events import ForkPoint, Node, Record, Revised, RoundDecided
 from tripdemo.trace.exact import digest, exact
 from tripdemo.trace.recorder import Waiting, current, emit, in_round
 from tripdemo.trace.showing import jsonable
+from tripdemo.words import counted
 
 ATTEMPTS_KEY = "attempts"
 _SHOWN = 5  # the attempts that a reviser's span shows; the rounds hold the others
@@ -44,6 +45,10 @@ def score_at_least(threshold: float) -> ExitRule:
         return score is not None and score >= threshold - 1e-9 and not vetoes_of(evaluation)
 
     return ExitRule(f"score ≥ {threshold:g}", holds, threshold)
+
+
+def _as_rule(until: ExitRule | Callable[[Any], bool]) -> ExitRule:
+    return until if isinstance(until, ExitRule) else ExitRule(name_of(until), until)
 
 
 class Attempt(Record):
@@ -74,6 +79,7 @@ class Loop(Planner):
     """
 
     kind = "loop"
+    replaceable = ("until", "max_revisions", "at_limit", "gives_up", "primary", "description")
 
     def __init__(
         self,
@@ -92,31 +98,34 @@ class Loop(Planner):
         super().__init__(name, judge, reviser, description=description)
         if judge.output is None or reviser.output is None or judge.output == reviser.output:
             raise WiringError(f"The judge and the reviser of {name} each need an output key of their own.")
-        if max_revisions < 0 or at_limit not in ("fail", "best"):
-            raise WiringError(f'{name}: max_revisions is 0 or more, and at_limit is "fail" or "best".')
-        self._judge, self._reviser = judge, reviser
-        self._evaluation, self._candidate, self._outcome = judge.output, reviser.output, outcome
-        self._until = until if isinstance(until, ExitRule) else ExitRule(name_of(until), until)
-        if inspect.iscoroutinefunction(self._until.holds):
-            raise WiringError(f"{name}: `until` must be a plain function. Slow work belongs in the judge.")
-        self._max_revisions, self._at_limit = max_revisions, at_limit
-        self._gives_up, self._primary = gives_up, primary
+        self.judge, self.reviser = judge, reviser
+        self._evaluation, self._candidate, self.outcome = judge.output, reviser.output, outcome
+        self.until = _as_rule(until)
+        self.max_revisions, self.at_limit = max_revisions, at_limit
+        self.gives_up, self.primary = gives_up, primary
         self.inputs = (reviser.output,)
-        self.rule = self._rule()
+        self._settle()
 
-    def _rule(self) -> str:
-        limit = "fail" if self._at_limit == "fail" else "keep the best"
-        return f"until {self._until.label}; after {_revisions(self._max_revisions)}, {limit}"
+    def _settle(self) -> None:
+        if self.max_revisions < 0 or self.at_limit not in ("fail", "best"):
+            raise WiringError(f'{self.name}: max_revisions is 0 or more, and at_limit is "fail" or "best".')
+        self.until = _as_rule(self.until)
+        if inspect.iscoroutinefunction(self.until.holds):
+            raise WiringError(
+                f"{self.name}: `until` must be a plain function. Slow work belongs in the judge."
+            )
+        limit = "fail" if self.at_limit == "fail" else "keep the best"
+        self.rule = f"until {self.until.label}; after {counted(self.max_revisions, 'revision')}, {limit}"
 
     def check(self, available: frozenset[str]) -> frozenset[str]:
         self._require(self.inputs, available)
-        judged = self._judge.check(available)
-        self._reviser.check(available | judged | {ATTEMPTS_KEY})
+        judged = self.judge.check(available)
+        self.reviser.check(available | judged | {ATTEMPTS_KEY})
         # The reviser may never run, so later steps cannot count on anything else that it writes.
-        return judged | {self._candidate, self._outcome}
+        return judged | {self._candidate, self.outcome}
 
     def describe(self, parent: str | None) -> Node:
-        return super().describe(parent).model_copy(update={"primary": self._primary})
+        return super().describe(parent).model_copy(update={"primary": self.primary})
 
     async def plan(self, stage: Stage) -> None:
         run: Visit = current().step
@@ -138,7 +147,7 @@ class Loop(Planner):
             if stage.scope[key] is not value:
                 stage.write(key, value)
         outcome = Outcome(passed=decision.passed, revisions=number - 1, round=decision.best_round)
-        stage.write(self._outcome, outcome)
+        stage.write(self.outcome, outcome)
 
     def _rounds_so_far(self, stage: Stage, run: Visit) -> "_Rounds":
         """A loop that is resumed where it paused, with the same code, skips the rounds before that."""
@@ -158,13 +167,13 @@ class Loop(Planner):
         if run.journal.point:
             self._take_pick(stage, run, number, pick)
         current().candidate = stage.scope[self._candidate]
-        await stage.run(self._judge)
+        await stage.run(self.judge)
         candidate, evaluation = stage.scope[self._candidate], stage.scope[self._evaluation]
         rounds.add(Attempt(round=number, candidate=candidate, evaluation=evaluation), stage.scope)
         decision = self._decide(rounds, _is_history(run, number, candidate))
         emit(decision)
         if decision.action == "revise":
-            await stage.run(self._reviser, given={ATTEMPTS_KEY: rounds.for_the_reviser()})
+            await stage.run(self.reviser, given={ATTEMPTS_KEY: rounds.for_the_reviser()})
             emit(Revised(before=decision.candidate, after=jsonable(stage.scope[self._candidate])))
         return decision
 
@@ -179,26 +188,26 @@ class Loop(Planner):
             if not is_same(earlier.before, before):
                 return
             point = ForkPoint(path="", node="", round=number, value=earlier.after, shape=earlier.shape)
-        picked = replacement(point, self._reviser.restore, like=before)
+        picked = replacement(point, self.reviser.restore, like=before)
         stage.write(self._candidate, picked)
         emit(Revised(before=jsonable(before), after=jsonable(picked), shape=exact(picked).shape, picked=True))
 
     def _decide(self, rounds: "_Rounds", reused: bool) -> RoundDecided:
         last = rounds.attempts[-1]
         vetoes = vetoes_of(last.evaluation)
-        passed = bool(self._until.holds(last.evaluation)) and not vetoes
-        at_limit = last.round > self._max_revisions or bool(
-            not passed and not reused and self._gives_up and self._gives_up(tuple(rounds.attempts))
+        passed = bool(self.until.holds(last.evaluation)) and not vetoes
+        at_limit = last.round > self.max_revisions or bool(
+            not passed and not reused and self.gives_up and self.gives_up(tuple(rounds.attempts))
         )
         action: Literal["finish", "revise", "fail", "return_best"] = "revise"
         if passed and (at_limit or not reused):
             action = "finish"
         elif at_limit:
-            action = "fail" if self._at_limit == "fail" else "return_best"
+            action = "fail" if self.at_limit == "fail" else "return_best"
         return RoundDecided(
             candidate=jsonable(last.candidate),
             score=score_of(last.evaluation),
-            threshold=self._until.threshold,
+            threshold=self.until.threshold,
             suggestions=suggestions_of(last.evaluation),
             passed=passed,
             action=action,
@@ -210,7 +219,7 @@ class Loop(Planner):
     def _not_met(self, best: Attempt, revisions: int) -> QualityNotMet:
         score = score_of(best.evaluation)
         return QualityNotMet(
-            f"No {self._candidate} reached {self._until.label} after {_revisions(revisions)}."
+            f"No {self._candidate} reached {self.until.label} after {counted(revisions, 'revision')}."
             + ("" if score is None else f" The best scored {cut(score):g}.")
             + (
                 f" It was vetoed by {' and '.join(vetoes)}." if (vetoes := vetoes_of(best.evaluation)) else ""
@@ -274,7 +283,3 @@ def _merit(attempt: Attempt) -> tuple[bool, float, int]:
     """Among equals the later attempt wins, as it has had the benefit of more advice."""
     score = score_of(attempt.evaluation)
     return (not vetoes_of(attempt.evaluation), -math.inf if score is None else score, attempt.round)
-
-
-def _revisions(count: int) -> str:
-    return f"{count} revision{'' if count == 1 else 's'}"

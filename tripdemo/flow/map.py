@@ -33,7 +33,7 @@ class Map(Planner):
         limit: int = 8,
         description: str = "",
     ) -> None:
-        self._over, self._item, self._key, self._limit = over, item, output or name, limit
+        self._over, self.item, self._key, self._limit = over, item, output or name, limit
         super().__init__(name, step, inputs=(over,), output=self._key, description=description)
         if not isinstance(limit, int) or limit < 1:
             raise WiringError(f"{name}: the limit is a whole number, 1 or more.")
@@ -41,7 +41,7 @@ class Map(Planner):
 
     def check(self, available: frozenset[str]) -> frozenset[str]:
         self._require(self.inputs, available)
-        self.steps[0].check(available | {self._item})
+        self.steps[0].check(available | {self.item})
         return frozenset({self._key})
 
     def restore(self, value: Any) -> list[Any]:
@@ -61,7 +61,7 @@ class Map(Planner):
 
         async def take(index: int) -> None:
             with in_item(index):
-                written = await stage.branch(step, given={self._item: items[index]})
+                written = await stage.branch(step, given={self.item: items[index]})
             results[index] = written.get(step.output) if step.output else dict(written)
 
         # While any item still waits, the others are left as they are, so an answer costs only its own item.
@@ -88,7 +88,7 @@ class Map(Planner):
     def _parameters(self) -> Iterator[Parameter]:
         each: Any = Any
         for parameter in super()._parameters():
-            if parameter.name != self._item:
+            if parameter.name != self.item:
                 yield parameter
             elif each is Any and parameter.annotation is not Parameter.empty:
                 each = parameter.annotation

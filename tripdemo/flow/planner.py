@@ -1,9 +1,10 @@
 """The planner interface, on which every pattern rests, and its two plainest uses."""
 
 import asyncio
+import copy
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Coroutine, Iterable, Iterator
+from collections.abc import Callable, Coroutine, Iterable, Iterator
 from inspect import Parameter
 from types import MappingProxyType
 from typing import Any, TypeVar
@@ -195,6 +196,21 @@ class Planner(Step):
 
     def _parameters(self) -> Iterator[Parameter]:
         return (parameter for step in self.steps for parameter in step._parameters())
+
+    def _with_children(self, change: Callable[[Step], Step]) -> Step:
+        new = {id(step): change(step) for step in self.steps}
+
+        def swapped(held: Any) -> Any:
+            """A planner may keep its steps under names of its own as well as in `steps`."""
+            if type(held) in (tuple, list):
+                return type(held)(map(swapped, held))
+            if type(held) is dict and any(isinstance(each, Step | tuple) for each in held.values()):
+                return {key: swapped(each) for key, each in held.items()}
+            return new.get(id(held), held)
+
+        twin = copy.copy(self)
+        vars(twin).update({name: swapped(held) for name, held in vars(self).items()})
+        return twin
 
 
 class Sequence(Planner):

@@ -56,7 +56,7 @@ class Route(Planner):
 
     def _check_labels(self) -> None:
         """Where the chooser's type lists its labels, each needs a way and each way a label."""
-        kind = self._chooser._result_type()
+        kind = self._chooser.result_type()
         if isinstance(kind, type) and issubclass(kind, BaseModel) and "label" in kind.model_fields:
             kind = kind.model_fields["label"].annotation
         if get_origin(kind) is Literal:

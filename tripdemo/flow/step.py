@@ -1,9 +1,10 @@
 """What agents and planners have in common: a name, what they read and write, and a span for each run."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from inspect import Parameter
-from typing import Any
+from typing import Any, Self
 
 from tripdemo.errors import WiringError
 from tripdemo.trace.events import Node
@@ -16,6 +17,8 @@ class Step(ABC):
     """Implement `Planner` or use `Agent`, not this."""
 
     kind: str
+    optional_inputs: tuple[str, ...] = ()  # keys that it reads if they are there
+    replaceable: tuple[str, ...] = ("description",)
 
     def __init__(self, name: str, inputs: tuple[str, ...], output: str | None, description: str) -> None:
         if not isinstance(name, str) or not name.strip():
@@ -41,22 +44,42 @@ class Step(ABC):
     async def execute(self, scope: Scope, check: Check | None = None) -> Scope:
         """Run in a span and return the values written. `check` sees them inside that span."""
 
+    def replace(self, **changes: Any) -> Self:
+        """A copy with other values for some of the arguments named in `replaceable`."""
+        if strays := [name for name in changes if name not in self.replaceable]:
+            allowed = ", ".join(self.replaceable)
+            raise WiringError(f"{strays[0]} cannot be replaced in {self.name}. These can: {allowed}.")
+        twin = copy.copy(self)
+        vars(twin).update(changes)
+        twin._settle()
+        return twin
+
+    def rewired(self, change: Callable[["Step"], "Step"]) -> "Step":
+        """A copy in which each step, this one first, is whatever `change` returns for it."""
+        return change(self)._with_children(lambda child: child.rewired(change))
+
+    def _with_children(self, change: Callable[["Step"], "Step"]) -> "Step":
+        return self
+
+    def _settle(self) -> None:  # noqa: B027
+        """Check the replaceable arguments, and work out what follows from them."""
+
     def _node_id(self, parent: str | None) -> str:
         return f"{parent}/{self.name}" if parent else self.name
 
-    def _result_type(self) -> Any:
+    def result_type(self) -> Any:
         return Any
 
     def _parameters(self) -> Iterator[Parameter]:
         """What the functions in this step say of the values that they read."""
         return iter(())
 
-    def _walk(self, parent: str | None = None) -> Iterator[tuple[str, "Step"]]:
+    def walk(self, parent: str | None = None) -> Iterator[tuple[str, "Step"]]:
         """This step and all below it, each with the id of its node."""
         node = self._node_id(parent)
         yield node, self
         for step in getattr(self, "steps", ()):
-            yield from step._walk(node)
+            yield from step.walk(node)
 
     def _read(self, scope: Scope) -> dict[str, Any]:
         try:

@@ -58,6 +58,7 @@ class Vote(Planner):
 
     kind = "vote"
     concurrent = True
+    replaceable = ("strategy", "scale", "weights", "quorum", "timeout", "veto", "description")
     _writes_only_its_output = True
 
     def __init__(
@@ -74,25 +75,34 @@ class Vote(Planner):
         description: str = "",
     ) -> None:
         super().__init__(name, *judges, output=output, description=description)
-        self._key, self._strategy, self._scale = output, strategy, scale
-        self._weights = dict.fromkeys((judge.name for judge in judges), 1.0) | dict(weights or {})
-        self._quorum, self._timeout, self._veto = quorum, timeout, dict(veto or {})
-        self._method = name_of(strategy).replace("_", " ")
-        terms = [f"quorum {quorum}"] * bool(quorum) + [f"within {timeout or 0:g} s"] * bool(timeout)
-        self.rule = "; ".join(
-            [self._method, *terms, *(f"{j} vetoes below {v:g}" for j, v in self._veto.items())]
-        )
+        self._key, self.strategy, self.scale = output, strategy, scale
+        self.weights, self.veto = dict(weights or {}), dict(veto or {})
+        self.quorum, self.timeout = quorum, timeout
+        self._settle()
+
+    def _settle(self) -> None:
+        name, judges, quorum, timeout, scale = self.name, self.steps, self.quorum, self.timeout, self.scale
+        self.weights = dict.fromkeys((judge.name for judge in judges), 1.0) | dict(self.weights or {})
+        self.veto = dict(self.veto or {})
+        self.method = name_of(self.strategy).replace("_", " ")
+        terms = [self.method]
+        if quorum:
+            terms.append(f"quorum {quorum}")
+        if timeout:
+            terms.append(f"within {timeout:g} s")
+        terms += (f"{judge} vetoes below {floor:g}" for judge, floor in self.veto.items())
+        self.rule = "; ".join(terms)
         if quorum is not None and not (isinstance(quorum, int) and 1 <= quorum <= len(judges)):
             raise WiringError(f"{name}: the quorum is a whole number from 1 to {len(judges)}.")
         if timeout is not None and not timeout > 0:
             raise WiringError(f"{name}: the timeout is a number of seconds above 0.")
-        if strangers := set(self._veto) - {judge.name for judge in judges}:
+        if strangers := set(self.veto) - {judge.name for judge in judges}:
             raise WiringError(f"{name} has a veto for {min(strangers)!r}, which is not one of its judges.")
-        if not all(scale[0] <= floor <= scale[1] for floor in self._veto.values()):
+        if not all(scale[0] <= floor <= scale[1] for floor in self.veto.values()):
             raise WiringError(f"{name}: a veto's floor must lie on the scale, {scale[0]:g} to {scale[1]:g}.")
-        if strangers := set(self._weights) - {judge.name for judge in judges}:
+        if strangers := set(self.weights) - {judge.name for judge in judges}:
             raise WiringError(f"{name} has a weight for {min(strangers)!r}, which is not one of its judges.")
-        if not all(0 <= w < math.inf for w in self._weights.values()) or not any(self._weights.values()):
+        if not all(0 <= w < math.inf for w in self.weights.values()) or not any(self.weights.values()):
             raise WiringError(f"{name}: weights must be 0 or more, and at least one above 0.")
         if silent := [judge.name for judge in judges if judge.output is None]:
             raise WiringError(f"{silent[0]} has no single output, so it cannot be a judge of {name}.")
@@ -111,20 +121,20 @@ class Vote(Planner):
             if isinstance(answer, InvalidVote):
                 raise answer
         votes = tuple(answer for answer in answers if isinstance(answer, CastVote))
-        if self._strategy is weighted_mean and not any(vote.weight for vote in votes):
+        if self.strategy is weighted_mean and not any(vote.weight for vote in votes):
             raise InvalidVote(f"Only judges without weight voted in {self.name}.")
-        score = score_of(self._strategy(list(votes)))
+        score = score_of(self.strategy(list(votes)))
         if score is None:
             raise TypeError(f"The strategy of {self.name} must return a finite number.")
         abstained = tuple(judge.name for judge in self.steps if judge.name in absent)
-        vetoed_by = tuple(vote.judge for vote in votes if vote.score < self._veto.get(vote.judge, -math.inf))
+        vetoed_by = tuple(vote.judge for vote in votes if vote.score < self.veto.get(vote.judge, -math.inf))
         verdict: dict[str, Any] = {"score": score, "abstained": abstained, "vetoed_by": vetoed_by}
         emit(
             VotesTallied(
-                strategy=self._method,
+                strategy=self.method,
                 judges=tuple(vote.judge for vote in votes),
-                scale=self._scale,
-                quorum=self._quorum,
+                scale=self.scale,
+                quorum=self.quorum,
                 candidate=jsonable(current().candidate),
                 **verdict,
             )
@@ -133,25 +143,25 @@ class Vote(Planner):
         stage.write(self._key, Evaluation(suggestions=suggestions, votes=votes, **verdict))
 
     async def _hear(self, stage: Stage, judge: Step, absent: dict[str, str]) -> CastVote | InvalidVote | None:
-        if self._quorum is None and self._timeout is None:
+        if self.quorum is None and self.timeout is None:
             try:
                 return await self._ask(stage, judge)
             except InvalidVote as error:
                 return error
         try:
-            async with asyncio.timeout(self._timeout) as limit:
+            async with asyncio.timeout(self.timeout) as limit:
                 return await self._ask(stage, judge)
         except WiringError:
             raise
         except Exception as error:
             late = limit.expired() or isinstance(error, Late)
-            allowed = f"within {self._timeout:g} s" if self._timeout else "in time"
+            allowed = f"within {self.timeout:g} s" if self.timeout else "in time"
             reason = absent[judge.name] = (
                 f"It gave no answer {allowed}." if late else failure_of(error).message
             )
             emit(Abstained(judge=judge.name, cause="late" if late else "failed", reason=reason))
-            needed = self._quorum or len(self.steps)
-            if judge.name in self._veto:
+            needed = self.quorum or len(self.steps)
+            if judge.name in self.veto:
                 raise InvalidVote(
                     f"{judge.name} holds a veto in {self.name}, and did not vote. {reason}"
                 ) from error
@@ -176,21 +186,21 @@ class Vote(Planner):
         raise InvalidVote(f"{judge.name} gave no valid score in {ATTEMPTS} attempts. {rejections[-1].reason}")
 
     def _count(self, judge: str, ballot: Any, attempt: int) -> CastVote:
-        score, (low, high) = score_of(ballot), self._scale
+        score, (low, high) = score_of(ballot), self.scale
         if score is None or not low <= score <= high:
             reason = f"The score must be a number from {low:g} to {high:g}."
             action = "block" if attempt == ATTEMPTS else "retry"
             emit(GuardrailDecided(guardrail="valid_score", action=action, reason=reason, attempt=attempt))
             raise Spoilt(Rejection(output=ballot, reason=reason))
-        advice, weight = suggestions_of(ballot), self._weights[judge]
-        floor = self._veto.get(judge)
+        advice, weight = suggestions_of(ballot), self.weights[judge]
+        floor = self.veto.get(judge)
         emit(
             VoteCast(
                 judge=judge,
                 score=score,
                 suggestions=advice,
                 weight=weight,
-                scale=self._scale,
+                scale=self.scale,
                 veto_below=floor,
             )
         )

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from inspect import Parameter
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 from weakref import WeakValueDictionary
 
 from pydantic import BaseModel, TypeAdapter
@@ -31,6 +31,9 @@ from tripdemo.trace.exact import exact
 from tripdemo.trace.recorder import Listener, Recorder, Waiting, each_jsonable, recording
 from tripdemo.trace.showing import jsonable
 from tripdemo.trace.tree import Trace
+
+if TYPE_CHECKING:
+    from networkx import DiGraph
 
 
 def new_run_id() -> str:
@@ -77,18 +80,33 @@ class Workflow:
         self.examples = tuple(map(dict, examples))
         self._types = dict(inputs) if isinstance(inputs, Mapping) else {}
         self._ignoring = (ignoring,) if isinstance(ignoring, str) else tuple(ignoring)
-        self._root, self._result, self._settings = root, result, dict(settings or {})
-        self._steps, self._ahead = (
-            dict(root._walk()),
-            cache(partial(ahead_of, root, self.inputs if result else ())),
-        )
+        self.root, self.result, self.settings = root, result, dict(settings or {})
+        self.steps = dict(root.walk())  # by the id of each one's node, parents first
+        self._ahead = cache(partial(ahead_of, root, self.inputs if result else ()))
         # The models that forks have changed to, by run and name, for as long as their caller has them.
         self._lent: WeakValueDictionary[tuple[str, str], Any] = WeakValueDictionary()
+
+    def graph(self) -> "DiGraph[str]":
+        """The steps, with an edge wherever one may follow another or reads what it wrote."""
+        from tripdemo.trace.graph import graph_of
+
+        return graph_of(self.topology)
+
+    def rewired(self, change: Callable[[Step], Step]) -> "Workflow":
+        """A copy in which each step, parents first, is whatever `change` returns for it."""
+        return Workflow(
+            self.root.rewired(change),
+            inputs=self._types or self.inputs,
+            result=self.result,
+            settings=self.settings,
+            examples=self.examples,
+            ignoring=self._ignoring,
+        )
 
     @cached_property
     def parameters(self) -> dict[str, Parameter]:
         """Each input's `annotation` and `default`."""
-        return parameters_for(self._root, self.inputs, self._types)
+        return parameters_for(self.root, self.inputs, self._types)
 
     @property
     def request(self) -> type[BaseModel] | None:
@@ -140,7 +158,7 @@ class Workflow:
             epoch_ms=time.time() * 1000,
             topology=self.topology,
             inputs=each_jsonable(scope),
-            settings=jsonable(self._settings),
+            settings=jsonable(self.settings),
             forked_from=fork.run_id if fork else None,
             fork=self.check_fork(fork, scope) if fork else None,
             shapes={key: shape for key, shape in shapes.items() if shape},
@@ -155,11 +173,11 @@ class Workflow:
     def check_fork(self, fork: Fork, inputs: Scope | None = None) -> ForkPoint:
         """Raises InvalidRequest if this workflow lacks the fork's step, or its new value does not fit."""
         point = fork.point
-        step = self._steps.get(point.node)
+        step = self.steps.get(point.node)
         if step is None and (point.replaced or not point.round):
             raise InvalidRequest(f"{self.name} no longer has the step {point.node}.", field="step")
         for edit in point.edits if point.guest else ():
-            inside = self._steps[edit.node]._walk() if edit.node in self._steps and not edit.round else ()
+            inside = self.steps[edit.node].walk() if edit.node in self.steps and not edit.round else ()
             if edit.replaced and any(isinstance(each, Ask) for _, each in inside):
                 raise not_for_guests("answer a question")
         if step and point.replaced:
@@ -178,7 +196,7 @@ class Workflow:
         models = {}
         for name in models_named(started.fork):
             lent = (self._lent.get((run or "", name)) for run in (started.run_id, started.forked_from))
-            own = (getattr(step, "_model", None) for step in self._steps.values())
+            own = (getattr(step, "_model", None) for step in self.steps.values())
             found = (model for model in (given.get(name), *lent, *own) if model and model.name == name)
             if (model := next(found, None)) is None:
                 raise InvalidRequest(f"This fork changed a step's model to {name}. Give it.", field="model")
@@ -224,7 +242,7 @@ class Workflow:
             step = next(
                 s.started.node for s in lineage(trace.spans[trace.question.span])[::-1] if s.started.node
             )
-            values.require(self._ahead(step).needed if step in self._steps else ())
+            values.require(self._ahead(step).needed if step in self.steps else ())
         journal = Journal(
             started,
             past,
@@ -251,7 +269,7 @@ class Workflow:
         if named not in (None, question.id):
             raise Conflict(f"This run waits for an answer to another question: {question.text}")
         asked = trace.spans.get(question.span)
-        step = self._steps.get(asked.started.node or "") if asked else None
+        step = self.steps.get(asked.started.node or "") if asked else None
         value = read("answer", (step._answer if isinstance(step, Ask) else YES_OR_NO).adapter, answer)
         # It is kept as it was given, so that it is never validated twice, unless it is a secret.
         kept = value if exact(value).hidden else answer
@@ -283,15 +301,15 @@ class Workflow:
             with recording(recorder, first) as run:
                 run.step = Outset(journal)
                 try:
-                    written = await self._root.execute(scope)
+                    written = await self.root.execute(scope)
                 except Waiting:
                     journal.values.check(journal.needed, afresh=True)
                     raise
                 scope |= written
-                if self._result:
-                    run.output = self._result(scope)
+                if self.result:
+                    run.output = self.result(scope)
                 else:
-                    run.output = scope.get(self._root.output) if self._root.output else dict(written)
+                    run.output = scope.get(self.root.output) if self.root.output else dict(written)
         except Waiting as waiting:
             if waiting.question.id != id_in(journal.started, waiting.question.span):
                 raise  # it is for the run around this one

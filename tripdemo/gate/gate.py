@@ -5,8 +5,9 @@ from types import MappingProxyType
 
 from tripdemo.errors import ModelFailed, ModelRequired
 from tripdemo.flow import ToolCall
-from tripdemo.gate.policy import Finding, GateSettings, Review, Scores, denied, judge, margin_of, unavailable
+from tripdemo.gate.policy import Finding, Review, Scores, denied, judge, margin_of, unavailable
 from tripdemo.models.decisions import Choice, DecisionModel, State, YesNo
+from tripdemo.settings import GateSettings
 from tripdemo.trace import note
 
 MAX_REQUEST = 2000

@@ -1,34 +1,14 @@
 """Rules 2 to 6 of the policy: a pure function of scores, so that saved scores can be judged again."""
 
-from typing import Literal, Self
+from typing import Literal
 
-from pydantic import Field, model_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import Field
 
 from tripdemo.models.decisions import is_distribution
+from tripdemo.settings import GateSettings
 from tripdemo.trace import Record
 
 Outcome = Literal["ALLOW", "REVIEW_REQUIRED", "DENY"]
-Way = Literal["narrow", "split", "broad"]
-
-
-class GateSettings(BaseSettings):
-    """Each is read from TRIPDEMO_GATE_ and its name in capitals."""
-
-    model_config = SettingsConfigDict(env_prefix="TRIPDEMO_GATE_", env_ignore_empty=True, frozen=True)
-
-    deny_at: float = Field(default=0.10, ge=0, le=1)
-    allow_at: float = Field(default=0.90, ge=0, le=1)
-    read_at: float = Field(default=0.50, ge=0, le=1)  # in place of allow_at, for a restated request to look
-    min_margin: float = Field(default=0.20, ge=0, le=1)
-    refund_limit_cents: int = Field(default=10_000, ge=0)
-    way: Way = "narrow"
-
-    @model_validator(mode="after")
-    def _in_order(self) -> Self:
-        if self.deny_at >= self.allow_at:
-            raise ValueError("TRIPDEMO_GATE_DENY_AT must be below TRIPDEMO_GATE_ALLOW_AT.")
-        return self
 
 
 class Finding(Record):

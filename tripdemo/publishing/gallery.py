@@ -29,9 +29,9 @@ _ABOUT = (
 _RECORDED = "A recording of a real run, with its true times."
 
 
-def gallery_space(title: str, target: str | None, chosen: Iterable[str]) -> Space:
-    """The `chosen` runs, by id, link or file. With none, the app's recordings or the workflow's examples."""
-    runs = asyncio.run(_runs(target, list(chosen)))
+def gallery_space(title: str, target: str | None, chosen: Iterable[str], own: list[Entry]) -> Space:
+    """The `chosen` runs, by id, link or file. With none, the `target`'s examples or `own` recordings."""
+    runs = asyncio.run(_runs(target, list(chosen), own))
     files = {
         "README.md": readme(title, _ABOUT, sdk="static", app_file="index.html"),
         "gallery/viewer.css": assets.style().encode(),
@@ -48,9 +48,9 @@ def gallery_space(title: str, target: str | None, chosen: Iterable[str]) -> Spac
     return Space("static", files | {"index.html": page.encode()})
 
 
-async def _runs(target: str | None, chosen: list[str]) -> list[Progress]:
+async def _runs(target: str | None, chosen: list[str], own: list[Entry]) -> list[Progress]:
     entry = entry_of(load_workflow(target)) if target else None
-    runner = Runner(load_settings(), [entry] if entry else None)
+    runner = Runner(load_settings(), [entry] if entry else own)
     try:
         if entry and not chosen:
             return await _examples(entry)
@@ -69,7 +69,7 @@ async def _named(runner: Runner, name: str) -> list[Progress]:
 
 
 def _in_file(file: Path, settings: Settings) -> list[Progress]:
-    from tripdemo.trace.importing import read_traces
+    from tripdemo.importing import read_traces
 
     traces = read_traces(file.read_bytes(), settings.prices) if file.is_file() else []
     return [_progress(events, file.name, IMPORTED) for events in traces]

@@ -7,14 +7,13 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from tripdemo.errors import InvalidRequest
-from tripdemo.gate.policy import GateSettings
-from tripdemo.settings import Settings, load_settings, read_environment
+from tripdemo.settings import DeskSettings, Settings, load_settings, read_environment
 
 _PREFIX = "TRIPDEMO_"
 _FAMILIES = (_PREFIX, "OPENAI_", "OTEL_", "OLLAMA_API_KEY")
 _SETTINGS = {
     str(setting.validation_alias or f"{prefix}{name}").upper(): "Secret" in str(setting.annotation)
-    for prefix, settings in ((_PREFIX, Settings), (f"{_PREFIX}GATE_", GateSettings))
+    for prefix, settings in ((_PREFIX, Settings), (f"{_PREFIX}GATE_", DeskSettings))
     for name, setting in settings.model_fields.items()
 }  # each with whether it is a key
 _OF_THIS_MACHINE = {
@@ -63,7 +62,7 @@ def from_environment(
     `held` is what the Space has already. `confirm` is asked about each secret that was not named.
     """
     load_settings()  # a setting that is wrong here would stop the Space
-    read_environment(GateSettings)
+    read_environment(DeskSettings)
     given = _given()
     as_secrets = {_set_here("--secret", name, given) for name in secrets}
     named = as_secrets | {_set_here("--variable", name, given) for name in variables}

@@ -1,15 +1,9 @@
 """The description of one workflow, from which the app makes its tab, its routes and its runs."""
 
-from __future__ import annotations
-
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
-from pkgutil import resolve_name
-from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -18,9 +12,6 @@ from tripdemo.models import Engine
 from tripdemo.trace import Trace
 from tripdemo.trace.events import RunStarted
 from tripdemo.views import Panel
-
-if TYPE_CHECKING:
-    from tripdemo.runs import Runner, Visitor
 
 
 @dataclass(frozen=True)
@@ -32,25 +23,19 @@ class Job:
     engine: Engine | None
 
 
-def later(name: str) -> Callable[..., Any]:
-    """The function at "module:name", imported when it is first called, so that the page need not wait."""
-    return lambda *args, **kwargs: resolve_name(name)(*args, **kwargs)
-
-
 def _has_request(started: RunStarted) -> bool:
     return "request" in started.inputs and "engine" in started.settings
 
 
 @dataclass(frozen=True, kw_only=True)
 class Entry:
-    """The app also looks in the workflow's package for `tab.Tab`, `routes.routes` and `recorded/*.jsonl`.
-
-    Without a tab of its own, a workflow gets a form that is made from its request.
-    """
+    """Without a `tab` of its own, a workflow gets a form that is made from its request."""
 
     name: str  # of the top step, under which its runs are stored
     label: str
-    package: str | None = None
+    folder: Path | None = (
+        None  # of one of the app's own, which may hold `recorded/*.jsonl` and `static/page.css`
+    )
 
     request: type[BaseModel] | None = None
     build: Callable[..., Workflow] | None = None  # from a request and an engine
@@ -71,23 +56,20 @@ class Entry:
     earlier_options: Mapping[str, Any] = field(default_factory=dict)
     owns: Callable[[RunStarted], bool] = _has_request  # tells its runs from others of the same name
     # Makes a stored run's workflow anew, where building it from the stored request would not do.
-    again: Callable[[Runner, RunStarted, Visitor], Awaitable[Job]] | None = None
+    again: Callable[..., Job] | None = None  # from the Runner, its RunStarted and the Visitor
     on_serving: Callable[[], object] = lambda: None  # called as a server starts; it must not block
     warm_up: Callable[[], object] = lambda: None  # loads what the first run would wait for
+    score: Callable[..., Any] | None = None  # says how good a result is, in an experiment
+
+    # Each of these is given the Runner. They need Gradio, so `workflows.for_the_page` adds them.
+    tab: Callable[..., Any] | None = None  # is given this entry too
+    routes: Callable[..., Any] | None = None  # returns an APIRouter
+    mcp_tools: Callable[..., Any] | None = None
 
     @property
     def has_engine(self) -> bool:
         """Whether a request chooses its engine. A builder's own workflow brings its models along."""
-        return self.package is not None
-
-    @property
-    def folder(self) -> Path | None:
-        return Path(import_module(self.package).__path__[0]) if self.package else None
-
-    def part(self, name: str) -> ModuleType | None:
-        """A module of the workflow's package. Those that need Gradio are imported only to serve the page."""
-        module = f"{self.package}.{name}"
-        return import_module(module) if self.package and find_spec(module) else None
+        return self.folder is not None
 
     def inputs_of(self, request: BaseModel) -> dict[str, Any]:
         fields = type(request).model_fields

@@ -4,45 +4,24 @@ import asyncio
 import logging
 import re
 import time
-from collections.abc import AsyncIterator, Callable
-from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import AsyncIterator
 from weakref import WeakValueDictionary
 
 from tripdemo.errors import Conflict, NotFound
-from tripdemo.flow.workflow import new_run_id
 from tripdemo.runs.freeing import free_promptly
 from tripdemo.runs.run import IMPORTED, Progress, Run
+from tripdemo.runs.storing import stored
 from tripdemo.store import Database, StoreUnavailable
-from tripdemo.store.runs import RECEIVED, SILENCE_SECONDS, Heading, RunStore, packed
+from tripdemo.store.runs import RECEIVED, SILENCE_SECONDS, Heading, RunStore
 from tripdemo.trace import Event
-from tripdemo.trace.events import Failure, RunEnded, RunStarted
-from tripdemo.turns import in_turn
-
-if TYPE_CHECKING:
-    from tripdemo.runs.limits import Limits, Visitor
-
-T = TypeVar("T")
+from tripdemo.trace.events import Failure, RunEnded
 
 LARGE_BYTES = 2**20
 _SAVE_SECONDS = 0.2
 _WAITING_KEPT = 16
 _POLL_SECONDS = 0.3
-_PATIENCE_SECONDS = 5
 
 log = logging.getLogger(__name__)
-
-# Threads of its own, so that a database that hangs cannot take those in which agents work.
-_threads = ThreadPoolExecutor(4, "tripdemo-store")
-
-
-async def stored(function: Callable[..., T], *args: Any, patience: float = _PATIENCE_SECONDS) -> T:
-    """Call the store without blocking the event loop, and give up on it after `patience` seconds."""
-    try:
-        async with asyncio.timeout(patience):
-            return await asyncio.get_running_loop().run_in_executor(_threads, function, *args)
-    except TimeoutError:
-        raise StoreUnavailable("The database does not answer.") from None
 
 
 class History:
@@ -87,26 +66,6 @@ class History:
                     raise Conflict("This run was deleted, or taken up elsewhere.")
                 run.stored += len(batch)
 
-    async def add(
-        self, traces: list[list[Event]], name: str, visitor: "Visitor", limits: "Limits"
-    ) -> list[str]:
-        """Keep runs that happened elsewhere, each under an id of its own: all of them, or none."""
-        runs = []
-        for at, (first, *rest) in enumerate(traces, 1):
-            assert isinstance(first, RunStarted)
-            run_id, title = new_run_id(), f"{name} ({at} of {len(traces)})" if traces[1:] else name
-            events = [first.model_copy(update={"run_id": run_id}), *rest]
-            if not isinstance(events[-1], RunEnded):
-                events.append(_interruption(events))
-            heading = Heading(
-                run_id, visitor.owner, first.workflow, title, time.time(), IMPORTED, payer=visitor.payer
-            )
-            runs.append((heading, events, await in_turn(packed, events)))
-        await limits.check_room(visitor, sum(len(body) for *_, bodies in runs for body in bodies.values()))
-        for heading, events, bodies in runs:
-            await stored(self.store.append, heading, 0, events, bodies, patience=60)
-        return [heading.id for heading, _, _ in runs]
-
     async def follow(self, run_id: str) -> AsyncIterator[Progress]:
         """A stored run. One that is going on in another process is followed to its end."""
         if not re.fullmatch(r"[0-9a-f]{32}", run_id):
@@ -126,7 +85,7 @@ class History:
             progress.extend(events)
             progress.heading, progress.stored = heading, len(progress.events)
             if heading.status == "interrupted" and not progress.trace.ended:
-                progress.extend([_interruption(progress.events)])
+                progress.extend([interruption(progress.events)])
             progress.done = heading.status != "running" and progress.trace.ended is not None
             if events or progress.done or not first:
                 yield progress
@@ -165,6 +124,6 @@ def _status(events: list[Event]) -> str:
     return events[-1].status if events and isinstance(events[-1], RunEnded) else "running"
 
 
-def _interruption(events: list[Event]) -> RunEnded:
+def interruption(events: list[Event]) -> RunEnded:
     error = Failure(code="interrupted", message="The app stopped before this run ended.")
     return RunEnded(seq=len(events), at=events[-1].at, status="interrupted", error=error)

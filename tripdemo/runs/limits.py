@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from weakref import WeakValueDictionary
 
 from tripdemo.errors import QuotaExceeded, RateLimited
-from tripdemo.runs.history import stored
+from tripdemo.runs.storing import stored
 from tripdemo.runs.tokens import Tokens
 from tripdemo.settings import Settings
 from tripdemo.store import Database, StoreUnavailable, counters

@@ -14,16 +14,17 @@ from weakref import WeakValueDictionary
 from tripdemo.errors import RateLimited, TooLarge
 from tripdemo.files import unzipped
 from tripdemo.runs.freeing import free_promptly
-from tripdemo.runs.history import History, stored
+from tripdemo.runs.history import History
 from tripdemo.runs.limits import Limits, Visitor
 from tripdemo.runs.run import Progress
+from tripdemo.runs.storing import stored
 from tripdemo.settings import Settings
 from tripdemo.store import Database, received
 from tripdemo.store.runs import Heading
 from tripdemo.trace.events import Event, Failure, Noted, RunEnded
 
 if TYPE_CHECKING:
-    from tripdemo.trace.importing.growing import Growing
+    from tripdemo.importing.growing import Growing
 
 MAX_REQUEST_BYTES = 20 * 2**20
 MAX_REQUEST_SPANS = 20_000
@@ -89,8 +90,8 @@ class Receiver:
         return await asyncio.wrap_future(_taking.submit(self._take, sender, body, json, zipped))
 
     def _take(self, sender: str, body: bytes, json: bool, zipped: bool) -> Counter[str]:
-        from tripdemo.trace.importing.growing import headline
-        from tripdemo.trace.otlp import wire
+        from tripdemo.importing import wire
+        from tripdemo.importing.growing import headline
 
         allowance = self._allowances.setdefault(sender, _Allowance())
         body = unzipped(body, MAX_REQUEST_BYTES) if zipped else body
@@ -160,7 +161,7 @@ class _Followed:
 
     @cached_property
     def _trace(self) -> "Growing":
-        from tripdemo.trace.importing.growing import Growing
+        from tripdemo.importing.growing import Growing
 
         return Growing(self._prices)
 

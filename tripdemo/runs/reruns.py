@@ -1,35 +1,30 @@
 """A stored run's workflow, made anew for a fork, an edit, an answer or a resumption."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tripdemo.errors import InvalidRequest, ModelRequired
-from tripdemo.flow import Fork
 from tripdemo.flow.replay.edits import models_named
 from tripdemo.models import Engine, Model
 from tripdemo.runs.entry import Entry, Job
 from tripdemo.runs.limits import Visitor
 from tripdemo.runs.run import Progress
-from tripdemo.trace.events import ForkPoint, RoundDecided, RunStarted
-
-if TYPE_CHECKING:
-    from tripdemo.runs.runner import Runner
+from tripdemo.runs.runner import Runner
+from tripdemo.trace.events import ForkPoint, RunStarted
 
 
-async def job_again(runner: Runner, earlier: Progress, visitor: Visitor) -> Job:
+def job_again(runner: Runner, earlier: Progress, visitor: Visitor) -> Job:
     """The very workflow that `earlier` ran."""
     if earlier.entry and earlier.entry.again and earlier.trace.started:
-        return await earlier.entry.again(runner, earlier.trace.started, visitor)
+        return earlier.entry.again(runner, earlier.trace.started, visitor)
     entry, _ = entry_of(earlier)
     if not entry.has_engine:
         # A builder's inputs come back from the events. Read as a request, they would be validated twice.
         assert entry.build
         return Job(entry.build(None, None), {}, None)
-    return await runner.job(entry.name, request_again(runner, earlier, {}), visitor, **as_it_ran(earlier))
+    return runner.job(entry.name, request_again(runner, earlier, {}), visitor, **as_it_ran(earlier))
 
 
 def entry_of(earlier: Progress) -> tuple[Entry, RunStarted]:
@@ -52,14 +47,6 @@ def request_again(runner: Runner, earlier: Progress, options: Mapping[str, Any])
     return runner.read(entry.name, fields)
 
 
-def past_the_limit(earlier: Progress) -> tuple[int, int]:
-    """The round and the span of the loop at which a run that failed there carries on."""
-    for event in reversed(earlier.events):
-        if isinstance(event, RoundDecided) and event.action == "fail":
-            return (event.round or 0) + 1, event.span
-    raise InvalidRequest("This run did not end at its revision limit.")
-
-
 def models_for(
     runner: Runner, earlier: Progress, visitor: Visitor, engine: Engine | None = None
 ) -> dict[str, tuple[Engine, Model]]:
@@ -72,38 +59,20 @@ def models_for(
     return {}
 
 
-def forked(runner: Runner, job: Job, earlier: Progress, visitor: Visitor, **where: Any) -> tuple[Job, Fork]:
-    """`where` is as for `Fork`, but with a `model` by its name."""
-    if name := where.get("model"):
-        job, where["model"] = _with_model(runner, job, earlier, visitor, name)
-    fork = Fork(earlier.events, guest=not visitor.owns(earlier.heading), **where)
-    job, models = with_models(runner, job, earlier, visitor, fork.point)
-    fork._models |= {model.name: model for model in models}
-    return job, fork
-
-
 def with_models(
     runner: Runner, job: Job, earlier: Progress, visitor: Visitor, point: ForkPoint | None
 ) -> tuple[Job, list[Model]]:
     """The models that a fork's edits name, on this visitor's key and never on that of whoever chose them."""
     models = []
     for name in models_named(point):
-        job, model = _with_model(runner, job, earlier, visitor, name)
+        job, model = with_model(runner, job, earlier, visitor, name)
         models.append(model)
     return job, models
 
 
-def _with_model(
-    runner: Runner, job: Job, earlier: Progress, visitor: Visitor, name: str
-) -> tuple[Job, Model]:
+def with_model(runner: Runner, job: Job, earlier: Progress, visitor: Visitor, name: str) -> tuple[Job, Model]:
     if name not in (models := models_for(runner, earlier, visitor, job.engine)):
         choice = f"Choose one of these: {', '.join(models)}." if models else "This run has no models."
         raise InvalidRequest(f"The model {name} is not on offer. {choice}", field="model")
     engine, model = models[name]
     return replace(job, engine=engine), model
-
-
-def fork_title(title: str, how: str, options: Mapping[str, Any] | None = None) -> str:
-    """Tells a fork from its original in a list of runs."""
-    changes = [how, *(f"{name} {value}" for name, value in (options or {}).items())]
-    return f"{title.partition(' (fork ')[0]} (fork {', '.join(changes)})"

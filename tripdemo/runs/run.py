@@ -12,11 +12,13 @@ from tripdemo.store import StoreUnavailable
 from tripdemo.store.runs import RECEIVED, Heading
 from tripdemo.trace import Event, Trace
 from tripdemo.trace.events import Failure, Question, RunEnded
+from tripdemo.trace.showing import jsonable
 
 # Events that come this close together reach a follower as one update.
 _GATHER_SECONDS = 0.02
 
 TITLE_LENGTH = 80
+NOT_SAVED = "This run could not be saved, so its link will not last."
 IMPORTED = "Imported from a file."
 TRIAL = "A run of an experiment."  # wired for its set-up, and so not as the app would wire it
 
@@ -134,3 +136,11 @@ class Run:
         if self.events:
             self.error.details["runId"] = self.id
         raise self.error
+
+    async def body(self, *, spread: bool = True) -> dict[str, Any]:
+        """The REST body, once the run has ended or waits. With `spread`, the output's fields stand in it."""
+        output = jsonable(await self.result())
+        if self.question:
+            return {"runId": self.id, "status": "waiting", "question": self.question.model_dump(mode="json")}
+        body = {"runId": self.id, **(output if spread else {"status": "ok", "output": output})}
+        return body if self.saved else body | {"warnings": [*body.get("warnings", ()), NOT_SAVED]}

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from tripdemo.errors import RateLimited
-from tripdemo.runs.history import stored
+from tripdemo.runs.storing import stored
 from tripdemo.store import Database, StoreUnavailable, holds
 
 _DAY = 86_400

@@ -13,7 +13,8 @@ import sqlalchemy as sa
 
 from tripdemo.errors import NotFound
 from tripdemo.store.database import Database, metadata, upsert
-from tripdemo.trace.events import EVENTS, FORMAT_VERSION, Event, RunEnded
+from tripdemo.trace.events import BATCH, FORMAT_VERSION, Event, RunEnded
+from tripdemo.trace.upgrading import upgraded
 
 # A process touches its live runs every few seconds. One that has been silent this long is taken for dead.
 SILENCE_SECONDS = 20
@@ -81,7 +82,7 @@ class Heading:
 
 def packed(batch: Sequence[Event]) -> dict[int, bytes]:
     """Events as they are stored, by the position of each array's first."""
-    return {at: EVENTS.dump_json(list(batch[at : at + _BATCH])) for at in range(0, len(batch), _BATCH)}
+    return {at: BATCH.dump_json(list(batch[at : at + _BATCH])) for at in range(0, len(batch), _BATCH)}
 
 
 class RunStore:
@@ -151,7 +152,7 @@ class RunStore:
                 raise NotFound("This run was stored by a newer tripdemo. Upgrade this one to open it.")
             batches = sa.select(events.c.body).where(events.c.run == run_id, events.c.first >= first)
             bodies = connection.scalars(batches.order_by(events.c.first)).all()
-        return _heading(row), [event for body in bodies for event in EVENTS.validate_json(body)]
+        return _heading(row), upgraded([event for body in bodies for event in BATCH.validate_json(body)])
 
     def owned_by(self, owner: str, limit: int = 200) -> list[Heading]:
         return self.search([owner], limit=limit)[0]

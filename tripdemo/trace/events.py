@@ -2,8 +2,10 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, model_validator
 from pydantic.alias_generators import to_camel
+
+from tripdemo.trace.upgrading import upgraded
 
 FORMAT_VERSION = 3
 
@@ -36,6 +38,7 @@ class Node(Record):
     tools: tuple[str, ...] = ()  # those of a ToolAgent, whose kind is "agent"
     ways: dict[str, str] = Field(default_factory=dict)  # a route's labels, each with its child's name
     primary: bool = False  # the loop that is meant when none is named
+    condition: str | None = None  # it runs only if this holds
 
     def __hash__(self) -> int:
         return hash((self.id, self.children))
@@ -322,4 +325,7 @@ JournalEntry = Remembered | EffectMarked  # for resuming; no view shows them
 InSpan = SpanStarted | SpanResumed | SpanEnded | TextStreamed | SpanEvent | JournalEntry
 Event = RunStarted | RunResumed | RunEnded | InSpan
 
-EVENTS: TypeAdapter[list[Event]] = TypeAdapter(list[Annotated[Event, Field(discriminator="type")]])
+_Events = list[Annotated[Event, Field(discriminator="type")]]
+
+BATCH: TypeAdapter[list[Event]] = TypeAdapter(_Events)  # for a part of a run, which `upgraded` has yet to see
+EVENTS: TypeAdapter[list[Event]] = TypeAdapter(Annotated[_Events, AfterValidator(upgraded)])

@@ -1,7 +1,7 @@
 """Making a value from its JSON and its shape, which says what that JSON lacks.
 
 A shape is None for plain JSON, or what `exact` recorded. A *loose* shape only names the types in a value,
-and the JSON is validated as those. It serves for JSON that a person edited, and for formats 1 and 2.
+and the JSON is validated as those. It serves for JSON that a person edited, and for format 2.
 """
 
 import dataclasses
@@ -16,6 +16,8 @@ from tripdemo.trace.classes import class_name, class_named
 from tripdemo.trace.exact import exact
 from tripdemo.trace.restoring import COLLECTIONS, restore
 from tripdemo.trace.showing import SCALARS, jsonable
+
+AS_DECLARED = {"declared": True}  # a loose shape that leaves the types to whichever step reads the JSON
 
 
 class Unrestorable(ValueError):

@@ -10,6 +10,7 @@ from tripdemo.trace.events import (
     Failure,
     JournalEntry,
     ModelChosen,
+    Noted,
     Question,
     Record,
     RunEnded,
@@ -47,8 +48,12 @@ class Span:
     @property
     def actor(self) -> str | None:
         """Who did the work in the end, a fallback included."""
-        chosen = [event.actor for event in self.events if isinstance(event, ModelChosen)]
-        return chosen[-1] if chosen else self.started.actor
+        for event in reversed(self.events):
+            if isinstance(event, ModelChosen):
+                return event.actor
+            if isinstance(event, Noted) and event.topic == "actor" and isinstance(event.data, str):
+                return event.data
+        return self.started.actor
 
     @property
     def output(self) -> Any:

@@ -1,4 +1,4 @@
-"""A workflow's topology as it is drawn: what holds what, and what feeds what."""
+"""A workflow's topology as it is drawn: as much as can be read, with a route's ways in a group."""
 
 from collections import Counter
 from typing import Any
@@ -12,14 +12,17 @@ MOST_CHILDREN = 24
 MOST_LEVELS = 8
 
 
-def folded(root: Node) -> Node:
-    """As much of the topology as can be read. What is left out is counted where it would have been."""
+def folded(root: Node, *, times: int = 1) -> Node:
+    """As much of the topology as can be read. What is left out is counted where it would have been.
+
+    `times` multiplies each limit.
+    """
     shown: dict[int, int] = {}  # how many children each opened node shows
-    room, level = MOST_NODES, [root]
-    for _ in range(MOST_LEVELS):
+    room, level = MOST_NODES * times, [root]
+    for _ in range(MOST_LEVELS * times):
         below: list[Node] = []
         for node in level:
-            children = node.children[:MOST_CHILDREN]
+            children = node.children[: MOST_CHILDREN * times]
             if len(children) <= room:
                 shown[id(node)], room = len(children), room - len(children)
                 below += children
@@ -52,32 +55,3 @@ def with_ways(node: Node) -> Node:
         choice = Node(id=f"{node.id}/?", name="one of", kind="ways", ways=labels, children=tuple(ways))
         children = [*(child for child in children if child not in ways), choice]
     return node.model_copy(update={"children": tuple(children)})
-
-
-def data_flow(root: Node) -> list[tuple[str, str, str]]:
-    """(writer, reader, value's name), from each step that may have written a value to each that reads it."""
-    edges: list[tuple[str, str, str]] = []
-
-    def visit(node: Node, writers: dict[str, list[str]]) -> dict[str, list[str]]:
-        for key in node.inputs if node.kind != "loop" else ():
-            edges.extend((writer, node.id, key) for writer in writers.get(key, []) if writer != node.id)
-        written: dict[str, list[str]] = {}
-        if node.kind == "loop" and node.children and (candidate := node.children[-1].output):
-            # From the second round on, the judge reads what the reviser wrote.
-            writers = writers | {candidate: [*writers.get(candidate, []), node.children[-1].id]}
-        for child in node.children:
-            if node.kind == "ways":
-                for key, own in visit(child, writers).items():
-                    written[key] = [*written.get(key, []), *own]
-            else:
-                written |= visit(child, writers if node.concurrent else writers | written)
-        if node.kind == "loop" and node.children and (candidate := node.children[-1].output):
-            written[candidate] = writers[candidate]
-        if node.kind in ("vote", "map"):
-            written = {}
-        if node.output and node.output not in written:
-            written[node.output] = [node.id]
-        return written
-
-    visit(root, {})
-    return edges

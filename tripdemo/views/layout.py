@@ -8,6 +8,7 @@ from itertools import combinations, pairwise
 from typing import Literal
 
 from tripdemo.trace import Node
+from tripdemo.trace.graph import IN_ORDER
 from tripdemo.words import clip, counted, few
 
 PAD = 10  # between a group's edge and what it holds
@@ -19,18 +20,6 @@ LINE = 15  # a line of small text
 ICON = 28  # before a name, for the mark of its state
 NAME_SIZE, NOTE_SIZE = 13, 11
 _TALL = 600
-
-# The kit's ordered patterns, then the kinds in an imported trace, whose steps are listed as they ran.
-_IN_ORDER = {"sequence", "loop", "map", "route"} | {
-    "trace",
-    "workflow",
-    "agent",
-    "chain",
-    "chat",
-    "tool",
-    "retrieval",
-    "span",
-}
 
 
 @dataclass
@@ -107,7 +96,10 @@ def _wrap(text: str | None, letters: int) -> list[str]:
 
 def _measure(node: Node, room: float, *, beside: bool, framed: bool = True, way: str = "") -> Box:
     """`beside` says that arrows reach this box from the side. `way` says when a route takes it."""
-    name, when = clip(node.name, 26), _wrap(way, 24)
+    name, when = (
+        clip(node.name, 26),
+        _wrap(way, 24) + _wrap(node.condition and f"only if {node.condition}", 28),
+    )
     if not node.children:
         who = "asks a person" if node.kind == "ask" else node.actor or node.kind
         notes = when + _wrap(who, 24) + _wrap(node.rule, 22)
@@ -120,7 +112,7 @@ def _measure(node: Node, room: float, *, beside: bool, framed: bool = True, way:
         return box
     about = node.kind if node.kind in ("loop", "route") or not node.rule else f"{node.kind} · {node.rule}"
     box = Box(node, name, when + _wrap("" if node.kind == "ways" else about, 28), framed=framed)
-    if (node.concurrent and node.kind != "map") or node.kind not in _IN_ORDER:
+    if (node.concurrent and node.kind != "map") or node.kind not in IN_ORDER:
         box.flow = "fan" if beside else "list"
     else:
         box.flow = "across"

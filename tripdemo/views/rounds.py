@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from tripdemo.flow.replay.past import path_of
 from tripdemo.flow.scores import score_text
 from tripdemo.trace import Node, Span, Trace
 from tripdemo.trace.events import Abstained, ModelChosen, Revised, RoundDecided, VoteCast, VotesTallied
@@ -118,7 +117,7 @@ class Contest:
     @property
     def path(self) -> str:
         """What a fork or a rating knows this loop by."""
-        return path_of(self.span) or ""
+        return self.span.started.path or ""
 
     def name_of(self, candidate: Any) -> str:
         return candidate_name(candidate, self.candidates)

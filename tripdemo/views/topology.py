@@ -6,13 +6,15 @@ from itertools import pairwise
 from typing import Any
 
 from tripdemo.trace import Node
-from tripdemo.views.graph import data_flow, folded, with_ways
+from tripdemo.trace.graph import graph_of, to_graphml, to_mermaid
+from tripdemo.views.graph import folded, with_ways
 from tripdemo.views.layout import GUTTER, ICON, LINE, NAME_SIZE, NOTE_SIZE, PAD, RAIL, Box, lay_out
 from tripdemo.views.panel import pack, plotly_text
 from tripdemo.views.rounds import nodes_below
 
 WIDE, NARROW = 1000, 330
 _EDGE = 10  # around the drawing
+_TIMES_IN_A_FILE = 4  # a download holds this many times as many steps as the drawing
 _ARROWS = "var(--td-line)"
 
 Point = tuple[float, float]
@@ -20,14 +22,17 @@ Shape = dict[str, Any]
 
 
 def topology_json(root: Node) -> str:
-    return _drawn(folded(root).model_dump_json())
+    return _drawn(folded(root, times=_TIMES_IN_A_FILE).model_dump_json(), folded(root).model_dump_json())
 
 
 @lru_cache(maxsize=32)
-def _drawn(topology: str) -> str:
-    root = with_ways(Node.model_validate_json(topology))
-    edges, names = data_flow(root), {node.id: node.name for node in nodes_below(root)}
-    pairs = dict.fromkeys((writer, reader) for writer, reader, _ in edges)
+def _drawn(in_full: str, topology: str) -> str:
+    for_files, as_wired = graph_of(Node.model_validate_json(in_full)), Node.model_validate_json(topology)
+    graph, root = graph_of(as_wired), with_ways(as_wired)
+    names = {node.id: node.name for node in nodes_below(root)}
+    pairs = {
+        (writer, reader): edge["data"] for writer, reader, edge in graph.edges(data=True) if "data" in edge
+    }
     # One arrow to a group stands for an arrow to each of its branches.
     groups = [node for node in nodes_below(root) if node.concurrent]
     whole = {
@@ -39,14 +44,16 @@ def _drawn(topology: str) -> str:
     }
     flows = list(dict.fromkeys((a, whole.get((a, b), b)) for a, b in pairs))
     legend: dict[str, tuple[dict[str, None], dict[str, None]]] = {}
-    for writer, reader, key in edges:
-        writers, readers = legend.setdefault(key, ({}, {}))
-        writers[names[writer]] = readers[names[reader]] = None
+    for (writer, reader), data in pairs.items():
+        for key in data.split(", "):
+            writers, readers = legend.setdefault(key, ({}, {}))
+            writers[names[writer]] = readers[names[reader]] = None
     return pack(
         {
             "nodes": [dict(node) | {"children": [c.id for c in node.children]} for node in nodes_below(root)],
             "layouts": [_figure(lay_out(root, room), flows) for room in (WIDE, NARROW)],
             "values": [[key, list(writers), list(readers)] for key, (writers, readers) in legend.items()],
+            "files": {"graphml": to_graphml(for_files), "mmd": to_mermaid(for_files)},
         }
     )
 

@@ -8,11 +8,7 @@ from dataclasses import replace
 from tripdemo.errors import InvalidRequest
 from tripdemo.world.atlas.backdrop import outlines
 from tripdemo.world.days.calendar import Call, Day, merged
-from tripdemo.world.days.day_trips import best_base, day_trips
-from tripdemo.world.days.draft import Draft
 from tripdemo.world.days.enough import DriveFitter, Needs, calls_for, needs
-from tripdemo.world.days.free_days import with_evenings, with_free_days, with_outings
-from tripdemo.world.days.measuring import routed
 from tripdemo.world.explain.report import write_route
 from tripdemo.world.explain.why_not import unmet_wishes
 from tripdemo.world.names.destination import resolve
@@ -22,11 +18,15 @@ from tripdemo.world.roads.network import MINUTES
 from tripdemo.world.route import MOST_DAYS, MOST_DRIVE_MINUTES, Destination, Route, RouteBrief
 from tripdemo.world.stops.asked import Wished
 from tripdemo.world.stops.candidates import pick_up_near
-from tripdemo.world.stops.other import other_route
 from tripdemo.world.stops.outline import Point
-from tripdemo.world.stops.survey import Survey, survey
-from tripdemo.world.stops.timing import well_timed
-from tripdemo.world.stops.tour import Tour
+from tripdemo.world.tours.day_trips import best_base, day_trips
+from tripdemo.world.tours.draft import Draft
+from tripdemo.world.tours.free_days import with_evenings, with_free_days, with_outings
+from tripdemo.world.tours.measuring import routed
+from tripdemo.world.tours.other import other_route
+from tripdemo.world.tours.survey import Survey, survey
+from tripdemo.world.tours.timing import well_timed
+from tripdemo.world.tours.tour import Tour
 
 _ROAMING = (1, 0.55, 1.7)  # each further search roams less, or more
 _MOST_TRIES = 3

@@ -121,11 +121,6 @@ class Spot(Record):
     waypoints: tuple[tuple[str, float, float], ...] = ()
     """A drive's places in order, as name, latitude and longitude."""
 
-    def holds(self, lat: float, lon: float) -> bool:
-        from tripdemo.world.names.spots import spot_holds
-
-        return spot_holds(self, lat, lon)
-
 
 _WEEK = ("Mon", "Tues", "Wednes", "Thurs", "Fri", "Satur", "Sun")
 _WEEKDAY = re.compile(rf"(?<!Bloody )\b({'|'.join(_WEEK)})days?\b(?! (?:Harbor|Falls|Mosque|Island|River))")

@@ -6,8 +6,8 @@ import pytest
 from tests.support.chat_server import ChatServer, calling, error, in_turn, results_of
 from tests.support.decisions import Scripted, lookup, refund
 from tripdemo.errors import NotFound
-from tripdemo.gate import GateSettings
 from tripdemo.models import Engines
+from tripdemo.settings import DeskSettings
 from tripdemo.store import Database
 from tripdemo.workflows.desk.clerk import Clerk
 from tripdemo.workflows.desk.desk import Desk
@@ -31,7 +31,7 @@ def replica(database):
 
 
 async def execute(desk, call, model=None):
-    workflow = DeskWorkflows(desk, model or Scripted(), GateSettings()).execution()
+    workflow = DeskWorkflows(desk, model or Scripted(), DeskSettings()).execution()
     return (await workflow.run({"request": call})).output
 
 
@@ -40,7 +40,7 @@ def kinds(results):
 
 
 async def test_an_assessment_neither_runs_nor_queues(desk):
-    workflow = DeskWorkflows(desk, Scripted(), GateSettings()).review()
+    workflow = DeskWorkflows(desk, Scripted(), DeskSettings()).review()
     outcomes = [(await workflow.run({"request": call})).output.outcome for call in (refund(), LARGE)]
     assert (outcomes, desk.refunds(), desk.queue()) == (["ALLOW", "REVIEW_REQUIRED"], {}, [])
 
@@ -128,7 +128,7 @@ def pay(order, cents):
 
 def chat(desk, server, model=None):
     clerk = Engines(server.settings()).get("openai").base
-    return DeskWorkflows(desk, model or Scripted(), GateSettings()).chat(Clerk(clerk.name, clerk))
+    return DeskWorkflows(desk, model or Scripted(), DeskSettings()).chat(Clerk(clerk.name, clerk))
 
 
 def said(words):
@@ -185,7 +185,7 @@ async def test_a_chat_waits_for_review_and_the_first_decision_counts(
     assert (waiting.status, desk.refunds()) == ("waiting", {})
     if in_the_queue:
         getattr(replica, in_the_queue)(held.id)
-    later = DeskWorkflows(replica, None, GateSettings()).chat(Clerk("gpt-4o-mini", None))
+    later = DeskWorkflows(replica, None, DeskSettings()).chat(Clerk("gpt-4o-mini", None))
     reply = (await later.resume(waiting.events, answer=answer)).output
     assert ("Refunded €499.00" if status == "approved" else "rejected") in reply
     assert (desk.queue()[0].status, desk.refunds()) == (

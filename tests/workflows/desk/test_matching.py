@@ -4,11 +4,12 @@ from hypothesis import strategies as st
 
 from tests.support.chat_server import ChatServer, Reply, prompt_of
 from tests.support.decisions import lookup, refund
-from tripdemo.gate import GateSettings, desk_gate
 from tripdemo.models import Engines
 from tripdemo.models.decision_chat import ChatDecisions
+from tripdemo.settings import DeskSettings
 from tripdemo.workflows.desk.matching import match_lookup, match_refund, read_by_code
 from tripdemo.workflows.desk.mentions import find_mentions
+from tripdemo.workflows.desk.policies import desk_gate
 
 
 def verdicts(words, cents, paid=49_900):
@@ -112,7 +113,7 @@ async def assess(server, call, restated, sure=0.99):
     first = restated.partition(":")[0]
     server.handler = lambda body: Reply(restated, probabilities={first: sure, "Other": 1 - sure})
     model = ChatDecisions(Engines(server.settings()).get().enhanced)
-    return await desk_gate(model, GateSettings()).assess(call)
+    return await desk_gate(model, DeskSettings()).assess(call)
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import pytest
 from fastapi import FastAPI
 
 from tests.support.plans import Page, events_of
+from tripdemo import workflows
 from tripdemo.runs import Runner
 from tripdemo.runs.limits import Visitor
 from tripdemo.settings import Settings
@@ -37,7 +38,7 @@ def test_a_run_without_a_plan_has_nothing_to_download(app, suffix):
 
 
 async def test_an_imported_run_has_nothing_to_download(tmp_path):
-    runner = Runner(Settings(home=tmp_path))
+    runner = Runner(Settings(home=tmp_path), workflows.for_the_page())
     [run_id] = await runner.history.add([events_of()], "A file", Visitor(), runner.limits)
     served = FastAPI(routes=trip_downloads.routes(runner).routes)
     transport = httpx2.ASGITransport(Identity(served, runner.settings, "token"))

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from tripdemo.runs import Runner, Visitor
+from tripdemo import workflows
+from tripdemo.runs import Runner, Visitor, forking
 from tripdemo.settings import Settings
 from tripdemo.trace import Trace
 from tripdemo.workflows.trip.wishes.wording import in_words
@@ -19,9 +20,11 @@ STORED, TRIP = Path(__file__).parents[2] / "store/stored/format-1.sql", "1f95738
 async def test_it_forks_on_the_route_that_it_had(tmp_path, car):
     with closing(sqlite3.connect(tmp_path / "tripdemo.db")) as database:
         database.executescript(STORED.read_text(encoding="utf-8"))
-    runner = Runner(Settings(home=tmp_path, retention_days=0))
+    runner = Runner(Settings(home=tmp_path, retention_days=0), workflows.entries())
     stored = (await runner.load(TRIP)).events[-1].output
-    fork = await runner.fork(TRIP, Visitor("ann", "192.0.2.1"), 1, candidate=car, options={"threshold": 1})
+    fork = await forking.fork(
+        runner, TRIP, Visitor("ann", "192.0.2.1"), 1, candidate=car, options={"threshold": 1}
+    )
     plan = await fork.result()
     await runner.close()
     assert [day.drive_km for day in plan.itinerary] == [day["driveKm"] for day in stored["itinerary"]]

@@ -7,11 +7,15 @@ from tests.support.chat_server import ChatServer, error
 from tests.support.trips import plan, request
 from tripdemo.cli import app
 from tripdemo.errors import InvalidRequest, ModelFailed
-from tripdemo.models import Engine
+from tripdemo.trip import TripRequest
+from tripdemo.workflows.trip.measuring.command import SETUPS, TRIPS
 from tripdemo.workflows.trip.measuring.scoring import faults_of
-from tripdemo.workflows.trip.measuring.setups import SETUPS, TRIPS, key_of, plan_for
 
 CRAMMED = request(days=8, preferences="two kids and a pushchair")
+
+
+def key_of(trip):
+    return trip.model_dump_json(exclude_defaults=True)
 
 
 @pytest.fixture
@@ -96,6 +100,6 @@ async def test_each_kind_of_unsound_plan_is_found():
 
 
 def test_our_set_has_twenty_varied_trips():
-    trips = [case.inputs["request"] for case in plan_for(Engine("rules"), TRIPS, (), None).cases]
+    trips = list(map(TripRequest.model_validate_json, TRIPS.read_text(encoding="utf-8").splitlines()))
     assert len({trip.destination for trip in trips}) == 20
     assert len({trip.trip_type for trip in trips}) == 5 and len({trip.tier for trip in trips}) == 4

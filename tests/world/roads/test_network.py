@@ -11,7 +11,7 @@ from tripdemo.world.atlas.gazetteer import gazetteer
 from tripdemo.world.atlas.guide import town_place
 from tripdemo.world.atlas.land import Box, straight_km
 from tripdemo.world.atlas.listed_roads import listed_roads
-from tripdemo.world.roads.mapped import roads
+from tripdemo.world.atlas.mapped import roads
 from tripdemo.world.roads.network import Network
 
 US_LEGS = Path(__file__).parents[4] / "shared/reference/driving_legs_us.csv"

@@ -6,7 +6,7 @@ from typing import Any
 
 from tripdemo.errors import InvalidRequest, WiringError
 from tripdemo.flow.replay.edits import is_lasting
-from tripdemo.flow.replay.past import Past, is_spoilt, lineage, path_of
+from tripdemo.flow.replay.past import Past, is_spoilt, lineage
 from tripdemo.flow.templates import fields_of
 from tripdemo.trace.events import Event, ForkPoint, Node, RoundDecided
 from tripdemo.trace.exact import exact
@@ -115,7 +115,7 @@ class Fork:
                 for span in trace.walk()
                 if span.started.node
                 and not is_spoilt(span)
-                and which in (span.name, span.started.node, path_of(span))
+                and which in (span.name, span.started.node, span.started.path)
                 and round in (None, span.started.round)
             ]
         if not found:
@@ -133,7 +133,7 @@ class Fork:
 
     def _here(self, **changes: Any) -> ForkPoint:
         target = self._target
-        point = ForkPoint(path=path_of(target) or "", node=target.started.node or "", **changes)
+        point = ForkPoint(path=target.started.path or "", node=target.started.node or "", **changes)
         twins = _runs_at(self._past.trace, point.path)
         if len(twins) < 2 or target not in twins:
             return point
@@ -232,7 +232,7 @@ def _nodes(node: Node) -> Iterator[Node]:
 
 
 def _runs_at(trace: Trace, path: str) -> list[Span]:
-    return [span for span in trace.spans.values() if path_of(span) == path and not is_spoilt(span)]
+    return [span for span in trace.spans.values() if span.started.path == path and not is_spoilt(span)]
 
 
 def _fits(span: Span, point: ForkPoint) -> bool:

@@ -34,8 +34,7 @@ class RecordedInputs:
             reader = partial(read, key, self._readers[key])
             introduce(self._parameters[key].annotation if key in started.shapes else None)
         with suppress(Unrestorable):
-            is_old = bool(reader) and started.format_version == 1
-            return restored(started.inputs[key], started.shapes.get(key), reader, format_1=is_old)
+            return restored(started.inputs[key], started.shapes.get(key), reader)
         raise not_stored(key)
 
     def scope(self, given: Mapping[str, Any], values: Values) -> dict[str, Any]:
@@ -54,7 +53,7 @@ class RecordedInputs:
                     raise
                 scope[key] = self._as_shown(key)
                 values.missing.add(key)
-            values.add(key, scope[key], ... if started.format_version == 1 else shape, is_input=True)
+            values.add(key, scope[key], shape, is_input=True)
         return scope
 
     def _as_shown(self, key: str) -> Any:

@@ -16,7 +16,7 @@ from tripdemo.flow.replay.edits import is_lasting, merged
 from tripdemo.flow.replay.fork import Fork
 from tripdemo.flow.replay.ledger import Ledger
 from tripdemo.flow.replay.matching import Shelf, hash_of, is_same, is_same_object, with_part
-from tripdemo.flow.replay.past import Past, path_of
+from tripdemo.flow.replay.past import Past
 from tripdemo.flow.replay.values import Abridged, Values
 from tripdemo.trace.events import ForkPoint, RunStarted
 from tripdemo.trace.recorder import current
@@ -57,7 +57,7 @@ class Journal:
         self._twins = itertools.count()
         self._forked: dict[str | None, Shelf] = defaultdict(Shelf)
         for span in self.fork._reusable() if self.fork else ():
-            self._forked[path_of(span)].put(span)
+            self._forked[span.started.path].put(span)
 
     def hash(self, inputs: dict[str, Any]) -> str:
         return hash_of(inputs, self.ignoring)
@@ -91,9 +91,9 @@ class Journal:
         recorded = span.started.inputs
         for path in self._ignored:
             recorded = with_part(recorded, path, run.inputs)
-        # A step may have come to read more since format 1, whose runs would otherwise never be reused.
-        old = span.started.input_hash is None
-        if not (recorded.keys() <= values.keys() if old else recorded.keys() == values.keys()):
+        # A span without a hash does not vouch for all that its step reads, so it may lack some of it.
+        may_lack_some = span.started.input_hash is None and recorded.keys() < values.keys()
+        if recorded.keys() != values.keys() and not may_lack_some:
             return False
         now = {key: tuple(value) if type(value) is Abridged else value for key, value in values.items()}
         return all(

@@ -55,7 +55,7 @@ class Past:
         for event in events:
             if event.type == "span_started":
                 self.last_span = max(self.last_span, event.span)
-                if path := path_of(span := spans[event.span]):
+                if path := (span := spans[event.span]).started.path:
                     self.places[owner_of(span.parent), path].append(span)
             elif event.type == "span_ended":
                 if event.error and _ran_out_of_attempts(event.shape):
@@ -95,7 +95,7 @@ class Past:
         if mark.effect:
             return mark.effect
         step = next(each for each in reversed(lineage(span)) if each.started.node)
-        where, arguments = path_of(step) or "", span.started.inputs
+        where, arguments = step.started.path or "", span.started.inputs
         return Effect(
             id=id_in(self.trace.started, span.id),
             tool=span.name,
@@ -143,20 +143,9 @@ def lineage(span: Span) -> list[Span]:
     return line[::-1]
 
 
-def path_of(span: Span) -> str | None:
-    """None for a call that is not in the journal. Format 1 has no paths, but they follow from the rounds."""
-    if span.started.path is not None or span.started.node is None:
-        return span.started.path
-    path = ""
-    for step in lineage(span):
-        in_loop = step.parent and step.parent.started.kind == "loop"
-        path += f"{f'#{step.started.round}' if in_loop else ''}/{step.name}"
-    return path[1:]
-
-
 def owner_of(span: Span | None) -> int | None:
     """The nearest span in the journal, from this one upwards."""
-    while span and span.started.path is None and span.started.node is None:
+    while span and span.started.path is None:
         span = span.parent
     return span.id if span else None
 

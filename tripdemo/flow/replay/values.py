@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from tripdemo.errors import InvalidRequest
 from tripdemo.flow.replay.matching import holds
 from tripdemo.trace.exact import Exact, digest, exact
-from tripdemo.trace.shapes import Unrestorable, is_loose, is_lost, loose_shape, rebuilt
+from tripdemo.trace.shapes import AS_DECLARED, Unrestorable, is_loose, is_lost, loose_shape, rebuilt
 from tripdemo.trace.showing import SCALARS, is_closed, jsonable
 
 Restore = Callable[[Any], Any]  # validates JSON as the type that a step declares
@@ -27,17 +27,19 @@ class Abridged(tuple[Any, ...]):
         return [f"{len(self) - self.latest} earlier ({self.older})", *jsonable(self[-self.latest :])]
 
 
-def restored(data: Any, shape: Any, restore: Restore | None = None, *, format_1: bool = False) -> Any:
-    """A recorded value. One of an earlier format is validated again, which must change nothing."""
-    if not (format_1 or is_loose(shape)):
+def restored(data: Any, shape: Any, restore: Restore | None = None) -> Any:
+    """A recorded value. One with a loose shape is validated again, which must change nothing."""
+    if not is_loose(shape):
         return rebuilt(data, shape)
+    if shape == AS_DECLARED:
+        try:
+            return restore(jsonable(data)) if restore else data
+        except Exception:
+            raise Unrestorable("It is now of another type.") from None
     if restore:  # the step's annotation comes first, since it names the class that is in use now
         with suppress(Exception):
-            value = restore(jsonable(data))
-            if format_1 or loose_shape(value) == shape:
-                return value if format_1 else _as_recorded(value, data)
-    if format_1:
-        raise Unrestorable("It is now of another type.")
+            if loose_shape(value := restore(jsonable(data))) == shape:
+                return _as_recorded(value, data)
     return _as_recorded(rebuilt(data, shape), data)
 
 

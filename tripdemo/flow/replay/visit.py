@@ -155,10 +155,8 @@ class Visit(OpenSpan):
     def _result_of(self, span: Span) -> Any:
         data, shape = result_of(span)
         if self._own and shape is not None:
-            introduce(self._own._result_type())
-        return restored(
-            data, shape, self._own.restore if self._own else None, format_1=span.started.path is None
-        )
+            introduce(self._own.result_type())
+        return restored(data, shape, self._own.restore if self._own else None)
 
     async def result(self, work: Callable[[], Awaitable[T]]) -> T:
         """The recorded result, or the one that a fork puts in its place, or else that of `work`."""
@@ -168,7 +166,8 @@ class Visit(OpenSpan):
             value = replacement(self.edit, self._own.restore, like=self._replaced())
         elif value is _NOTHING or self.settled is None:
             if self.settled and self.settled.status == "cancelled" and self.settled.ended:
-                # It lost a race or ran out of time. Given as long again, it will be cancelled again.
+                # Last time, this step was cancelled because another finished first or its time ran out.
+                # Waiting as long as it ran then lets the same thing happen, without paying for its work.
                 await asyncio.sleep((self.settled.ended.at - self.settled.started.at) / 1000 + 1)
             self.journal.values.require(self._values if self._own else ())
             value = await work()
@@ -179,7 +178,7 @@ class Visit(OpenSpan):
             self._reuse(self.settled)
             if self.settled.status != "ok" and isinstance(value, Exception):
                 raise value
-            shape = result_of(self.settled)[1] if self.settled.started.path else ...
+            shape = result_of(self.settled)[1]
         if self._own and self.recorder:
             for key in self.changes or ():
                 self.journal.values.add(key, self._values[key])

@@ -6,6 +6,7 @@ JSON into a `tripdemo.*` attribute, which lists the fields that were moved. So n
 
 import json
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from tripdemo.trace.events import Event, RunEnded, RunStarted, SpanEnded, SpanStarted, TextStreamed, VoteCast
@@ -47,7 +48,7 @@ def of_start(event: SpanStarted) -> Attributes:
     rest, attributes = _fields(event), Attributes()
     messages = event.inputs.get("messages")
     if event.kind == "chat" and isinstance(messages, list) and all(isinstance(m, dict) for m in messages):
-        attributes[_PROMPT] = to_json([_message(m.get("role", "user"), m.get("content")) for m in messages])
+        attributes[_PROMPT] = to_json([_message(each) for each in messages])
         if all(m.keys() == {"role", "content"} and isinstance(m["content"], str) for m in messages):
             del rest["inputs"]["messages"]
             rest["moved"] = {"messages": _PROMPT}
@@ -59,8 +60,10 @@ def of_start(event: SpanStarted) -> Attributes:
 def of_end(event: SpanEnded, kind: str) -> Attributes:
     rest, attributes = _fields(event), Attributes()
     if kind == "chat" and event.output is not None:
-        reason = "stop" if event.status == "ok" else "error"
-        attributes[_REPLY] = to_json([_message("assistant", event.output) | {"finish_reason": reason}])
+        message = _message(_as_reply(event.output))
+        calls = any(part["type"] == "tool_call" for part in message["parts"])
+        reason = "error" if event.status != "ok" else "tool_call" if calls else "stop"
+        attributes[_REPLY] = to_json([message | {"finish_reason": reason}])
         if isinstance(event.output, str):
             del rest["output"]
             rest["moved"] = {"output": _REPLY}
@@ -86,8 +89,38 @@ def of_stream(pieces: list[TextStreamed]) -> str:
     return to_json([[getattr(piece, field) for field in _PIECE] for piece in pieces])
 
 
-def _message(role: Any, content: Any) -> dict[str, Any]:
-    return {"role": role, "parts": [{"type": "text", "content": as_text(content)}]}
+def _as_reply(output: Any) -> dict[str, Any]:
+    """A chat span's output as a message. It is text, a message, a `Turn` or a typed reply."""
+    keys = output.keys() if isinstance(output, dict) else set()
+    if "content" in keys and keys <= {"content", "reasoning", "tool_calls"}:
+        return {"role": "assistant", **output}
+    if {"text", "calls"} <= keys <= {"text", "calls", "opaque"}:
+        return {"role": "assistant", "content": output["text"], "tool_calls": output["calls"]}
+    return {"role": "assistant", "content": as_text(output)}
+
+
+def _message(given: dict[str, Any]) -> dict[str, Any]:
+    """A message of the chat API, as the parts that the GenAI conventions define."""
+    role, content, calls = given.get("role", "user"), given.get("content"), given.get("tool_calls")
+    if role == "tool" and "tool_call_id" in given:
+        response = {"type": "tool_call_response", "id": given["tool_call_id"], "response": content}
+        return {"role": role, "parts": [response]}
+    parts = []
+    if reasoning := given.get("reasoning") or given.get("reasoning_content"):
+        parts.append({"type": "reasoning", "content": as_text(reasoning)})
+    if content or not (calls or reasoning):
+        parts.append({"type": "text", "content": as_text(content)})
+    if isinstance(calls, list):
+        parts += (_tool_call(call) for call in calls if isinstance(call, dict))
+    return {"role": role, "parts": parts}
+
+
+def _tool_call(call: dict[str, Any]) -> dict[str, Any]:
+    function = call["function"] if isinstance(call.get("function"), dict) else call
+    arguments = function.get("arguments", "")
+    with suppress(ValueError, TypeError, RecursionError):
+        arguments = json.loads(arguments)
+    return {"type": "tool_call", "id": call.get("id"), "name": function.get("name"), "arguments": arguments}
 
 
 def _move(rest: dict[str, Any], field: str, key: str) -> Attributes:

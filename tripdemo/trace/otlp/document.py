@@ -22,7 +22,7 @@ def otlp_text(events: Iterable[Event]) -> Iterator[str]:
     before, _, after = json.dumps(_envelope([])).rpartition("[]")
     yield f"{before}["
     for place, span in enumerate(_spans(events)):
-        yield ", " * (place > 0) + json.dumps(span)
+        yield f"{', ' if place else ''}{json.dumps(span)}"
     yield f"]{after}"
 
 

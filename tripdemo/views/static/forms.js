@@ -2,7 +2,8 @@
 
 let fieldsMade = 0;
 
-function formField({ name, label, kind, choices, value, hint, required, when }) {
+function formField({ name, label: own, section, kind, choices, value, hint, required, when }) {
+  const label = section ? `${section} · ${own}` : own;
   const id = `td-field-${++fieldsMade}`;
   const about = hint && h("small", { id: `${id}-hint` }, hint);
   const shared = { name: `:${name}`, "aria-describedby": hint ? `${id}-hint` : null };
@@ -17,7 +18,7 @@ function formField({ name, label, kind, choices, value, hint, required, when }) 
   const input =
     kind === "select"
       ? h("select", own, !choices.some(([, each]) => each === value) && h("option", { value: "" }), options)
-      : kind === "text" || kind === "json"
+      : ["text", "lines", "json", "any"].includes(kind)
         ? h("textarea", { ...own, rows: Math.min(10, value.split("\n").length + 1 + value.length / 120) | 0, spellcheck: String(kind === "text") })
         : h("input", { ...own, type: "text", autocomplete: "off", inputmode: kind === "number" ? "decimal" : null, list: options.length ? `${id}-list` : null });
   input.value = value;

@@ -88,15 +88,16 @@ class Inspector {
     const messages = call.inputs?.messages == null ? [] : [run.value(call.inputs.messages)].flat();
     const reply = call.output == null ? shown.streams[call.id] : run.value(call.output);
     const said = (role, content) => h(".td-message", {}, h("small", {}, role), block(content));
-    const turns = messages.map((message) =>
-      typeof message?.role === "string" && Object.keys(message).length === 2 && "content" in message
-        ? said(message.role, message.content)
-        : said(String(message?.role ?? "prompt"), message),
-    );
+    const turn = (message, role) => {
+      const { role: _, content, reasoning, ...rest } = message?.content === undefined ? { content: message } : message;
+      const answer = Object.keys(rest).length ? { content, ...rest } : content;
+      return [reasoning && said("reasoning", reasoning), said(role, answer)];
+    };
+    const turns = messages.flatMap((message) => turn(message, String(message?.role ?? "prompt")));
     if (!turns.length && reply == null && !(isInner && call.error)) return null;
     const link = isInner && h("button.td-link", { "data-span": call.id }, call.name);
     const error = isInner && call.error && h("pre.td-error", {}, call.error);
-    return section([prefix, "Prompt and reply ", link], turns, reply != null && said("reply", reply), error);
+    return section([prefix, "Prompt and reply ", link], turns, reply != null && turn(reply, "reply"), error);
   }
 
   tool(tool) {
@@ -144,7 +145,7 @@ function runButton(span, place, chosen) {
 
 function describeNode(node) {
   const { kind, actor, inputs, output, guardrails, rule, tools } = node;
-  const lists = { Reads: inputs.join(", "), Writes: output, Tools: tools.join(", "), Guardrails: guardrails.join(", ") };
+  const lists = { "Only if": node.condition, Reads: inputs.join(", "), Writes: output, Tools: tools.join(", "), Guardrails: guardrails.join(", ") };
   return facts({ Kind: kind, "Done by": actor, ...lists, Rule: rule });
 }
 

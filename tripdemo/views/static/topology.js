@@ -11,8 +11,20 @@ class TopologyTab {
     this.flows.addEventListener("change", () => viewer.redraw());
     this.values = h("dl.td-flows");
     const key = ["pending", "running", "ok", "failed"].map((s) => h("span", {}, stateMark(s), STATES[s].word));
-    const tools = h(".td-tools", {}, h(".td-key", {}, key), h("label", {}, this.flows, "Data flow"));
+    const files = h(".td-key", {}, this.download("GraphML", "graphml"), this.download("Mermaid", "mmd"));
+    const tools = h(".td-tools", {}, h(".td-key", {}, key), h("label", {}, this.flows, "Data flow"), files);
     this.element = h(".td-topology", {}, tools, h(".td-scroll", {}, this.frame), this.values);
+  }
+
+  download(format, ending) {
+    const button = h("button.td-link", { title: `Download this graph as ${format}` }, format);
+    button.addEventListener("click", () => {
+      const { files, nodes } = this.viewer.run.topology;
+      const href = URL.createObjectURL(new Blob([files[ending]], { type: "application/octet-stream" }));
+      h("a", { href, download: `${nodes[0].name}.${ending}` }).click();
+      setTimeout(() => URL.revokeObjectURL(href), 60000);
+    });
+    return button;
   }
 
   draw(time) {

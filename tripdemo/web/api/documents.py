@@ -12,7 +12,8 @@ from fastapi.responses import StreamingResponse
 from tripdemo.errors import NotFound, RateLimited
 from tripdemo.runs import Progress, Runner, Visitor
 from tripdemo.runs.freeing import free_promptly
-from tripdemo.runs.history import LARGE_BYTES, stored
+from tripdemo.runs.history import LARGE_BYTES
+from tripdemo.runs.storing import stored
 from tripdemo.store import StoreUnavailable
 from tripdemo.store.runs import RECEIVED, Heading
 from tripdemo.turns import ASKER, in_turn

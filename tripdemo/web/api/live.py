@@ -17,7 +17,7 @@ from tripdemo import views
 from tripdemo.errors import TripdemoError
 from tripdemo.evals.ratings import ratings_of
 from tripdemo.runs import Progress, Runner, Visitor
-from tripdemo.runs.history import stored
+from tripdemo.runs.storing import stored
 from tripdemo.turns import ASKER, in_turn
 from tripdemo.views.frames import frames
 from tripdemo.views.panel import pack

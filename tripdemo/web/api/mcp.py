@@ -1,4 +1,4 @@
-"""The workflows as MCP tools. A workflow's package offers its own in `mcp.tools(runner)`."""
+"""The workflows as MCP tools."""
 
 import json
 from collections.abc import Awaitable, Callable
@@ -9,9 +9,8 @@ import gradio as gr
 from gradio.events import api
 
 from tripdemo.errors import TripdemoError
-from tripdemo.runs import Runner
+from tripdemo.runs import Runner, resuming
 from tripdemo.runs.entry import Entry
-from tripdemo.runs.runner import body_of
 from tripdemo.web.server.visitors import visitor_of
 
 Tool = Callable[..., Awaitable[dict[str, Any]]]  # gives the body of the same REST call
@@ -25,8 +24,8 @@ class _Refusal(gr.Error):
 def add_tools(runner: Runner) -> None:
     """Call it inside the page's Blocks."""
     for entry in runner.entries.values():
-        own = entry.part("mcp")
-        for tool in own.tools(runner) if own else [] if entry.package else _of_any_workflow(runner, entry):
+        tools = entry.mcp_tools(runner) if entry.mcp_tools else []
+        for tool in tools if entry.folder else _of_any_workflow(runner, entry):
             # Through its queue Gradio would call itself over loopback, and every caller would be one visitor.
             api(_in_json(tool), api_name=tool.__name__, queue=False)
 
@@ -48,12 +47,12 @@ def _in_json(tool: Tool) -> Callable[..., Awaitable[str]]:
 def _of_any_workflow(runner: Runner, entry: Entry) -> list[Tool]:
     async def run_workflow(inputs: dict[str, Any], request: gr.Request) -> dict[str, Any]:
         run = await runner.start(entry.name, runner.read(entry.name, inputs), visitor_of(request))
-        return await body_of(run, spread=False)
+        return await run.body(spread=False)
 
     async def answer_run(run_id: str, answer: Any, request: gr.Request, question: str = "") -> dict[str, Any]:
         """Answer a run whose status is "waiting". `question` is the `id` of its question."""
-        run = await runner.answer(run_id, visitor_of(request), answer, question or None)
-        return await body_of(run, spread=False)
+        run = await resuming.answer(runner, run_id, visitor_of(request), answer, question or None)
+        return await run.body(spread=False)
 
     schema = json.dumps(entry.request.model_json_schema() if entry.request else {})
     run_workflow.__doc__ = f"Run {entry.name}. {entry.about} The inputs have this JSON schema: {schema}"

@@ -13,7 +13,6 @@ from starlette.exceptions import HTTPException
 
 from tripdemo.errors import InvalidRequest, TripdemoError, invalid
 from tripdemo.runs import Run
-from tripdemo.runs.runner import body_of
 from tripdemo.trace import Record
 from tripdemo.trace.events import Question
 
@@ -86,7 +85,7 @@ def new_router() -> APIRouter:
 
 async def reply(run: Run, *, spread: bool = True, **more: Any) -> Response:
     """The run's result once it has one, with `more` fields; or, with status 202, its question."""
-    body = await body_of(run, spread=spread)
+    body = await run.body(spread=spread)
     return JSONResponse(body, 202) if run.question else JSONResponse(body | more)
 
 

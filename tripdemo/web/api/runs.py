@@ -60,7 +60,7 @@ def _events(progress: Progress) -> Iterator[str]:
     reply = RunReply(run_id=progress.heading.id, status=ended.status if ended else "running", events=[])
     yield reply.model_dump_json().removesuffix("]}")
     for at in range(0, len(events), _BATCH):
-        yield "," * (at > 0) + EVENTS.dump_json(events[at : at + _BATCH]).decode()[1:-1]
+        yield ("," if at else "") + EVENTS.dump_json(events[at : at + _BATCH]).decode()[1:-1]
     yield "]}"
 
 

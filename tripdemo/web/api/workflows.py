@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Body, Request, Response
 from pydantic import ConfigDict, Field, JsonValue
 
-from tripdemo.runs import Run, Runner
+from tripdemo.runs import Run, Runner, resuming
 from tripdemo.trace import Record
 from tripdemo.web.api.rest import RUN_ERRORS, errors, new_router, reply
 from tripdemo.web.server.visitors import visitor_of
@@ -30,7 +30,7 @@ def routes(runner: Runner) -> APIRouter:
     router = new_router()
 
     async def in_its_own_form(run: Run) -> Response:
-        own_route = runner.entries[run.heading.workflow].package is not None
+        own_route = runner.entries[run.heading.workflow].folder is not None
         return await reply(run, spread=own_route, status="ok")
 
     @router.post("/workflows/{name:path}", response_model=WorkflowReply, responses=RUN_ERRORS | errors(404))
@@ -48,12 +48,12 @@ def routes(runner: Runner) -> APIRouter:
     async def answer(run_id: str, body: Answer, request: Request) -> Response:
         """Answer the question of a run that waits. The reply is that of the workflow's own route."""
         return await in_its_own_form(
-            await runner.answer(run_id, visitor_of(request), body.answer, body.question)
+            await resuming.answer(runner, run_id, visitor_of(request), body.answer, body.question)
         )
 
     @router.post("/runs/{run_id}/resume", response_model=dict[str, Any], responses=_GOING_ON)
     async def resume(run_id: str, request: Request) -> Response:
         """Carry on with a run that was interrupted, was stopped or failed. No finished step runs again."""
-        return await in_its_own_form(await runner.resume(run_id, visitor_of(request)))
+        return await in_its_own_form(await resuming.resume(runner, run_id, visitor_of(request)))
 
     return router

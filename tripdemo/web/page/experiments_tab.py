@@ -16,7 +16,7 @@ from tripdemo.evals.spending import Limits
 from tripdemo.models.engines import asking_first
 from tripdemo.runs import Runner
 from tripdemo.runs.access import BE_THE_HOST
-from tripdemo.runs.history import stored
+from tripdemo.runs.storing import stored
 from tripdemo.store import ratings as kept_ratings
 from tripdemo.views.templating import renderer
 from tripdemo.web.server.visitors import visitor_of

@@ -10,8 +10,8 @@ from typing import Any
 import gradio as gr
 
 from tripdemo.errors import TripdemoError
-from tripdemo.runs import Runner
-from tripdemo.runs.history import stored
+from tripdemo.runs import Runner, uploads
+from tripdemo.runs.storing import stored
 from tripdemo.store.runs import Heading
 from tripdemo.web.server.visitors import visitor_of
 from tripdemo.web.viewer import component
@@ -98,7 +98,7 @@ class HistoryTab:
         for file in map(Path, paths):
             try:
                 data = await asyncio.to_thread(_take, file)
-                run_ids += await self._runner.import_traces(data, file.name, visitor_of(request))
+                run_ids += await uploads.import_traces(self._runner, data, file.name, visitor_of(request))
             except TripdemoError as error:
                 named = TripdemoError(f"{file.name}: {error.message}") if len(paths) > 1 else error
                 notices.append(problem(named))

@@ -33,8 +33,7 @@ def build_page(runner: Runner, *, mcp: bool = False) -> gr.Blocks:
         with gr.Tabs(elem_classes="sections") as tabs:
             for name, entry in runner.entries.items():
                 with gr.Tab(entry.label, id=name) as sections[name]:
-                    own = entry.part("tab")
-                    workflows[name] = (own.Tab if own else FormTab)(runner, entry)
+                    workflows[name] = (entry.tab or FormTab)(runner, entry)
             with gr.Tab("Runs", id="runs") as runs_tab:
                 history = HistoryTab(runner, runs_tab)
             with gr.Tab("Experiments", id="experiments") as experiments_tab:

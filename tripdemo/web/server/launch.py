@@ -49,7 +49,7 @@ class Server(NamedTuple):
     host_token: str
 
 
-def launch(entries: list[Entry] | None = None, **options: Any) -> Server:
+def launch(entries: list[Entry], **options: Any) -> Server:
     """Serve the page from another thread, whose event loop is returned. `options` are Gradio's."""
     runner = Runner(load_settings(), entries)
     on_space = runner.settings.space_host is not None
@@ -113,11 +113,15 @@ def _names(settings: Settings, options: dict[str, Any]) -> list[str]:
 
 
 def _routes(runner: Runner) -> list[BaseRoute]:
-    parts = [entry.part("routes") for entry in runner.entries.values()]
     api = [
         *runs.routes(runner).routes,
         *workflows.routes(runner).routes,
-        *(route for part in parts if part for route in part.routes(runner).routes),
+        *(
+            route
+            for entry in runner.entries.values()
+            if entry.routes
+            for route in entry.routes(runner).routes
+        ),
     ]
 
     @cache

@@ -7,9 +7,9 @@ from pydantic import BaseModel, ValidationError
 
 from tripdemo.errors import Conflict, InvalidRequest
 from tripdemo.evals.ratings import rate
-from tripdemo.runs import Run, Runner, Visitor
-from tripdemo.runs.history import stored
-from tripdemo.views.forms import read_answer, read_field
+from tripdemo.runs import Run, Runner, Visitor, forking, resuming
+from tripdemo.runs.storing import stored
+from tripdemo.views.forms import fields_of, read_form
 from tripdemo.web.widgets.fork_form import edit_fields, step_at
 
 
@@ -35,13 +35,13 @@ async def obey(runner: Runner, run_id: str, visitor: Visitor, sent: object) -> R
         case "edit":
             return await _edit(runner, run_id, visitor, command.span, command.typed)
         case "resume":
-            return await runner.resume(run_id, visitor)
+            return await resuming.resume(runner, run_id, visitor)
         case "answer":
             question = (await runner.load(run_id, visitor)).trace.question
             if question is None or question.id != command.question:
                 raise Conflict("This question has been answered already, so this answer was not counted.")
-            answer = read_answer(question.reply_schema, command.typed)
-            return await runner.answer(run_id, visitor, answer, question.id)
+            answer = read_form(fields_of(question.reply_schema), command.typed)
+            return await resuming.answer(runner, run_id, visitor, answer, question.id)
         case "rate":
             trace, where = (await runner.load(run_id, visitor)).trace, (command.loop or "", command.round)
             await stored(rate, runner.database, visitor.owner or "", trace, *where, command.score)
@@ -54,7 +54,7 @@ async def _fork(
     options = {name: text.strip() for name, text in typed.items() if text.strip()}
     round, candidate = options.pop("round", ""), options.pop("candidate", None)
     number = int(round) if round.isdecimal() and len(round) < 5 else 0
-    return await runner.fork(run_id, visitor, number, options, candidate, loop)
+    return await forking.fork(runner, run_id, visitor, number, options, candidate, loop)
 
 
 async def _edit(runner: Runner, run_id: str, visitor: Visitor, span: int, typed: Mapping[str, str]) -> Run:
@@ -62,6 +62,6 @@ async def _edit(runner: Runner, run_id: str, visitor: Visitor, span: int, typed:
     for field in edit_fields(runner, progress, visitor, step_at(progress, span)):
         if field.name == typed.get("change"):
             text = typed.get(field.name, "")
-            value = text if field.name == "model" else read_field(field, text)
-            return await runner.edit(run_id, visitor, span, **{field.name: value})
+            value = text if field.name == "model" else field.read(text)
+            return await forking.edit(runner, run_id, visitor, span, **{field.name: value})
     raise InvalidRequest("Choose what to change.")

@@ -137,7 +137,7 @@ class RunPane:
                 return gr.skip()
             run_id = run if isinstance(run, str) else run.id
             if self._replaces and run_id != click.shown:
-                self._runner.cancel(click.shown, click.visitor)
+                self._runner.live.cancel(click.shown, click.visitor)
             return {**notices, self.run_id: run_id}
 
         if triggers:
@@ -179,6 +179,6 @@ class RunPane:
         return problem(error, self._offers(error)) if error else gr.skip()
 
     async def _stop(self, request: gr.Request, run_id: str) -> str:
-        if self._runner.cancel(run_id, visitor_of(request)):
+        if self._runner.live.cancel(run_id, visitor_of(request)):
             return ""
         return render("note", text="Only the visitor who started a run can stop it, while it is going on.")

@@ -6,12 +6,12 @@ from tripdemo import views
 from tripdemo.errors import Forbidden, QualityNotMet, TripdemoError
 from tripdemo.runs import Progress
 from tripdemo.runs.access import PRIVATE
-from tripdemo.runs.runner import NOT_SAVED
+from tripdemo.runs.run import NOT_SAVED
 from tripdemo.settings import Settings
 from tripdemo.store.runs import RECEIVED
 from tripdemo.trace import Trace
 from tripdemo.trace.events import Question, RunEnded
-from tripdemo.views.forms import answer_fields
+from tripdemo.views.forms import fields_of
 from tripdemo.views.frames import PanelOf
 from tripdemo.web.widgets.fragments import render
 
@@ -77,7 +77,7 @@ def view_of(progress: Progress, settings: Settings) -> dict[str, Any]:
 
 
 def _answer_form(question: Question) -> dict[str, Any]:
-    return {"id": question.id, "fields": [vars(field) for field in answer_fields(question.reply_schema)]}
+    return {"id": question.id, "fields": [vars(field) for field in fields_of(question.reply_schema)]}
 
 
 def _resumable(ended: RunEnded) -> bool:

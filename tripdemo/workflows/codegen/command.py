@@ -7,17 +7,15 @@ import typer
 from tripdemo.cli.running import JsonFlag, ModelEngineOption, plain, run, text_of, verdict
 
 
-def add_commands(app: typer.Typer, evals: typer.Typer) -> None:
-    app.command()(code)
-
-
 def code(
     task: Annotated[list[str], typer.Argument(help="What the code should do; - reads standard input.")],
     engine: ModelEngineOption = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Write Python and have it reviewed. The code goes to standard output, and is never run."""
-    run("generateCode", {"input": text_of(task), "options": {"engine": engine}}, as_json, _show)
+    from tripdemo.workflows.codegen.entry import ENTRY
+
+    run(ENTRY, {"input": text_of(task), "options": {"engine": engine}}, as_json, _show)
 
 
 def _show(body: dict[str, Any]) -> None:

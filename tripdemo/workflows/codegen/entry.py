@@ -1,5 +1,7 @@
 """The code workflow, as the app knows it."""
 
+from pathlib import Path
+
 from tripdemo.runs.entry import Entry
 from tripdemo.workflows.codegen.request import CodeRequest
 from tripdemo.workflows.codegen.view import code_panel
@@ -8,7 +10,7 @@ from tripdemo.workflows.codegen.workflow import build
 ENTRY = Entry(
     name="generateCode",
     label="Code",
-    package=__package__,
+    folder=Path(__file__).parent,
     request=CodeRequest,
     build=build,
     title=lambda request: request.input,

@@ -5,8 +5,9 @@ from contextlib import suppress
 
 from tripdemo.errors import NotFound
 from tripdemo.flow import Tool, ToolBlocked, ToolCall, ToolDeclined
-from tripdemo.gate.policy import GateSettings, Review, denied
+from tripdemo.gate.policy import Review, denied
 from tripdemo.models.decisions import DecisionModel
+from tripdemo.settings import DeskSettings
 from tripdemo.trace import note
 from tripdemo.trace.events import RunStarted
 from tripdemo.trace.recorder import current
@@ -35,7 +36,7 @@ class Counter:
     then finds the call already carried out, or carries it out if the answer came to the run itself.
     """
 
-    def __init__(self, desk: Desk, model: DecisionModel | None, settings: GateSettings) -> None:
+    def __init__(self, desk: Desk, model: DecisionModel | None, settings: DeskSettings) -> None:
         self._desk, self._model, self._settings = desk, model, settings
 
     async def assess(self, call: ToolCall) -> Review:

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from tripdemo.flow import ToolCall
 from tripdemo.gate.gate import MESSAGE, Evidence, Gate, ToolPolicy
-from tripdemo.gate.policy import Finding, GateSettings, Review, Scores, denied, judge
+from tripdemo.gate.policy import Finding, Review, Scores, denied, judge
 from tripdemo.models.decision_chat import ChatDecisions
 from tripdemo.models.decisions import DecisionModel, State
+from tripdemo.settings import DeskSettings
 from tripdemo.trace import Record, note
 from tripdemo.workflows.desk import questions
 from tripdemo.workflows.desk.matching import match_lookup, match_refund, read_by_code
@@ -34,7 +35,7 @@ class _GetOrder(ToolPolicy):
     name, intent = "getOrder", "ORDER_LOOKUP"
     arguments: tuple[str, ...] = ("orderId",)
 
-    def __init__(self, orders: Mapping[str, Order], settings: GateSettings) -> None:
+    def __init__(self, orders: Mapping[str, Order], settings: DeskSettings) -> None:
         self._orders, self._settings = orders, settings
         self._narrow = settings.way == "narrow"
         self.questions = questions.ALIGNMENT[settings.way][self.name]
@@ -97,6 +98,8 @@ class _IssueRefund(_GetOrder):
 class _DeskGate(Gate):
     """In the narrow way, a chat model restates the request from the words alone, and code compares."""
 
+    _settings: DeskSettings
+
     async def _weigh(self, call: ToolCall, model: DecisionModel) -> Evidence:
         policy = self._policies[call.tool_name]
         if not (self._settings.way == "narrow" and isinstance(model, ChatDecisions)):
@@ -117,7 +120,7 @@ class _DeskGate(Gate):
 
 
 def desk_gate(
-    model: DecisionModel | None, settings: GateSettings, orders: Mapping[str, Order] = DEMO_ORDERS
+    model: DecisionModel | None, settings: DeskSettings, orders: Mapping[str, Order] = DEMO_ORDERS
 ) -> Gate:
     """The gate for a customer who owns `orders`. Nobody else's orders are in reach of it."""
     return _DeskGate(

@@ -1,9 +1,9 @@
 """What the desk's gate asks a model. The examples are for chat models, and are kept few and short."""
 
 from tripdemo.gate.gate import MESSAGE
-from tripdemo.gate.policy import Way
 from tripdemo.models.decision_chat import state_text
 from tripdemo.models.decisions import Choice, YesNo
+from tripdemo.settings import Way
 
 PROPOSAL = "Proposal"
 

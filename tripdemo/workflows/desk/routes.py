@@ -10,10 +10,8 @@ from pydantic import ConfigDict, JsonValue, model_validator
 from tripdemo.errors import ModelFailed, ModelRequired
 from tripdemo.flow import ToolCall
 from tripdemo.gate import Review
-from tripdemo.gate.policy import Way
 from tripdemo.runs import Run, Runner, Visitor
-from tripdemo.runs.runner import body_of
-from tripdemo.settings import EngineName
+from tripdemo.settings import EngineName, Way
 from tripdemo.trace import Record
 from tripdemo.trace.plain import plain
 from tripdemo.web.api.rest import errors, new_router
@@ -130,9 +128,9 @@ async def assess(runs: DeskRuns, body: ReviewRequest, visitor: Visitor) -> dict[
 async def _answer(start: Callable[[str | None], Awaitable[Run]], engine: str | None) -> dict[str, Any]:
     run = await start(engine)
     try:
-        return await body_of(run)
+        return await run.body()
     except (ModelFailed, ModelRequired):
         if run.events:
             raise
     # The local model would not start, and with no model the policy's answer is a review.
-    return await body_of(await start(NO_ENGINE))
+    return await (await start(NO_ENGINE)).body()

@@ -8,13 +8,12 @@ from typing import Any, TypeVar
 from tripdemo.errors import InvalidRequest, ModelRequired, NotFound, TripdemoError
 from tripdemo.flow import ToolCall, Workflow
 from tripdemo.gate.gate import MAX_REQUEST
-from tripdemo.gate.policy import GateSettings, Way
 from tripdemo.models import Engine
 from tripdemo.models.decision_choice import decision_model
-from tripdemo.runs import Progress, Run, Runner, Visitor
+from tripdemo.runs import Progress, Run, Runner, Visitor, resuming
 from tripdemo.runs.entry import Job
-from tripdemo.runs.history import stored
-from tripdemo.settings import read_environment
+from tripdemo.runs.storing import stored
+from tripdemo.settings import DeskSettings, Way, read_environment
 from tripdemo.trace.events import RunStarted
 from tripdemo.workflows.desk.clerk import Clerk
 from tripdemo.workflows.desk.desk import Decision, Desk
@@ -38,7 +37,7 @@ async def at_desk(method: Callable[..., T], *args: Any) -> T:
 class DeskRuns:
     def __init__(self, runner: Runner) -> None:
         self._runner = runner
-        self.settings = read_environment(GateSettings)
+        self.settings = read_environment(DeskSettings)
 
     def desk(self, visitor: Visitor) -> Desk:
         return Desk(Ledger(self._runner.database, visitor.owner or _SHARED))
@@ -93,7 +92,7 @@ class DeskRuns:
                     status = queued.status if queued.run_id == run_id else status
                 if status == "pending":
                     return
-                run = await self._runner.answer(run_id, visitor, status == "approved", question.id)
+                run = await resuming.answer(self._runner, run_id, visitor, status == "approved", question.id)
                 await asyncio.wait([run.task])
                 if run.error:
                     return
@@ -105,7 +104,7 @@ class DeskRuns:
         for run_id in filter(None, waiting):
             await self.tell(run_id, visitor)
 
-    async def again(self, started: RunStarted, visitor: Visitor) -> Job:
+    def again(self, started: RunStarted, visitor: Visitor) -> Job:
         """The workflow of a stored run, to answer, resume or edit it."""
         facts, request, engine = started.settings, started.inputs["request"], None
         with suppress(ModelRequired, InvalidRequest):
@@ -121,7 +120,7 @@ class DeskRuns:
         needed = engine if engine and engine.name != "local" else None
         return Job(workflows.chat(clerk), {"request": ChatMessage.model_validate(request)}, needed)
 
-    def _workflows(self, visitor: Visitor, engine: Engine | None, settings: GateSettings) -> DeskWorkflows:
+    def _workflows(self, visitor: Visitor, engine: Engine | None, settings: DeskSettings) -> DeskWorkflows:
         model = decision_model(self._runner.settings, engine)
         return DeskWorkflows(self.desk(visitor), model, settings, engine=engine.name if engine else None)
 

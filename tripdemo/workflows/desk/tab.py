@@ -11,10 +11,10 @@ import gradio as gr
 from tripdemo import views
 from tripdemo.errors import TripdemoError
 from tripdemo.flow import ToolCall
-from tripdemo.gate.policy import Way
 from tripdemo.models.engines import asking_first
 from tripdemo.runs import Run, Runner, Visitor
 from tripdemo.runs.entry import Entry
+from tripdemo.settings import Way
 from tripdemo.trace import Trace
 from tripdemo.web.server.visitors import visitor_of
 from tripdemo.web.widgets.engine_picker import EnginePicker

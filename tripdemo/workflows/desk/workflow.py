@@ -2,8 +2,9 @@
 
 from tripdemo.flow import Agent, Sequence, ToolAgent, ToolBlocked, ToolCall, Workflow
 from tripdemo.flow.tool_agent import ToolUse
-from tripdemo.gate.policy import GateSettings, Review
+from tripdemo.gate.policy import Review
 from tripdemo.models.decisions import DecisionModel
+from tripdemo.settings import DeskSettings
 from tripdemo.trace import Record
 from tripdemo.workflows.desk.clerk import SYSTEM, Clerk
 from tripdemo.workflows.desk.counter import ALREADY_REFUNDED, Counter, Held
@@ -13,7 +14,7 @@ from tripdemo.workflows.desk.tables import AlreadyRefunded
 
 WORKFLOW = "bookingDesk"
 REJECTED = "The reviewer rejected it, so nothing was done."
-ALREADY_QUEUED = "The same call is already waiting in the review queue."
+ALREADY_QUEUED = "This call is already waiting in the review queue."
 
 
 class Execution(Record):
@@ -36,7 +37,7 @@ class DeskWorkflows:
     """
 
     def __init__(
-        self, desk: Desk, model: DecisionModel | None, settings: GateSettings, **facts: str | None
+        self, desk: Desk, model: DecisionModel | None, settings: DeskSettings, **facts: str | None
     ) -> None:
         self._desk, self._model, self._settings = desk, model, settings
         self._counter = Counter(desk, model, settings)

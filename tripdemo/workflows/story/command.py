@@ -7,10 +7,6 @@ import typer
 from tripdemo.cli.running import JsonFlag, ModelEngineOption, out, plain, run, text_of, verdict
 
 
-def add_commands(app: typer.Typer, evals: typer.Typer) -> None:
-    app.command()(story)
-
-
 def story(
     topic: Annotated[list[str], typer.Argument(help="What the story is about; - reads standard input.")],
     threshold: Annotated[str, typer.Option(metavar="SCORE", help="The score that passes, 0 to 10.")] = "8.5",
@@ -19,7 +15,9 @@ def story(
 ) -> None:
     """Write a short story, and have three critics and an editor improve it."""
     fields = {"topic": text_of(topic), "options": {"engine": engine, "threshold": threshold}}
-    run("writeStory", fields, as_json, _show)
+    from tripdemo.workflows.story.entry import ENTRY
+
+    run(ENTRY, fields, as_json, _show)
 
 
 def _show(body: dict[str, Any]) -> None:

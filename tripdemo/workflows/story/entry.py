@@ -1,5 +1,7 @@
 """The story workflow, as the app knows it."""
 
+from pathlib import Path
+
 from tripdemo.runs.entry import Entry
 from tripdemo.workflows.story.request import StoryRequest
 from tripdemo.workflows.story.view import story_panel
@@ -8,7 +10,7 @@ from tripdemo.workflows.story.workflow import build
 ENTRY = Entry(
     name="writeStory",
     label="Story",
-    package=__package__,
+    folder=Path(__file__).parent,
     request=StoryRequest,
     build=build,
     title=lambda request: request.topic,

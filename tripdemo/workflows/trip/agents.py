@@ -15,7 +15,8 @@ from tripdemo.workflows.trip.review.car.needs import car_of
 from tripdemo.workflows.trip.review.car.situation import situation_of
 from tripdemo.workflows.trip.review.day_guardrails import ON_ITINERARY
 from tripdemo.workflows.trip.wishes.brief import brief_for
-from tripdemo.workflows.trip.wishes.reader import destination_of, read_with, reader_name
+from tripdemo.workflows.trip.wishes.destination import destination_of
+from tripdemo.workflows.trip.wishes.reader import read_with, readers_on
 from tripdemo.workflows.trip.wishes.vocabulary import Wishes
 from tripdemo.world import Route
 from tripdemo.world.prices.fleet import day_rates
@@ -24,16 +25,17 @@ if TYPE_CHECKING:
     from tripdemo.models import Engine
 
 
-def wish_reader(request: TripRequest, engine: "Engine") -> Agent:
+def wish_reader(engine: "Engine") -> Agent:
     async def read(request: TripRequest) -> Wishes:
-        return await read_with(request, engine)
+        wishes = await read_with(request, engine)
+        note("actor", f"The wishes were read by {wishes.reader}.", wishes.reader)
+        return wishes
 
     description = "Reads what the travellers wrote into typed wishes, for every later step."
-    actor = reader_name(request, engine)
-    return Agent("wishReader", read, output="wishes", actor=actor, description=description)
+    return Agent("wishReader", read, output="wishes", actor=readers_on(engine), description=description)
 
 
-def route_planner(cast: Cast, planning: Planning, *, settled: bool) -> Agent:
+def route_planner(cast: Cast, planning: Planning, request: TripRequest) -> Agent:
     async def plan(request: TripRequest, wishes: Wishes) -> Proposal:
         if request.keep and (edited := request.edited_route):
             note("edit", " ".join(["This is the route as the traveller edited it.", *request.keep.said]))
@@ -53,7 +55,7 @@ def route_planner(cast: Cast, planning: Planning, *, settled: bool) -> Agent:
         return route.model_copy(update={"wishes": wishes})
 
     description = "Chooses the stops and works out the legs."
-    actor = "rules" if settled else cast.actor("route")
+    actor = "rules" if request.keep else cast.actor("route")
     return Agent("routePlanner", plan, output="route", actor=actor, description=description)
 
 

@@ -7,7 +7,6 @@ from tripdemo.errors import InvalidRequest, NotFound
 from tripdemo.fields import read_request
 from tripdemo.flow import Agent, Workflow
 from tripdemo.runs import Run, Runner, Visitor
-from tripdemo.runs.runner import body_of
 from tripdemo.turns import ASKER, in_turn
 from tripdemo.workflows.trip.edits.applying import Asked, edited
 from tripdemo.workflows.trip.edits.differences import NOTHING_CHANGED, changes, way_of
@@ -46,7 +45,7 @@ async def finished(runner: Runner, run_id: str, visitor: Visitor) -> Earlier:
         raise NotFound(f"This run {'ended without a plan' if trace.ended else 'has no plan yet'}.")
     request = TripRequest.model_validate(trace.started.inputs["request"])
     read = next((span.output for span in trace.spans.values() if span.name == "wishReader"), None)
-    wishes = Wishes.model_validate(read) if read else await in_turn(read_wishes, request)  # of an early run
+    wishes = Wishes.model_validate(read) if read else await in_turn(read_wishes, request)
     # Plans up to 3e00e97 do not list the cars that were turned down, though their runs hold the notes.
     plan = TripPlan.model_validate({"rejectedCars": rejections_in(trace), **trace.ended.output})
     return Earlier(request, wishes, plan, run_id)
@@ -129,7 +128,7 @@ async def change_trip(
             error.details["field"] = "text"
         raise
     if outcome.run:
-        return await body_of(outcome.run)
+        return await outcome.run.body()
     shown = await finished(runner, outcome.back_to, visitor) if outcome.back_to else earlier
     changed = changes(earlier.plan, shown.plan) if outcome.back_to else [NOTHING_CHANGED, *outcome.said]
     plan = shown.plan.model_copy(update={"changed": tuple(changed), "offers": tuple(outcome.offers)})

@@ -10,7 +10,6 @@ from rich.table import Column, Table
 
 from tripdemo.cli.running import EngineOption, JsonFlag, out, plain, run
 from tripdemo.words import counted
-from tripdemo.workflows.trip.measuring.command import eval_trips
 
 _WISH: dict[str, Any] = {"rich_help_panel": "Wishes that win over the preferences"}
 _MARKS = {
@@ -18,11 +17,6 @@ _MARKS = {
     "not_kept": ("✗ Not kept:", "yellow"),
     "not_understood": ("? Not understood:", "yellow"),
 }
-
-
-def add_commands(app: typer.Typer, evals: typer.Typer) -> None:
-    app.command()(plan)
-    evals.callback(invoke_without_command=True)(eval_trips)
 
 
 def plan(
@@ -72,7 +66,9 @@ def plan(
         "maxDrivingHours": max_driving_hours,
         "options": {"engine": engine, "routeReview": route_review},
     }
-    run("planTrip", fields, as_json, _show)
+    from tripdemo.workflows.trip.entry import ENTRY
+
+    run(ENTRY, fields, as_json, _show)
 
 
 def _one_or_many(values: list[str] | None) -> str | list[str] | None:

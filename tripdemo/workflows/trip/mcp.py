@@ -5,7 +5,6 @@ from typing import Any
 import gradio as gr
 
 from tripdemo.runs import Runner
-from tripdemo.runs.runner import body_of
 from tripdemo.web.api.mcp import Tool
 from tripdemo.web.server.visitors import visitor_of
 
@@ -61,7 +60,7 @@ def tools(runner: Runner) -> list[Tool]:
         fields |= {"start": start, "finish": finish, "mustSee": must_see, "maybeSee": maybe_see, "skip": skip}
         fields |= {"nights": nights, "ownCar": own_car, "maxDrivingHours": max_driving_hours}
         asked = runner.read("planTrip", fields)
-        return await body_of(await runner.start("planTrip", asked, visitor_of(request)))
+        return await (await runner.start("planTrip", asked, visitor_of(request))).body()
 
     async def change_trip(
         run_id: str,

@@ -1,5 +1,7 @@
 """The one way from the workflow to the route planner, whose calls take most of a plan's CPU."""
 
+from functools import partial
+
 from tripdemo import world
 from tripdemo.turns import in_turn
 from tripdemo.workflows.trip.wishes.vocabulary import Wishes
@@ -15,7 +17,7 @@ class Proposal(Route):
     """What the reviser changed, and why."""
     brief: RouteBrief | None = None
     wishes: Wishes | None = None
-    """What the planner was asked, and for which wishes. A route from a run of format 1 has neither."""
+    """What the planner was asked, and for which wishes. A route that it did not plan may have neither."""
     tried: tuple[str, ...] = ()
     """Every change that the reviser has tried so far, whether or not it helped."""
 
@@ -27,15 +29,12 @@ class Planning:
         self._router_url = router_url
         self._planned: dict[tuple[Destination, RouteBrief], Proposal] = {}
 
-    def now(self, destination: Destination, brief: RouteBrief, other: bool = False) -> Proposal:
-        """Blocks. Raises InvalidRequest for a drive that cannot be done. `other` asks for a second route."""
-        if (destination, brief) not in self._planned:
-            route = world.plan_route(destination, brief, router_url=self._router_url, other=other)
-            self._planned[destination, brief] = proposal_of(route, brief)
-        return self._planned[destination, brief]
-
     async def route(self, destination: Destination, brief: RouteBrief, *, other: bool = False) -> Proposal:
-        return await in_turn(self.now, destination, brief, other)
+        """Raises InvalidRequest for a drive that cannot be done. `other` asks for a second route too."""
+        if (destination, brief) not in self._planned:
+            plan = partial(world.plan_route, destination, brief, router_url=self._router_url, other=other)
+            self._planned[destination, brief] = proposal_of(await in_turn(plan), brief)
+        return self._planned[destination, brief]
 
 
 def proposal_of(route: Route, brief: RouteBrief | None = None) -> Proposal:

@@ -13,7 +13,7 @@ from tripdemo.workflows.trip.review.car.notes import rejections_in
 from tripdemo.workflows.trip.review.route.complaints import read_back
 from tripdemo.workflows.trip.wishes.checks import check_plan
 from tripdemo.workflows.trip.wishes.corrections import questions_of, reading_of, sources_of
-from tripdemo.workflows.trip.wishes.reader import without_the_reader
+from tripdemo.workflows.trip.wishes.trained import without_the_reader
 from tripdemo.workflows.trip.wishes.vocabulary import Wishes
 from tripdemo.workflows.trip.writeup.advice import READ_THE_ADVICE
 from tripdemo.workflows.trip.writeup.assemble import assemble

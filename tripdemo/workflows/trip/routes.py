@@ -12,15 +12,14 @@ from pydantic import Field
 
 from tripdemo.fields import Form, text_up_to
 from tripdemo.runs import Runner
-from tripdemo.runs.entry import later
 from tripdemo.web.api.rest import RUN_ERRORS, download, errors, new_router, reply
 from tripdemo.web.server.visitors import visitor_of
+from tripdemo.workflows.trip.changing import change_trip, finished
 from tripdemo.workflows.trip.edits.operations import MOST_EDITS, Edit
+from tripdemo.workflows.trip.exports import to_gpx, to_html, to_ics
 from tripdemo.workflows.trip.plan import TripPlan
 from tripdemo.workflows.trip.request.fields import MAX_PREFERENCES, TripRequest
 
-change_trip, finished = (later(f"{__package__}.changing:{name}") for name in ("change_trip", "finished"))
-to_html, to_ics, to_gpx = (later(f"{__package__}.exports:to_{kind}") for kind in ("html", "ics", "gpx"))
 _ERRORS = errors(404, 422, 503)
 _EXAMPLE = {"destination": "Tuscany", "days": 5, "travelers": 4, "tripType": "family", "budget": "moderate"}
 _TripBody = Annotated[TripRequest, Body(examples=[_EXAMPLE])]

@@ -16,19 +16,18 @@ from tripdemo.errors import (
     TripdemoError,
     UnknownDestination,
 )
-from tripdemo.runs import Run, Runner, Visitor
-from tripdemo.runs.entry import Entry, later
+from tripdemo.runs import Run, Runner, Visitor, forking
+from tripdemo.runs.entry import Entry
 from tripdemo.trace.recorder import jsonable
 from tripdemo.turns import in_turn
 from tripdemo.web.widgets.fragments import QUIET, action_of, fragment, recordings_of, render
 from tripdemo.web.widgets.pane import AT_ONCE, Click, Controls, RunPane
 from tripdemo.web.widgets.problems import Offer
+from tripdemo.workflows.trip.changing import finished, start_change
 from tripdemo.workflows.trip.examples import EXAMPLES
 from tripdemo.workflows.trip.form import Form
+from tripdemo.workflows.trip.wishes.destination import split_destination
 from tripdemo.world.route import MOST_DAYS
-
-finished, start_change = (later(f"{__package__}.changing:{name}") for name in ("finished", "start_change"))
-split_destination = later(f"{__package__}.wishes.destination:split_destination")
 
 
 class Tab:
@@ -117,7 +116,7 @@ class Tab:
         if click.action == "amend":
             return await self._amend(click, self._form.read(values)["options"])
         if click.action == "accept":
-            return await self._runner.fork(click.shown, click.visitor, None)
+            return await forking.fork(self._runner, click.shown, click.visitor, None)
         if click.action == "change":
             return await self._follow_up(click, click.value, *values)
         typed = self._form.read(values)
@@ -171,7 +170,7 @@ class Tab:
             ]
             nearest = ["These controls come nearest:"] if controls else []
             raise InvalidRequest(" ".join(["Nothing changed.", *changed.said, *nearest]), controls=controls)
-        return cast(Run | str, shown)
+        return shown
 
     async def _refill(self, before: str, after: str, destination: str) -> Any:
         """After an edit or an Undo. Only the fields that changed are written, so other typing stays."""

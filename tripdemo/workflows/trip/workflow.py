@@ -11,21 +11,20 @@ from tripdemo.flow import (
     Escalation,
     Loop,
     Parallel,
-    Scope,
     Sequence,
     Step,
     Vote,
+    When,
     Workflow,
     score_above,
     score_at_least,
 )
 from tripdemo.flow.loop import ExitRule
-from tripdemo.flow.step import Check
 from tripdemo.settings import load_settings
 from tripdemo.workflows.trip import agents
 from tripdemo.workflows.trip.casts.cast import Cast
 from tripdemo.workflows.trip.casts.choosing import cast_for
-from tripdemo.workflows.trip.foresight import foresee
+from tripdemo.workflows.trip.plan import Vehicle
 from tripdemo.workflows.trip.planning import Planning
 from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.result import finished_plan
@@ -56,29 +55,20 @@ def build(
     request's options for the car, for comparisons; with no judges there is no loop on the car.
     """
     options, cast, planning = request.options, cast_for(engine), Planning(load_settings().router_url)
-    known = foresee(request, engine, planning)
-    panel = panel_for(request, () if known.own_car else judges)
+    panel = panel_for(request, judges)
     escalation = escalation or score_above(options.escalate_above)
-    revisions = 0 if known.car_kept else options.max_revisions
-    ending: AtLimit = "best" if request.keep else at_limit  # an edit never takes the plan away
 
-    plan_trip = Sequence(
-        "planTrip",
-        agents.wish_reader(request, engine),
-        Parallel(
-            "research",
-            car.vehicle_advisor(cast, settled=known.own_car or known.car_kept),
-            agents.route_planner(cast, planning, settled=request.keep is not None),
-        ),
-        *([_route_review(request, cast, planning)] if options.route_review else []),
-        Parallel(
-            "refine",
-            *([_car_review(request, cast, panel, escalation, revisions, ending)] if panel.weights else []),
-            agents.itinerary_writer(cast),
-        ),
-        *([_approval(cast, panel)] if options.approve and panel.weights else []),
-        agents.cost_estimator(),
-    )
+    steps: list[Step] = [
+        agents.wish_reader(engine),
+        Parallel("research", car.vehicle_advisor(cast), agents.route_planner(cast, planning, request)),
+    ]
+    if options.route_review:
+        steps.append(_route_review(request, cast, planning))
+    car_review = [_car_review(request, cast, panel, escalation, at_limit)] if panel.weights else []
+    steps.append(Parallel("refine", *car_review, agents.itinerary_writer(cast)))
+    if options.approve and panel.weights:
+        steps.append(_approval(cast, panel))
+    plan_trip = Sequence("planTrip", *steps, agents.cost_estimator())
 
     settings = options.model_dump() | {
         "engine": engine.name,
@@ -117,17 +107,19 @@ def _route_review(request: TripRequest, cast: Cast, planning: Planning) -> Step:
 
 
 def _car_review(
-    request: TripRequest, cast: Cast, panel: Panel, escalation: Escalation, revisions: int, at_limit: AtLimit
+    request: TripRequest, cast: Cast, panel: Panel, escalation: Escalation, at_limit: AtLimit
 ) -> Step:
-    return _HiredCarLoop(
+    review = Loop(
         "vehicleReviewLoop",
         _car_vote(cast, panel),
         car.vehicle_reviser(cast, panel, escalation),
         until=score_at_least(request.options.threshold),
-        max_revisions=revisions,
-        at_limit=at_limit,
+        max_revisions=request.options.max_revisions,
+        gives_up=partial(car.is_kept, request),
+        at_limit="best" if request.keep else at_limit,  # an edit never takes the plan away
         primary=True,
     )
+    return When(_the_car_is_hired, review, otherwise={"evaluation": None})
 
 
 def _approval(cast: Cast, panel: Panel) -> Step:
@@ -135,7 +127,7 @@ def _approval(cast: Cast, panel: Panel) -> Step:
         "Take the {vehicle.model} ({vehicle.type}, {vehicle.seats} seats, {vehicle.boot_litres} L of boot)? "
         "The panel gave it {evaluation.score:.1f} of 10."
     )
-    return _HiredCarLoop(
+    approval = Loop(
         "approvalLoop",
         Ask("approve", question, reply=Approval, output="approval"),
         Sequence("reconsider", car.note_reviser(cast, panel), _car_vote(cast, panel), output="vehicle"),
@@ -143,6 +135,7 @@ def _approval(cast: Cast, panel: Panel) -> Step:
         max_revisions=_MOST_REJECTIONS,
         outcome="approval_outcome",
     )
+    return When(_the_car_is_hired, approval)
 
 
 def _car_vote(cast: Cast, panel: Panel) -> Step:
@@ -150,8 +143,5 @@ def _car_vote(cast: Cast, panel: Panel) -> Step:
     return Vote("vehicleEvaluators", *judges, strategy=panel.strategy, weights=panel.weights, scale=(1, 10))
 
 
-class _HiredCarLoop(Loop):
-    """Does not run for the travellers' own car, of which a model may only learn during the run."""
-
-    async def execute(self, scope: Scope, check: Check | None = None) -> Scope:
-        return await super().execute(scope, check) if scope["vehicle"].hired else {}
+def _the_car_is_hired(vehicle: Vehicle) -> bool:
+    return vehicle.hired

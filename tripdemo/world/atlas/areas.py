@@ -9,16 +9,16 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
+import shapely
 
 from tripdemo.world.atlas.drives import Drive, drives
 from tripdemo.world.atlas.gazetteer import countries, gazetteer
 from tripdemo.world.atlas.guide import Place, Region, guide, known_places, town_place
 from tripdemo.world.atlas.land import KM_A_DEGREE, piece_at, straight_km
 from tripdemo.world.atlas.landmarks import Landmark, landmarks
+from tripdemo.world.atlas.mapped import roads
 from tripdemo.world.atlas.spelling import fold
 from tripdemo.world.files import DATA, Floats, Ints, Mask, once, read_rows, read_shapes
-from tripdemo.world.roads.mapped import roads
-from tripdemo.world.slow_imports import shapely
 
 if TYPE_CHECKING:
     from shapely.geometry.base import BaseGeometry

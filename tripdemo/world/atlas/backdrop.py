@@ -7,9 +7,9 @@ import shapely
 
 from tripdemo.world.atlas.gazetteer import gazetteer
 from tripdemo.world.atlas.land import Box, land_shapes
+from tripdemo.world.atlas.mapped import MAIN, MOTORWAY, ROAD, roads
+from tripdemo.world.atlas.sights import suburbs
 from tripdemo.world.files import once, read_shapes
-from tripdemo.world.roads.mapped import MAIN, MOTORWAY, ROAD, roads
-from tripdemo.world.stops.sights import suburbs
 
 _ROAD_STRETCHES = 4000
 _TOWNS = 25

@@ -11,7 +11,6 @@ from tripdemo.world.atlas.index import Arrays, load_index, name_hash, package_da
 from tripdemo.world.atlas.land import Box, in_space, straight_km
 from tripdemo.world.atlas.spelling import fold
 from tripdemo.world.files import DATA, Floats, Ints, once, read_rows
-from tripdemo.world.slow_imports import spatial
 
 
 class Country(NamedTuple):
@@ -67,6 +66,8 @@ class Gazetteer:
     """Columns of facts. A town is its row number."""
 
     def __init__(self, arrays: Arrays) -> None:
+        from scipy.spatial import KDTree
+
         self.lat: Floats = arrays["lat"]
         self.lon: Floats = arrays["lon"]
         self.population: Ints = arrays["population"]
@@ -79,7 +80,7 @@ class Gazetteer:
         self.name = _Lines(arrays["names"])
         self._divisions = _Lines(arrays["divisions"])
         self._hashes, self._owners = arrays["hashes"], arrays["owners"]
-        self._tree = spatial.KDTree(in_space(self.lat, self.lon), balanced_tree=False, leafsize=32)
+        self._tree = KDTree(in_space(self.lat, self.lon), balanced_tree=False, leafsize=32)
         self._by_size = np.argsort(-self.population, kind="stable").astype(np.int32)
         self._sized = self.lat[self._by_size], self.lon[self._by_size]
         # A town that many languages have a name for is one that people have heard of: Siena before Prato.

@@ -8,11 +8,11 @@ import re
 from typing import Any, NamedTuple
 
 import numpy as np
+import shapely
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageDraw
 
 from tripdemo.world.files import DATA, Floats, Ints, Mask, once, read_shapes, read_toml
-from tripdemo.world.slow_imports import shapely
 
 KM_A_DEGREE = 111.2
 FLAT, HILLS, MOUNTAIN, ALPS, DESERT = range(5)

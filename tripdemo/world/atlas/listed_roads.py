@@ -6,10 +6,10 @@ import itertools
 from typing import NamedTuple
 
 import numpy as np
+import shapely
 
 from tripdemo.world.atlas.land import KM_A_DEGREE, crosses, straight_km
 from tripdemo.world.files import DATA, Floats, Mask, once, read_rows
-from tripdemo.world.slow_imports import shapely
 
 _ROUNDABOUT = 1.45  # times the straight line
 _WIDEST_KM = 14

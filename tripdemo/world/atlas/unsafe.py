@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
+import shapely
 from numpy.typing import NDArray
 
 from tripdemo.world.atlas.areas import Area
@@ -11,7 +12,6 @@ from tripdemo.world.atlas.gazetteer import countries, gazetteer
 from tripdemo.world.atlas.guide import Place
 from tripdemo.world.atlas.land import crosses
 from tripdemo.world.files import Floats, Mask, once, read_shapes, read_toml
-from tripdemo.world.slow_imports import shapely
 
 Warnings = NDArray[np.object_]
 _MOSTLY, _SAMPLE = 0.8, 200

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from tripdemo.world.atlas.gazetteer import gazetteer
-from tripdemo.world.atlas.guide import Place, known_places
+from tripdemo.world.atlas.guide import Place
 from tripdemo.world.atlas.land import straight_km
+from tripdemo.world.atlas.sights import listed_towns, suburbs
 from tripdemo.world.atlas.things import things_at
-from tripdemo.world.files import Floats, Ints, once
-from tripdemo.world.stops.sights import suburbs
+from tripdemo.world.files import Floats, Ints
 
 GOOD_BED = 9
 """The most that a night costs in a town that people would choose to stay in."""
@@ -32,16 +32,6 @@ _EVENING = frozenset(
         "art",
     ]
 )
-
-
-@once
-def listed_towns() -> Ints:
-    """Each town's best rank in the guide and the highlights, which is 4 if it is in neither."""
-    ranks = np.full(len(gazetteer().lat), 4, dtype=np.int8)
-    for place in known_places():
-        if not place.sight:
-            ranks[place.town] = min(place.rank, ranks[place.town])
-    return ranks
 
 
 def _ski_station(place: Place) -> bool:

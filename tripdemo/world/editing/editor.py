@@ -7,15 +7,15 @@ from collections.abc import Collection, Iterable, Sequence
 from tripdemo.errors import InvalidRequest
 from tripdemo.words import listed
 from tripdemo.world.days.calendar import Call
-from tripdemo.world.days.free_days import left_to_do
 from tripdemo.world.editing.ground import Ground
 from tripdemo.world.editing.mending import Terms, fault, loss, mended
 from tripdemo.world.editing.moves import breaks, recut, rehousings, tidied, with_call
 from tripdemo.world.editing.schedule import Schedule, runs_of
 from tripdemo.world.explain.left_out import left_out_nodes
-from tripdemo.world.explain.phrases import nights
 from tripdemo.world.names.near_trip import km_between
+from tripdemo.world.phrases import nights
 from tripdemo.world.route import MOST_DAYS
+from tripdemo.world.tours.free_days import left_to_do
 
 _LONGEST_NEW_VISIT, _MOST_DAYS_ADDED = 4, 2
 _WAYS_TRIED, _SAME_TOWN_KM, _A_FAIR_DAY_HOURS = 3, 6, 3

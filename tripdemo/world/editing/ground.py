@@ -13,7 +13,6 @@ from tripdemo.world.atlas.gazetteer import gazetteer
 from tripdemo.world.atlas.guide import Place, listed_at, town_place
 from tripdemo.world.atlas.landmarks import landmarks_named
 from tripdemo.world.days.calendar import HAND_BACK_HOURS, Call, Day
-from tripdemo.world.days.draft import Draft, Pair
 from tripdemo.world.editing.schedule import Schedule
 from tripdemo.world.names.near_trip import km_between
 from tripdemo.world.roads.network import MINUTES, closed_roads
@@ -23,7 +22,8 @@ from tripdemo.world.stops.candidates import Pool
 from tripdemo.world.stops.gathering import Gathered
 from tripdemo.world.stops.outline import Point
 from tripdemo.world.stops.roadside import box_around
-from tripdemo.world.stops.survey import survey_of
+from tripdemo.world.tours.draft import Draft, Pair
+from tripdemo.world.tours.survey import survey_of
 
 _AROUND_KM, _MOST_OTHERS = 75, 70
 _NO_ROAD = 10_000  # minutes over the limit

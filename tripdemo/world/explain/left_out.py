@@ -4,11 +4,11 @@ import itertools
 
 import numpy as np
 
-from tripdemo.world.days.draft import Draft
 from tripdemo.world.files import Floats
 from tripdemo.world.names.near_trip import km_between
 from tripdemo.world.roads.network import KM
 from tripdemo.world.route import LeftOut
+from tripdemo.world.tours.draft import Draft
 
 _MOST, _FARTHEST_MINUTES, _SEEN_KM = 8, 180, 3
 

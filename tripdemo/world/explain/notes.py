@@ -13,13 +13,13 @@ from tripdemo.world.atlas.drives import Drive
 from tripdemo.world.atlas.gazetteer import countries
 from tripdemo.world.atlas.guide import Region
 from tripdemo.world.atlas.land import straight_km
+from tripdemo.world.atlas.mapped import rules
 from tripdemo.world.atlas.seasons import seasonal_roads
-from tripdemo.world.days.draft import Draft
-from tripdemo.world.explain.phrases import season, the
 from tripdemo.world.names.near_trip import km_between
-from tripdemo.world.roads.mapped import rules
+from tripdemo.world.phrases import season, the
 from tripdemo.world.route import RouteDay
 from tripdemo.world.stops.asked import Wished
+from tripdemo.world.tours.draft import Draft
 
 _ABROAD_KM = 12  # less road than this in another country is more often a rough border line than a crossing
 
@@ -72,7 +72,8 @@ def _scope(wished: Wished, draft: Draft) -> Iterator[str]:
                 else:
                     yield f"{cannot}, so it keeps to what can be reached from {first.name}."
     if outside := [place.name for place in visited if place.identity in pool.next_door]:
-        yield f"To fill the days the route goes beyond {the(wished.areas[0].name)}, to {few(outside, 5, 'places')}."
+        beyond = few(outside, 5, "places")
+        yield f"To fill the days the route goes beyond {the(wished.areas[0].name)}, to {beyond}."
 
 
 def _season(wished: Wished, draft: Draft, days: Sequence[RouteDay]) -> Iterator[str]:

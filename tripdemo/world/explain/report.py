@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from tripdemo.words import listed
 from tripdemo.world.atlas.guide import Place
 from tripdemo.world.atlas.unsafe import warnings_for
-from tripdemo.world.days.draft import Draft
 from tripdemo.world.explain.left_out import left_out
 from tripdemo.world.explain.notes import notes_on
 from tripdemo.world.route import Destination, Route, RouteDay, Stop, Terrain, Unmet
 from tripdemo.world.stops.asked import Wished
+from tripdemo.world.tours.draft import Draft
 
 
 def _route_days(draft: Draft) -> Iterator[RouteDay]:

@@ -13,13 +13,13 @@ from tripdemo.world.atlas.guide import Place
 from tripdemo.world.atlas.land import straight_km
 from tripdemo.world.atlas.spelling import fold
 from tripdemo.world.days.calendar import Call
-from tripdemo.world.days.draft import Draft
 from tripdemo.world.days.enough import DriveFitter, calls_for, daily_limit, needs
-from tripdemo.world.explain.phrases import nights
 from tripdemo.world.names.near_trip import km_between
+from tripdemo.world.phrases import nights
 from tripdemo.world.roads.network import MINUTES
 from tripdemo.world.route import Unmet
 from tripdemo.world.stops.asked import Wished, lie_in
+from tripdemo.world.tours.draft import Draft
 
 _MOST_EXPLAINED = 6  # working out what a place would need takes a search of its own
 

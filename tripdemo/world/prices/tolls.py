@@ -4,11 +4,12 @@ from itertools import pairwise
 from math import cos, hypot, radians
 from typing import Any
 
+import shapely
+
 from tripdemo.world.atlas.land import KM_A_DEGREE
 from tripdemo.world.files import once, read_toml
 from tripdemo.world.prices import costs
 from tripdemo.world.route import Leg, Stop, Terrain
-from tripdemo.world.slow_imports import shapely
 
 # The share of a leg that is on main roads, where the map shows no more motorway than this.
 _MAIN_ROAD: dict[Terrain, float] = {

@@ -9,9 +9,9 @@ from scipy.spatial import KDTree
 from tripdemo.world.atlas import land
 from tripdemo.world.atlas.guide import Place
 from tripdemo.world.atlas.listed_roads import cuts_short
+from tripdemo.world.atlas.mapped import GRAVEL, KMH, LANE, WINDING, Codes, Edges, local_minutes, rules
 from tripdemo.world.atlas.seasons import SeasonalRoad
 from tripdemo.world.files import Floats, Ints, Mask
-from tripdemo.world.roads.mapped import GRAVEL, KMH, LANE, WINDING, Codes, Edges, local_minutes, rules
 
 _LONGEST_KM = 70
 _WET_KM = 0.5

@@ -15,11 +15,11 @@ from shapely.geometry.base import BaseGeometry
 from tripdemo.world.atlas import land, unsafe
 from tripdemo.world.atlas.gazetteer import gazetteer
 from tripdemo.world.atlas.guide import Place, town_place
+from tripdemo.world.atlas.mapped import GRAVEL, LANE, LISTED, MOTORWAY, Edges, roads, rules
 from tripdemo.world.atlas.seasons import SeasonalRoad, roads_on, seasonal_roads
-from tripdemo.world.days.beds import listed_towns
+from tripdemo.world.atlas.sights import listed_towns
 from tripdemo.world.files import Floats, Ints, Mask
 from tripdemo.world.roads.lanes import INLET, LIKELY, LONG, WIDE_INLET, Nodes, presume_lanes
-from tripdemo.world.roads.mapped import GRAVEL, LANE, LISTED, MOTORWAY, Edges, roads, rules
 from tripdemo.world.route import Leg, Terrain
 
 _MINUTES_SPAN, _AFLOAT_SPAN = 2.0**20, 2.0**13

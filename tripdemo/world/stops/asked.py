@@ -12,9 +12,9 @@ from tripdemo.world.atlas.guide import Place, as_known, town_place
 from tripdemo.world.atlas.land import straight_km
 from tripdemo.world.atlas.landmarks import is_shut
 from tripdemo.world.atlas.unsafe import warning_of, warnings_for
-from tripdemo.world.explain.phrases import season
 from tripdemo.world.files import Mask
 from tripdemo.world.names.near_trip import km_between, locate, radius_km, remoteness
+from tripdemo.world.phrases import season
 from tripdemo.world.route import Destination, RouteBrief, Unmet
 from tripdemo.world.wishes import Kind
 

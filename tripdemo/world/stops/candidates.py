@@ -11,13 +11,13 @@ from tripdemo.world.atlas.areas import Area, area_for, circle, stops_of
 from tripdemo.world.atlas.gazetteer import gazetteer
 from tripdemo.world.atlas.guide import Place, Region, town_place
 from tripdemo.world.atlas.land import NO_LAND, Box, straight_km
+from tripdemo.world.atlas.mapped import roads, rules
+from tripdemo.world.atlas.sights import notable_towns, suburbs
 from tripdemo.world.files import Floats, Ints, Mask
 from tripdemo.world.names.lookup import readings
 from tripdemo.world.names.near_trip import km_between
-from tripdemo.world.roads.mapped import roads, rules
 from tripdemo.world.roads.network import pieces_of
 from tripdemo.world.route import RouteBrief
-from tripdemo.world.stops.sights import notable_towns, suburbs
 
 _HOME_WORTH = {1: 10, 2: 4.5, 3: 2.4}
 _HIGHLIGHT_WORTH = {1: 6.5, 2: 3}

@@ -4,11 +4,13 @@ import pytest
 
 from tests.support.chat_server import ChatServer, error, schema_of
 from tests.support.trips import request
+from tripdemo import workflows
 from tripdemo.errors import UnknownDestination
 from tripdemo.models import Engine, Engines
 from tripdemo.runs import Runner, Visitor
 from tripdemo.workflows.trip.changing import change_trip
-from tripdemo.workflows.trip.wishes.reader import destination_of, read_with, reader_name
+from tripdemo.workflows.trip.wishes.destination import destination_of
+from tripdemo.workflows.trip.wishes.reader import read_with, reader_name
 from tripdemo.workflows.trip.wishes.wording import in_words
 
 
@@ -121,7 +123,7 @@ async def test_a_follow_up_in_another_language_changes_the_request(tmp_path):
         return filled({"kind": "days", "amount": 1, "relative": True}) if reading else None
 
     with ChatServer(handle) as server:
-        runner = Runner(server.settings().model_copy(update={"home": tmp_path}))
+        runner = Runner(server.settings().model_copy(update={"home": tmp_path}), workflows.entries())
         first = await runner.start(
             "planTrip", request(options={"engine": "openai", "threshold": 0}), Visitor()
         )
@@ -142,7 +144,7 @@ async def test_a_chat_model_reads_a_line_with_the_plan_before_it(tmp_path):
         return filled({"kind": "reverse"}, {"kind": "stay", "name": bed, "amount": 1, "relative": True})
 
     with ChatServer(handle) as server:
-        runner = Runner(server.settings().model_copy(update={"home": tmp_path}))
+        runner = Runner(server.settings().model_copy(update={"home": tmp_path}), workflows.entries())
         asked = request(days=6, options={"engine": "openai", "threshold": 0})
         first = await runner.start("planTrip", asked, Visitor())
         old = await first.result()

@@ -2,7 +2,8 @@ import pytest
 
 from tests.support.trips import plan, request
 from tripdemo.errors import UnknownDestination
-from tripdemo.workflows.trip.wishes.reader import destination_of, read_wishes
+from tripdemo.workflows.trip.wishes.destination import destination_of
+from tripdemo.workflows.trip.wishes.reader import read_wishes
 from tripdemo.workflows.trip.wishes.wording import in_words
 
 

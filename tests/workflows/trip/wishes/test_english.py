@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 from tests.support.trips import request
 from tripdemo.workflows.trip.wishes.brief import brief_for
+from tripdemo.workflows.trip.wishes.destination import destination_of
 from tripdemo.workflows.trip.wishes.english import by_rules, read_english
-from tripdemo.workflows.trip.wishes.reader import destination_of, read_wishes
+from tripdemo.workflows.trip.wishes.reader import read_wishes
 from tripdemo.workflows.trip.wishes.wording import in_words
 
 HERE = Path(__file__).parent

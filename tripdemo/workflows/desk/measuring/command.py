@@ -13,7 +13,7 @@ from tripdemo.cli.running import EngineOption, err, out, plain
 from tripdemo.errors import InvalidRequest, ModelRequired
 
 if TYPE_CHECKING:
-    from tripdemo.gate import GateSettings
+    from tripdemo.settings import DeskSettings
     from tripdemo.workflows.desk.measuring.gate import Case, Scored, Tally
 
 _WAYS = ("narrow", "split", "broad")
@@ -43,8 +43,7 @@ def eval_gate(
     from datetime import datetime
 
     from tripdemo.evals.experiment import write
-    from tripdemo.gate import GateSettings
-    from tripdemo.settings import read_environment
+    from tripdemo.settings import DeskSettings, read_environment
     from tripdemo.workflows.desk.measuring import gate
     from tripdemo.workflows.desk.measuring.plot import sweep_page
     from tripdemo.workflows.desk.measuring.trials import without_a_model
@@ -52,7 +51,7 @@ def eval_gate(
     names = list(dict.fromkeys(name.strip().lower() for name in way or _WAYS))
     if not set(names) <= set(_WAYS):
         raise InvalidRequest(f"--way is one of {', '.join(_WAYS)}.")
-    ways = [read_environment(GateSettings).model_copy(update={"way": name}) for name in names]
+    ways = [read_environment(DeskSettings).model_copy(update={"way": name}) for name in names]
     labelled = gate.read_cases(cases or gate.HELD_OUT)
     if scores:
         scored = gate.read_scores(scores, labelled)
@@ -83,7 +82,7 @@ def eval_gate(
 
 
 def _score(
-    source: Path, cases: "list[Case]", ways: "list[GateSettings]", name: str | None, path: Path
+    source: Path, cases: "list[Case]", ways: "list[DeskSettings]", name: str | None, path: Path
 ) -> "list[Scored]":
     from tripdemo.cli.measure import with_progress
     from tripdemo.evals.experiment import folder, write

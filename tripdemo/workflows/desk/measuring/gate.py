@@ -11,9 +11,11 @@ from pydantic import ValidationError
 from tripdemo.errors import InvalidRequest, invalid
 from tripdemo.evals.rows import read_rows
 from tripdemo.flow import ToolCall
-from tripdemo.gate import Finding, GateSettings, Review, desk_gate
-from tripdemo.gate.policy import Outcome, Scores, Way, margin_of, unavailable
+from tripdemo.gate import Finding, Review
+from tripdemo.gate.policy import Outcome, Scores, margin_of, unavailable
+from tripdemo.settings import DeskSettings, Way
 from tripdemo.trace import Record
+from tripdemo.workflows.desk.policies import desk_gate
 
 HELD_OUT = Path(__file__).with_name("gate_cases") / "held_out.jsonl"
 THRESHOLDS = (0.5, 0.75, 0.9, 0.95, 0.99)
@@ -91,7 +93,7 @@ def _require_once(path: Path, ids: Iterable[str]) -> None:
         raise InvalidRequest(f"{path} has the id {twice[0]} more than once.")
 
 
-def tally(cases: Sequence[Case], scores: Iterable[Scored], settings: GateSettings) -> Tally:
+def tally(cases: Sequence[Case], scores: Iterable[Scored], settings: DeskSettings) -> Tally:
     """Apply the policy, with the way and the thresholds in `settings`, to saved scores."""
     gate = desk_gate(None, settings)
     saved = {row.id: row for row in scores if row.way == settings.way}
@@ -135,6 +137,6 @@ def tally(cases: Sequence[Case], scores: Iterable[Scored], settings: GateSetting
 
 
 def sweep(
-    cases: Sequence[Case], scores: Sequence[Scored], settings: GateSettings, thresholds: Iterable[float]
+    cases: Sequence[Case], scores: Sequence[Scored], settings: DeskSettings, thresholds: Iterable[float]
 ) -> list[Tally]:
     return [tally(cases, scores, settings.model_copy(update={"allow_at": each})) for each in thresholds]

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from tripdemo.gate import GateSettings
+from tripdemo.settings import DeskSettings
 from tripdemo.workflows.desk.measuring.gate import Case, Scored, sweep
 
 _COLOURS = {"narrow": "#0f766e", "split": "#b45309", "broad": "#6d28d9"}
 
 
-def sweep_page(cases: Sequence[Case], scores: Sequence[Scored], ways: Sequence[GateSettings]) -> str:
+def sweep_page(cases: Sequence[Case], scores: Sequence[Scored], ways: Sequence[DeskSettings]) -> str:
     from plotly.subplots import make_subplots
 
     valid = sum(case.allow_eligible for case in cases)

@@ -12,10 +12,12 @@ from tripdemo.evals.rows import Row
 from tripdemo.evals.setups import Setup
 from tripdemo.evals.trials import Bench, Trial
 from tripdemo.flow import Agent, Result, ToolCall, Workflow
-from tripdemo.gate import GateSettings, Review, desk_gate
+from tripdemo.gate import Review
 from tripdemo.models import Engine
 from tripdemo.models.decisions import Answer, DecisionModel, Question, State
+from tripdemo.settings import DeskSettings
 from tripdemo.workflows.desk.measuring.gate import Case, Scored
+from tripdemo.workflows.desk.policies import desk_gate
 
 
 class AlwaysYes:
@@ -33,7 +35,7 @@ class AlwaysYes:
         }
 
 
-async def without_a_model(cases: Sequence[Case], settings: GateSettings) -> list[Scored]:
+async def without_a_model(cases: Sequence[Case], settings: DeskSettings) -> list[Scored]:
     reviews = [await desk_gate(AlwaysYes(case.request), settings).assess(case.request) for case in cases]
     return [
         Scored(id=case.id, way=settings.way, **_scores(review))
@@ -45,11 +47,11 @@ async def without_a_model(cases: Sequence[Case], settings: GateSettings) -> list
 def plan_for(
     path: Path,
     cases: Sequence[Case],
-    ways: Sequence[GateSettings],
+    ways: Sequence[DeskSettings],
     model: DecisionModel,
     engine: Engine | None,
 ) -> Plan:
-    settings: dict[str, GateSettings] = {each.way: each for each in ways}
+    settings: dict[str, DeskSettings] = {each.way: each for each in ways}
 
     async def workflow(case: rows.Case, setup: Setup) -> Workflow:
         async def gate(request: ToolCall) -> Review:

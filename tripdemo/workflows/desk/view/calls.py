@@ -113,7 +113,7 @@ def _in_chat(span: Span, call: ToolCall, queued: QueuedReview | None) -> Fate:
     elif any(isinstance(entry, EffectMarked) for entry in span.journal):
         fate.ending = "It was cut off while it ran. The ledger shows whether it was paid."
     elif span.status == "failed" and fate.review.needs_review and not asked:
-        fate.ending = "The call is in the review queue." if span.started.path is None else ALREADY_QUEUED
+        fate.ending = ALREADY_QUEUED
     else:
         fate.ending = "It was stopped, and not run."
     return fate

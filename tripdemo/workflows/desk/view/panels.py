@@ -4,8 +4,8 @@ import json
 from collections.abc import Mapping, Sequence
 
 from tripdemo.flow import ToolCall
-from tripdemo.gate import GateSettings
 from tripdemo.runs import Progress
+from tripdemo.settings import DeskSettings
 from tripdemo.trace import Trace
 from tripdemo.trace.events import Noted
 from tripdemo.views import Panel
@@ -29,12 +29,12 @@ def decision_panel(trace: Trace) -> Panel | None:
         advice=facts.get("advice"),
         calibrations=[note.text for note in notes if note.topic == "calibration"],
         settings=facts["gate"],
-        rules=_rules(GateSettings.model_construct(**facts["gate"])),
+        rules=_rules(DeskSettings.model_construct(**facts["gate"])),
     )
     return Panel("Decision", html)
 
 
-def _rules(settings: GateSettings) -> list[str]:
+def _rules(settings: DeskSettings) -> list[str]:
     return [
         "Code: a known tool, exact arguments, the customer's own order, an amount that can still be refunded",
         "A model answered, with valid probabilities",

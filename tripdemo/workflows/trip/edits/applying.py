@@ -21,12 +21,12 @@ from tripdemo.workflows.trip.wishes.brief import brief_for
 from tripdemo.workflows.trip.wishes.vocabulary import Wish, Wishes
 from tripdemo.workflows.trip.wishes.wording import in_words
 from tripdemo.world import Route, RouteBrief, RouteDay
-from tripdemo.world.days.draft import Draft
-from tripdemo.world.days.measuring import routed
 from tripdemo.world.editing.editor import CannotEdit
 from tripdemo.world.editing.ground import Ground
 from tripdemo.world.explain.report import write_route
 from tripdemo.world.stops.asked import Wished
+from tripdemo.world.tours.draft import Draft
+from tripdemo.world.tours.measuring import routed
 
 _SOME_DAYS = 3  # as many can always be added without planning again
 

@@ -10,12 +10,14 @@ from tripdemo.errors import InvalidRequest
 from tripdemo.fields import read_request
 from tripdemo.workflows.trip.request.fields import ANYWHERE, MAX_PLACES, TripOptions, TripRequest
 from tripdemo.workflows.trip.request.money import Money
+from tripdemo.workflows.trip.wishes.destination import destination_of
 from tripdemo.workflows.trip.wishes.given import key_of
-from tripdemo.workflows.trip.wishes.reader import destination_of, read_wishes
+from tripdemo.workflows.trip.wishes.reader import read_wishes
 from tripdemo.workflows.trip.wishes.vocabulary import Wish, Wishes
 from tripdemo.workflows.trip.wishes.wording import as_note
 from tripdemo.world.atlas.areas import area_for
 from tripdemo.world.names.near_trip import locate, remoteness
+from tripdemo.world.names.spots import spot_holds
 
 _NEAR_KM = 300
 _LISTS = ("mustSee", "maybeSee", "skip")
@@ -142,4 +144,4 @@ class Asking:
     def knows(self, name: str, lat: float, lon: float) -> bool:
         """Whether a wish with this name would be taken to mean the place at this position."""
         spot = world.find_place(name, self._near)
-        return spot is not None and spot.holds(lat, lon)
+        return spot is not None and spot_holds(spot, lat, lon)

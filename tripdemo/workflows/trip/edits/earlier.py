@@ -10,13 +10,14 @@ from tripdemo.words import duration
 from tripdemo.workflows.trip.plan import TripPlan
 from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.wishes.amounts import amounts_in
+from tripdemo.workflows.trip.wishes.destination import destination_of
 from tripdemo.workflows.trip.wishes.marks import Shown
 from tripdemo.workflows.trip.wishes.names import name_for
-from tripdemo.workflows.trip.wishes.reader import destination_of
 from tripdemo.workflows.trip.wishes.vocabulary import Wishes
 from tripdemo.world import RouteDay, Stop
 from tripdemo.world.atlas.land import straight_km
 from tripdemo.world.atlas.spelling import fold, mentions
+from tripdemo.world.names.spots import spot_holds
 
 _ORDINALS = (
     "first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth",
@@ -100,11 +101,13 @@ def stops_named(name: str, stops: list[Stop], near: world.Destination, *, beside
     if same := [stop for stop in stops if fold(stop.name) == fold(name)]:
         return same
     spot = world.find_place(name_for(name, near), near)
-    if same := [stop for stop in stops if spot and stop.name == spot.name and spot.holds(stop.lat, stop.lon)]:
+    if same := [
+        stop for stop in stops if spot and stop.name == spot.name and spot_holds(spot, stop.lat, stop.lon)
+    ]:
         return same
     if len({stop.name for stop in stops if mentions(stop.name, name)}) == 1:  # "Moher", "Etosha"
         return [stop for stop in stops if mentions(stop.name, name)]
-    if inside := [stop for stop in stops if spot and spot.holds(stop.lat, stop.lon)]:
+    if inside := [stop for stop in stops if spot and spot_holds(spot, stop.lat, stop.lon)]:
         return inside
     if beside and spot and spot.kind == "landmark":
         return [s for s in stops if straight_km(spot.lat, spot.lon, s.lat, s.lon) <= spot.km + _BESIDE_KM]

@@ -15,9 +15,11 @@ from tripdemo.workflows.trip.edits.operations import Edits
 from tripdemo.workflows.trip.plan import TripPlan
 from tripdemo.workflows.trip.request.field_values import tidy
 from tripdemo.workflows.trip.request.fields import MAX_PREFERENCES, TripRequest
+from tripdemo.workflows.trip.wishes.destination import destination_of
 from tripdemo.workflows.trip.wishes.english import Read, read_english
 from tripdemo.workflows.trip.wishes.marks import Shown
-from tripdemo.workflows.trip.wishes.reader import destination_of, read_wishes, without_the_reader
+from tripdemo.workflows.trip.wishes.reader import read_wishes
+from tripdemo.workflows.trip.wishes.trained import without_the_reader
 from tripdemo.workflows.trip.wishes.vocabulary import Wish
 from tripdemo.world.wishes import EDITS
 

@@ -13,7 +13,7 @@ from tripdemo.world.atlas.guide import Place
 from tripdemo.world.atlas.things import doable, things_at
 from tripdemo.world.editing.editor import CannotEdit
 from tripdemo.world.names.near_trip import km_between
-from tripdemo.world.stops.timing import runs
+from tripdemo.world.tours.timing import runs
 
 # No single edit makes these true, so the route is planned again around as much of it as can stay.
 _RESHAPING = ("when", "stay_each", "half_way", "rest_days", "one_way")

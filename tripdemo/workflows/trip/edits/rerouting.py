@@ -28,6 +28,7 @@ from tripdemo.world.atlas.spelling import fold, mentions
 from tripdemo.world.editing.editor import CannotEdit, Editor
 from tripdemo.world.editing.ground import Ground, place_of
 from tripdemo.world.names.near_trip import km_between, locate
+from tripdemo.world.names.spots import spot_holds
 from tripdemo.world.stops.asked import Wished
 
 _OWN_NAMES_KM, _FARTHEST_KM = 150, 700
@@ -147,7 +148,9 @@ class Rerouting:
 
     def _lie_in(self, name: str) -> bool:
         spot = world.find_place(name, self.names.near)
-        return spot is not None and any(spot.holds(stop.lat, stop.lon) for stop in self.stops(self.called))
+        return spot is not None and any(
+            spot_holds(spot, stop.lat, stop.lon) for stop in self.stops(self.called)
+        )
 
     def _say_where(self, bed: int, name: str) -> None:
         if not mentions(self.ground.name(bed), name_for(name, self.names.near)):

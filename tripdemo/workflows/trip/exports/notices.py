@@ -8,7 +8,7 @@ from tripdemo.workflows.trip.exports.units import Units
 from tripdemo.workflows.trip.plan import TripPlan
 from tripdemo.workflows.trip.review.route.complaints import read_back
 from tripdemo.workflows.trip.wishes.checks import GAVE_WAY, GAVE_WAY_TO_A_FIELD
-from tripdemo.workflows.trip.wishes.reader import ONLY_NOTES
+from tripdemo.workflows.trip.wishes.trained import ONLY_NOTES
 from tripdemo.workflows.trip.wishes.vocabulary import WishResult
 from tripdemo.workflows.trip.writeup.assemble import NOT_UNDERSTOOD
 

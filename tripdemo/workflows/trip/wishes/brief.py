@@ -8,8 +8,8 @@ import numpy as np
 
 from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.request.keep import Keep
+from tripdemo.workflows.trip.wishes.destination import destination_of
 from tripdemo.workflows.trip.wishes.interests import places_for
-from tripdemo.workflows.trip.wishes.reader import destination_of
 from tripdemo.workflows.trip.wishes.vocabulary import Wish, Wishes
 from tripdemo.world import RouteBrief, Stay, Timing
 from tripdemo.world.atlas.areas import area_for

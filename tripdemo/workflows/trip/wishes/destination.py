@@ -14,7 +14,7 @@ from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.wishes import trained
 from tripdemo.workflows.trip.wishes.english import by_rules, read_english
 from tripdemo.workflows.trip.wishes.given import given_wishes
-from tripdemo.workflows.trip.wishes.vocabulary import AT_A_PLACE
+from tripdemo.workflows.trip.wishes.vocabulary import AT_A_PLACE, Wishes
 from tripdemo.world.atlas.areas import area_for
 from tripdemo.world.names.near_trip import remoteness
 
@@ -30,6 +30,13 @@ class Split(NamedTuple):
     near: world.Destination
     wishes: str
     """What else the field holds."""
+
+
+def destination_of(request: TripRequest, wishes: Wishes | None = None) -> world.Destination:
+    """Where the trip goes, leaving out any wishes typed after the place. Raises UnknownDestination."""
+    if wishes and wishes.destination:
+        return world.resolve(wishes.destination)
+    return split_destination(request).near
 
 
 def split_destination(request: TripRequest) -> Split:

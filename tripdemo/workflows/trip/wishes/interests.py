@@ -12,9 +12,9 @@ from tripdemo.world import Stop, Thing
 from tripdemo.world.atlas.guide import Place, known_places
 from tripdemo.world.atlas.land import straight_km
 from tripdemo.world.atlas.landmarks import landmarks
+from tripdemo.world.atlas.sights import suited
 from tripdemo.world.atlas.things import doable, wordings
 from tripdemo.world.files import once
-from tripdemo.world.stops.sights import suited
 
 # Words that join a phrase, or only say that it is something to do.
 _LINKS = (

@@ -11,10 +11,11 @@ from tripdemo import world
 from tripdemo.errors import UnknownDestination
 from tripdemo.trace import note
 from tripdemo.turns import in_turn
+from tripdemo.words import listed
 from tripdemo.workflows.trip.request.fields import CEILINGS, TripRequest
 from tripdemo.workflows.trip.request.money import Money
 from tripdemo.workflows.trip.wishes import trained
-from tripdemo.workflows.trip.wishes.by_chat import has_work, read_destination, read_rest, reader_of
+from tripdemo.workflows.trip.wishes.by_chat import read_destination, read_rest, reader_of
 from tripdemo.workflows.trip.wishes.by_chat.verifying import names_an_area
 from tripdemo.workflows.trip.wishes.destination import Split, split_destination
 from tripdemo.workflows.trip.wishes.english import Read, read_english
@@ -27,31 +28,15 @@ from tripdemo.world.wishes import EDITS
 if TYPE_CHECKING:
     from tripdemo.models import Engine
 
-ONLY_NOTES = "Only short notes and the fields were read."
 
-
-def destination_of(request: TripRequest, wishes: Wishes | None = None) -> world.Destination:
-    """Where the trip goes, leaving out any wishes typed after the place. Raises UnknownDestination."""
-    return (
-        world.resolve(wishes.destination)
-        if wishes and wishes.destination
-        else split_destination(request).near
-    )
-
-
-def model_reads_destination(request: TripRequest, engine: Engine) -> bool:
-    """Whether the destination stays unknown until `read_with` has asked a chat model.
+def _may_be_foreign(destination: str, engine: Engine) -> bool:
+    """Whether a chat model should try a destination that the gazetteer does not know.
 
     It must name a country or a region, and hold more than names: "Paris, Germany" is a mistake.
     """
     if reader_of(engine) is None:
         return False
-    try:
-        split_destination(request)
-    except UnknownDestination:
-        text = request.destination
-        return not all(map(world.is_place, text.split(","))) and names_an_area(text)
-    return False
+    return not all(map(world.is_place, destination.split(","))) and names_an_area(destination)
 
 
 def _in_english(request: TripRequest, destination: str = "") -> tuple[str, Read, world.Destination]:
@@ -70,14 +55,10 @@ def read_wishes(request: TripRequest) -> Wishes:
     return _gathered(request, *_in_english(request))
 
 
-def chat_model_reads(request: TripRequest, engine: Engine) -> bool:
-    return model_reads_destination(request, engine) or has_work(_in_english(request)[1].clauses, engine)
-
-
-def reader_name(request: TripRequest, engine: Engine) -> str:
-    """The strongest reader that this request needs."""
+def readers_on(engine: Engine) -> str:
+    """Who may come to read a request on this engine."""
     model = reader_of(engine)
-    return model.name if model and chat_model_reads(request, engine) else _in_english(request)[1].reader
+    return listed(["rules", trained.NAME, *([model.name] if model else [])], "or")
 
 
 async def read_with(request: TripRequest, engine: Engine) -> Wishes:
@@ -86,19 +67,15 @@ async def read_with(request: TripRequest, engine: Engine) -> Wishes:
     try:
         text, read, near = await in_turn(_in_english, request)
     except UnknownDestination as unknown:
-        if not await in_turn(model_reads_destination, request, engine):
+        if not await in_turn(_may_be_foreign, request.destination, engine):
             raise
         destination = await read_destination(request.destination, engine, unknown)
         text, read, near = await in_turn(_in_english, request, destination)
     read = await read_rest(text, read, request, near, engine)
     wishes = await in_turn(_gathered, request, text, read, near)
     if wishes.handicap:
-        note("fallback", without_the_reader(wishes.handicap))
+        note("fallback", trained.without_the_reader(wishes.handicap))
     return wishes.model_copy(update={"destination": destination})
-
-
-def without_the_reader(handicap: str) -> str:
-    return f"{ONLY_NOTES} Free text needs the {trained.NAME}, and {handicap}."
 
 
 def _gathered(request: TripRequest, text: str, read: Read, near: world.Destination) -> Wishes:

@@ -9,6 +9,7 @@ from tripdemo.workflows.trip.wishes.guesses import Guess, guesses_of
 from tripdemo.workflows.trip.wishes.marks import Mark
 
 NAME = "roberta-base wish reader"
+ONLY_NOTES = "Only short notes and the fields were read."
 # The least odds at which a role, or a kind of wish, counts as sure. See benchmarks/reader.py --bars.
 SURE_OF_A_ROLE, SURE_OF_A_KIND = 0.99, 0.7
 # The same for a line that changes a plan. They are lower, since what changed is shown at once beside Undo.
@@ -76,3 +77,7 @@ def guesses_in(text: str, known: tuple[str, ...] = (), of_a_plan: bool = False) 
         for mark, odds in found
         if mark.end > by
     )
+
+
+def without_the_reader(handicap: str) -> str:
+    return f"{ONLY_NOTES} Free text needs the {NAME}, and {handicap}."

@@ -36,16 +36,25 @@ def _settled(needs: CarNeeds) -> Pick | None:
     return None
 
 
-def vehicle_advisor(cast: Cast, *, settled: bool) -> Agent:
+def is_kept(request: TripRequest, attempts: Sequence[Attempt]) -> bool:
+    """Whether a changed plan has carried its car over. The panel then scores it, and no one replaces it."""
+    return request.keep is not None and find_car(request.keep.car) == car_of(attempts[0].candidate)
+
+
+def vehicle_advisor(cast: Cast) -> Agent:
     async def advise(request: TripRequest, wishes: Wishes, rejections: Rejections) -> Vehicle:
         needs = car_needs(request, wishes)
-        return _vehicle(needs, _settled(needs) or await cast.advise(needs, rejections))
+        if (settled := _settled(needs)) is None:
+            return _vehicle(needs, await cast.advise(needs, rejections))
+        if cast.actor("advisor") != "rules":
+            note("actor", "The car is settled, so no model was asked.", "rules")
+        return _vehicle(needs, settled)
 
     return Agent(
         "vehicleAdvisor",
         advise,
         output="vehicle",
-        actor="rules" if settled else cast.actor("advisor"),
+        actor=cast.actor("advisor"),
         guardrails=ON_VEHICLE,
         description="Makes the first pick from the party, trip type and budget, without knowing the route.",
     )

@@ -11,7 +11,7 @@ from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.request.keep import Keep
 from tripdemo.workflows.trip.review.car.matters import better, matters_in
 from tripdemo.workflows.trip.skill import skill_for
-from tripdemo.workflows.trip.wishes.reader import destination_of
+from tripdemo.workflows.trip.wishes.destination import destination_of
 from tripdemo.workflows.trip.wishes.terms import terms
 from tripdemo.workflows.trip.wishes.vocabulary import Wishes
 from tripdemo.world.prices.fleet import Car, campers, find_car, fleet, own_vehicle

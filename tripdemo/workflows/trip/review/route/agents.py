@@ -13,7 +13,8 @@ from tripdemo.workflows.trip.review.route.complaints import ballot
 from tripdemo.workflows.trip.review.route.journey import Journey
 from tripdemo.workflows.trip.review.route.panel import ESCALATE_ABOVE, JUDGES, MODEL_JUDGE, vote_of
 from tripdemo.workflows.trip.review.route.reviser import Revision
-from tripdemo.workflows.trip.wishes.reader import destination_of, read_wishes
+from tripdemo.workflows.trip.wishes.destination import destination_of
+from tripdemo.workflows.trip.wishes.reader import read_wishes
 from tripdemo.workflows.trip.wishes.vocabulary import Wishes
 from tripdemo.world import Route
 

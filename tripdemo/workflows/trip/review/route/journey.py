@@ -17,6 +17,7 @@ from tripdemo.world import Destination, Leg, Route, RouteDay, Spot, Stop, Thing
 from tripdemo.world.atlas.guide import Place, known_places, listed_at
 from tripdemo.world.atlas.land import straight_km
 from tripdemo.world.atlas.things import things_at
+from tripdemo.world.names.spots import spot_holds
 
 Line = list[tuple[float, float]]
 _SAME_PLACE_KM = 3
@@ -113,15 +114,17 @@ class Journey:
         """Whether the travellers named this very place, or the trip has to start or end there."""
         ends = (self.route.days[0].stops[0].name, self.route.days[-1].overnight)
         named = (spot for spot in self._wanted if spot.kind in ("town", "landmark"))
-        return place.name in ends or any(spot.holds(place.lat, place.lon) for spot in named)
+        return place.name in ends or any(spot_holds(spot, place.lat, place.lon) for spot in named)
 
     def stay_asked_in(self, place: Stop) -> bool:
-        return any(spot.holds(place.lat, place.lon) for spot in self._spots(self.wishes.wanted("stay")))
+        return any(spot_holds(spot, place.lat, place.lon) for spot in self._spots(self.wishes.wanted("stay")))
 
     def refused(self, place: Stop | Place) -> bool:
         if not set(self.wishes.refused("interest")).isdisjoint(place.tags):
             return True
-        return any(spot.holds(place.lat, place.lon) for spot in self._spots(self.wishes.refused("place")))
+        return any(
+            spot_holds(spot, place.lat, place.lon) for spot in self._spots(self.wishes.refused("place"))
+        )
 
     @cached_property
     def _wanted(self) -> list[Spot]:

@@ -8,7 +8,7 @@ from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.wishes.checks import driving, places, plan_checks, tastes, timing
 from tripdemo.workflows.trip.wishes.checks.planned import Finding, Planned
 from tripdemo.workflows.trip.wishes.corrections import question_for
-from tripdemo.workflows.trip.wishes.reader import destination_of
+from tripdemo.workflows.trip.wishes.destination import destination_of
 from tripdemo.workflows.trip.wishes.vocabulary import AT_A_PLACE, Wish, Wishes, WishResult
 from tripdemo.workflows.trip.wishes.wording import in_words
 from tripdemo.workflows.trip.writeup.visits import with_things

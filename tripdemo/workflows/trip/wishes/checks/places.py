@@ -12,6 +12,7 @@ from tripdemo.world import Spot, Stop
 from tripdemo.world.atlas.drives import drive_named
 from tripdemo.world.atlas.land import straight_km
 from tripdemo.world.atlas.landmarks import is_shut
+from tripdemo.world.names.spots import spot_holds
 
 _SAME_TOWN_KM, _ON_THE_DRIVE_KM, _STEP_KM = 15, 12, 4
 _MOST_OF_A_DRIVE = 0.8
@@ -36,7 +37,7 @@ def _place(wish: Wish, planned: Planned, spot: Spot) -> Finding:
     asked_ends = planned.wishes.of("start") or planned.wishes.of("finish") or planned.near.one_way
     counted_stops = planned.visits + planned.beds if wish.wanted or asked_ends else planned.stops
     for day, stop in counted_stops:
-        if spot.holds(stop.lat, stop.lon):
+        if spot_holds(spot, stop.lat, stop.lon):
             first = planned.request.first_day
             if wish.wanted and is_shut(spot.name, first.month):
                 return Finding(wish, False, f"{spot.name} cannot be seen in {first:%B}.", day, stop.name)
@@ -51,7 +52,9 @@ def _place(wish: Wish, planned: Planned, spot: Spot) -> Finding:
 
 def _end(wish: Wish, planned: Planned, spot: Spot) -> Finding:
     day, stop = planned.stops[0 if wish.kind == "start" else -1]
-    there = spot.holds(stop.lat, stop.lon) or (spot.kind != "region" and _km(spot, stop) <= _SAME_TOWN_KM)
+    there = spot_holds(spot, stop.lat, stop.lon) or (
+        spot.kind != "region" and _km(spot, stop) <= _SAME_TOWN_KM
+    )
     why = f"The trip {'starts' if wish.kind == 'start' else 'ends'} in {stop.name}"
     return Finding(
         wish,
@@ -70,7 +73,7 @@ def _shape(wish: Wish, planned: Planned) -> Finding:
 
 
 def _stay(wish: Wish, planned: Planned, spot: Spot) -> Finding:
-    there = [day for day, bed in planned.beds if spot.holds(bed.lat, bed.lon)]
+    there = [day for day, bed in planned.beds if spot_holds(spot, bed.lat, bed.lon)]
     # Nobody sleeps in a canyon or on a glacier, so for a landmark the town beside it counts.
     if not there and wish.wanted and spot.kind == "landmark":
         there = [day for day, bed in planned.beds if _km(spot, bed) <= spot.km + _SAME_TOWN_KM]
@@ -102,7 +105,11 @@ def _one_base(wish: Wish, planned: Planned) -> Finding:
         return Finding(wish, False, why, towns[1][0], towns[1][1].name)
     _, bed = towns[0] if towns else planned.stops[0]
     return Finding(
-        wish, spot is None or spot.holds(bed.lat, bed.lon), f"Every night is in {bed.name}.", 1, bed.name
+        wish,
+        spot is None or spot_holds(spot, bed.lat, bed.lon),
+        f"Every night is in {bed.name}.",
+        1,
+        bed.name,
     )
 
 

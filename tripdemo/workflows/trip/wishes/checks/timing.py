@@ -8,13 +8,14 @@ from tripdemo.workflows.trip.wishes.checks.places import at_a_spot
 from tripdemo.workflows.trip.wishes.checks.planned import Check, Finding, Planned
 from tripdemo.workflows.trip.wishes.vocabulary import Wish
 from tripdemo.world import Spot
-from tripdemo.world.stops.timing import runs
+from tripdemo.world.names.spots import spot_holds
+from tripdemo.world.tours.timing import runs
 
 
 def _when(wish: Wish, planned: Planned, spot: Spot) -> Finding:
     timing = timing_of(wish, planned.request)
     stops = planned.beds if timing.night else planned.visits
-    there = [at for at, (_, stop) in enumerate(stops) if spot.holds(stop.lat, stop.lon)]
+    there = [at for at, (_, stop) in enumerate(stops) if spot_holds(spot, stop.lat, stop.lon)]
     if not there:
         return Finding(
             wish, False, f"No {'night is spent in' if timing.night else 'day visits'} {spot.name}."
@@ -24,7 +25,7 @@ def _when(wish: Wish, planned: Planned, spot: Spot) -> Finding:
     why = f"{spot.name} is on {dated}."
     if timing.before:
         other = planned.spot(timing.before)
-        later = [at for at, (_, stop) in enumerate(stops) if other and other.holds(stop.lat, stop.lon)]
+        later = [at for at, (_, stop) in enumerate(stops) if other and spot_holds(other, stop.lat, stop.lon)]
         kept = bool(later) and there[0] < later[-1]
     elif wish.detail in ("first", "last"):  # leaving aside the towns where the trip starts and ends
         ends = {planned.stops[0][1].name, planned.stops[-1][1].name}

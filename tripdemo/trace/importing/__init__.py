@@ -1,6 +1,0 @@
-"""Reading a trace file, ours or another framework's, into the events that every view takes."""
-
-from tripdemo.trace.importing.limits import MAX_BYTES, MAX_SPANS
-from tripdemo.trace.importing.reader import read_traces
-
-__all__ = ["MAX_BYTES", "MAX_SPANS", "read_traces"]

@@ -1,0 +1,1 @@
+"""The search for a tour: which stops, in which order, on which days."""
