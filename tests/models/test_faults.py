@@ -149,7 +149,7 @@ async def test_one_models_quirk_is_not_anothers_and_outlasts_the_run(serve):
         (error(429, "Slow down."), "rate_limit", 3, "Wait"),
         (error(429, "Slow down.", headers={"retry-after": "3600"}), "rate_limit", 1, "Wait"),
         (error(500, "The GPU's temperature is too high."), "server", 3, "Try again"),
-        (Raw(502, "<html>Bad gateway</html>"), "server", 3, "HTTP 502$"),
+        (Raw(502, "<html>Bad gateway</html>"), "server", 3, r"HTTP 502\.$"),
         (Raw(200, {"choices": None, "error": {"message": "Overloaded"}}), "server", 3, "Overloaded"),
         (Raw(200, {"choices": None, "error": {"message": "No", "code": 401}}), "key", 1, "API key"),
         (Raw(200, {"choices": [{"error": {"message": "Died", "code": 502}}]}), "server", 3, "Died"),

@@ -16,6 +16,7 @@ from tripdemo.models.prices import count, usage_of
 from tripdemo.models.streaming import Streamer
 from tripdemo.models.token_limit import TokenLimit
 from tripdemo.trace import Usage, note, span
+from tripdemo.words import with_full_stop
 
 if TYPE_CHECKING:
     from tripdemo.models.chat import Model
@@ -168,7 +169,7 @@ class Call:
             timeout_setting="TRIPDEMO_LOCAL_TIMEOUT" if endpoint.embedded else timeout_setting,
             problem=said,
         )
-        quoted = f" It said: {said}" if said and fault.kind != "invalid_reply" else ""
+        quoted = f" It said: {with_full_stop(said)}" if said and fault.kind != "invalid_reply" else ""
         return ModelFailed(advice + quoted, reason=fault.kind, model=model.name)
 
 

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from tripdemo.errors import TripdemoError
+from tripdemo.errors import InvalidRequest, TripdemoError, UnknownDestination
 from tripdemo.runs.entry import Entry
 from tripdemo.store import StoreUnavailable
 from tripdemo.store.runs import RECEIVED, Heading
@@ -45,6 +45,16 @@ class Progress:
     def imported(self) -> bool:
         """Its values are whatever a file said, so no workflow's own code may rely on their shape."""
         return self.heading.label in (IMPORTED, RECEIVED)
+
+    @property
+    def refusal(self) -> TripdemoError | None:
+        """Why the run could not begin, or what one of the app's workflows found wrong with its request."""
+        failure = self.trace.ended.error if self.trace.ended else None
+        if failure and self.entry and self.entry.has_engine:
+            for kind in (InvalidRequest, UnknownDestination):
+                if failure.code == kind.code:
+                    return kind(failure.message, **failure.details)
+        return self.error
 
     @property
     def forkable(self) -> bool:

@@ -2,8 +2,8 @@
 
 let fieldsMade = 0;
 
-function formField({ name, label: own, section, kind, choices, value, hint, required, when }) {
-  const label = section ? `${section} · ${own}` : own;
+function formField({ name, label: named, section, kind, choices, value, hint, required, when }) {
+  const label = section ? `${section} · ${named}` : named;
   const id = `td-field-${++fieldsMade}`;
   const about = hint && h("small", { id: `${id}-hint` }, hint);
   const shared = { name: `:${name}`, "aria-describedby": hint ? `${id}-hint` : null };

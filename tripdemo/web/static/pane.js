@@ -154,7 +154,8 @@
       }
       this.actedOn = undefined;
       this.release();
-      this.trigger(shown.refused ? "refused" : "moved");
+      if (shown.refused) this.trigger("refused");
+      if (shown.run || !shown.refused) this.trigger("moved");
     }
 
     /** Resolves to the reason why the server refused `command`, if it did. One is sent at a time. */

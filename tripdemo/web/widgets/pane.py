@@ -171,9 +171,9 @@ class RunPane:
         return (run.id, "", "") if run else (gr.skip(), "", gr.skip())
 
     async def _explain_refusal(self, run_id: str) -> Any:
-        """A run that could not begin is told beside the form, with a way forward."""
+        """A request that was refused is told beside the form, with a way forward."""
         try:
-            error = (await self._runner.load(run_id or "")).error
+            error = (await self._runner.load(run_id or "")).refusal
         except TripdemoError:
             return gr.skip()
         return problem(error, self._offers(error)) if error else gr.skip()

@@ -60,7 +60,7 @@ def view_of(progress: Progress, settings: Settings) -> dict[str, Any]:
             "edit": forkable,
             "rate": True,
             "answer": goes_on and ended.question and _answer_form(ended.question),
-            "resume": goes_on and _resumable(ended),
+            "resume": goes_on and _resumable(ended) and not progress.refusal,
         }
     share = render(
         "share",
@@ -73,7 +73,11 @@ def view_of(progress: Progress, settings: Settings) -> dict[str, Any]:
         forkable=forkable and shown["revisions"],
         original=original,
     )
-    return shown | own | {"original": original, "share": share}
+    return (
+        shown
+        | own
+        | {"original": original, "share": share, "refused": progress.done and bool(progress.refusal)}
+    )
 
 
 def _answer_form(question: Question) -> dict[str, Any]:

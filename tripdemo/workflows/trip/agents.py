@@ -1,11 +1,12 @@
 """The agents that stand outside the two panels. Code gathers their facts, and a cast chooses and words."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
 from tripdemo.flow import Agent, Tool
+from tripdemo.models import Engine
 from tripdemo.trace import note
 from tripdemo.workflows.trip.casts.cast import Cast, Rejections
 from tripdemo.workflows.trip.plan import Bill, DayText, Vehicle
@@ -21,18 +22,29 @@ from tripdemo.workflows.trip.wishes.vocabulary import Wishes
 from tripdemo.world import Route
 from tripdemo.world.prices.fleet import day_rates
 
-if TYPE_CHECKING:
-    from tripdemo.models import Engine
 
+def wish_reader(engine: Engine, cast: Cast, planning: Planning) -> Agent:
+    async def drive_fits(wishes: Wishes, request: TripRequest) -> None:
+        """Between given ends a drive may be too long. It is refused here, before any model is paid for it."""
+        destination = destination_of(request, wishes)
+        has_ends = destination.one_way or wishes.of("start") or wishes.of("finish") or wishes.name("one_base")
+        if has_ends and not request.edited_route:
+            await planning.route(destination, brief_for(request, wishes), other=True)
 
-def wish_reader(engine: "Engine") -> Agent:
     async def read(request: TripRequest) -> Wishes:
         wishes = await read_with(request, engine)
         note("actor", f"The wishes were read by {wishes.reader}.", wishes.reader)
         return wishes
 
     description = "Reads what the travellers wrote into typed wishes, for every later step."
-    return Agent("wishReader", read, output="wishes", actor=readers_on(engine), description=description)
+    return Agent(
+        "wishReader",
+        read,
+        output="wishes",
+        actor=readers_on(engine),
+        guardrails=[] if cast.actor("route") == "rules" else [drive_fits],
+        description=description,
+    )
 
 
 def route_planner(cast: Cast, planning: Planning, request: TripRequest) -> Agent:

@@ -19,14 +19,13 @@ from tripdemo.errors import (
 from tripdemo.runs import Run, Runner, Visitor, forking
 from tripdemo.runs.entry import Entry
 from tripdemo.trace.recorder import jsonable
-from tripdemo.turns import in_turn
 from tripdemo.web.widgets.fragments import QUIET, action_of, fragment, recordings_of, render
 from tripdemo.web.widgets.pane import AT_ONCE, Click, Controls, RunPane
 from tripdemo.web.widgets.problems import Offer
+from tripdemo.words import listed
 from tripdemo.workflows.trip.changing import finished, start_change
 from tripdemo.workflows.trip.examples import EXAMPLES
 from tripdemo.workflows.trip.form import Form
-from tripdemo.workflows.trip.wishes.destination import split_destination
 from tripdemo.world.route import MOST_DAYS
 
 
@@ -68,6 +67,7 @@ class Tab:
         gr.on(buttons, self._show_choice, shown, self.form, **AT_ONCE)
         self.pane.viewer.action(self._show_choice, shown, self.form, **AT_ONCE)
         gr.on(triggers, self._mark_faults, self.form, self._form.markable, **AT_ONCE)
+        self.pane.viewer.refused(self._mark_the_destination, self.pane.run_id, self._form.markable, **AT_ONCE)
         self.pane.starts(triggers, self._start, self.form)
         for planned in (
             self.pane.starts([], self._start, self.form, self._refusal),
@@ -101,14 +101,16 @@ class Tab:
     async def _mark_faults(self, event: gr.EventData, *values: Any) -> Any:
         typed = self._form.read(values)
         try:
-            request = self._runner.read(self.workflow, typed | _chosen(*action_of(event), typed))
-            if request.options.engine in (None, "rules"):
-                await in_turn(split_destination, request)
-        except UnknownDestination:
-            return self._form.marked({"destination": "No place to drive in has this name."})
+            self._runner.read(self.workflow, typed | _chosen(*action_of(event), typed))
         except TripdemoError as error:
             return self._form.marked(error.details.get("fields", {}))
         return self._form.marked({})
+
+    async def _mark_the_destination(self, run_id: str) -> Any:
+        with suppress(TripdemoError):
+            if isinstance((await self._runner.load(run_id or "")).refusal, UnknownDestination):
+                return self._form.marked({"destination": "No place to drive in has this name."})
+        return gr.skip()
 
     async def _start(self, click: Click, *values: Any) -> Run | str | None:
         if click.action == "undo":
@@ -202,10 +204,12 @@ class Tab:
 def _ways_to_fit(refusal: Mapping[str, Any]) -> list[Offer]:
     """More days, and longer days, for a drive that does not fit. After a follow-up, they add to its line."""
     days, hours, km = (refusal.get(key) for key in ("daysNeeded", "hoursNeeded", "kmNeeded"))
-    limits = [*[f"{hours} hours"] * bool(hours), *[f"{km} km"] * bool(km)]
-    longer = ", ".join(f"up to {limit} of driving a day" for limit in limits)
-    ways = [(f"Take {days} days", "days", str(days), f"{days} days")] * bool(days and days <= MOST_DAYS)
-    ways += [(f"Drive up to {' and '.join(limits)} a day", "wish", longer, longer)] * bool(limits)
+    ways = []
+    if days and days <= MOST_DAYS:
+        ways.append((f"Take {days} days", "days", str(days), f"{days} days"))
+    if limits := [f"{amount} {unit}" for amount, unit in ((hours, "hours"), (km, "km")) if amount]:
+        longer = ", ".join(f"up to {limit} of driving a day" for limit in limits)
+        ways.append((f"Drive up to {listed(limits)} a day", "wish", longer, longer))
     line = refusal.get("line")
     return [
         (label, "change", f"{line}; {words}") if line else (label, action, value)

@@ -59,7 +59,7 @@ def build(
     escalation = escalation or score_above(options.escalate_above)
 
     steps: list[Step] = [
-        agents.wish_reader(engine),
+        agents.wish_reader(engine, cast, planning),
         Parallel("research", car.vehicle_advisor(cast), agents.route_planner(cast, planning, request)),
     ]
     if options.route_review:

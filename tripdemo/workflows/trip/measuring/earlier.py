@@ -41,3 +41,4 @@ def upgrade(path: Path, plan: Plan, engine: Engine) -> None:
         experiment.found[trial.case, trial.setup] = trial
     path.rename(path.with_name(f"{path.name}.old"))
     experiment.save()
+    experiment.note_code()
