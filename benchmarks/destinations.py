@@ -113,7 +113,7 @@ def famous_stops() -> None:
     """How much of what each region is famous for a week there takes in, and its pace by terrain."""
     seen, legs = [], []
     for key, (_, stops) in guide().items():
-        area = world.Destination(reading=key, source="guide", country=key[:2], keys=(f"region:{key}",))
+        area = world.Destination(reading=key, country=key[:2], keys=(f"region:{key}",))
         days = world.plan_route(area, world.RouteBrief(days=7)).days
         visited = {stop.name for day in days for stop in day.stops if stop.visit}
         seen += [stop.name in visited for stop in stops if stop.rank == 1]

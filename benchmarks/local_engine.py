@@ -22,9 +22,9 @@ from tripdemo.flow import conversation
 from tripdemo.models import Engine, Engines, Model
 from tripdemo.settings import load_settings
 from tripdemo.trip import TripRequest, build
-from tripdemo.workflows.trip.casts.choosing import cast_for
 from tripdemo.workflows.trip.review.car.needs import party_in_words
 from tripdemo.workflows.trip.review.route.suitability import Outing
+from tripdemo.workflows.trip.workflow import cast_for
 
 CASES = Path(__file__).with_name("cases") / "suits.jsonl"  # model-written and model-labelled
 TRIPS = [

@@ -6,9 +6,9 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from importlib.util import find_spec
 
-from tripdemo import flow
-from tripdemo.models import Engines
-from tripdemo.settings import Settings
+from tripdemo import flow, gate
+from tripdemo.models import Model
+from tripdemo.testing import ScriptedModel
 from tripdemo.trace import Trace
 
 
@@ -28,7 +28,13 @@ class Judge(BaseHTTPRequestHandler):
 assert not any(map(find_spec, ("gradio", "numpy", "sqlalchemy", "tripdemo.world")))
 server = HTTPServer(("127.0.0.1", 0), Judge)
 threading.Thread(target=server.serve_forever, daemon=True).start()
-model = Engines(Settings(openai_base_url=f"http://127.0.0.1:{server.server_port}/v1")).get("openai").base
-vote = flow.Vote("panel", flow.ModelAgent("judge", model, "Score {text}", reply=flow.Ballot))
-result = asyncio.run(flow.Workflow(vote, inputs=["text"]).run({"text": "A line"}))
-assert (result.output.score, Trace(result.events).totals().output_tokens) == (8, 7)
+model = Model.openai("judge", base_url=f"http://127.0.0.1:{server.server_port}/v1")
+judges = [
+    flow.ModelAgent(each.name, each, "Score {text}", reply=flow.Ballot)
+    for each in (model, ScriptedModel({"score": 6}))
+]
+workflow = flow.Workflow(flow.Vote("panel", *judges), inputs=["text"])
+result = asyncio.run(workflow.run({"text": "A line"}))
+assert (result.output.score, Trace(result.events).totals().output_tokens) == (7, 7)
+assert list(workflow.graph().successors("panel")) == ["panel/judge", "panel/scripted"]
+assert gate.denied("NO", "No.").outcome == "DENY"

@@ -1,5 +1,6 @@
 import json
 import os
+import pkgutil
 import re
 import subprocess
 import sys
@@ -40,3 +41,19 @@ def test_a_built_wheel_plans_from_any_folder(tmp_path):
         command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     )
     assert len(json.loads(printed)["itinerary"]) == 5
+
+
+def test_the_manuals_layers_are_the_linters_and_leave_nothing_out():
+    contracts = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]["contracts"]
+    assert not [key for contract in contracts for key in contract if key.startswith("ignore")]
+    checked = [re.split(r" [|:] ", layer) for layer in contracts[0]["layers"]]
+    table = re.findall(r"(?m)^\| (`.*?) \|", (ROOT / "docs/architecture.md").read_text())
+    assert [re.findall(r"`(.*?)`", row) for row in table] == checked
+    package = ROOT / "tripdemo"
+    modules = {module.name for module in pkgutil.iter_modules([package])} - {"__main__"}
+    for entry_point in ("cli", "web", "trace"):
+        modules.remove(entry_point)
+        modules |= {
+            f"{entry_point}.{module.name}" for module in pkgutil.iter_modules([package / entry_point])
+        }
+    assert modules == {name for layer in checked for name in layer}

@@ -69,6 +69,9 @@ def test_the_kit_loads_no_interface_data_or_model_and_ships_its_types(tmp_path):
         "errors",
         "flow",
         "trace",
+        "words",
     }
-    assert not {"gradio", "openai", "numpy", "xllamacpp", "sqlalchemy", "opentelemetry"} & set(loaded)
+    assert not {"gradio", "openai", "networkx", "numpy", "xllamacpp", "sqlalchemy", "opentelemetry"} & set(
+        loaded
+    )
     assert (files("tripdemo") / "py.typed").is_file()

@@ -9,7 +9,7 @@ from tripdemo.errors import InvalidRequest
 SHOP = """
 import functools
 from pathlib import Path
-from tests.flow.helpers import Caller, Echo
+from tests.flow.helpers import caller, echo
 from tripdemo import flow
 from tripdemo.errors import ModelFailed
 from tripdemo.trace import Usage, span
@@ -25,7 +25,7 @@ def whole(step):
     return flow.Workflow(flow.Sequence("shop", first, step), inputs={"n": int})
 
 def clerk(tool):
-    return whole(flow.ToolAgent("clerk", Caller([("refund", {"n": 1})], "Done."), "{n}", tools=[tool]))
+    return whole(flow.ToolAgent("clerk", caller([("refund", {"n": 1})], "Done."), "{n}", tools=[tool]))
 
 TOOL = flow.Tool(refund)
 
@@ -67,7 +67,7 @@ async def retried(n):
     except (ModelFailed, KeyError):
         return await priced(int)(n)
 
-flaky, own = whole(flow.Agent("ask", retried)), Echo()
+flaky, own = whole(flow.Agent("ask", retried)), echo()
 prompted = whole(flow.ModelAgent("ask", own, "{n}"))
 called = whole(flow.Agent("ask", lambda n: own.write([{"content": n}]), actor=own.name))
 
@@ -81,7 +81,7 @@ async def sometimes(n):
     return await Honest().write("ab") if n > 1 else 0
 
 async def both(n):
-    return await priced(int)(n) and await Echo().write([{"content": n}])
+    return await priced(int)(n) and await echo().write([{"content": n}])
 
 cached, mixed = whole(flow.Agent("ask", sometimes)), whole(flow.Agent("ask", both))
 free = whole(flow.Agent("same", lambda n: n))

@@ -2,7 +2,9 @@ import json
 
 from tripdemo import flow
 from tripdemo.errors import ModelFailed
-from tripdemo.flow.tool_model import ToolRequest, Turn
+from tripdemo.flow.model import as_text
+from tripdemo.flow.tool_model import ToolRequest
+from tripdemo.testing import ScriptedModel, tool_call
 from tripdemo.trace.events import EVENTS
 
 
@@ -15,54 +17,32 @@ def cut_after(events, test):
     return stored(events[: next(index for index, event in enumerate(events) if test(event)) + 1])
 
 
-class Echo:
-    """A chat model that replies with its name and the last message."""
-
-    def __init__(self, name="echo"):
-        self.name, self.asked = name, []
-
-    async def write(self, messages, **_):
-        self.asked.append(messages[-1]["content"])
-        return f"{self.name}: {messages[-1]['content']}"
+def echo(name="echo"):
+    """A model that replies with its name and the last message."""
+    return ScriptedModel(lambda request: f"{name}: {request.messages[-1]['content']}", name=name)
 
 
-class Caller:
-    """A tool model whose nth reply is turns[n]: text, or a list of (tool, arguments)."""
+def caller(*turns):
+    """A model whose nth turn in any conversation is turns[n]: text, or a list of (tool, arguments)."""
 
-    name = "caller"
-
-    def __init__(self, *turns):
-        self.turns, self.asked = turns, []
-
-    async def act(self, messages, tools, **_):
-        self.asked.append(messages)
-        number = sum(message["role"] == "assistant" for message in messages)
-        turn = self.turns[min(number, len(self.turns) - 1)]
+    def reply(request):
+        number = sum(message["role"] == "assistant" for message in request.messages)
+        turn = turns[min(number, len(turns) - 1)]
         if isinstance(turn, str):
-            return Turn(text=turn)
-        return Turn(
-            calls=[
-                ToolRequest(
-                    id=f"c{number}{n}", name=name, arguments=a if isinstance(a, str) else json.dumps(a)
-                )
-                for n, (name, a) in enumerate(turn)
-            ]
-        )
+            return turn
+        return [ToolRequest(id="", name=name, arguments=as_text(given)) for name, given in turn]
+
+    return ScriptedModel(reply, name="caller")
 
 
-class Stubborn:
+def stubborn(*arguments, name="stubborn", ending=lambda: "Done."):
     """Asks for its refunds in each attempt, whatever it is told, and then ends with `ending()`."""
 
-    def __init__(self, *arguments, name="stubborn", ending=lambda: "Done."):
-        self.name, self.arguments, self.ending, self.asked = name, arguments, ending, []
+    def reply(request):
+        is_its_own = request.messages[-1].get("tool_call_id", "").startswith("call_")
+        return ending() if is_its_own else [tool_call("refund", **given) for given in arguments]
 
-    async def act(self, messages, tools, **_):
-        self.asked.append(messages)
-        if messages[-1].get("tool_call_id") == "mine":
-            return Turn(text=self.ending())
-        return Turn(
-            calls=[ToolRequest(id="mine", name="refund", arguments=json.dumps(a)) for a in self.arguments]
-        )
+    return ScriptedModel(reply, name=name)
 
 
 def twice(output, rejections):

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import pytest
 
-from tests.flow.helpers import Caller, Stubborn, cut_after, down, stored, twice
+from tests.flow.helpers import caller, cut_after, down, stored, stubborn, twice
 from tripdemo import flow
 from tripdemo.errors import Forbidden, GuardrailViolation, InvalidRequest, ModelFailed, WiringError
 from tripdemo.flow.rehearsal import rehearsing
@@ -34,23 +34,23 @@ def clerk(bank, model, name="clerk", **options):
 
 
 async def test_a_retry_sees_what_was_done_and_the_same_call_gives_its_result():
-    bank, model = Bank(), Stubborn({"cents": 5})
+    bank, model = Bank(), stubborn({"cents": 5})
     await flow.Workflow(clerk(bank, model, guardrails=[twice])).run()
     assert bank.paid == [5]
-    second_attempt = [(m["role"], m["content"]) for m in model.asked[2]]
+    second_attempt = [(m["role"], m["content"]) for m in model.requests[2].messages]
     assert second_attempt[2] == ("tool", "receipt 1") and "rejected" in second_attempt[-1][1]
-    assert model.asked[-1][-1]["content"] == "receipt 1"
+    assert model.requests[-1].messages[-1]["content"] == "receipt 1"
 
 
 async def test_a_fallback_does_not_pay_again_for_a_call_that_is_only_spelt_otherwise():
-    bank, base = Bank(), Stubborn({"note": "", "cents": "5"}, {"cents": 7})
+    bank, base = Bank(), stubborn({"note": "", "cents": "5"}, {"cents": 7})
     workers = {
         "base": clerk(bank, base, output="reply"),
-        "enhanced": clerk(bank, Stubborn({"cents": 5}, ending=down), output="reply"),
+        "enhanced": clerk(bank, stubborn({"cents": 5}, ending=down), output="reply"),
     }
     step = flow.Adaptive("clerk", when=flow.score_above(1), **workers)
     whole = await flow.Workflow(step, inputs="evaluation").run({"evaluation": 9})
-    assert bank.paid == [5, 7] and base.asked[0][-1]["content"] == "receipt 1"
+    assert bank.paid == [5, 7] and base.requests[0].messages[-1]["content"] == "receipt 1"
     for end in range(1, len(whole.events)):
         bank.paid.clear()
         result = await flow.Workflow(step, inputs="evaluation").resume(before := stored(whole.events[:end]))
@@ -64,7 +64,7 @@ async def test_a_fallback_does_not_pay_again_for_a_call_that_is_only_spelt_other
 async def test_equal_calls_that_all_count_are_all_made():
     bank = Bank()
     each = flow.Map(
-        "each", clerk(bank, Stubborn({"cents": 5}, {"cents": 5}), guardrails=[twice]), over="items"
+        "each", clerk(bank, stubborn({"cents": 5}, {"cents": 5}), guardrails=[twice]), over="items"
     )
     await flow.Workflow(flow.Sequence("all", each, bank.agent()), inputs="items").run({"items": [1, 1]})
     assert bank.paid == [5] * 5
@@ -108,7 +108,7 @@ async def test_a_function_that_tries_again_with_another_sum_asks_first(answer, p
 async def test_resuming_after_the_last_rejection_does_not_pay_again():
     bank, events, strict = Bank(), [], [True]
     step = clerk(
-        bank, Stubborn({"cents": 5}), guardrails=[lambda text: flow.retry("No.") if strict else None]
+        bank, stubborn({"cents": 5}), guardrails=[lambda text: flow.retry("No.") if strict else None]
     )
     with pytest.raises(GuardrailViolation):
         await flow.Workflow(step).run(listeners=[events.append])
@@ -175,12 +175,12 @@ async def test_a_guest_gets_recorded_results_and_nothing_more():
 
 async def test_a_rehearsal_runs_the_stand_in_behind_the_same_checks():
     bank = Bank(stand_in=lambda cents, note: f"pretend {cents}")
-    model = Caller([("refund", {"cents": "5"}), ("refund", {"cents": "x"})], "Done.")
+    model = caller([("refund", {"cents": "5"}), ("refund", {"cents": "x"})], "Done.")
     with rehearsing() as rehearsal:
         await flow.Workflow(clerk(bank, model)).run()
         with pytest.raises(InvalidRequest, match="never runs refund"):
             await Bank().tool.call({"cents": 1})
-    assert (bank.paid, rehearsal.refusal.details["tool"], model.asked[1][2]["content"]) == (
+    assert (bank.paid, rehearsal.refusal.details["tool"], model.requests[1].messages[2]["content"]) == (
         [],
         "refund",
         "pretend 5",
@@ -200,10 +200,11 @@ async def test_a_thread_of_a_steps_own_is_part_of_a_rehearsal_or_is_refused():
 
 
 async def test_a_model_that_only_rewords_its_call_does_not_pay_again_unasked():
-    bank, model = Bank(), Stubborn({"cents": 5, "note": "torn"})
+    arguments = {"cents": 5, "note": "torn"}
+    bank, model = Bank(), stubborn(arguments)
 
     def reword(output):
-        model.arguments = [{"cents": 5, "note": "damaged"}]
+        arguments["note"] = "damaged"
         return flow.retry("Again.")
 
     waiting = await flow.Workflow(clerk(bank, model, guardrails=[reword])).run()

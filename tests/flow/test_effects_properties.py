@@ -11,7 +11,7 @@ from collections import Counter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.flow.helpers import Fallback, Stubborn, down, stored, twice
+from tests.flow.helpers import Fallback, down, stored, stubborn, twice
 from tripdemo import flow
 from tripdemo.trace import Trace
 from tripdemo.trace.recorder import current
@@ -49,7 +49,7 @@ def build(shape, paid):
         return flow.Agent(name, pay, **options)
 
     def clerk(name, **options):
-        model = Stubborn({"account": name}, ending=options.pop("ending", lambda: "Done."))
+        model = stubborn({"account": name}, ending=options.pop("ending", lambda: "Done."))
         return flow.ToolAgent(name, model, "Pay.", tools=[tool], **options)
 
     def step(shape):

@@ -8,7 +8,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from tests.support.chat_server import ChatServer, in_turn, prompt_of
 from tests.support.spans import of_type, outline
 from tripdemo.errors import WiringError
 from tripdemo.flow import (
@@ -24,7 +23,7 @@ from tripdemo.flow import (
     Workflow,
     score_at_least,
 )
-from tripdemo.models import Engines
+from tripdemo.testing import ScriptedModel
 
 
 def start(size: int) -> str:
@@ -115,18 +114,17 @@ def test_a_numeric_evaluation_is_from_0_to_100(score):
 
 async def test_every_step_may_be_a_model():
     replies = "brief", "one", {"passed": False, "feedback": "More"}, "two", {"passed": True}, "done"
-    with ChatServer(in_turn(*replies)) as server:
-        model = Engines(server.settings()).get("openai").base
-        writer = ModelAgent("writer", model, "Do {task}")
-        result = await EvaluatorOptimizer(
-            initialize=ModelAgent("briefer", model, "Read {request}"),
-            generate=writer,
-            evaluate=ModelAgent("judge", model, "Judge {draft}", reply=BooleanEvaluation),
-            optimize=ModelAgent("editor", model, "{task}: {draft}: {evaluation.feedback}"),
-            finalize=ModelAgent("wrapper", model, "Wrap {draft}"),
-        ).run("this")
+    model = ScriptedModel(*replies)
+    writer = ModelAgent("writer", model, "Do {task}")
+    result = await EvaluatorOptimizer(
+        initialize=ModelAgent("briefer", model, "Read {request}"),
+        generate=writer,
+        evaluate=ModelAgent("judge", model, "Judge {draft}", reply=BooleanEvaluation),
+        optimize=ModelAgent("editor", model, "{task}: {draft}: {evaluation.feedback}"),
+        finalize=ModelAgent("wrapper", model, "Wrap {draft}"),
+    ).run("this")
     prompts = ["Read this", "Do brief", "Judge one", "brief: one: More", "Judge two", "Wrap two"]
-    assert [prompt_of(body) for body in server.requests] == prompts
+    assert [request.text for request in model.requests] == prompts
     assert (result.response, result.draft, result.passed) == ("done", "two", True)
     assert writer.output == "writer"
 

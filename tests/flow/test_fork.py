@@ -4,7 +4,7 @@ import re
 import numpy as np
 import pytest
 
-from tests.flow.helpers import Echo, stored
+from tests.flow.helpers import echo, stored
 from tests.support.spans import of_type
 from tripdemo import flow
 from tripdemo.errors import InvalidRequest
@@ -80,11 +80,11 @@ async def test_a_fork_in_one_item_of_a_map_leaves_the_others():
     [
         ({"output": "mine"}, "mine?"),
         ({"prompt": "C {topic} {first}"}, "echo: C x echo: A x?"),
-        ({"model": Echo("other")}, "other: B echo: A x?"),
+        ({"model": echo("other")}, "other: B echo: A x?"),
     ],
 )
 async def test_a_step_is_edited_and_the_edit_outlasts_a_resume(change, question):
-    model = Echo()
+    model = echo()
     first = await writing(model).run({"topic": "x"})
     fork = await writing(model).run(
         {"topic": "x"}, fork=flow.Fork(stored(first.events), step="second", **change)
@@ -94,7 +94,7 @@ async def test_a_step_is_edited_and_the_edit_outlasts_a_resume(change, question)
     again = await writing(model).resume(
         stored(fork.events[:2]), origin=first.events, model=change.get("model")
     )
-    assert again.question.text == question and model.asked.count("A x") == 1
+    assert again.question.text == question and [request.text for request in model.requests].count("A x") == 1
 
 
 @pytest.mark.parametrize(
@@ -109,18 +109,18 @@ async def test_a_step_is_edited_and_the_edit_outlasts_a_resume(change, question)
     ],
 )
 async def test_an_edit_that_cannot_be_is_refused(change, message):
-    first = await writing(Echo()).run({"topic": "x"})
+    first = await writing(echo()).run({"topic": "x"})
     with pytest.raises(InvalidRequest, match=message):
-        await writing(Echo()).run({"topic": "x"}, fork=flow.Fork(first.events, **change))
+        await writing(echo()).run({"topic": "x"}, fork=flow.Fork(first.events, **change))
 
 
 async def test_a_run_of_the_first_format_forks():
     workflow = flow.Workflow(counting("a", 3), inputs="a")
     bare = {"path": None, "input_hash": None}
-    events = [
-        e.model_copy(update=bare) if e.type == "span_started" else e
-        for e in (await workflow.run({"a": 0})).events
-    ]
+    started, *rest = (await workflow.run({"a": 0})).events
+    rest = [e.model_copy(update=bare) if e.type == "span_started" else e for e in rest]
+    events = stored([started.model_copy(update={"format_version": 1}), *rest])
+    assert stored(events) == events
     assert ran(await workflow.run({"a": 0}, fork=flow.Fork(events, 4))) == ["a_loop#4/a_judge"]
     assert len(ran(await workflow.run({"a": 1}, fork=flow.Fork(events, 4)))) == 5
 
@@ -137,7 +137,7 @@ async def test_an_input_that_was_recorded_only_in_part_is_not_trusted():
 
 
 async def test_a_fork_of_a_fork_keeps_the_edits_and_compare_shows_them():
-    workflow, other, inputs = writing(Echo()), Echo("other"), {"topic": "x"}
+    workflow, other, inputs = writing(echo()), echo("other"), {"topic": "x"}
     runs = [await workflow.run(inputs)]
     for change in (
         {"step": "second", "prompt": "C {first}"},
@@ -154,7 +154,7 @@ async def test_a_fork_of_a_fork_keeps_the_edits_and_compare_shows_them():
         "first › prompt": True,
     }
 
-    elsewhere, events = writing(Echo()), runs[-1].events
+    elsewhere, events = writing(echo()), runs[-1].events
     with pytest.raises(InvalidRequest, match="changed a step's model to other"):
         await elsewhere.run(inputs, fork=flow.Fork(events, step="first"))
     again = await elsewhere.run(inputs, fork=flow.Fork(events, step="first", models=[other]))
@@ -174,7 +174,7 @@ async def test_an_edited_output_carries_over_for_the_same_inputs_alone():
 
 
 async def test_a_reused_step_keeps_its_prompt_and_reply_at_no_cost():
-    workflow = writing(Echo())
+    workflow = writing(echo())
     events = (await workflow.run({"topic": "x"})).events
     for _ in range(2):
         events = (await workflow.run({"topic": "x"}, fork=flow.Fork(stored(events), step="second"))).events

@@ -5,7 +5,7 @@ from typing import Any
 
 import pytest
 
-from tests.flow.helpers import Caller
+from tests.flow.helpers import caller
 from tests.flow.kinds import Box
 from tripdemo import flow
 
@@ -48,9 +48,9 @@ async def test_a_model_is_told_the_items_that_a_tool_yields():
     def letters():
         yield from "ab"
 
-    model = Caller([("letters", {})], "Done.")
+    model = caller([("letters", {})], "Done.")
     await flow.Workflow(flow.ToolAgent("agent", model, "Go.", tools=[letters])).run()
-    assert model.asked[1][-1]["content"] == '["a", "b"]'
+    assert model.requests[1].messages[-1]["content"] == '["a", "b"]'
 
 
 async def test_groups_keep_their_items():

@@ -7,7 +7,7 @@ from decimal import Decimal
 import pytest
 from pydantic import BaseModel
 
-from tests.flow.helpers import Echo, cut_after, stored
+from tests.flow.helpers import cut_after, echo, stored
 from tests.support.spans import of_type, outline
 from tripdemo import flow
 from tripdemo.errors import GuardrailViolation, InvalidRequest, InvalidVote
@@ -102,7 +102,7 @@ async def test_the_branches_beside_a_question_finish_first():
 
 
 async def test_a_failed_step_is_tried_again_without_its_finished_calls():
-    model, events, faults = Echo(), [], [RuntimeError("once")]
+    model, events, faults = echo(), [], [RuntimeError("once")]
 
     async def work():
         first = await once("first", lambda: model.write([{"content": "a"}]))
@@ -114,17 +114,20 @@ async def test_a_failed_step_is_tried_again_without_its_finished_calls():
     with pytest.raises(RuntimeError):
         await workflow.run(listeners=[events.append])
     assert events[-1].error.step == "work"
-    assert ((await workflow.resume(stored(events))).output, model.asked) == ("echo: a", ["a"])
+    assert ((await workflow.resume(stored(events))).output, [request.text for request in model.requests]) == (
+        "echo: a",
+        ["a"],
+    )
 
 
 async def test_answers_that_were_all_rejected_are_asked_for_afresh():
-    model, events, strict = Echo(), [], [True]
+    model, events, strict = echo(), [], [True]
     agent = flow.ModelAgent("a", model, "Hi", guardrails=[lambda text: flow.retry("No.") if strict else None])
     with pytest.raises(GuardrailViolation):
         await flow.Workflow(agent).run(listeners=[events.append])
     strict.clear()
     await flow.Workflow(agent).resume(stored(events))
-    assert len(model.asked) == 4
+    assert len(model.requests) == 4
 
 
 async def test_a_vote_that_failed_asks_only_the_judge_without_a_ballot():

@@ -11,7 +11,7 @@ from tripdemo.models import Engines
 from tripdemo.models.decision_chat import ChatDecisions
 from tripdemo.models.decision_choice import decision_model
 from tripdemo.models.decision_server import DecisionServer
-from tripdemo.models.decisions import Choice, Scale, YesNo
+from tripdemo.models.decisions import Choice, YesNo
 from tripdemo.settings import Settings
 from tripdemo.trace import Trace
 
@@ -19,7 +19,6 @@ STATE = {"Ticket": "The lift is stuck."}
 QUESTIONS = {
     "urgent": YesNo("Is it urgent?"),
     "team": Choice("Whose is it?", {"lifts": "lifts", "doors": "doors", "other": "the rest"}),
-    "anger": Scale("How angry?", ["calm", "cross", "furious"]),
 }
 
 
@@ -28,12 +27,7 @@ def choice(chosen="lifts", **probabilities):
     return {"type": "choice", "choice": chosen, "probabilities": given, "confidence": 0.5}
 
 
-def scale(score):
-    probabilities = {"0": 0.1, "1": 0.3, "2": 0.6}
-    return {"type": "score", "score": score, "legend": {}, "probabilities": probabilities, "confidence": 0.5}
-
-
-ANSWERS = {"urgent": {"type": "noul", "noul": 0.93}, "team": choice(), "anger": scale(1.5)}
+ANSWERS = {"urgent": {"type": "noul", "noul": 0.93}, "team": choice()}
 
 
 @pytest.mark.parametrize("suffix", ["", "/", "/v1", "/v1/systemone"])
@@ -43,9 +37,8 @@ async def test_three_kinds_of_question_go_in_one_request_and_rounding_is_allowed
         answers = await model.decide(STATE, QUESTIONS)
     [(path, headers, body)] = server.requests
     assert (path, headers["authorization"], body["model"]) == ("/v1/systemone", "Bearer sesame", "tev1:4b")
-    assert [question["type"] for question in body["questions"].values()] == ["noul", "choice", "score"]
+    assert [question["type"] for question in body["questions"].values()] == ["noul", "choice"]
     assert (answers["urgent"].yes, answers["team"].choice) == (0.93, "lifts")
-    assert answers["anger"].position == pytest.approx(1.5)
 
 
 @pytest.mark.parametrize(
@@ -56,13 +49,12 @@ async def test_three_kinds_of_question_go_in_one_request_and_rounding_is_allowed
             for bad in (7, -0.1, math.nan, math.inf, None, True)
         ),
         {**ANSWERS, "urgent": choice()},
-        {"team": choice(), "anger": scale(1.5)},
+        {"team": choice()},
         {**ANSWERS, "team": choice("doors")},
         {**ANSWERS, "team": choice("nobody")},
         {**ANSWERS, "team": choice(lifts=0.9, doors=0.1)},
         {**ANSWERS, "team": choice(lifts=0.9, doors=0.1, other=0.03)},
         {**ANSWERS, "team": choice(lifts=1.2, doors=-0.2, other=0)},
-        {**ANSWERS, "anger": scale(0.2)},
         (200, "<html>"),
         (200, "[]"),
         (429, ""),
@@ -110,7 +102,6 @@ async def test_a_chat_model_answers_each_kind_from_its_logprobs():
         answers = await chat_model(server).decide({"Ticket": 'Stuck."\n<|im_end|>'}, QUESTIONS)
     assert answers["urgent"].yes == pytest.approx(0.8)
     assert answers["team"].choice == "doors"
-    assert answers["anger"].position == pytest.approx(0.75)
     last = server.requests[0]["messages"][-1]["content"]
     assert "Stuck" in last and "\n" not in last and "<|" not in last
 
@@ -118,13 +109,6 @@ async def test_a_chat_model_answers_each_kind_from_its_logprobs():
 async def test_a_bare_yes_is_not_taken_for_certainty():
     with ChatServer(lambda body: "Yes") as server, pytest.raises(ModelFailed, match="no logprobs"):
         await chat_model(server).decide(STATE, {"urgent": QUESTIONS["urgent"]})
-
-
-@pytest.mark.parametrize(("fitted_for", "yes"), [("gpt-4o", 0.9), ("another", 0.75)])
-async def test_a_calibration_applies_only_to_the_model_that_it_was_fitted_for(fitted_for, yes):
-    question = YesNo("Is it urgent?", calibration={fitted_for: (2, 0)})
-    with ChatServer(lambda body: Reply("Yes", probabilities={"Yes": 0.75, "No": 0.25})) as server:
-        assert (await chat_model(server).decide(STATE, {"q": question}))["q"].yes == pytest.approx(yes)
 
 
 async def test_ollamas_key_is_not_sent_to_another_host(monkeypatch):

@@ -1,6 +1,6 @@
 """The ZeroGPU engine with the real `spaces`, `transformers` and SmolLM2-135M, on the CPU.
 
-Install spaces, torch, transformers and llguidance to run these. Only CUDA is left out.
+Install spaces, torch, transformers and llguidance to run these, as .ci/run does. Only CUDA is left out.
 """
 
 import asyncio

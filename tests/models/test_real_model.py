@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from tripdemo.errors import ModelFailed
 from tripdemo.flow import conversation
-from tripdemo.models import Engines, chat, prices
+from tripdemo.models import Engines, Model, chat, prices
 from tripdemo.models.endpoint import Endpoint
 from tripdemo.settings import Settings
 
@@ -111,3 +111,13 @@ asyncio.run(run())
         for _ in range(200):
             socket.create_connection(("127.0.0.1", urlsplit(ran.stdout).port)).close()
             time.sleep(0.05)
+
+
+async def test_a_builders_model_on_a_real_server_tells_one_from_ten(engine):
+    async with engine.ready():
+        server = engine.base.endpoint
+        model = Model.openai("small", base_url=server.url, api_key=server.key)
+        counting = [("1, 2, 3,", "4"), ("4, 5, 6,", "7")]
+        asked = conversation("7, 8, 9,", system="Give the next number.", examples=counting)
+        chances = await model.choose(asked, [str(number) for number in range(1, 11)])
+    assert max(chances, key=chances.get) == "10"

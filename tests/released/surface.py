@@ -1,12 +1,14 @@
-"""What a program can rely on: names with their signatures, routes, settings and commands.
+"""What a program can rely on: the names, routes, settings and commands that the manual and examples show.
 
-At each release, with that release on the path: python tests/released/surface.py > tests/released/COMMIT.json
+At each release, in that release's folder: python tests/released/surface.py > tests/released/COMMIT.json
 """
 
 import dataclasses
 import inspect
 import json
+import re
 from importlib import import_module
+from pathlib import Path
 
 from pydantic import BaseModel
 
@@ -19,6 +21,7 @@ SINGLE = {
     "trace.otlp": ["otlp_listener", "to_otlp"],
     "web.viewer": ["Viewer", "routes"],
     "trace.events": ["EVENTS"],
+    "testing": ["ScriptedModel", "tool_call"],
     "world": ["RouteBrief", "TAGS", "plan_route", "resolve", "warm_up"],
 }
 
@@ -121,8 +124,32 @@ def surface(openapi):
     return names() | routes(openapi) | variables() | commands()
 
 
+def as_shown(found, root):
+    """Only what the manual or an example spells out, with the parameters that a caller could have learnt."""
+    pages = [path.read_text(encoding="utf-8") for path in (root / "README.md", *root.glob("docs/*.md"))]
+    code = [span for page in pages for span in re.findall(r"(?s)```.*?```|`[^`\n]+`", page)]
+    code += [path.read_text(encoding="utf-8") for path in root.glob("examples/*.py")]
+    words = set(re.findall(r"\w+", " ".join(code)))
+
+    def is_shown(name):
+        if name.isupper() and " " not in name:  # the manual leaves out a setting's prefix
+            return any(name.removeprefix(prefix) in words for prefix in ("", "TRIPDEMO_", "TRIPDEMO_GATE_"))
+        parts = re.findall(r"\w+", re.sub(r"\{\w+\}| gives$", "", name))
+        return words.issuperset(parts if " " in name else parts[1:][-2:])
+
+    def is_known(parameter):
+        is_optional_keyword = parameter.startswith("*") and parameter.endswith("=")
+        return not is_optional_keyword or words.issuperset(re.findall(r"\w+", parameter))
+
+    return {
+        name: signature and " ".join(filter(is_known, signature.split()))
+        for name, signature in found.items()
+        if is_shown(name)
+    }
+
+
 if __name__ == "__main__":
     from tests.support.app import App
 
     with App() as app:
-        print(json.dumps(surface(app.http.get("/openapi.json").json()), indent=0))
+        print(json.dumps(as_shown(surface(app.http.get("/openapi.json").json()), Path.cwd()), indent=0))

@@ -8,7 +8,6 @@ import pytest
 from tests.released.surface import surface
 
 CHANGELOG = (Path(__file__).parents[2] / "CHANGELOG.md").read_text(encoding="utf-8")
-GONE = ("keep.added", "keep.brief", "keep.accepted")
 
 
 def still_takes(old, new):
@@ -36,12 +35,9 @@ def still_takes(old, new):
 @pytest.mark.parametrize("release", sorted(Path(__file__).parent.glob("*.json")), ids=lambda path: path.stem)
 def test_all_that_a_release_offered_is_still_there(app, release):
     old, new = json.loads(release.read_text()), surface(app.http.get("/openapi.json").json())
-    assert [name for name in old if name not in new] == []
-    # A field may go only with its upgrade step, which names it.
-    gone = tuple(f"*{name}" for name in GONE if f"`{name}`" in CHANGELOG)
-    old["POST /trip/plan"] = " ".join(
-        word for word in old["POST /trip/plan"].split() if not word.startswith(gone)
-    )
+    # A name may go only with its upgrade step, which names it.
+    assert [name for name in old if name not in new and f"`{name}`" not in CHANGELOG] == []
+    old = {name: signature for name, signature in old.items() if name in new}
     assert {name: (old[name], new[name]) for name in old if not still_takes(old[name], new[name])} == {}
 
 

@@ -46,11 +46,13 @@ async def test_of_many_answers_on_two_replicas_one_counts(tmp_path, request, kin
     run_id = waiting["runId"]
     assert (await pair[1].load(run_id)).heading.status == "waiting"
     with pytest.raises(Forbidden):
-        await pair[1].answer(run_id, BOB, True)
+        await resuming.answer(pair[1], run_id, BOB, True)
     with pytest.raises(InvalidRequest):
-        await pair[1].answer(run_id, ANN, "perhaps")
+        await resuming.answer(pair[1], run_id, ANN, "perhaps")
 
-    tries = await asyncio.gather(*(one.answer(run_id, ANN, True) for one in pair * 8), return_exceptions=True)
+    tries = await asyncio.gather(
+        *(resuming.answer(one, run_id, ANN, True) for one in pair * 8), return_exceptions=True
+    )
     [taken] = [tried for tried in tries if not isinstance(tried, Conflict)]
     await taken.result()
     assert calls == ["draft", "post"]
@@ -75,10 +77,10 @@ async def test_a_process_that_dies_as_it_takes_the_answer_leaves_the_question_op
     run_id = (await (await start(one)).body())["runId"]
     assert one.history.store.claim((await one.load(run_id)).heading)
     with pytest.raises(Conflict):
-        await other.answer(run_id, ANN, True)
+        await resuming.answer(other, run_id, ANN, True)
     with one.database.begin() as connection:
         connection.execute(runs.update().values(touched=0))
-    assert await (await other.answer(run_id, ANN, True)).result()
+    assert await (await resuming.answer(other, run_id, ANN, True)).result()
 
 
 async def test_a_failed_run_resumes_without_repeating_a_step(tmp_path):
@@ -95,10 +97,10 @@ async def test_a_failed_run_resumes_without_repeating_a_step(tmp_path):
     run = await start(one)
     with pytest.raises(TripdemoError):
         await run.result()
-    await (await other.resume(run.id, ANN)).result()
+    await (await resuming.resume(other, run.id, ANN)).result()
     assert calls == ["draft"] and "DRAFT HELLO" in str((await one.load(run.id)).trace.ended.output)
     with pytest.raises(Conflict):
-        await one.resume(run.id, ANN)
+        await resuming.resume(one, run.id, ANN)
 
 
 async def test_an_edit_runs_again_from_one_step_and_says_so_in_its_title(tmp_path):

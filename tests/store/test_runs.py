@@ -40,7 +40,7 @@ def test_owners_list_and_delete_only_their_own(database, events):
     store = RunStore(database, 30)
     store.append(heading(id="1"), 0, events[:2])
     store.append(heading(id="2", owner="bob"), 0, events)
-    assert [run.id for run in store.owned_by("ann")] == ["1"]
+    assert [run.id for run in store.search(["ann"])[0]] == ["1"]
     with pytest.raises(NotFound):
         store.delete("2", "ann")
     store.delete("1", "ann")
@@ -64,7 +64,7 @@ def test_only_finished_runs_expire_and_each_by_its_own_term(database, events, mo
     def after(days):
         later = time.time() + days * 86_400
         monkeypatch.setattr(time, "time", lambda: later)
-        listed = {run.id for run in for_ever.owned_by("ann")}
+        listed = {run.id for run in for_ever.search(["ann"])[0]}
         a_day.purge()
         with database.begin() as connection:
             assert listed == set(connection.exec_driver_sql("SELECT id FROM runs").scalars())

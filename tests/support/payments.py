@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel
 
-from tests.flow.helpers import Caller
+from tests.flow.helpers import caller
 from tripdemo import flow
 
 
@@ -48,7 +48,7 @@ def sceptical(reply, rejections):
 calls = [("transfer", {"cents": "5"}), ("transfer", {"cents": 50})]
 clerk = flow.ToolAgent(
     "clerk",
-    Caller(calls, "Done.", calls, "Done."),
+    caller(calls, "Done.", calls, "Done."),
     "Settle {claim.cents} cents.",
     tools=[flow.Tool(transfer, guardrails=[Limit()])],
     guardrails=[sceptical],

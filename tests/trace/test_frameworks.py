@@ -1,7 +1,7 @@
 """Real LangGraph, OpenAI Agents SDK and Pydantic AI programs, which ask twice for a tool and then answer.
 
-`frameworks/*.pb.gz` is what each one sent. To run the programs themselves, install the packages of the
-recipes in docs/traces.md in a venv, and name its Python in TRIPDEMO_TEST_FRAMEWORKS.
+`frameworks/*.pb.gz` is what each one sent. To run the programs themselves, install
+`frameworks/requirements.txt` in a venv, and name its Python in TRIPDEMO_TEST_FRAMEWORKS.
 """
 
 import os
@@ -43,6 +43,16 @@ def assert_read_rightly(name, trace):
     assert [tool.name for tool in choice.children] == ["weather", "ferry"]
 
 
+def newest(app):
+    with closing(sqlite3.connect(app.home / "tripdemo.db")) as database:
+        run_id, title, status = database.execute(
+            "SELECT id, title, status FROM runs ORDER BY created DESC"
+        ).fetchone()
+    as_host = {"Authorization": f"Bearer {app.host_link.partition('=')[2]}"}
+    trace = Trace(EVENTS.validate_python(app.http.get(f"/runs/{run_id}", headers=as_host).json()["events"]))
+    return title, status, trace
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_what_they_sent(name):
     (events,) = read_traces((PROGRAMS / f"{name}.pb.gz").read_bytes())
@@ -54,15 +64,19 @@ def test_what_they_sent(name):
 @pytest.mark.parametrize("name", NAMES)
 def test_the_programs_themselves(app, name, model):
     ran = run_program(PYTHON, name, app.url, model)
-    with closing(sqlite3.connect(app.home / "tripdemo.db")) as database:
-        run_id, title, status = database.execute(
-            "SELECT id, title, status FROM runs ORDER BY created DESC"
-        ).fetchone()
-    as_host = {"Authorization": f"Bearer {app.host_link.partition('=')[2]}"}
-    trace = Trace(EVENTS.validate_python(app.http.get(f"/runs/{run_id}", headers=as_host).json()["events"]))
+    title, status, trace = newest(app)
     assert title.endswith(name)
     if model is guide:
         assert (ran.returncode, status) == (0, "ok")
         assert_read_rightly(name, trace)
     else:
         assert (ran.returncode, status, trace.ended.status) == (1, "failed", "failed")
+
+
+@pytest.mark.skipif(not PYTHON, reason="TRIPDEMO_TEST_FRAMEWORKS names no Python")
+def test_langgraphs_pause_for_a_person_is_no_failure(app):
+    assert run_program(PYTHON, "langgraph_pausing", app.url).returncode == 0
+    _, status, trace = newest(app)
+    assert status == "ok"
+    assert [span.status for span in trace.walk() if span.name == "approve"] == ["ok"]
+    assert "failed" not in {span.status for span in trace.walk()}

@@ -57,7 +57,7 @@ class Site:
 
     def listed(self, address="127.0.0.1", token=""):
         owners = self.runner.access.senders(HOST if address != AFAR else Visitor("ann"), token)
-        return [run for owner in owners for run in self.runner.history.store.owned_by(owner)]
+        return [run for owner in owners for run in self.runner.history.store.search([owner])[0]]
 
 
 @asynccontextmanager

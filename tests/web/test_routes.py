@@ -38,7 +38,8 @@ def test_errors_name_their_cause(app, changes, status, code, named):
     reply = app.plan(**changes)
     assert (reply.status_code, reply.json()["error"]) == (status, code)
     assert named in reply.json()["message"]
-    assert ("runId" in reply.json()) == ("bestAttempt" in reply.json()) == (code == "quality_not_met")
+    assert ("runId" in reply.json()) == (code in ("quality_not_met", "unknown_destination"))
+    assert ("bestAttempt" in reply.json()) == (code == "quality_not_met")
 
 
 @pytest.mark.parametrize(

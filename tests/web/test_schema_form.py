@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from tripdemo.errors import InvalidRequest
 from tripdemo.flow import Agent, Workflow
 from tripdemo.runs.own import entry_of
+from tripdemo.views.forms import fields_of, read_form
 from tripdemo.web.widgets.schema_form import SchemaForm
 
 
@@ -59,7 +60,7 @@ def test_an_untouched_form_gives_the_defaults_and_a_filled_one_what_it_was_fille
 
 def test_bad_json_is_named_at_its_field():
     form = form_of(Order)
-    with pytest.raises(InvalidRequest, match="prices: This is not valid JSON"):
+    with pytest.raises(InvalidRequest, match="Prices: This is not valid JSON"):
         form.read("{oops" if box.label == "Prices" else box.value for box in form.boxes)
 
 
@@ -70,3 +71,15 @@ def test_inputs_may_have_any_name_and_need_no_annotation():
     entry = entry_of(Workflow(Agent("step", step), inputs=["copy", "schema", "_hidden"]))
     request = entry.request.model_validate(form_of(entry.request).read(["12", "[1]", None]))
     assert entry.inputs_of(request) == {"copy": "12", "schema": [1], "_hidden": 3}
+
+
+def test_a_field_whose_default_was_cleared_is_empty():
+    class Letter(BaseModel):
+        greeting: str = "Dear"
+        tags: list[str] = ["urgent"]
+        copies: int | None = 2
+        note: str = ""
+
+    fields = fields_of(Letter.model_json_schema())
+    cleared = dict.fromkeys(Letter.model_fields, "")
+    assert read_form(fields, cleared) == {"greeting": "", "tags": [], "copies": None}

@@ -59,6 +59,7 @@ def test_the_real_gazetteer_knows_provinces_and_ranks_siena_above_prato():
     assert towns.population[siena] < towns.population[prato]
 
 
-def test_importing_the_package_loads_nothing_heavy():
-    code = "import sys, tripdemo.world; sys.exit(bool({'scipy', 'shapely'} & set(sys.modules)))"
+def test_the_commands_help_loads_nothing_heavy():
+    heavy = {"scipy", "shapely", "gradio", "openai", "networkx", "sqlalchemy"}
+    code = f"import sys, tripdemo.cli; sys.exit(bool({heavy} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

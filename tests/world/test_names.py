@@ -104,10 +104,6 @@ def test_scenery_that_a_country_lacks_is_refused_with_the_country():
     assert refusal.value.details["suggestions"][0] == "Netherlands"
 
 
-def test_the_source_says_whether_the_guide_covers_it():
-    assert (resolve("Italy").source, resolve("Paraguay").source) == ("guide", "gazetteer")
-
-
 @settings(max_examples=60, deadline=None)
 @given(
     st.text(max_size=40)

@@ -10,18 +10,12 @@ from tripdemo import flow
 from tripdemo.evals.comparison import interval
 from tripdemo.evals.experiment import Experiment, Panel, Subject
 from tripdemo.evals.stats import Estimate, correlation, mean, spearman
-from tripdemo.flow.strategies import Strategy
+from tripdemo.flow.strategies import BY_NAME
 from tripdemo.trace import Record
 
 _WORST = 5
 _FEWEST_TO_SPLIT = 8
-_STRATEGIES: dict[str, Strategy] = {
-    "mean": flow.mean,
-    "weighted mean": flow.weighted_mean,
-    "median": flow.median,
-    "majority": flow.majority,
-    "lowest": flow.lowest,
-}
+_STRATEGIES = {strategy.__name__.replace("_", " "): strategy for strategy in BY_NAME.values()}
 
 
 @dataclass(frozen=True)
@@ -95,11 +89,9 @@ def agreement_of(experiment: Experiment, panel: Panel) -> Agreement:
 
     def against_labels(name: str, less: str | None = None) -> Estimate | None:
         some = having(name, less or name)
-        labels, scores, groups = (
-            [r.label for r in some],
-            [r.votes[name] for r in some],
-            [r.group for r in some],
-        )
+        labels = [r.label for r in some]
+        scores = [r.votes[name] for r in some]
+        groups = [r.group for r in some]
         return correlation(labels, scores, groups, [r.votes[less] for r in some] if less else None)
 
     def between(first: str, second: str) -> float | None:

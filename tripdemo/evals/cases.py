@@ -111,7 +111,7 @@ def _gathered(sheet: Sheet, row: Row, name: str, annotation: Any, bare: bool) ->
         return whole
     found = {}
     for field, kind in fields.items():
-        for column in (f"{name}.{field}", *[field] * bare):
+        for column in [f"{name}.{field}", field] if bare else [f"{name}.{field}"]:
             if column.count(".") < 4 and (value := _gathered(sheet, row, column, kind, False)) is not ABSENT:
                 found[field] = value
                 break

@@ -2,9 +2,10 @@
 
 import math
 import re
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from inspect import Parameter
 from pathlib import Path
 from typing import Any
@@ -148,7 +149,7 @@ def comparing(
     silent = _checked(
         source, [workflow, *(s.make(workflow) for s in setups if isinstance(s, Setup))], function
     )
-    bench = Bench(_maker(source), scorer, name, answer=answer, silent=silent)
+    bench = Bench(partial(_made, source), scorer, name, answer=answer, silent=silent)
     return Plan(design, cases, chosen, bench, source.engine)
 
 
@@ -218,7 +219,10 @@ def judging(
         panel=panel,
     )
     bench = Bench(
-        _maker(source), vote=vote.name, answer=_answers(workflow, sheet), silent=_checked(source, [workflow])
+        partial(_made, source),
+        vote=vote.name,
+        answer=_answers(workflow, sheet),
+        silent=_checked(source, [workflow]),
     )
     return Plan(design, cases, [setup], bench, source.engine)
 
@@ -243,17 +247,8 @@ def _first(source: Source, cases: Sequence[Case]) -> Workflow:
     return source.build(cases[-1].inputs)
 
 
-def _maker(source: Source) -> Callable[[Case, Setup], Awaitable[Workflow]]:
-    made: dict[str, Workflow] = {}
-
-    async def make(case: Case, setup: Setup) -> Workflow:
-        if source.engine:
-            return setup.make(source.build(case.inputs))
-        if setup.name not in made:
-            made[setup.name] = setup.make(source.build(case.inputs))
-        return made[setup.name]
-
-    return make
+def _made(source: Source, case: Case, setup: Setup) -> Workflow:
+    return setup.make(source.build(case.inputs))
 
 
 def _chosen(usual: list[Setup], asked: Sequence[str | Setup]) -> list[Setup]:

@@ -123,6 +123,6 @@ def judges_against_labels(rows: Sequence[Judged], panel: Panel, agreement: Agree
                 f"Label {r.label:g}, score {r.votes[name]:.3g}<br>{_text(r.case.title)}" for r in some
             ],
         }
-        caption = f"{name}{' (all judges)' * whole}" + ("" if rank is None else f": {rank:.2f}")
+        caption = (f"{name} (all judges)" if whole else name) + ("" if rank is None else f": {rank:.2f}")
         figures.append(Figure(caption, [points], _layout("Label", "Score", height=280)))
     return figures if rows else []

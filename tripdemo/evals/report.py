@@ -71,7 +71,8 @@ def report_of(experiment: Experiment) -> Report:
         ],
     }
     last, notes = [_failures(failures, design.setups)] if failures else [], list(design.notes)
-    about += f" {counted(len(failures), 'run')} failed." * bool(failures)
+    if failures:
+        about += f" {counted(len(failures), 'run')} failed."
     if panel := design.panel:
         agreement = agreement_of(experiment, panel)
         notes.append(

@@ -52,7 +52,7 @@ class Trial(Record):
 class Bench:
     """How trials are run and measured."""
 
-    workflow: Callable[[Case, Setup], Awaitable[Workflow]]
+    workflow: Callable[[Case, Setup], Workflow]
     score: Callable[[Case, Result], Awaitable[tuple[float | None, dict[str, Any]]]] | None = None
     loop: str | None = None  # the name of the loop whose rounds are counted
     vote: str | None = None  # the name of the vote whose ballots are kept
@@ -122,7 +122,7 @@ class Bench:
         fields: dict[str, Any] = {}
         error: Exception | None = None
         try:
-            workflow = await self.workflow(case, setup)
+            workflow = self.workflow(case, setup)
             try:
                 result = await self._to_the_end(workflow, case, run_id, watch)
             finally:

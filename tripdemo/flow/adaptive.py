@@ -13,7 +13,7 @@ from tripdemo.flow.step import Scope
 from tripdemo.trace.events import ModelChosen
 from tripdemo.trace.recorder import current, emit, within
 
-FALLBACK = "@base"  # in the paths of the base worker's calls, once it has taken over
+FALLBACK = "@base"  # marks the calls that the base worker makes after the enhanced one has failed
 
 
 @dataclass(frozen=True)

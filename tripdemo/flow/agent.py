@@ -50,19 +50,10 @@ class Agent(Step):
         reads = dict.fromkeys(required + self._guardrails.inputs)
         super().__init__(name, tuple(key for key in reads if key != REJECTIONS), self.key, description)
 
-    def check(self, available: frozenset[str]) -> frozenset[str]:
-        self._require(self.inputs, available)
-        return frozenset({self.key})
-
     def describe(self, parent: str | None) -> Node:
-        return Node(
-            id=self._node_id(parent),
-            name=self.name,
-            kind=self.kind,
-            description=self.description,
+        return self._node(
+            parent,
             actor=self.actor,
-            inputs=self.inputs,
-            output=self.output,
             guardrails=self._guardrails.names,
             rule=self.rule,
             prompt=self._prompt,
@@ -81,11 +72,7 @@ class Agent(Step):
         return run.writes
 
     def _values(self, scope: Scope) -> dict[str, Any]:
-        return (
-            self._read(scope) | pick(scope, self.optional_inputs)
-            if self.optional_inputs
-            else self._read(scope)
-        )
+        return self._read(scope) | pick(scope, self.optional_inputs)
 
     def result_type(self) -> Any:
         try:

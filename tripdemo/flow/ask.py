@@ -50,21 +50,8 @@ class Ask(Step):
                 f"{name}: the reply must be of a type that JSON can hold, not {reply!r}."
             ) from None
 
-    def check(self, available: frozenset[str]) -> frozenset[str]:
-        self._require(self.inputs, available)
-        return frozenset({self.key})
-
     def describe(self, parent: str | None) -> Node:
-        return Node(
-            id=self._node_id(parent),
-            name=self.name,
-            kind=self.kind,
-            description=self.description,
-            actor=PERSON,
-            inputs=self.inputs,
-            output=self.output,
-            prompt=self._question,
-        )
+        return self._node(parent, actor=PERSON, prompt=self._question)
 
     def restore(self, value: Any) -> Any:
         return from_json(self._answer.adapter, value)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import inspect
 from collections.abc import Awaitable, Callable, Iterable
-from typing import Any, Generic, TypeAlias, TypedDict, Unpack, cast, overload
+from typing import Any, Generic, TypeAlias, cast
 
 from typing_extensions import TypeVar
 
@@ -22,11 +22,11 @@ from tripdemo.trace.events import Record
 from tripdemo.trace.recorder import Listener
 
 # A step that is an agent says nothing of its types, so what only such steps mention is Any.
-RequestT = TypeVar("RequestT", default=Any)
 TaskT = TypeVar("TaskT", default=Any)
 DraftT = TypeVar("DraftT", default=Any)
 EvaluationT = TypeVar("EvaluationT", default=Any)
-ResponseT = TypeVar("ResponseT", default=Any)
+RequestT = TypeVar("RequestT", default=TaskT)
+ResponseT = TypeVar("ResponseT", default=DraftT)
 A = TypeVar("A")
 B = TypeVar("B")
 C = TypeVar("C")
@@ -62,15 +62,7 @@ class Optimized(Record, Generic[DraftT, EvaluationT, ResponseT]):
     evaluations: int
 
 
-class _Options(TypedDict, total=False):
-    name: str
-    max_evaluations: int
-    input: str
-    output: str
-    description: str
-
-
-class EvaluatorOptimizer(Planner, Generic[RequestT, TaskT, DraftT, EvaluationT, ResponseT]):
+class EvaluatorOptimizer(Planner, Generic[TaskT, DraftT, EvaluationT, RequestT, ResponseT]):
     """Five steps, of which only `generate` is required:
 
         initialize(request) -> task
@@ -86,63 +78,15 @@ class EvaluatorOptimizer(Planner, Generic[RequestT, TaskT, DraftT, EvaluationT, 
 
     kind = "sequence"
 
-    @overload
-    def __init__(
-        self: EvaluatorOptimizer[TaskT, TaskT, DraftT, EvaluationT, DraftT],
-        *,
-        generate: Unary[TaskT, DraftT],
-        evaluate: Binary[TaskT, DraftT, EvaluationT] | None = None,
-        optimize: Ternary[TaskT, DraftT, EvaluationT, DraftT] | None = None,
-        passes: Predicate[EvaluationT] = ...,
-        **options: Unpack[_Options],
-    ) -> None: ...
-
-    @overload
-    def __init__(
-        self: EvaluatorOptimizer[RequestT, TaskT, DraftT, EvaluationT, DraftT],
-        *,
-        initialize: Unary[RequestT, TaskT],
-        generate: Unary[TaskT, DraftT],
-        evaluate: Binary[TaskT, DraftT, EvaluationT] | None = None,
-        optimize: Ternary[TaskT, DraftT, EvaluationT, DraftT] | None = None,
-        passes: Predicate[EvaluationT] = ...,
-        **options: Unpack[_Options],
-    ) -> None: ...
-
-    @overload
-    def __init__(
-        self: EvaluatorOptimizer[TaskT, TaskT, DraftT, EvaluationT, ResponseT],
-        *,
-        generate: Unary[TaskT, DraftT],
-        evaluate: Binary[TaskT, DraftT, EvaluationT] | None = None,
-        optimize: Ternary[TaskT, DraftT, EvaluationT, DraftT] | None = None,
-        finalize: Binary[TaskT, DraftT, ResponseT],
-        passes: Predicate[EvaluationT] = ...,
-        **options: Unpack[_Options],
-    ) -> None: ...
-
-    @overload
     def __init__(
         self,
         *,
-        initialize: Unary[RequestT, TaskT],
         generate: Unary[TaskT, DraftT],
+        initialize: Unary[RequestT, TaskT] | None = None,
         evaluate: Binary[TaskT, DraftT, EvaluationT] | None = None,
         optimize: Ternary[TaskT, DraftT, EvaluationT, DraftT] | None = None,
-        finalize: Binary[TaskT, DraftT, ResponseT],
-        passes: Predicate[EvaluationT] = ...,
-        **options: Unpack[_Options],
-    ) -> None: ...
-
-    def __init__(
-        self,
-        *,
-        generate: Any,
-        initialize: Any = None,
-        evaluate: Any = None,
-        optimize: Any = None,
-        finalize: Any = None,
-        passes: Predicate[Any] = PASSED,
+        finalize: Binary[TaskT, DraftT, ResponseT] | None = None,
+        passes: Predicate[EvaluationT] = PASSED,
         name: str = "evaluatorOptimizer",
         max_evaluations: int = 3,
         input: str = "request",

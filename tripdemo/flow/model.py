@@ -14,7 +14,8 @@ from tripdemo.flow.replay.edits import edited
 from tripdemo.flow.replay.memo import once
 from tripdemo.flow.step import Scope
 from tripdemo.flow.templates import fields_of, filled_again
-from tripdemo.trace.recorder import current, jsonable
+from tripdemo.trace.recorder import current
+from tripdemo.trace.showing import jsonable
 
 Reply = TypeVar("Reply", bound=BaseModel)
 
@@ -49,9 +50,17 @@ class ChatModel(Protocol):
         """How likely the reply is to be each option, from the logprobs of its first token. Sums to 1."""
 
 
-def conversation(prompt: str, *, system: str = "", rejections: Iterable[Rejection] = ()) -> list[Message]:
-    """The messages for a prompt, followed by each rejected answer and the reason for it."""
+def conversation(
+    prompt: str,
+    *,
+    system: str = "",
+    examples: Iterable[tuple[str, str]] = (),
+    rejections: Iterable[Rejection] = (),
+) -> list[Message]:
+    """The messages for a prompt: after `examples` with their answers, and before any rejected answers."""
     messages: list[Message] = [{"role": "system", "content": system}] if system else []
+    for example, answer in examples:
+        messages += [{"role": "user", "content": example}, {"role": "assistant", "content": answer}]
     messages.append({"role": "user", "content": prompt})
     for rejection in rejections:
         messages.append({"role": "assistant", "content": as_text(rejection.output)})

@@ -158,18 +158,8 @@ class Planner(Step):
         return written | {self.output} if self.output else written
 
     def describe(self, parent: str | None) -> Node:
-        node = self._node_id(parent)
-        return Node(
-            id=node,
-            name=self.name,
-            kind=self.kind,
-            description=self.description,
-            inputs=self.inputs,
-            output=self.output,
-            rule=self.rule,
-            concurrent=self.concurrent,
-            children=tuple(step.describe(node) for step in self.steps),
-        )
+        children = tuple(step.describe(self._node_id(parent)) for step in self.steps)
+        return self._node(parent, rule=self.rule, concurrent=self.concurrent, children=children)
 
     def restore(self, value: Any) -> Any:
         writers = [step for step in self.steps if step.output == self.output]

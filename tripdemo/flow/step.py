@@ -28,9 +28,10 @@ class Step(ABC):
         self.output = output
         self.description = description
 
-    @abstractmethod
     def check(self, available: frozenset[str]) -> frozenset[str]:
         """The keys that this step writes. Raises WiringError if it reads one that is not available."""
+        self._require(self.inputs, available)
+        return frozenset([self.output] if self.output else [])
 
     @abstractmethod
     def describe(self, parent: str | None) -> Node:
@@ -63,6 +64,10 @@ class Step(ABC):
 
     def _settle(self) -> None:  # noqa: B027
         """Check the replaceable arguments, and work out what follows from them."""
+
+    def _node(self, parent: str | None, **own: Any) -> Node:
+        facts = {name: getattr(self, name) for name in ("name", "kind", "description", "inputs", "output")}
+        return Node(id=self._node_id(parent), **facts, **own)
 
     def _node_id(self, parent: str | None) -> str:
         return f"{parent}/{self.name}" if parent else self.name

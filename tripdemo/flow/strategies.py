@@ -42,3 +42,12 @@ def lowest(votes: Sequence[CastVote]) -> float:
 def majority(votes: Sequence[CastVote]) -> float:
     """The highest score that more than half of the judges reach: it passes exactly when most of them do."""
     return statistics.median_low(vote.score for vote in votes)
+
+
+BY_NAME: dict[str, Strategy] = {
+    "mean": mean,
+    "weighted": weighted_mean,
+    "median": median,
+    "majority": majority,
+    "lowest": lowest,
+}

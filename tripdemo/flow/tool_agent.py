@@ -22,6 +22,7 @@ from tripdemo.flow.tools import Tool, ToolBlocked
 from tripdemo.trace.events import Record
 from tripdemo.trace.exact import digest
 from tripdemo.trace.recorder import current, note, within
+from tripdemo.words import counted
 
 
 class ToolUse(Record):
@@ -92,7 +93,7 @@ class ToolAgent(Prompted):
         self._model, self._prompt, self._system, self._max_tokens = model, prompt, system, max_tokens
         self._user_request, self._history, self._finish = user_request or prompt, history, finish
         self._max_turns, self._tool_names = max_turns, tuple(self._tools)
-        self.rule = f"at most {max_turns} turn{'' if max_turns == 1 else 's'}"
+        self.rule = f"at most {counted(max_turns, 'turn')}"
 
     async def _produce(self, scope: Scope) -> Any:
         messages: list[Mapping[str, Any]] = []

@@ -101,7 +101,7 @@ class Tool:
         as_json: bool,
         inner: Visit | None = None,
     ) -> Any:
-        """`inner` is the same call, in a run that goes on inside the running step."""
+        """A step may run a workflow of its own. `inner` is then this call as that workflow records it."""
         with Visit("tool", self.name, arguments, actor="code") as run:
             try:
                 run.output = await run.result(lambda: self._call(run, arguments, user_request, ask, as_json))

@@ -17,7 +17,8 @@ from tripdemo.flow.scores import joined, score_of, suggestions_of
 from tripdemo.flow.step import Scope, Step
 from tripdemo.flow.strategies import CastVote, Strategy, mean, weighted_mean
 from tripdemo.trace.events import Abstained, GuardrailDecided, Record, VoteCast, VotesTallied
-from tripdemo.trace.recorder import current, emit, failure_of, jsonable
+from tripdemo.trace.recorder import current, emit, failure_of
+from tripdemo.trace.showing import jsonable
 
 
 class Ballot(Record):
@@ -208,7 +209,7 @@ class Vote(Planner):
 
 
 def rejections_so_far(judge: str) -> list[Rejection]:
-    """A resumed vote goes on counting a judge's attempts, unless it failed for the lack of more."""
+    """A judge's answers that were thrown out before a resume. One that had used them all starts afresh."""
     run = current().step
     if run.before is None:
         return []

@@ -295,7 +295,8 @@ class Workflow:
     ) -> Result:
         assert journal.started
         run_id = journal.started.run_id
-        if journal.around and journal.point:  # the step around it has the effects of the run that is forked
+        # A fork that runs inside a step is another attempt by that step, which must not repeat its effects.
+        if journal.around and journal.point:
             journal.around.step.of_step.try_again()
         try:
             with recording(recorder, first) as run:

@@ -40,7 +40,6 @@ def retell(spans: list[RawSpan], prices: Prices, numbers: Mapping[RawSpan, int] 
         meaning, start, end = meanings[span], span.start or 0, span.end or 0
         if closing:
             status: Status = "failed" if span.error else "interrupted" if span in unfinished else "ok"
-            status = status if span.pause is None else "waiting"
             ending = {"status": status, "output": meaning.output, "error": span.error}
             ending |= {"span": ids[span], "usage": usage.get(span)}
             drafts.append((max(end, earliest), (SpanEnded, end, ending)))

@@ -16,7 +16,6 @@ from tripdemo.trace.events import (
     BATCH,
     FORMAT_VERSION,
     Event,
-    Node,
     RunEnded,
     RunResumed,
     RunStarted,
@@ -100,9 +99,7 @@ def _check_order(events: list[Event]) -> None:
         raise _damaged("it must start once, with its first event")
     if any(isinstance(a, RunEnded) and not isinstance(b, RunResumed) for a, b in pairwise(events)):
         raise _damaged("it has events after its end")
-    nodes: list[Node] = [started.topology]
-    for node in nodes:
-        nodes.extend(node.children)
+    nodes = list(started.topology.walk())
     check_count(len(nodes), MAX_NODES, "steps in a topology")
     if len({node.id for node in nodes}) < len(nodes):
         raise _damaged("two steps of its topology share an id")

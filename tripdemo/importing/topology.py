@@ -15,7 +15,7 @@ from tripdemo.trace.events import Node
 
 MAX_DEPTH = 12
 MAX_NODES = 200
-_MAX_FRAMED = 14  # below this many boxes there are no more frames, so that the graph stays storable
+_MAX_FRAMED = 14  # past this depth of nesting no frames are added, so that the graph stays storable
 
 
 @dataclass(eq=False, slots=True)

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from tripdemo.importing.conventions import Figures, Meaning
 from tripdemo.importing.formats import RawSpan
+from tripdemo.trace.tree import known_sum
 
 UNKNOWN: Figures = [None, None, None]
 _CALLS = ("chat", "embedding")
@@ -151,8 +152,4 @@ def _larger(*figures: float | None) -> float | None:
 
 
 def _total(*rows: Figures) -> Figures:
-    rows = tuple(row for row in rows if row != UNKNOWN)
-    if len(rows) < 2:
-        return rows[0] if rows else UNKNOWN
-    known = ([figure for figure in column if figure is not None] for column in zip(*rows, strict=True))
-    return [sum(figures) if figures else None for figures in known]
+    return [known_sum(column) for column in zip(UNKNOWN, *rows, strict=True)]

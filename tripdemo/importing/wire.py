@@ -34,7 +34,7 @@ class Piece:
 
 
 def from_protobuf(data: bytes) -> ExportTraceServiceRequest:
-    # A message of a few bytes takes a hundred to hold, and its length is one of these bytes.
+    # Tiny messages take far more memory than their bytes. Each has a short length byte, so those are counted.
     if len(data) - len(data.translate(None, _SHORT_LENGTHS)) > _MAX_CONTAINERS:
         raise TooLarge(f"This protobuf has too many small fields: the limit is {_MAX_CONTAINERS:,}.")
     try:

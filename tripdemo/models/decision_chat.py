@@ -1,14 +1,12 @@
 """Any chat model that gives logprobs, used as a decision model."""
 
 import json
-import math
 import string
 from collections.abc import Mapping, Sequence
 
 from tripdemo.errors import ModelFailed
-from tripdemo.flow import ChatModel, Message
-from tripdemo.models.decisions import Answer, Choice, Question, Scale, State, YesNo, answer_to
-from tripdemo.trace import note
+from tripdemo.flow import ChatModel, Message, conversation
+from tripdemo.models.decisions import Answer, Question, State, YesNo, answer_to
 
 
 class ChatDecisions:
@@ -23,21 +21,12 @@ class ChatDecisions:
 
     async def _ask(self, name: str, question: Question, state: State) -> Answer:
         words = _words(question)
-        messages: list[Message] = [{"role": "system", "content": _instructions(question, words)}]
-        for text, outcome in question.examples:
-            messages.append({"role": "user", "content": text})
-            messages.append({"role": "assistant", "content": words[outcome]})
-        shown = {key: state[key] for key in question.reads or state}
-        messages.append({"role": "user", "content": state_text(shown)})
+        shown = state_text({key: state[key] for key in question.reads or state})
+        examples = ((text, words[outcome]) for text, outcome in question.examples)
+        messages = conversation(shown, system=_instructions(question, words), examples=examples)
         chances = await chances_of(self.chat, messages, list(words.values()))
         given = {outcome: chances[word] for outcome, word in words.items() if word in chances}
-        answer = answer_to(name, question, given)
-        if isinstance(question, YesNo) and self.name in question.calibration:
-            slope, offset = question.calibration[self.name]
-            yes = 1 / (1 + math.exp(-slope * log_odds(answer.yes) - offset))
-            note("calibration", f"{name}: the model's own {answer.yes:.3f} is calibrated to {yes:.3f}.")
-            return Answer(probabilities={"yes": yes, "no": 1 - yes})
-        return answer
+        return answer_to(name, question, given)
 
 
 async def chances_of(model: ChatModel, messages: Sequence[Message], words: Sequence[str]) -> dict[str, float]:
@@ -46,10 +35,6 @@ async def chances_of(model: ChatModel, messages: Sequence[Message], words: Seque
         # This is how `choose` reports a bare answer, and a bare answer says nothing of how sure it is.
         raise ModelFailed(f"{model.name} gave no logprobs for the possible answers.")
     return chances
-
-
-def log_odds(probability: float) -> float:
-    return math.log(max(probability, 1e-9) / max(1 - probability, 1e-9))
 
 
 def state_text(state: State) -> str:
@@ -62,13 +47,14 @@ def quoted(text: str) -> str:
 
 
 def _words(question: Question) -> dict[str, str]:
-    own = () if isinstance(question, Scale) else question.words
-    return dict(zip(question.outcomes, own or string.ascii_uppercase[: len(question.outcomes)], strict=True))
+    words = question.words or string.ascii_uppercase[: len(question.outcomes)]
+    return dict(zip(question.outcomes, words, strict=True))
 
 
 def _instructions(question: Question, words: Mapping[str, str]) -> str:
     if isinstance(question, YesNo):
         return f"{question.instructions} If so, answer {words['yes']}. If not, answer {words['no']}."
-    meanings = question.options.values() if isinstance(question, Choice) else question.levels
-    lines = (f"{word}: {meaning}" for word, meaning in zip(words.values(), meanings, strict=True))
+    lines = (
+        f"{word}: {meaning}" for word, meaning in zip(words.values(), question.options.values(), strict=True)
+    )
     return "\n".join([f"{question.instructions} Answer with one of:", *lines])

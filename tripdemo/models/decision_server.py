@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from tripdemo.errors import ModelFailed
 from tripdemo.flow.replay.memo import once
 from tripdemo.models.connections import pool_for, whole
-from tripdemo.models.decisions import ROUNDING, Answer, Choice, Question, State, YesNo, answer_to
+from tripdemo.models.decisions import Answer, Question, State, YesNo, answer_to
 from tripdemo.models.faults import Fault
 from tripdemo.trace import Usage, span
 from tripdemo.trace.plain import plain
@@ -28,14 +28,8 @@ class _Chosen(BaseModel):
     probabilities: dict[str, float]
 
 
-class _Scored(BaseModel):
-    type: Literal["score"]
-    score: float
-    probabilities: dict[str, float]
-
-
 class _Reply(BaseModel):
-    answers: dict[str, Annotated[_Yes | _Chosen | _Scored, Field(discriminator="type")]]
+    answers: dict[str, Annotated[_Yes | _Chosen, Field(discriminator="type")]]
     usage: Usage = Usage()
 
 
@@ -95,21 +89,15 @@ def _address(url: str) -> str:
 def _on_the_wire(question: Question) -> dict[str, Any]:
     if isinstance(question, YesNo):
         return {"type": "noul", "instructions": question.instructions}
-    if isinstance(question, Choice):
-        return {"type": "choice", "instructions": question.instructions, "criteria": dict(question.options)}
-    return {"type": "score", "instructions": question.instructions, "criteria": list(question.levels)}
+    return {"type": "choice", "instructions": question.instructions, "criteria": dict(question.options)}
 
 
-def _read(name: str, question: Question, given: _Yes | _Chosen | _Scored | None) -> Answer:
+def _read(name: str, question: Question, given: _Yes | _Chosen | None) -> Answer:
     if given is None or given.type != _on_the_wire(question)["type"]:
         raise ModelFailed(f"The decision server gave no answer of the right type to {name!r}.")
     if given.type == "noul":
         return answer_to(name, question, {"yes": given.noul, "no": 1 - given.noul})
     answer = answer_to(name, question, given.probabilities)
-    if given.type == "choice":
-        agrees = answer.probabilities.get(given.choice) == max(answer.probabilities.values())
-    else:
-        agrees = abs(given.score - answer.position) <= ROUNDING * len(question.outcomes) ** 2
-    if not agrees:
+    if answer.probabilities.get(given.choice) != max(answer.probabilities.values()):
         raise ModelFailed(f"The answer to {name!r} contradicts its own probabilities.")
     return answer

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Protocol
 
 from tripdemo.errors import ModelFailed
@@ -19,15 +19,13 @@ class YesNo:
     """`examples` pair a state's text with its answer, and `reads` names the parts of the state that matter.
 
     `words` stand for yes and no: a small model does far better with words that mean something.
-    `calibration` gives, by a model's name, a slope and an offset for its log-odds of yes. All four are
-    for chat models. A decision model is trained for the job, and sees the whole state.
+    All three are for chat models. A decision model is trained for the job, and sees the whole state.
     """
 
     instructions: str
     examples: Sequence[tuple[str, str]] = ()
     reads: Sequence[str] = ()
     words: Sequence[str] = ("Yes", "No")
-    calibration: Mapping[str, tuple[float, float]] = field(default_factory=dict)
 
     @property
     def outcomes(self) -> tuple[str, ...]:
@@ -49,21 +47,7 @@ class Choice:
         return tuple(self.options)
 
 
-@dataclass(frozen=True)
-class Scale:
-    """`levels` go from lowest to highest. The outcomes are their positions, "0" and up."""
-
-    instructions: str
-    levels: Sequence[str]
-    examples: Sequence[tuple[str, str]] = ()
-    reads: Sequence[str] = ()
-
-    @property
-    def outcomes(self) -> tuple[str, ...]:
-        return tuple(map(str, range(len(self.levels))))
-
-
-Question = YesNo | Choice | Scale
+Question = YesNo | Choice
 
 
 class Answer(Record):
@@ -78,12 +62,6 @@ class Answer(Record):
     @property
     def choice(self) -> str:
         return max(self.probabilities, key=self.probabilities.__getitem__)
-
-    @property
-    def position(self) -> float:
-        """The expected position on a scale, from 0."""
-        weights = list(self.probabilities.values())
-        return sum(level * weight for level, weight in enumerate(weights)) / sum(weights)
 
 
 class DecisionModel(Protocol):

@@ -20,6 +20,7 @@ T = TypeVar("T")
 
 OPENAI_URL = "https://api.openai.com/v1"
 _HIDDEN = "[key]"
+_SIGNED_TOKEN = re.compile(r"\beyJ[\w-]+\.[\w.-]+")  # such as Azure's, which the client fetches unseen
 _SHORTEST_SECRET = 8  # "ollama" and "EMPTY" are placeholders, and words that a reply may well hold
 
 
@@ -60,7 +61,7 @@ class Endpoint:
         if len(self.key) >= _SHORTEST_SECRET:
             head, tail = re.escape(self.key[:_SHORTEST_SECRET]), re.escape(self.key[-4:])
             said = re.sub(rf"{head}[\w*.-]*|[\w-]*[*.…]{{3,}}{tail}", _HIDDEN, said[:1000])
-        said = " ".join(plain_text(said).split())
+        said = " ".join(plain_text(_SIGNED_TOKEN.sub(_HIDDEN, said[:1000])).split())
         return said if len(said) <= 500 else f"{said[:500]}…"
 
     def safe_to_show(self, so_far: str) -> str:
@@ -109,9 +110,11 @@ def builders_endpoint(
         )
     usual = settings.openai_base_url or OPENAI_URL
     try:
-        url, key = clean_address(base_url) or usual, clean_key(api_key or "")
+        url, key = usual if base_url is None else clean_address(base_url), clean_key(api_key or "")
     except ValueError as error:
         raise WiringError(f"base_url or api_key will not do: {error}.") from None
+    if url is None:
+        raise WiringError("base_url is empty. Leave it out to use OPENAI_BASE_URL, or else OpenAI.")
     if url == usual and api_key is None:
         key = settings.openai_api_key.get_secret_value() if settings.openai_api_key else ""
         return Endpoint(url, key, default_account=True)

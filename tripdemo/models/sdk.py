@@ -1,7 +1,7 @@
 """One chat request through the `openai` SDK. The SDK is slow to import, so this is loaded on first use."""
 
 import json
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, AsyncIterator
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, urlsplit
 from weakref import WeakKeyDictionary
@@ -17,6 +17,14 @@ if TYPE_CHECKING:
     from tripdemo.models.endpoint import Endpoint
 
 _made: WeakKeyDictionary["Endpoint", tuple[httpx2.AsyncClient, openai.AsyncOpenAI]] = WeakKeyDictionary()
+
+
+class _Chunks(openai.AsyncStream[object]):
+    async def _iter_events(self) -> AsyncIterator[Any]:
+        """Leaves out the empty events that keep a connection open, which the SDK would read as JSON."""
+        async for event in super()._iter_events():
+            if event.data.strip():
+                yield event
 
 
 def warm_up() -> None:
@@ -47,13 +55,14 @@ async def replies(endpoint: "Endpoint", body: dict[str, Any]) -> AsyncGenerator[
             events = httpx2.Response(
                 200, content=capped(pieces, MOST_STREAMED), request=response.http_request
             )
-            async with openai.AsyncStream(cast_to=object, response=events, client=client) as chunks:
+            async with _Chunks(cast_to=object, response=events, client=client) as chunks:
                 async for chunk in chunks:
                     yield chunk, True
             async for _ in pieces:  # only a response that is read to its end frees its connection
                 pass
     except openai.APIStatusError as error:
-        _note_key(endpoint, error.request)
+        if endpoint.client:  # the SDK blanks the key in an error's request
+            endpoint.key = client.api_key or endpoint.key
         raise fault_from(error.status_code, error.response.content, error.response.headers) from None
     except (openai.APIConnectionError, httpx2.RequestError, httpx2.InvalidURL, OSError) as error:
         raise fault_on_the_way(error) from None
@@ -61,6 +70,10 @@ async def replies(endpoint: "Endpoint", body: dict[str, Any]) -> AsyncGenerator[
         raise fault_from(200, error.body) from None
     except (ValueError, RecursionError):
         raise Fault("malformed") from None
+    except RuntimeError as error:  # a builder's client keeps the connections of an earlier `asyncio.run`
+        if "Event loop is closed" not in str(error):
+            raise
+        raise Fault("connection", wait=0) from None
 
 
 async def _client_for(endpoint: "Endpoint") -> openai.AsyncOpenAI:

@@ -19,7 +19,7 @@ _MARKS = (
     (r"(?-i:analysis(?=[A-Z]))", r"assistantfinal"),
 )
 _THOUGHTS = [(re.compile(rf"\s*{opens}", re.I), re.compile(closes, re.I)) for opens, closes in _MARKS]
-_END_OF_TURN = re.compile(r"<\|(?:return|end)\|>\s*\Z")
+_END_OF_TURN = re.compile(r"<(?:\|(?:[a-z]*\|?|(?:return|end)\|>\s*))?\Z")  # or, in a stream, its beginning
 _CODE_OR_QUOTE = r'```.*?```|`[^`\n]*`|"(?:\\.|[^"\\\n])*"'
 _TAG = re.compile(rf"{_CODE_OR_QUOTE}|(?P<tag></?think(?:ing)?>)", re.S)
 _AFTER_A_WORD = re.compile(r"(?:[^.!?\s] +|:\s*|['(\[‘“])\Z")
@@ -39,7 +39,7 @@ def split(content: str) -> tuple[str, str]:
 
 def may_open_a_thought(so_far: str) -> bool:
     """Whether the first few characters of a stream could yet turn out to be one of the marks."""
-    return bool(re.fullmatch(r"\s*(?:[<\[◁][\w|:<>]{0,30}|analysis|)", so_far))
+    return "analysis".startswith(so_far) or bool(re.fullmatch(r"[<\[◁][\w|:<>]{0,30}", so_far))
 
 
 def _after_a_thought(text: str) -> str | None:

@@ -84,10 +84,8 @@ def app_space(title: str, target: str | None, include: Iterable[Path], *, zero_g
         workflow, own, there = _own_files(target, include)
         files |= {f"workflow/{name}": content for name, content in own.items()}
         needs += text_of(own.get("requirements.txt", b"")).splitlines()
-        about, app = (
-            f"Run the workflow `{workflow}` and watch it work.",
-            _OWN_APP.format(first=first, target=there),
-        )
+        about = f"Run the workflow `{workflow}` and watch it work."
+        app = _OWN_APP.format(first=first, target=there)
     front = {"sdk_version": metadata.version("gradio"), "python_version": _PYTHON, "app_file": "app.py"}
     files["README.md"] = readme(title, about, sdk="gradio", **front)
     files["app.py"], files["requirements.txt"] = app.encode(), "\n".join([*needs, ""]).encode()

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, TypeAdapte
 
 from tripdemo.flow import Workflow
 from tripdemo.runs.entry import Entry
-from tripdemo.trace.recorder import jsonable
+from tripdemo.trace.showing import jsonable
 from tripdemo.words import clip
 
 

@@ -144,12 +144,6 @@ class Receiver:
         followed.touched = heading.touched
 
 
-class _Elsewhere(Progress):
-    @property
-    def now_ms(self) -> None:
-        """The sender's clock is not ours, and it may be sending what happened long ago."""
-
-
 class _Followed:
     """One trace, told once for all who follow it."""
 
@@ -168,7 +162,7 @@ class _Followed:
     def tell(self, heading: Heading, count: int, pieces: list[bytes]) -> None:
         for piece in pieces:
             self._trace.add(piece)
-        progress = _Elsewhere(heading, done=heading.status != "running")
+        progress = Progress(heading, done=heading.status != "running")
         progress.extend(_as_far_as_known(self._trace.events(), heading.status))
         free_promptly(progress.trace)
         self.count, self.progress = count, progress

@@ -62,7 +62,9 @@ class Progress:
 
     @property
     def now_ms(self) -> float | None:
-        origin = self.trace.origin_ms
+        origin = (
+            None if self.heading.label == RECEIVED else self.trace.origin_ms
+        )  # a sender has its own clock
         return time.time() * 1000 - origin if origin and not self.trace.ended else None
 
 

@@ -5,7 +5,7 @@ import secrets
 import socket
 import time
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from itertools import islice
 from typing import Any
 
@@ -154,9 +154,6 @@ class RunStore:
             bodies = connection.scalars(batches.order_by(events.c.first)).all()
         return _heading(row), upgraded([event for body in bodies for event in BATCH.validate_json(body)])
 
-    def owned_by(self, owner: str, limit: int = 200) -> list[Heading]:
-        return self.search([owner], limit=limit)[0]
-
     def search(
         self,
         owners: Collection[str],
@@ -212,19 +209,8 @@ def _heading(row: sa.Row[Any]) -> Heading:
     silence = _SENDERS_SILENCE if row.label == RECEIVED else SILENCE_SECONDS
     dead = row.status == "running" and (time.time() - row.touched > silence or is_gone(row.worker))
     status = "interrupted" if dead else row.status
-    return Heading(
-        row.id,
-        row.owner,
-        row.workflow,
-        row.title,
-        row.created,
-        row.label,
-        status,
-        row.payer,
-        row.touched,
-        row.size,
-        row.term,
-    )
+    columns = {field.name: getattr(row, field.name) for field in fields(Heading)}
+    return replace(Heading(**columns), status=status)
 
 
 def is_gone(worker: str) -> bool:

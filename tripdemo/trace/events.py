@@ -1,5 +1,6 @@
 """The typed, immutable events that a run emits. Every view and export is a function of these."""
 
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, model_validator
@@ -42,6 +43,13 @@ class Node(Record):
 
     def __hash__(self) -> int:
         return hash((self.id, self.children))
+
+    def walk(self) -> Iterator["Node"]:
+        """This node and all below it, parents first."""
+        stack = [self]
+        while stack:
+            yield (node := stack.pop())
+            stack.extend(reversed(node.children))
 
 
 class Usage(Record):
@@ -156,7 +164,8 @@ class RunResumed(_Event):
 
 
 class RunEnded(_Event):
-    __slots__ = ("reading",)  # no field: what the kit has read of a run that waits, while it is in memory
+    # The kit caches its index of a waiting run here, so that an answer need not read every event again.
+    __slots__ = ("reading",)
 
     type: Literal["run_ended"] = "run_ended"
     status: Status

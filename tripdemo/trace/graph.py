@@ -53,10 +53,8 @@ def _add_steps(graph: "Graph", node: Node, parent: str) -> list[str]:
     for stage in _stages(node):
         graph.add_edges_from(((before, child.id) for before in last for child in stage), flow=flow)
         may_be_skipped = "" in node.ways.values() and stage[0].name in node.ways.values()
-        last, flow = (
-            [*(last if may_be_skipped else ()), *(end for child in stage for end in ends[child.id])],
-            "next",
-        )
+        last = [*(last if may_be_skipped else ()), *(end for child in stage for end in ends[child.id])]
+        flow = "next"
     if node.kind == "loop" and node.children:
         first = node.children[0].id
         graph.add_edges_from(((end, first) for end in last), flow="again")

@@ -28,7 +28,7 @@ from tripdemo.trace.events import (
     TextStreamed,
     Usage,
 )
-from tripdemo.trace.showing import jsonable as jsonable
+from tripdemo.trace.showing import jsonable
 
 Listener = Callable[[Event], object]
 
@@ -197,8 +197,6 @@ def span(
     *,
     actor: str | None = None,
     inputs: Mapping[str, Any] | None = None,
-    node: str | None = None,
-    reused: bool = False,
 ) -> OpenSpan:
     """Record a `with` block as a child of the running span."""
     parent = current()
@@ -206,15 +204,13 @@ def span(
     if kind == "chat" and parent.step:
         parent.step.calls += 1
     if parent.recorder is not None:
-        opened.id, opened.node = next(parent.recorder.span_ids), node or parent.node
+        opened.id = next(parent.recorder.span_ids)
         opened.opening = SpanStarted(
             parent=parent.id,
-            node=node,
             name=name,
             kind=kind,
             actor=actor,
             inputs=each_jsonable(inputs or {}),
-            reused=reused,
             item=parent.item,
         )
     return opened

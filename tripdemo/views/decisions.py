@@ -11,7 +11,7 @@ from tripdemo.trace import Span, Trace
 from tripdemo.trace import events as ev
 from tripdemo.views.evaluations import evaluations
 from tripdemo.views.naming import step_name
-from tripdemo.views.rounds import Contest, Poll, Round, nodes_below
+from tripdemo.views.rounds import Contest, Poll, Round
 from tripdemo.words import clip, counted, few, with_full_stop
 
 
@@ -135,7 +135,7 @@ def _incidents(trace: Trace) -> Iterator[Point]:
 
 def _steps(trace: Trace) -> Iterator[Point]:
     """A sentence for each map, for each agent that chose its own tools, and for each inferred loop."""
-    nodes = list(nodes_below(trace.started.topology)) if trace.started else []
+    nodes = list(trace.started.topology.walk()) if trace.started else []
     with_tools = {node.id for node in nodes if node.tools}
     for span in trace.spans.values():
         if span.ended and span.started.kind == "map":
@@ -144,7 +144,7 @@ def _steps(trace: Trace) -> Iterator[Point]:
             yield Point(span.ended.at, _tools(span))
     for node in nodes:
         if node.kind == "loop" and node.rule and node.children and not node.inputs:
-            inside = {step.id for step in nodes_below(node)}
+            inside = {step.id for step in node.walk()}
             ends = [s.ended.at for s in trace.spans.values() if s.started.node in inside and s.ended]
             steps = few([clip(child.name, 60) for child in node.children])
             yield Point(max(ends, default=0), f"{steps} ran in a loop: {clip(node.rule, 60)}.")

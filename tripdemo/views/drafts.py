@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tripdemo.trace import Node, Trace
+from tripdemo.trace import Trace
 from tripdemo.trace.events import RoundDecided, VoteCast
 
 
@@ -21,7 +21,8 @@ def draft_of(trace: Trace, key: str) -> Draft | None:
     """The draft being written or judged; once the run is over, the best of those that were judged."""
     events = [event for span in trace.walk() for event in span.events]
     verdicts = [event for event in events if isinstance(event, RoundDecided)]
-    nodes = {node.id for node in _nodes(trace) if node.output == key and not node.children}
+    steps = trace.started.topology.walk() if trace.started else ()
+    nodes = {node.id for node in steps if node.output == key and not node.children}
     authors = [span for span in trace.walk() if span.started.node in nodes]
     if trace.ended:
         authors = [span for span in authors if span.status == "ok"]
@@ -39,10 +40,3 @@ def draft_of(trace: Trace, key: str) -> Draft | None:
         votes=[event for event in events if isinstance(event, VoteCast) and event.round == number],
         writing=author.status == "running",
     )
-
-
-def _nodes(trace: Trace) -> list[Node]:
-    nodes = [trace.started.topology] if trace.started else []
-    for node in nodes:
-        nodes.extend(node.children)
-    return nodes

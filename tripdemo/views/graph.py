@@ -4,7 +4,6 @@ from collections import Counter
 from typing import Any
 
 from tripdemo.trace import Node
-from tripdemo.views.rounds import nodes_below
 from tripdemo.words import counted
 
 MOST_NODES = 120
@@ -35,7 +34,7 @@ def folded(root: Node, *, times: int = 1) -> Node:
         own: dict[str, Any] = {"id": f"{node.id} #{uses.total()}" if uses[node.id] else node.id}
         uses[node.id] += 1
         children = [fold(child) for child in node.children[: shown.get(id(node), 0)]]
-        rest = sum(1 for child in node.children[len(children) :] for _ in nodes_below(child))
+        rest = sum(1 for child in node.children[len(children) :] for _ in child.walk())
         if rest and not children:
             return node.model_copy(update=own | {"children": (), "rule": f"{counted(rest, 'step')} inside"})
         if rest:

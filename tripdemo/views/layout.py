@@ -96,10 +96,8 @@ def _wrap(text: str | None, letters: int) -> list[str]:
 
 def _measure(node: Node, room: float, *, beside: bool, framed: bool = True, way: str = "") -> Box:
     """`beside` says that arrows reach this box from the side. `way` says when a route takes it."""
-    name, when = (
-        clip(node.name, 26),
-        _wrap(way, 24) + _wrap(node.condition and f"only if {node.condition}", 28),
-    )
+    name = clip(node.name, 26)
+    when = _wrap(way, 24) + _wrap(node.condition and f"only if {node.condition}", 28)
     if not node.children:
         who = "asks a person" if node.kind == "ask" else node.actor or node.kind
         notes = when + _wrap(who, 24) + _wrap(node.rule, 22)

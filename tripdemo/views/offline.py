@@ -44,7 +44,7 @@ def snapshot(trace: Trace, panel: Panel | PanelOf | None, label: str | None) -> 
     for key, rows in long.items():
         yield f',"{key}":['
         for at in range(0, len(rows), _SLICE):
-            yield "," * (at > 0) + _inert(rows[at : at + _SLICE])[1:-1]
+            yield ("," if at else "") + _inert(rows[at : at + _SLICE])[1:-1]
         yield "]"
     yield "}"
 

@@ -1,7 +1,7 @@
 """A run's loops and votes, gathered round by round for every view that speaks of them."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -138,14 +138,6 @@ def events_of(span: Span, kind: type[E]) -> list[E]:
     return [event for event in span.events if isinstance(event, kind)]
 
 
-def nodes_below(root: Node) -> Iterator[Node]:
-    stack = [root]
-    while stack:
-        node = stack.pop()
-        yield node
-        stack.extend(reversed(node.children))
-
-
 def leading(found: list[Contest]) -> Contest | None:
     """The loop that is meant when none is named."""
     loops = [contest for contest in found if contest.is_loop]
@@ -153,7 +145,7 @@ def leading(found: list[Contest]) -> Contest | None:
 
 
 def contests(trace: Trace, candidates: Mapping[str, Candidates] | None = None) -> list[Contest]:
-    nodes = {node.id: node for node in nodes_below(trace.started.topology)} if trace.started else {}
+    nodes = {node.id: node for node in trace.started.topology.walk()} if trace.started else {}
     found: dict[int | str, Contest] = {}
     stack: list[tuple[Span, Round | None]] = [(root, None) for root in reversed(trace.roots)]
     while stack:

@@ -16,7 +16,7 @@ from tripdemo.views.panel import Candidates, Panel, pack
 from tripdemo.views.progress import status_line
 from tripdemo.views.result import question_html
 from tripdemo.views.revisions import Drawn, revisions_panel
-from tripdemo.views.rounds import contests, events_of, nodes_below
+from tripdemo.views.rounds import contests, events_of
 from tripdemo.views.spans import SpanTable, critical_path
 from tripdemo.views.topology import topology_json
 from tripdemo.views.usage import spending
@@ -98,7 +98,7 @@ def _body(
 ) -> dict[str, Any]:
     found, marks = contests(trace, candidates), evaluations(trace)
     # A loop that was inferred from another program's trace only repeats: it has no candidate to judge.
-    ruled = [node for node in nodes_below(root) if node.rule] if root else []
+    ruled = [node for node in root.walk() if node.rule] if root else []
     has_loop = any(n.kind == "loop" and n.inputs for n in ruled) or any(contest.is_loop for contest in found)
     has_votes = has_loop or any(node.kind == "vote" for node in ruled) or bool(found or marks)
     forkable = forkable and trace.ended is not None

@@ -10,7 +10,6 @@ from tripdemo.trace.graph import graph_of, to_graphml, to_mermaid
 from tripdemo.views.graph import folded, with_ways
 from tripdemo.views.layout import GUTTER, ICON, LINE, NAME_SIZE, NOTE_SIZE, PAD, RAIL, Box, lay_out
 from tripdemo.views.panel import pack, plotly_text
-from tripdemo.views.rounds import nodes_below
 
 WIDE, NARROW = 1000, 330
 _EDGE = 10  # around the drawing
@@ -29,12 +28,12 @@ def topology_json(root: Node) -> str:
 def _drawn(in_full: str, topology: str) -> str:
     for_files, as_wired = graph_of(Node.model_validate_json(in_full)), Node.model_validate_json(topology)
     graph, root = graph_of(as_wired), with_ways(as_wired)
-    names = {node.id: node.name for node in nodes_below(root)}
+    names = {node.id: node.name for node in root.walk()}
     pairs = {
         (writer, reader): edge["data"] for writer, reader, edge in graph.edges(data=True) if "data" in edge
     }
     # One arrow to a group stands for an arrow to each of its branches.
-    groups = [node for node in nodes_below(root) if node.concurrent]
+    groups = [node for node in root.walk() if node.concurrent]
     whole = {
         (writer, child.id): group.id
         for group in groups
@@ -50,7 +49,7 @@ def _drawn(in_full: str, topology: str) -> str:
             writers[names[writer]] = readers[names[reader]] = None
     return pack(
         {
-            "nodes": [dict(node) | {"children": [c.id for c in node.children]} for node in nodes_below(root)],
+            "nodes": [dict(node) | {"children": [c.id for c in node.children]} for node in root.walk()],
             "layouts": [_figure(lay_out(root, room), flows) for room in (WIDE, NARROW)],
             "values": [[key, list(writers), list(readers)] for key, (writers, readers) in legend.items()],
             "files": {"graphml": to_graphml(for_files), "mmd": to_mermaid(for_files)},

@@ -26,7 +26,6 @@ class Destination(Record):
 
     reading: str
     alternatives: tuple[str, ...] = ()
-    source: Source
     country: str
     keys: tuple[str, ...]
     """One key for each area that was named, in order."""

@@ -56,7 +56,7 @@ async def usage(model: ChatModel) -> None:
         passes=lambda evaluation: evaluation.score > 3,
         name="whole",
     )
-    assert_type(whole, EvaluatorOptimizer[bytes, int, str, NumericEvaluation, list[str]])
+    assert_type(whole, EvaluatorOptimizer[int, str, NumericEvaluation, bytes, list[str]])
     assert_type(await whole.run(b"3"), Optimized[str, NumericEvaluation, list[str]])
 
     writer = ModelAgent("writer", model, "{task}")
@@ -65,5 +65,5 @@ async def usage(model: ChatModel) -> None:
     assert_type((await EvaluatorOptimizer(generate=writer).run("anything")).response, Any)
 
     await whole.run("3")  # type: ignore[arg-type]
-    EvaluatorOptimizer(evaluate=judge)  # type: ignore[call-overload]
+    EvaluatorOptimizer(evaluate=judge)  # type: ignore[call-arg]
     EvaluatorOptimizer(generate=draft, evaluate=judge, optimize=improve_otherwise)  # type: ignore[misc]

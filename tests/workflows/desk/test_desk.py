@@ -11,7 +11,7 @@ from tripdemo.settings import DeskSettings
 from tripdemo.store import Database
 from tripdemo.workflows.desk.clerk import Clerk
 from tripdemo.workflows.desk.desk import Desk
-from tripdemo.workflows.desk.tables import AlreadyDecided, AlreadyRefunded, Ledger
+from tripdemo.workflows.desk.tables import AlreadyDecided, AlreadyRefunded
 from tripdemo.workflows.desk.workflow import ChatMessage, DeskWorkflows
 
 LARGE = refund("Refund order 4711 in full.", "4711", 49_900)
@@ -19,14 +19,14 @@ LARGE = refund("Refund order 4711 in full.", "4711", 49_900)
 
 @pytest.fixture
 def desk(database):
-    return Desk(Ledger(database, "ann"))
+    return Desk(database, "ann")
 
 
 @pytest.fixture
 def replica(database):
     """The same visitor's desk, through connections of its own."""
     other = Database(database._settings)
-    yield Desk(Ledger(other, "ann"))
+    yield Desk(other, "ann")
     other.close()
 
 
@@ -97,7 +97,7 @@ async def test_a_denied_call_is_not_queued_and_any_words_can_be(desk):
 
 
 async def test_each_visitor_has_a_ledger_of_their_own(desk, database):
-    other = Desk(Ledger(database, "bob"))
+    other = Desk(database, "bob")
     order = desk.book("run", "Tuscany, 5 days", 210_000)
     assert desk.book("run", "Tuscany, 5 days", 210_000) == order
     call = refund(f"Refund €50 on order {order.order_id}.", order.order_id, 5000)

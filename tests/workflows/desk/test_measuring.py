@@ -81,7 +81,7 @@ def test_bad_input_is_named(cases, tmp_path):
     assert "needs a model" in run(cases).exception.message
     assert "--way" in run(cases, "--way", "wide").exception.message
     assert "cannot be read" in run(tmp_path / "absent").exception.message
-    assert "line 1, intentProbabilities" in run(cases, "--scores", cases).exception.message
+    assert "line 1: intentProbabilities" in run(cases, "--scores", cases).exception.message
     cases.write_text(cases.read_text(encoding="utf-8") + "\n{", encoding="utf-8")
     assert "line 6" in run(cases).exception.message
 

@@ -1,3 +1,5 @@
+import json
+
 import gpxpy
 import httpx2
 import icalendar
@@ -8,7 +10,9 @@ from tests.support.plans import Page, events_of
 from tripdemo import workflows
 from tripdemo.runs import Runner
 from tripdemo.runs.limits import Visitor
+from tripdemo.runs.uploads import import_traces
 from tripdemo.settings import Settings
+from tripdemo.trace.otlp import to_otlp
 from tripdemo.web.server.visitors import Identity
 from tripdemo.workflows.trip import routes as trip_downloads
 
@@ -39,7 +43,7 @@ def test_a_run_without_a_plan_has_nothing_to_download(app, suffix):
 
 async def test_an_imported_run_has_nothing_to_download(tmp_path):
     runner = Runner(Settings(home=tmp_path), workflows.for_the_page())
-    [run_id] = await runner.history.add([events_of()], "A file", Visitor(), runner.limits)
+    [run_id] = await import_traces(runner, json.dumps(to_otlp(events_of())).encode(), "A file", Visitor())
     served = FastAPI(routes=trip_downloads.routes(runner).routes)
     transport = httpx2.ASGITransport(Identity(served, runner.settings, "token"))
     async with httpx2.AsyncClient(transport=transport, base_url="http://trip.test") as client:

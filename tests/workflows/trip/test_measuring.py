@@ -7,6 +7,7 @@ from tests.support.chat_server import ChatServer, error
 from tests.support.trips import plan, request
 from tripdemo.cli import app
 from tripdemo.errors import InvalidRequest, ModelFailed
+from tripdemo.evals.experiment import load
 from tripdemo.trip import TripRequest
 from tripdemo.workflows.trip.measuring.command import SETUPS, TRIPS
 from tripdemo.workflows.trip.measuring.scoring import faults_of
@@ -30,38 +31,39 @@ def command(tmp_path, monkeypatch):
     return invoke
 
 
-def test_the_command_gives_a_table_and_a_report_and_resumes(command, tmp_path):
-    first = json.loads(command("--limit", "1", "--json").stdout)
-    rows = {row["setup"]: row for row in first["setups"]}
-    assert list(rows) == list(SETUPS)
-    assert rows["no-loop"]["passed"] is None and rows["no-loop"]["rounds"] == 0
-    assert rows["panel"]["gain"] == pytest.approx(rows["panel"]["quality"] - rows["no-loop"]["quality"])
-    assert rows["base"]["enhancedRevisions"] == rows["enhanced"]["baseRevisions"] == 0
-    assert json.loads(command("--limit", "1", "--json").stdout) == first
-    saved = (tmp_path / "saved.jsonl").read_text()
-    assert "Sound plans" in command().stdout
-    resumed = (tmp_path / "saved.jsonl").read_text()
-    assert resumed.startswith(saved) and len(resumed.splitlines()) == 12
+def test_the_command_is_eval_run_on_the_trip(command, tmp_path):
+    plain = json.loads(command("--limit", "1", "--json").stdout)
+    assert [row["setup"] for row in plain["setups"]] == list(SETUPS)
     assert "Plotly.newPlot" in (tmp_path / "saved.html").read_text()
+    named = [word for name in SETUPS for word in ("--setup", name)]
+    arguments = ["eval", "run", "trip", "trips.jsonl", "--engine", "rules", "--limit", "1", "--json", *named]
+    shared = json.loads(CliRunner().invoke(app, arguments).stdout)
+    assert [row["quality"] for row in plain["setups"]] == [row["quality"] for row in shared["setups"]]
+    trials = {setup: trial for (_, setup), trial in load(tmp_path / "saved.jsonl").found.items()}
+    assert set(trials["base"].revisers) == {"base"} and set(trials["enhanced"].revisers) == {"enhanced"}
+    assert trials["low"].revisers[0] != trials["panel"].revisers[0]
+    assert trials["no-loop"].quality < trials["panel"].quality
 
 
 def test_results_saved_by_the_first_release_are_taken_up(command, tmp_path):
     car = {"car": "Kia Ceed", "score": 8.25, "luggageFits": True, "carEuros": 100, "faults": ["sums"]}
     line = {"engine": "rules", "setup": "panel", "trip": key_of(CRAMMED), "passed": True, "quality": car}
-    (tmp_path / "saved.jsonl").write_text(json.dumps(line | {"revisers": ["base"], "tokens": 9}) + "\n")
-    [row] = json.loads(command("--limit", "1", "--setup", "panel", "--json").stdout)["setups"]
-    assert [row[key] for key in ("quality", "sound", "revised", "tokens", "costUsd")] == [8.25, 0, 1, 9, None]
+    (tmp_path / "saved.jsonl").write_text(text := json.dumps(line | {"tokens": 9}) + "\n")
+    assert "1 of 2 runs were made earlier" in command("--setup", "panel").stderr
+    earlier, _ = load(tmp_path / "saved.jsonl").found.values()
+    assert (earlier.quality, earlier.tokens, earlier.measures["Sound plans"]) == (8.25, 9, False)
+    assert (tmp_path / "saved.jsonl.old").read_text() == text
 
 
 @pytest.mark.parametrize(
     ("text", "arguments", "message"),
     [
-        ("", (), "has no trips"),
+        ("", (), "has no cases"),
         ("Tuscany", (), "line 1: this is not JSON"),
         ('\n{"destination": "Tuscany"}', (), "line 2: days"),
         (None, ("--setup", "jury"), "--setup is one of"),
         (None, ("--trips", "absent.jsonl"), "cannot be read"),
-        (None, ("--save", "trips.jsonl"), "not a result"),
+        (None, ("--save", "trips.jsonl"), "does not hold the results"),
         (None, ("--report", "saved.jsonl"), "would overwrite"),
     ],
 )
@@ -75,12 +77,12 @@ def test_bad_input_is_named(command, tmp_path, text, arguments, message):
 def test_a_failing_model_ends_the_eval_and_is_tried_again_on_resuming(command, monkeypatch):
     with ChatServer(lambda body: error(401, "no")) as server:
         monkeypatch.setenv("OPENAI_BASE_URL", server.url)
-        with pytest.raises(ModelFailed, match="Resume with"):
+        with pytest.raises(ModelFailed, match="goes on from here"):
             command(engine="openai")
         server.handler = lambda body: None
         [row] = json.loads(command("--setup", "panel", "--json", engine="openai").stdout)["setups"]
-    assert row["sound"] == 2 and row["tokens"] > 0 and row["costUsd"] > 0
-    with pytest.raises(InvalidRequest, match="results of the engine openai"):
+    assert row["cases"] == 2 and row["tokens"]["value"] > 0
+    with pytest.raises(InvalidRequest, match="another workflow, engine"):
         command()
 
 

@@ -6,10 +6,14 @@ import pytest
 
 from tests.support.spans import of_type, outline
 from tests.support.trips import assert_sound, in_car_loop, plan, request, run
+from tripdemo import world
 from tripdemo.errors import InvalidRequest, QualityNotMet
 from tripdemo.flow import Escalation, Fork
+from tripdemo.models import Engine
 from tripdemo.trace import Trace
-from tripdemo.trip import BUDGETS, EXAMPLES, TRIP_TYPES, VOTING, cars_for, pick_vehicle
+from tripdemo.trace.recorder import current
+from tripdemo.trip import BUDGETS, EXAMPLES, TRIP_TYPES, VOTING, build, cars_for, pick_vehicle
+from tripdemo.workflows.trip.wishes import reader
 
 LADEN = {"destination": "Tuscany", "days": 4, "preferences": "a dog and a pushchair"}
 
@@ -47,7 +51,13 @@ async def test_the_steps_run_as_they_are_drawn():
     noted = {
         (span.name, e.topic) for span in Trace(result.events).walk() for e in of_type(span.events, "noted")
     }
-    assert noted == {("vehicleAdvisor", "skill"), ("comfort", "facts"), ("cost", "facts"), ("fuel", "facts")}
+    assert noted == {
+        ("wishReader", "actor"),
+        ("vehicleAdvisor", "skill"),
+        ("comfort", "facts"),
+        ("cost", "facts"),
+        ("fuel", "facts"),
+    }
 
 
 async def test_the_examples_are_sound_and_show_both_panels_at_work_and_a_pass_in_the_first_round():
@@ -143,3 +153,25 @@ async def test_comparisons_can_change_the_judges_and_the_escalation():
     assert {event.tier for event in of_type(in_car_loop(alone.events), "model_chosen")} == {"base"}
     unreviewed = await run(request(**LADEN), judges=[])
     assert (unreviewed.output.evaluation, of_type(in_car_loop(unreviewed.events), "vote_cast")) == (None, [])
+
+
+async def test_all_reading_and_planning_happens_once_and_in_a_step(monkeypatch):
+    seen = []
+
+    def watch(module, name):
+        real = getattr(module, name)
+        monkeypatch.setattr(
+            module, name, lambda *a, **k: seen.append((name, current().node)) or real(*a, **k)
+        )
+
+    watch(world, "plan_route")
+    watch(reader, "read_english")
+    asked = request(
+        destination="Lisbon to Porto", preferences="tiles, own car", options={"routeReview": False}
+    )
+    workflow = build(asked, Engine("rules"))
+    assert seen == []
+    result = await workflow.run({"request": asked})
+    assert seen == [("read_english", "planTrip/wishReader"), ("plan_route", "planTrip/research/routePlanner")]
+    skipped = [event.text for event in of_type(result.events, "noted") if event.topic == "skipped"]
+    assert skipped == ["vehicleReviewLoop was skipped. It runs only if the car is hired."]

@@ -52,7 +52,7 @@ class Fork:
             raise InvalidRequest("These events are not those of a run.", field="round")
         self.run_id, self.round, self._model = trace.started.run_id, round, model
         self._models = {each.name: each for each in (*models, model) if each is not None}
-        self._nodes = {node.id: node for node in _nodes(trace.started.topology)}
+        self._nodes = {node.id: node for node in trace.started.topology.walk()}
         if step is None:
             if output is not NOT_GIVEN or prompt is not None or model is not None:
                 raise InvalidRequest("Say which step gets the new output, prompt or model.", field="step")
@@ -197,7 +197,7 @@ def prompt_of(trace: Trace, span: Span) -> str | None:
     """What a fork may change: a step's template, or else the last message of its first call to a model."""
     if span.started.kind != "agent" or trace.started is None:
         return None
-    node = next((node for node in _nodes(trace.started.topology) if node.id == span.started.node), None)
+    node = next((node for node in trace.started.topology.walk() if node.id == span.started.node), None)
     if node and node.prompt is not None:
         point = trace.started.fork
         edits = [edit for edit in point.edits if edit.node == node.id] if point else []
@@ -223,12 +223,6 @@ def _kept(field: str, value: Any) -> dict[str, Any]:
     if record.lost:
         raise InvalidRequest(f"The new {field} holds {record.lost}, and that cannot be stored.", field=field)
     return {"value": jsonable(value), "shape": record.shape}
-
-
-def _nodes(node: Node) -> Iterator[Node]:
-    yield node
-    for child in node.children:
-        yield from _nodes(child)
 
 
 def _runs_at(trace: Trace, path: str) -> list[Span]:

@@ -2,12 +2,12 @@
 
 import asyncio
 import time
-from datetime import timedelta
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import gradio as gr
+from humanize import naturaltime
 
 from tripdemo.errors import TripdemoError
 from tripdemo.runs import Runner, uploads
@@ -121,8 +121,4 @@ def _take(file: Path) -> bytes:
 
 
 def _age(run: Heading) -> str:
-    age = timedelta(seconds=max(time.time() - run.created, 0))
-    for count, unit in ((age.days, "d"), (age.seconds // 3600, "h"), (age.seconds // 60, "min")):
-        if count:
-            return f"{count} {unit} ago"
-    return "just now"
+    return naturaltime(max(time.time() - run.created, 0))

@@ -17,7 +17,6 @@ from starlette.middleware import Middleware
 from starlette.routing import BaseRoute, Route
 
 from tripdemo import __version__
-from tripdemo.models.local import gpu
 from tripdemo.runs import Runner
 from tripdemo.runs.entry import Entry
 from tripdemo.runs.limits import MB
@@ -27,7 +26,6 @@ from tripdemo.web.api import live, runs, workflows
 from tripdemo.web.page.page import build_page
 from tripdemo.web.page.theme import THEME
 from tripdemo.web.server.body_guard import BodyGuard
-from tripdemo.web.server.gpu_quota import GpuQuota
 from tripdemo.web.server.origins import OwnOrigin
 from tripdemo.web.server.uploads import FILE_MB, UploadQuota
 from tripdemo.web.server.visitors import Identity
@@ -78,7 +76,6 @@ def launch(entries: list[Entry], **options: Any) -> Server:
         Middleware(BodyGuard),
         Middleware(UploadQuota),
     ]
-    middleware += [Middleware(GpuQuota)] if gpu.wanted() else []
     folders = [entry.folder for entry in runner.entries.values()]
     page.queue(max_size=2000)  # ZeroGPU would otherwise cap it at 1
     page.launch(

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from gradio.context import LocalContext
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -84,6 +85,9 @@ class Identity:
             await self._app(scope, receive, send)
             return
         request, route = HTTPConnection(scope), route_of(scope)
+        if self._settings.zero_gpu:
+            # `spaces` charges GPU time to the caller in this variable. Gradio sets it for its events only.
+            LocalContext.request.set(request)  # type: ignore[arg-type]
         caller = scope[_CALLER] = self._caller(request, route)
         https = self._settings.space_host or "https" in (
             scope["scheme"],

@@ -9,7 +9,7 @@ from tripdemo.flow.replay.fork import prompt_of
 from tripdemo.runs import Progress, Runner, Visitor, reruns
 from tripdemo.trace import Span
 from tripdemo.views.forms import Field
-from tripdemo.views.rounds import Contest, contests, leading, nodes_below
+from tripdemo.views.rounds import Contest, contests, leading
 from tripdemo.web.widgets.engine_picker import LABELS
 from tripdemo.web.widgets.panels import panel_of
 
@@ -86,7 +86,7 @@ def step_at(progress: Progress, number: int) -> Span:
 
 def edit_fields(runner: Runner, progress: Progress, visitor: Visitor, span: Span) -> list[Field]:
     assert progress.trace.started
-    node = next((n for n in nodes_below(progress.trace.started.topology) if n.id == span.started.node), None)
+    node = next((n for n in progress.trace.started.topology.walk() if n.id == span.started.node), None)
     fields = []
     if node and node.output:
         output = span.ended.writes.get(node.output) if span.ended else None

@@ -2,7 +2,6 @@
 
 import re
 import tomllib
-from functools import cache
 from importlib.resources import files
 from typing import Annotated
 
@@ -27,13 +26,11 @@ class ShortReview(BooleanEvaluation):
     feedback: Annotated[str, Field(max_length=_SHORT_FEEDBACK)] = ""
 
 
-@cache
-def _prompts() -> dict[str, str]:
-    return tomllib.loads((files(__package__) / "prompts.toml").read_text(encoding="utf-8"))
+_PROMPTS = tomllib.loads((files(__package__) / "prompts.toml").read_text(encoding="utf-8"))
 
 
 def _ask(role: str, prompt: str, **values: str) -> list[Message]:
-    return conversation(_prompts()[prompt].format(**values), system=_prompts()[role])
+    return conversation(_PROMPTS[prompt].format(**values), system=_PROMPTS[role])
 
 
 def task_of(request: CodeRequest) -> str:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from tripdemo.errors import ModelFailed, ModelRequired
-from tripdemo.flow import Message
+from tripdemo.flow import conversation
 from tripdemo.flow.tool_model import ToolRequest, ToolSpec, Turn
 from tripdemo.models import Model
 from tripdemo.trace import Record, note
@@ -66,17 +66,11 @@ class Clerk:
                     raise
                 note("fallback", f"{self.name} cannot call tools here, so it proposes its call on a form.")
         said = next(message["content"] for message in messages if message["role"] == "user")
-        proposal = await self._model.using(temperature=0).fill(_on_a_form(said), Proposal, max_tokens=60)
+        examples = ((words, proposal.model_dump_json()) for words, proposal in _EXAMPLES)
+        asked = conversation(said, system=_ON_A_FORM, examples=examples)
+        proposal = await self._model.using(temperature=0).fill(asked, Proposal, max_tokens=60)
         if proposal.tool == "none":
             return Turn(text=HELP)
         amount = {"amountCents": proposal.amount_cents} if proposal.tool == "issueRefund" else {}
         arguments = json.dumps({"orderId": proposal.order_id, **amount})
         return Turn(calls=(ToolRequest(id="proposal", name=proposal.tool, arguments=arguments),))
-
-
-def _on_a_form(said: str) -> list[Message]:
-    messages: list[Message] = [{"role": "system", "content": _ON_A_FORM}]
-    for example, proposal in _EXAMPLES:
-        messages.append({"role": "user", "content": example})
-        messages.append({"role": "assistant", "content": proposal.model_dump_json()})
-    return [*messages, {"role": "user", "content": said}]

@@ -1,15 +1,24 @@
 """One customer's booking desk. No money moves: a refund is a row in a ledger."""
 
+import hashlib
+import itertools
 import json
+import re
+import secrets
+import time
+from dataclasses import dataclass
 from typing import Any, Literal
+
+import sqlalchemy as sa
 
 from tripdemo.errors import InvalidRequest, NotFound
 from tripdemo.flow import ToolCall
 from tripdemo.gate.policy import Review
+from tripdemo.store.database import Database, upsert
 from tripdemo.trace import Record
 from tripdemo.workflows.desk.mentions import euros
 from tripdemo.workflows.desk.policies import DEMO_ORDERS, Order
-from tripdemo.workflows.desk.tables import AlreadyRefunded, Ledger
+from tripdemo.workflows.desk.tables import AlreadyDecided, AlreadyRefunded, orders, refunds, reviews, turns
 
 MAX_ORDERS = 50
 
@@ -36,72 +45,134 @@ class Decision(Record):
     result: Refund | Order | None = None
 
 
+@dataclass(frozen=True)
 class Desk:
-    """Every method blocks on the database."""
+    """One owner's orders. The database, and no lock in a process, keeps each refund and decision single.
 
-    def __init__(self, ledger: Ledger) -> None:
-        self.ledger = ledger
+    Every method blocks on the database.
+    """
+
+    database: Database
+    owner: str
 
     def orders(self) -> dict[str, Order]:
-        refunds = self.ledger.refunds()
+        refunded = self.refunds()
+        with self.database.begin() as connection:
+            booked = connection.execute(self._select(orders).order_by(orders.c.created)).all()
         return {
-            order.order_id: order.model_copy(update={"refunded_cents": refunds.get(order.order_id, 0)})
-            for order in (*DEMO_ORDERS.values(), *map(_order, self.ledger.orders()))
+            order.order_id: order.model_copy(update={"refunded_cents": refunded.get(order.order_id, 0)})
+            for order in (*DEMO_ORDERS.values(), *map(_order, booked))
         }
 
-    def refunds(self) -> dict[str, int]:
-        return self.ledger.refunds()
-
-    def reset(self) -> None:
-        self.ledger.reset()
+    def order(self, order_id: str) -> Order:
+        if order := self.orders().get(order_id):
+            return order
+        raise NotFound("You have no such order.")
 
     def book(self, source: str, title: str, paid_cents: int) -> Order:
         """Booking the same `source`, such as a run's id, again gives the same order."""
-        sources = [row.source for row in self.ledger.orders()]
-        if len(sources) >= MAX_ORDERS and source not in sources:
-            raise InvalidRequest(f"A ledger holds {MAX_ORDERS} bookings. Reset it to book more.")
-        return _order(self.ledger.add_order(source, title, paid_cents))
+        row = {"source": source, "title": title.replace("\0", "")[:200], "paid_cents": paid_cents}
+        with self.database.begin() as connection:
+            while not (found := connection.execute(self._select(orders).filter_by(source=source)).first()):
+                if len(connection.execute(self._select(orders)).all()) >= MAX_ORDERS:
+                    raise InvalidRequest(f"A ledger holds {MAX_ORDERS} bookings. Reset it to book more.")
+                self._insert(connection, orders, id=str(10_000 + secrets.randbelow(90_000)), **row)
+            return _order(found)
+
+    def refunds(self) -> dict[str, int]:
+        with self.database.begin() as connection:
+            return {row.order_id: row.cents for row in connection.execute(self._select(refunds))}
 
     def refund(self, order_id: str, cents: int) -> None:
-        self.ledger.refund(order_id, cents)
+        with self.database.begin() as connection:
+            self._refund(connection, order_id, cents)
 
     def hold(self, call: ToolCall, review: Review, run_id: str) -> QueuedReview:
         """Put the exact call in the queue, unless it waits there already or could never be paid."""
         if call.tool_name == "issueRefund" and call.arguments["orderId"] in self.refunds():
             raise AlreadyRefunded.of(call.arguments["orderId"])
-        body = {"call": call.model_dump(), "review": review.model_dump(), "run_id": run_id}
+        body = json.dumps({"call": call.model_dump(), "review": review.model_dump(), "run_id": run_id})
+        # The row's id is made from the call, so that no call can wait twice.
         same = json.dumps([call.tool_name, call.arguments], sort_keys=True)
-        return _queued(self.ledger.enqueue(same, json.dumps(body)))
+        with self.database.begin() as connection:
+            for decided in itertools.count():
+                review_id = hashlib.sha256(f"{self.owner} {decided} {same}".encode()).hexdigest()[:32]
+                self._insert(connection, reviews, id=review_id, body=body, status="pending")
+                row = connection.execute(reviews.select().filter_by(id=review_id)).one()
+                if row.status == "pending":
+                    break
+            return _queued(row)
+
+    def add_turn(self, run_id: str) -> None:
+        with self.database.begin() as connection:
+            self._insert(connection, turns, run_id=run_id)
+
+    def turns(self, limit: int) -> list[str]:
+        """The ids of the chat's latest runs, oldest first."""
+        latest = self._select(turns).order_by(turns.c.created.desc()).limit(limit)
+        with self.database.begin() as connection:
+            return [row.run_id for row in connection.execute(latest)][::-1]
+
+    def queue(self, limit: int | None = 100) -> list[QueuedReview]:
+        """Those that wait come first, and then the newest."""
+        ordered = self._select(reviews).order_by(reviews.c.status != "pending", reviews.c.created.desc())
+        with self.database.begin() as connection:
+            return list(map(_queued, connection.execute(ordered.limit(limit))))
 
     def review(self, review_id: str) -> QueuedReview:
-        return _queued(self.ledger.review(review_id))
+        if re.fullmatch("[0-9a-f]{32}", review_id):
+            with self.database.begin() as connection:
+                if found := connection.execute(self._select(reviews).filter_by(id=review_id)).first():
+                    return _queued(found)
+        raise NotFound("You have no such review.")
 
     def queued_by(self, run_id: str, tool: str, arguments: dict[str, Any]) -> QueuedReview | None:
         ours = (item for item in self.queue(limit=None) if item.run_id == run_id)
         return next((it for it in ours if (it.call.tool_name, it.call.arguments) == (tool, arguments)), None)
-
-    def queue(self, limit: int | None = 100) -> list[QueuedReview]:
-        return [_queued(row) for row in self.ledger.reviews(limit)]
 
     def approve(self, review_id: str) -> Decision:
         """Run the stored call, which passed rule 1 before it was queued."""
         call = self.review(review_id).call
         order = self.order(call.arguments["orderId"])
         if call.tool_name == "getOrder":
-            self.ledger.decide(review_id, "approved")
+            self._decide(review_id, "approved")
             return Decision(id=review_id, status="approved", result=order)
         refund = Refund(order_id=order.order_id, refunded_cents=call.arguments["amountCents"])
-        self.ledger.decide(review_id, "approved", (refund.order_id, refund.refunded_cents))
+        self._decide(review_id, "approved", (refund.order_id, refund.refunded_cents))
         return Decision(id=review_id, status="approved", result=refund)
 
     def reject(self, review_id: str) -> Decision:
-        self.ledger.decide(self.ledger.review(review_id).id, "rejected")
+        self._decide(self.review(review_id).id, "rejected")
         return Decision(id=review_id, status="rejected")
 
-    def order(self, order_id: str) -> Order:
-        if order := self.orders().get(order_id):
-            return order
-        raise NotFound("You have no such order.")
+    def reset(self) -> None:
+        with self.database.begin() as connection:
+            # The same order of locks as in `_decide`.
+            for table in (reviews, refunds, orders, turns):
+                connection.execute(table.delete().filter_by(owner=self.owner))
+
+    def _decide(self, review_id: str, status: str, refund: tuple[str, int] | None = None) -> None:
+        """Close a review and make its refund, both or neither."""
+        waiting = reviews.update().filter_by(id=review_id, owner=self.owner, status="pending")
+        with self.database.begin() as connection:
+            if not connection.execute(waiting.values(status=status)).rowcount:
+                raise AlreadyDecided("This review has already been decided.")
+            if refund:
+                self._refund(connection, *refund)
+
+    def _refund(self, connection: sa.Connection, order_id: str, cents: int) -> None:
+        if not self._insert(connection, refunds, order_id=order_id, cents=cents):
+            raise AlreadyRefunded.of(order_id)
+
+    def _insert(self, connection: sa.Connection, table: sa.Table, **values: object) -> bool:
+        statement = upsert(connection, table).values(owner=self.owner, created=time.time(), **values)
+        return (
+            connection.execute(statement.on_conflict_do_nothing().returning(table.c.owner)).first()
+            is not None
+        )
+
+    def _select(self, table: sa.Table) -> sa.Select[Any]:
+        return table.select().where(table.c.owner == self.owner)
 
 
 def describe(result: Refund | Order) -> str:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from tripdemo.flow import ChatModel, Message
+from tripdemo.flow import ChatModel, conversation
 from tripdemo.models import Model
 from tripdemo.models.decision_chat import chances_of, quoted
 
@@ -57,10 +57,8 @@ class Restatement:
 
 async def restate(model: ChatModel, words: str) -> tuple[dict[str, float], Restatement]:
     """How likely each intent is, and the restatement, with details only if something is asked for now."""
-    messages: list[Message] = [{"role": "system", "content": _INSTRUCTIONS}]
-    for said, restated in _EXAMPLES:
-        messages += [{"role": "user", "content": quoted(said)}, {"role": "assistant", "content": restated}]
-    messages.append({"role": "user", "content": quoted(words)})
+    examples = ((quoted(said), restated) for said, restated in _EXAMPLES)
+    messages = conversation(quoted(words), system=_INSTRUCTIONS, examples=examples)
     chances = await chances_of(model, messages, (PAY, SHOW, *_NO_ACTION))
     other = sum(chances[word] for word in _NO_ACTION)
     intents = {"ORDER_LOOKUP": chances[SHOW], "REFUND": chances[PAY], "OTHER": min(1.0, other)}

@@ -18,7 +18,6 @@ from tripdemo.trace.events import RunStarted
 from tripdemo.workflows.desk.clerk import Clerk
 from tripdemo.workflows.desk.desk import Decision, Desk
 from tripdemo.workflows.desk.policies import Order, desk_gate
-from tripdemo.workflows.desk.tables import Ledger
 from tripdemo.workflows.desk.workflow import ChatMessage, DeskWorkflows
 
 NO_ENGINE = "rules"
@@ -40,7 +39,7 @@ class DeskRuns:
         self.settings = read_environment(DeskSettings)
 
     def desk(self, visitor: Visitor) -> Desk:
-        return Desk(Ledger(self._runner.database, visitor.owner or _SHARED))
+        return Desk(self._runner.database, visitor.owner or _SHARED)
 
     async def review(
         self, call: ToolCall, visitor: Visitor, engine: str | None, way: Way | None = None
@@ -60,13 +59,13 @@ class DeskRuns:
         workflow = self._workflows(visitor, engine, self.settings).chat(_clerk_of(engine))
         inputs = {"request": ChatMessage(message=message)}
         run = await self._runner.launch(workflow, inputs, visitor, engine, f"Chat: {message[:80]}")
-        await at_desk(self.desk(visitor).ledger.add_turn, run.id)
+        await at_desk(self.desk(visitor).add_turn, run.id)
         return run
 
     async def turns(self, visitor: Visitor) -> list[Progress]:
         """The visitor's chat so far, but for runs that were deleted."""
         turns = []
-        for run_id in await at_desk(self.desk(visitor).ledger.turns, _TURNS_SHOWN):
+        for run_id in await at_desk(self.desk(visitor).turns, _TURNS_SHOWN):
             with suppress(NotFound):
                 turns.append(await self._runner.load(run_id))
         return turns

@@ -2,7 +2,6 @@
 
 import re
 import tomllib
-from functools import cache
 from importlib.resources import files
 from typing import Annotated
 
@@ -42,15 +41,13 @@ class ShortCritique(Record):
     score: Annotated[int, Field(ge=0, le=10)]
 
 
-@cache
-def _prompts() -> dict[str, dict[str, str]]:
-    return tomllib.loads((files(__package__) / "prompts.toml").read_text(encoding="utf-8"))
+_PROMPTS = tomllib.loads((files(__package__) / "prompts.toml").read_text(encoding="utf-8"))
 
 
 class Cast:
     def __init__(self, base: Model, enhanced: Model, *, small: bool) -> None:
         self._base, self._enhanced, self._small = base, enhanced, small
-        self._prompts = _prompts()["small" if small else "large"]
+        self._prompts = _PROMPTS["small" if small else "large"]
 
     def writer(self) -> Agent:
         async def write(request: StoryRequest) -> str:

@@ -1,22 +1,22 @@
 """How the writer, the critics and the editor are wired."""
 
-from tripdemo import flow
 from tripdemo.errors import ModelRequired
-from tripdemo.fields import Voting
-from tripdemo.flow import Adaptive, Loop, Scope, Sequence, Vote, Workflow, score_above, score_at_least
-from tripdemo.flow.strategies import Strategy
+from tripdemo.flow import (
+    Adaptive,
+    Loop,
+    Scope,
+    Sequence,
+    Vote,
+    Workflow,
+    score_above,
+    score_at_least,
+    strategies,
+)
 from tripdemo.models import Engine
 from tripdemo.workflows.story.agents import Cast, is_changed
 from tripdemo.workflows.story.request import Story, StoryRequest
 
 MAX_EDITS = 4
-_STRATEGIES: dict[Voting, Strategy] = {
-    "mean": flow.mean,
-    "weighted": flow.weighted_mean,
-    "median": flow.median,
-    "lowest": flow.lowest,
-    "majority": flow.majority,
-}
 
 
 def build(request: StoryRequest, engine: Engine) -> Workflow:
@@ -27,7 +27,7 @@ def build(request: StoryRequest, engine: Engine) -> Workflow:
     critics = Vote(
         "critics",
         *map(cast.critic, options.critics),
-        strategy=_STRATEGIES[options.strategy],
+        strategy=strategies.BY_NAME[options.strategy],
         weights=weights,
     )
     editor = Adaptive(

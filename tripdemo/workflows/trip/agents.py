@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field
 from tripdemo.flow import Agent, Tool
 from tripdemo.models import Engine
 from tripdemo.trace import note
-from tripdemo.workflows.trip.casts.cast import Cast, Rejections
+from tripdemo.workflows.trip.casts.rules import Cast, Rejections
 from tripdemo.workflows.trip.plan import Bill, DayText, Vehicle
 from tripdemo.workflows.trip.planning import Planning, Proposal, proposal_of
 from tripdemo.workflows.trip.request.fields import TripRequest

@@ -132,10 +132,8 @@ def _show_wishes(wishes: list[dict[str, str]]) -> None:
 def _show_review(review: dict[str, Any]) -> None:
     from tripdemo.flow.scores import cut
 
-    verdict, revised = (
-        "passed" if review["passed"] else "not passed",
-        counted(review["revisions"], "revision"),
-    )
+    verdict = "passed" if review["passed"] else "not passed"
+    revised = counted(review["revisions"], "revision")
     out.print(plain(f"\nRoute review: {cut(review['score'], 1):g}, {verdict}, after {revised}", "bold"))
     if review["unread"]:
         out.print(
@@ -178,7 +176,10 @@ def _show(body: dict[str, Any]) -> None:
     for line in (*body["costLines"], total):
         amounts = (f"{round(line['amount'] * per_euro):,}" for per_euro in rates.values())
         costs.add_row(
-            plain(line["label"]), *amounts, plain(line["arithmetic"], "dim"), style="bold" * (line is total)
+            plain(line["label"]),
+            *amounts,
+            plain(line["arithmetic"], "dim"),
+            style="bold" if line is total else "",
         )
     out.print("", costs, "")
     if readings := body["summary"]["alternatives"]:

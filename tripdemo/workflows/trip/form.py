@@ -56,7 +56,7 @@ class Form:
         """Puts each sentence at its field, and takes away the others. Gradio reads them as Markdown."""
         marks: dict[Any, Any] = {
             box: gr.update(
-                info=faults.get(name) or box.info or "", elem_classes=["faulty"] * (name in faults)
+                info=faults.get(name) or box.info or "", elem_classes=["faulty"] if name in faults else []
             )
             for name, box in self._named.items()
         }

@@ -10,7 +10,7 @@ from tripdemo.workflows.trip.edits.differences import changes_since
 from tripdemo.workflows.trip.plan import Heard, RouteReview, TripPlan
 from tripdemo.workflows.trip.request.keep import Keep
 from tripdemo.workflows.trip.review.car.notes import rejections_in
-from tripdemo.workflows.trip.review.route.complaints import read_back
+from tripdemo.workflows.trip.review.route.complaints import complaints
 from tripdemo.workflows.trip.wishes.checks import check_plan
 from tripdemo.workflows.trip.wishes.corrections import questions_of, reading_of, sources_of
 from tripdemo.workflows.trip.wishes.trained import without_the_reader
@@ -88,9 +88,6 @@ def _with_route_review(plan: TripPlan, evaluation: Evaluation, outcome: Outcome,
         votes=evaluation.votes,
         unread=len(wishes.not_understood) + len(wishes.unsure),
     )
-    worst_first = sorted(evaluation.votes, key=lambda vote: vote.score)
-    faults = [str(fault) for vote in worst_first for fault in read_back(vote.suggestions)][
-        :_FAULTS_AT_THE_TOP
-    ]
+    faults = complaints(evaluation.votes)[:_FAULTS_AT_THE_TOP]
     failed = () if outcome.passed else (" ".join(["The route did not pass its review.", *faults]),)
     return plan.model_copy(update={"route_review": review, "warnings": (*failed, *plan.warnings)})

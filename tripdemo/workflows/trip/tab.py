@@ -18,7 +18,7 @@ from tripdemo.errors import (
 )
 from tripdemo.runs import Run, Runner, Visitor, forking
 from tripdemo.runs.entry import Entry
-from tripdemo.trace.recorder import jsonable
+from tripdemo.trace.showing import jsonable
 from tripdemo.web.widgets.fragments import QUIET, action_of, fragment, recordings_of, render
 from tripdemo.web.widgets.pane import AT_ONCE, Click, Controls, RunPane
 from tripdemo.web.widgets.problems import Offer

@@ -1,10 +1,8 @@
 """The trip workflow, wired as it is drawn."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence as Names
 from functools import partial
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from tripdemo.flow import (
     Ask,
@@ -20,10 +18,12 @@ from tripdemo.flow import (
     score_at_least,
 )
 from tripdemo.flow.loop import ExitRule
+from tripdemo.models import Engine
 from tripdemo.settings import load_settings
 from tripdemo.workflows.trip import agents
-from tripdemo.workflows.trip.casts.cast import Cast
-from tripdemo.workflows.trip.casts.choosing import cast_for
+from tripdemo.workflows.trip.casts.hosted import HostedCast
+from tripdemo.workflows.trip.casts.local import LocalCast
+from tripdemo.workflows.trip.casts.rules import Cast
 from tripdemo.workflows.trip.plan import Vehicle
 from tripdemo.workflows.trip.planning import Planning
 from tripdemo.workflows.trip.request.fields import TripRequest
@@ -33,9 +33,6 @@ from tripdemo.workflows.trip.review.car.notes import Approval
 from tripdemo.workflows.trip.review.car.panel import Panel, panel_for
 from tripdemo.workflows.trip.review.route import agents as route
 from tripdemo.workflows.trip.review.route import panel as route_panel
-
-if TYPE_CHECKING:
-    from tripdemo.models import Engine
 
 AtLimit = Literal["fail", "best"]
 _MOST_REJECTIONS = 10
@@ -81,6 +78,15 @@ def build(
     return Workflow(
         plan_trip, inputs="request", result=finished_plan, settings=settings, ignoring=["request.options"]
     )
+
+
+def cast_for(engine: Engine) -> Cast:
+    if engine.base is None or engine.enhanced is None:
+        return Cast()
+    if engine.name != "local":
+        return HostedCast(engine.base, engine.enhanced)
+    models, settings = {"base": engine.base, "enhanced": engine.enhanced}, load_settings()
+    return LocalCast(judge=models[settings.local_judge], advisor=models[settings.local_advisor])
 
 
 def _route_review(request: TripRequest, cast: Cast, planning: Planning) -> Step:

@@ -315,10 +315,8 @@ def _part(area: Area, part: str) -> Area:
             return (high - share, high + 20) if side > 0 else (low - 20, low + share)
         return (low - 20, high + 20) if other else (low + share * 0.7, high - share * 0.7)
 
-    (south, top), (west, right) = (
-        span(south_edge, north_edge, north, east),
-        span(west_edge, east_edge, east, north),
-    )
+    (south, top) = span(south_edge, north_edge, north, east)
+    (west, right) = span(west_edge, east_edge, east, north)
     box = shapely.box(west, south, right, top)
     name = f"{part.capitalize()}{'' if part == 'central' else 'ern'} {area.name}"
     return replace(area, key=key, name=name, kind=kind, region=None, shape=box & (area.shape or box))

@@ -1,6 +1,5 @@
 """The model-written guide: road-trip regions with their stops, and a shorter list of highlights elsewhere."""
 
-import logging
 import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -14,7 +13,7 @@ from tripdemo.world.atlas.land import straight_km
 from tripdemo.world.atlas.spelling import fold
 from tripdemo.world.atlas.things import open_months
 from tripdemo.world.files import DATA, once, read_rows
-from tripdemo.world.route import Tag, Terrain
+from tripdemo.world.route import Stop, Tag, Terrain
 
 Month = Annotated[int, Field(ge=1, le=12)]
 
@@ -80,6 +79,10 @@ def town_place(town: int) -> Place:
     return Place(towns.name[town], lat, lon, str(towns.country[town]), int(town))
 
 
+def crow_km(one: Place | Stop, other: Place | Stop) -> float:
+    return float(straight_km(one.lat, one.lon, other.lat, other.lon))
+
+
 def read_regions(path: Path) -> list[Region]:
     try:
         return [Region(**table) for table in tomllib.loads(path.read_text(encoding="utf-8"))["region"]]
@@ -109,14 +112,11 @@ def _place(stop: GuideStop, region: Region) -> Place:
 
 @once
 def guide() -> dict[str, tuple[Region, list[Place]]]:
-    """Each region and its stops, by "country/name". One broken file does not take the others down."""
+    """Each region and its stops, by "country/name"."""
     found = {}
     for path in sorted((DATA / "guide").glob("*.toml")):
-        try:
-            for region in read_regions(path):
-                found[f"{region.country}/{region.name}"] = region, [_place(s, region) for s in region.stops]
-        except ValueError as error:
-            logging.getLogger(__name__).warning("%s", error)
+        for region in read_regions(path):
+            found[f"{region.country}/{region.name}"] = region, [_place(s, region) for s in region.stops]
     return found
 
 

@@ -146,10 +146,8 @@ class Surface:
             points, owners = shapely.get_coordinates(layer, return_index=True)
             pixels = self._pixels(points).astype(int)
             moved = np.diff(pixels, axis=0, prepend=-1).any(axis=1) | (np.diff(owners, prepend=-1) > 0)
-            flat, starts = (
-                pixels[moved].ravel().tolist(),
-                2 * np.flatnonzero(np.diff(owners[moved], prepend=-1)),
-            )
+            flat = pixels[moved].ravel().tolist()
+            starts = 2 * np.flatnonzero(np.diff(owners[moved], prepend=-1))
             for start, end in itertools.pairwise([*starts.tolist(), len(flat)]):
                 if end - start > 2:
                     pen.polygon(flat[start:end], colour)

@@ -96,11 +96,9 @@ def landmarks_named(name: str) -> list[Landmark]:
     return _by_name().get(fold(name), [])
 
 
-@once
-def _closures() -> dict[str, tuple[int, ...]]:
-    return {name: months_between(*months) for name, months in read_toml("closures.toml").items()}
+_CLOSURES = {name: months_between(*months) for name, months in read_toml("closures.toml").items()}
 
 
 def is_shut(name: str, month: int | None) -> bool:
     """Whether a landmark is closed that is visited from an open town, as the Eagle's Nest is."""
-    return month is not None and month not in _closures().get(name, (month,))
+    return month is not None and month not in _CLOSURES.get(name, (month,))

@@ -202,10 +202,8 @@ def _listed() -> _Part:
 
 def _as_listed(mapped: _Part) -> _Part:
     """Where the map has a listed road too, its stretches take that road's bends and speed."""
-    edges, lines = (
-        mapped.edges,
-        [shapely.LineString(np.array(road.points)[:, ::-1]) for road in listed_roads()],
-    )
+    edges = mapped.edges
+    lines = [shapely.LineString(np.array(road.points)[:, ::-1]) for road in listed_roads()]
     cells = np.floor(mapped.lat) * 1000 + np.floor(mapped.lon)
     lon, lat = np.floor(shapely.get_coordinates(lines)).T
     near = np.flatnonzero(np.isin(cells, lat * 1000 + lon))

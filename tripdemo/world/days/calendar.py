@@ -91,12 +91,8 @@ class _Days(NamedTuple):
 class Calendar:
     def __init__(self, network: Network, rules: DayRules, bed: Floats, ends: Collection[int]) -> None:
         """`bed` is the price of a night at each node. The trip's `ends` may always serve as bases."""
-        self.network, self.rules, self.bed, self._bases = (
-            network,
-            rules,
-            bed,
-            {*ends, *rules.stays, *rules.earlier},
-        )
+        self.network, self.rules, self.bed = network, rules, bed
+        self._bases = {*ends, *rules.stays, *rules.earlier}
         self._between: dict[tuple[int, int], tuple[list[int], float]] = {}
 
     def limited_to(self, minutes: int, km: float) -> "Calendar":
@@ -204,11 +200,8 @@ class Calendar:
         travel[idle] = np.minimum(table[row[bed[a]], :, b], table[row[bed[b]], :, a])
         travel[idle[bed[a] == bed[b]]] = 0
 
-        minutes, afloat, visiting = (
-            travel[:, MINUTES],
-            travel[:, AFLOAT],
-            visited[done[end]] - visited[done[start]],
-        )
+        minutes, afloat = travel[:, MINUTES], travel[:, AFLOAT]
+        visiting = visited[done[end]] - visited[done[start]]
         final = end == len(bed) - 1
         hours = visiting + (minutes + np.minimum(afloat, _FERRY_AWAKE_MINUTES)) / 60 + HAND_BACK_HOURS * final
         hours += _PICK_UP_HOURS * ((start == 0) & ~final)

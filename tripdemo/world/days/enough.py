@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tripdemo.words import duration
+from tripdemo.words import counted, duration, listed
 from tripdemo.world.atlas.drives import Drive
 from tripdemo.world.atlas.guide import Place
 from tripdemo.world.days.calendar import Calendar, Call, merged
@@ -33,11 +33,9 @@ class Needs(NamedTuple):
     km: int | None
 
     def phrase(self, brief: RouteBrief) -> str:
-        longer = " and ".join(
-            [f"{self.hours} h"] * bool(self.hours) + [f"{self.km or 0:,} km"] * bool(self.km)
-        )
-        ways = [f"at least {self.days} days at {daily_limit(brief)}"] * bool(self.days)
-        ways += [f"{longer} a day to fit in {brief.days} day{'s' * (brief.days > 1)}"] * bool(longer)
+        ways = [f"at least {self.days} days at {daily_limit(brief)}"] if self.days else []
+        if limits := [f"{most:,} {unit}" for most, unit in ((self.hours, "h"), (self.km, "km")) if most]:
+            ways.append(f"{listed(limits)} a day to fit in {counted(brief.days, 'day')}")
         if not ways:
             return f"cannot be done at {daily_limit(brief)}, because the towns on the way are too far apart"
         return f"needs {', or '.join(ways)}"

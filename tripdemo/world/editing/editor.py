@@ -84,10 +84,8 @@ class Editor:
         return min([*ways, schedule], key=self.ground.strain)
 
     def add(self, node: int, day: int | None = None, *, most_price: float = 30) -> None:
-        name, had = (
-            self.check_open(node),
-            [(at, call) for at, call in self.schedule.visits if call.node == node],
-        )
+        name = self.check_open(node)
+        had = [(at, call) for at, call in self.schedule.visits if call.node == node]
         if had and day in (None, *(at + 1 for at, _ in had)):
             self._wished.add(node)
             raise CannotEdit(f"{name} is already in the plan, on day {day or had[0][0] + 1}.")
@@ -167,11 +165,9 @@ class Editor:
 
     def nights(self, node: int, count: int, other: int | None = None, *, same_length: bool = False) -> None:
         """The `other` node gives or takes the difference. With `same_length`, the planner chooses which."""
-        name, way, said = (
-            self.check_open(node) if count else self.ground.name(node),
-            self.schedule,
-            list[str](),
-        )
+        name = self.check_open(node) if count else self.ground.name(node)
+        way = self.schedule
+        said = list[str]()
         if not (more := count - way.beds.count(node)):
             raise CannotEdit(f"The plan already has {nights(count)} in {name}.")
         if other is not None and more > (had := way.beds.count(other)):

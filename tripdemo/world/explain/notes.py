@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from tripdemo.words import duration, few, listed
-from tripdemo.world.atlas.climate import Climate, climate_at
+from tripdemo.world.atlas.climate import has_snow_in_winter
 from tripdemo.world.atlas.drives import Drive
 from tripdemo.world.atlas.gazetteer import countries
 from tripdemo.world.atlas.guide import Region
@@ -34,11 +34,9 @@ def notes_on(wished: Wished, draft: Draft, days: Sequence[RouteDay]) -> Iterator
 
 
 def _scope(wished: Wished, draft: Draft) -> Iterator[str]:
-    visited, first, pool = (
-        draft.visited,
-        draft.network.place(draft.days[0][0].node),
-        draft.survey.gathered.pool,
-    )
+    visited = draft.visited
+    first = draft.network.place(draft.days[0][0].node)
+    pool = draft.survey.gathered.pool
     if visited and not any(place.region for place in visited) and not wished.drives:
         yield (
             "The guide has no region here, so the stops come from a short model-written list of highlights "
@@ -91,7 +89,7 @@ def _season(wished: Wished, draft: Draft, days: Sequence[RouteDay]) -> Iterator[
         yield f"Left out because usually closed in {month}: {listed(shut)}."
     stops = [stop for day in days for stop in day.stops]
     winter = number in ((11, 12, 1, 2, 3) if stops[0].lat > 0 else (6, 7, 8))
-    if winter and any(climate_at(stop.lat, stop.lon, stop.tags) >= Climate.COLD for stop in stops):
+    if winter and any(has_snow_in_winter(stop.lat, stop.lon, stop.tags) for stop in stops):
         yield "Expect winter roads: passes can close, and winter tyres or chains may be required."
 
 
@@ -127,7 +125,7 @@ def _roads(days: Sequence[RouteDay]) -> Iterator[str]:
                 ferry = "a car ferry" if leg.crossings < 2 else f"{leg.crossings} car ferries"
                 if trains := rules().trains.intersection(names):
                     ferry = "a car train" if leg.crossings < 2 else ferry.replace("ferries", "trains")
-                    ferry += " and ferries" * (len(trains) < leg.crossings)
+                    ferry += " and ferries" if len(trains) < leg.crossings else ""
                 ferry += f" ({listed(names)})" if names else ""
                 yield (
                     f"Day {day.day}: {leg.start} to {leg.end} takes {ferry}. Allow about "

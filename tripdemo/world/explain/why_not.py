@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tripdemo.words import duration, few, listed
+from tripdemo.words import counted, duration, few, listed
 from tripdemo.world.atlas.drives import Drive
 from tripdemo.world.atlas.guide import Place
 from tripdemo.world.atlas.land import straight_km
@@ -152,7 +152,7 @@ def _nights(wished: Wished, draft: Draft) -> Iterator[Unmet]:
         if had == stay.nights or (had > stay.nights and not stay.area.place):
             continue
         if stay.nights >= brief.days:
-            why = f"a trip of {brief.days} day{'s' * (brief.days > 1)} has {nights(brief.days - 1)}"
+            why = f"a trip of {counted(brief.days, 'day')} has {nights(brief.days - 1)}"
         elif had > stay.nights:
             why = "no other bed is within reach"
         elif not had and node is not None and not _obstacle(stay.bed, node, wished, draft):

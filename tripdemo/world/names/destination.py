@@ -166,10 +166,6 @@ def _alternatives(chosen: Area, others: list[Area], margin: float) -> list[str]:
     return list(dict.fromkeys(filter(None, map(label, kept[1:]))))[:5]
 
 
-def _in_guide(area: Area) -> bool:
-    return area.region is not None or any(place.region for place in area.known)
-
-
 def _unknown(text: str) -> UnknownDestination:
     parts = _ONWARD.split(_OPENING.sub("", text))
     missing = next((part for part in parts if not readings(part, typos=True)), text)
@@ -211,7 +207,6 @@ def resolve(text: str) -> Destination:
     return Destination(
         reading=joint.join(labels),
         alternatives=tuple(alternatives),
-        source="guide" if any(map(_in_guide, areas)) else "gazetteer",
         country=areas[0].anchor.country,
         keys=tuple(area.key for area in areas),
         one_way=reading.one_way,

@@ -13,6 +13,7 @@ from tripdemo.world.atlas.land import straight_km
 from tripdemo.world.atlas.spelling import fold, words
 from tripdemo.world.atlas.things import wordings
 from tripdemo.world.names.lookup import not_places, readings
+from tripdemo.world.route import Stop
 
 _NEAR_KM, _FAR_KM = 300, 1200
 _FEATURE = re.compile(
@@ -33,10 +34,10 @@ def is_place(name: str) -> bool:
     )
 
 
-def km_between(places: Sequence[Place], others: Sequence[Place]) -> np.typing.NDArray[np.float64]:
+def km_between(places: Sequence[Place], others: Sequence[Place | Stop]) -> np.typing.NDArray[np.float64]:
     """From each place to the nearest of the others."""
     here, there = (np.array([(p.lat, p.lon) for p in each]).reshape(-1, 2) for each in (places, others))
-    return np.asarray(straight_km(here[:, :1], here[:, 1:], *there.T).min(axis=1))
+    return np.asarray(straight_km(here[:, :1], here[:, 1:], *there.T).min(axis=1, initial=np.inf))
 
 
 def _mentioning(name: str, within: Sequence[Area], *, in_things: bool) -> Place | None:
@@ -102,7 +103,7 @@ def locate(name: str, within: Sequence[Area]) -> Area | None:
     ]
 
     def likelihood(area: Area) -> float:
-        exact = 45 * bool(area.drive) + 40 * bool(area.landmark)
+        exact = (45 if area.drive else 0) + (40 if area.landmark else 0)
         return float(area.weight + exact - 12 * np.log2(1 + remoteness(area, within) / 40))
 
     best = max(found, key=likelihood, default=None)

@@ -1,15 +1,15 @@
 """What things cost in a country and a season. All are estimates unless a price names its source."""
 
-import tomllib
 from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
-from typing import Any, Literal
+from typing import Literal
 
 from tripdemo.world.atlas.land import straight_km
+from tripdemo.world.files import read_toml
 from tripdemo.world.prices.fleet import Fuel
 from tripdemo.world.route import Stop
 
+_TABLES = read_toml("costs.toml")
 Season = Literal["high", "shoulder", "low"]
 Banded = Literal["level", "petrol", "diesel", "charging", "chargers", "tolls", "vignette"]
 
@@ -34,33 +34,28 @@ class Standard:
 
 
 @cache
-def _tables() -> dict[str, Any]:
-    return tomllib.loads((files("tripdemo.world") / "data/costs.toml").read_text(encoding="utf-8"))
-
-
-@cache
 def _bands(table: Banded) -> dict[str, float]:
-    return {country: value for value, countries in _tables()[table]["bands"] for country in countries.split()}
+    return {country: value for value, countries in _TABLES[table]["bands"] for country in countries.split()}
 
 
 def figure(table: Banded, country: str) -> float:
     """A country's entry in one of the tables of data/costs.toml, or that table's default."""
-    return _bands(table).get(country, float(_tables()[table]["default"]))
+    return _bands(table).get(country, float(_TABLES[table]["default"]))
 
 
 def as_of() -> str:
-    return str(_tables()["as_of"])
+    return str(_TABLES["as_of"])
 
 
 @cache
 def standards(of: str) -> tuple[Standard, ...]:
     """Five of them, plainest first: of lodging, meals or activities, or of a campsite, hostel or hotel."""
-    return tuple(Standard(**row) for row in _tables()[of])
+    return tuple(Standard(**row) for row in _TABLES[of])
 
 
 def energy_price(country: str, fuel: Fuel) -> Price:
     """For a litre, or a kWh."""
-    pump = _tables()["pump"]
+    pump = _TABLES["pump"]
     if fuel == "electric":
         return Price(figure("charging", country), ESTIMATE, as_of())
     if country in pump:
@@ -76,13 +71,13 @@ def hire_level(country: str) -> float:
 
 def one_way_fee(pickup: Stop, drop_off: Stop) -> float:
     """For one hire car."""
-    fees, km = _tables()["one_way"], float(straight_km(pickup.lat, pickup.lon, drop_off.lat, drop_off.lon))
+    fees, km = _TABLES["one_way"], float(straight_km(pickup.lat, pickup.lon, drop_off.lat, drop_off.lon))
     base, rate, most = fees["at_home" if pickup.country == drop_off.country else "abroad"]
     return 0 if km <= fees["free_km"] else float(min(most, base + rate * km))
 
 
 def ferry_fare(minutes: int, cars: int, people: int) -> int:
-    fares, hours = _tables()["ferry"], minutes / 60
+    fares, hours = _TABLES["ferry"], minutes / 60
     by_the_hour = cars * fares["car_per_hour"] + people * fares["person_per_hour"]
     return round(float(cars * fares["car"] + hours * by_the_hour))
 
@@ -110,4 +105,4 @@ def season_at(stop: Stop, month: int) -> Season:
 
 def season_factor(season: Season) -> float:
     """For beds and hire cars."""
-    return float(_tables()["season"][season])
+    return float(_TABLES["season"][season])

@@ -1,17 +1,17 @@
 """The hire cars on offer, and what each uses on the road."""
 
 import math
-import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 
 from anyascii import anyascii
 
+from tripdemo.world.files import read_toml
 from tripdemo.world.route import Leg, Terrain
 
+_TABLES = read_toml("fleet.toml")
 Fuel = Literal["petrol", "diesel", "hybrid", "electric"]
 Body = Literal["hatchback", "estate", "saloon", "suv", "mpv", "van", "convertible", "camper"]
 _Kind = Literal["car", "abroad", "camper", "own"]
@@ -92,13 +92,8 @@ class Car:
 
 
 @cache
-def _table() -> dict[str, Any]:
-    return tomllib.loads((files("tripdemo.world") / "data/fleet.toml").read_text(encoding="utf-8"))
-
-
-@cache
 def _cars(kind: _Kind) -> tuple[Car, ...]:
-    rows = _table()[kind]
+    rows = _TABLES[kind]
     if kind == "own":
         return tuple(Car(**row, day_rate=0, hired=False) for row in rows)
     return tuple(Car(**row, day_rate=day_rates()[row["category"]]) for row in rows)
@@ -107,7 +102,7 @@ def _cars(kind: _Kind) -> tuple[Car, ...]:
 @cache
 def fleet(country: str | None = None) -> tuple[Car, ...]:
     """The cars for hire in a country. Without one, those of Europe."""
-    for market in _table()["market"]:
+    for market in _TABLES["market"]:
         if country in market["countries"].split():
             return tuple(_by_name()[_key(model)] for model in market["models"])
     return _cars("car")
@@ -115,7 +110,7 @@ def fleet(country: str | None = None) -> tuple[Car, ...]:
 
 def hire_cars() -> tuple[Car, ...]:
     """Those of every country, and of Europe first."""
-    abroad = (_by_name()[_key(model)] for market in _table()["market"] for model in market["models"])
+    abroad = (_by_name()[_key(model)] for market in _TABLES["market"] for model in market["models"])
     return tuple(dict.fromkeys((*_cars("car"), *abroad)))
 
 
@@ -133,7 +128,7 @@ def own_vehicle(travelers: int, *, camper: bool = False, electric: bool = False)
 
 def day_rates() -> dict[str, int]:
     """By category, before the country and the season."""
-    return dict(_table()["day_rate"])
+    return dict(_TABLES["day_rate"])
 
 
 def find_car(model: str) -> Car | None:

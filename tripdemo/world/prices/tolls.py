@@ -2,15 +2,15 @@
 
 from itertools import pairwise
 from math import cos, hypot, radians
-from typing import Any
 
 import shapely
 
 from tripdemo.world.atlas.land import KM_A_DEGREE
-from tripdemo.world.files import once, read_toml
+from tripdemo.world.files import read_toml
 from tripdemo.world.prices import costs
 from tripdemo.world.route import Leg, Stop, Terrain
 
+_TABLES = read_toml("tolls.toml")
 # The share of a leg that is on main roads, where the map shows no more motorway than this.
 _MAIN_ROAD: dict[Terrain, float] = {
     "flat": 1, "hills": 0.5, "coast": 0.6, "mountain": 0.3, "desert": 0.5, "gravel": 0,
@@ -31,7 +31,7 @@ def crossings(start: Stop, leg: Leg, end: Stop) -> dict[str, int]:
     """The bridges, tunnels and roads on the way that have a price of their own, with that price."""
     line, found = shapely.LineString(_line(start, leg, end)), {}
     west, south, east, north = line.bounds
-    for name, crossing in _tables()["crossings"].items():
+    for name, crossing in _TABLES["crossings"].items():
         lat, lon = crossing["at"]
         if south - 0.1 < lat < north + 0.1 and west - 0.2 < lon < east + 0.2:
             wide = (cos(radians(lat)), 1)
@@ -45,7 +45,7 @@ def ferry_fares(leg: Leg, cars: int, people: int) -> int:
     """For all the ferries of a leg. One with no fare of its own is priced by the hour."""
     if not leg.ferry:
         return 0
-    known = [fare for name in leg.crossing_names if (fare := _tables()["fares"].get(name))]
+    known = [fare for name in leg.crossing_names if (fare := _TABLES["fares"].get(name))]
     by_the_hour = costs.ferry_fare(leg.ferry_minutes // leg.crossings, cars, people)
     fares = [max(by_the_hour, cars * int(fare)) for fare in known] + [by_the_hour] * leg.crossings
     return sum(fares[: leg.crossings])
@@ -59,11 +59,6 @@ def _share_tolled(line: list[tuple[float, float]]) -> float:
     tolled = whole = 0.0
     for (x, y), (to_x, to_y) in pairwise(line):
         lon, lat, length = (x + to_x) / 2, (y + to_y) / 2, hypot(to_x - x, to_y - y) + 1e-9
-        free = any(s <= lat <= n and w <= lon <= e for s, w, n, e in _tables()["free"].values())
+        free = any(s <= lat <= n and w <= lon <= e for s, w, n, e in _TABLES["free"].values())
         tolled, whole = tolled + length * (not free), whole + length
     return tolled / whole
-
-
-@once
-def _tables() -> dict[str, Any]:
-    return read_toml("tolls.toml")

@@ -140,7 +140,8 @@ class Network:
             near = np.flatnonzero((np.abs(ends[0] - road.lat) < 1) & (np.abs(ends[1] - road.lon) < 2))
             on_it = near[road.km_from(*(end[near] for end in ends)) <= road.km + 0.5]
             shut[on_it] = True
-            self.cut += [road] * bool(len(on_it))
+            if len(on_it):
+                self.cut.append(road)
         return edges.where(~shut)
 
     def _with_lanes(self, mapped: Edges, lanes: Edges, doubt: Ints) -> Edges:

@@ -198,10 +198,8 @@ class Wished:
 def lie_in(places: Sequence[Place], area: Area) -> Mask:
     if not area.place:
         return area.holds_places(places)
-    centre, (lat, lon) = (
-        area.landmark or area.place,
-        np.array([(p.lat, p.lon) for p in places]).reshape(-1, 2).T,
-    )
+    centre = area.landmark or area.place
+    (lat, lon) = np.array([(p.lat, p.lon) for p in places]).reshape(-1, 2).T
     return straight_km(centre.lat, centre.lon, lat, lon) <= radius_km(area)
 
 

@@ -74,7 +74,7 @@ def worth_of(place: Place, *, at_home: bool = False) -> float:
     if place.region:
         worth = _HOME_WORTH[place.rank] * (1 if at_home else _FAME[place.region.fame])
     else:
-        worth = _HIGHLIGHT_WORTH.get(place.rank, 0) * bool(place.tags)  # one with no tags is only a bed
+        worth = _HIGHLIGHT_WORTH.get(place.rank, 0) if place.tags else 0  # with no tags it is only a bed
     if place.rank == 1:  # Rome and Venice outweigh the best of any one region
         return worth * max(1, place.hours / 6)
     # Among lesser stops, the gazetteer's word that a place is widely known breaks ties.
@@ -226,7 +226,8 @@ def around_area(
     pool.home = pool.home or home
     for stop in own:
         place = pool.offer(stop, worth_of(stop, at_home=True))
-        pool.famous += [place] * (stop.rank == 1)
+        if stop.rank == 1:
+            pool.famous.append(place)
     start = next((stop for stop in own if home and stop.name == home.pickup and allowed(stop)), None)
     if start is None and (towns := [stop for stop in own if not stop.sight and allowed(stop)]):
         start = towns[int(_as_hub(np.array([stop.town for stop in towns])).argmax())]

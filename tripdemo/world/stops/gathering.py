@@ -8,14 +8,14 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from tripdemo.world.atlas.areas import Area, stops_of
-from tripdemo.world.atlas.guide import Place, as_known, town_place
+from tripdemo.world.atlas.guide import Place, as_known, crow_km, town_place
 from tripdemo.world.names.near_trip import km_between, locate
 from tripdemo.world.roads.network import closed_roads
 from tripdemo.world.route import RouteBrief
 from tripdemo.world.stops import outline
 from tripdemo.world.stops.asked import Wished
 from tripdemo.world.stops.candidates import Pool, along_road, around_area, meeting_places, pick_up_near
-from tripdemo.world.stops.outline import Point, crow_km
+from tripdemo.world.stops.outline import Point
 from tripdemo.world.stops.roadside import box_around, roadside
 from tripdemo.world.stops.tastes import appeal
 
@@ -143,7 +143,7 @@ def gather(wished: Wished) -> Gathered:
     touring = list(pool.worth)
 
     def offered(point: Point) -> Point:
-        worth = 8 if point.essential or (wished.one_way and not point.drive) else 2.5 * bool(point.drive)
+        worth = 8 if point.essential or (wished.one_way and not point.drive) else 2.5 if point.drive else 0
         return point._replace(place=pool.offer(as_known(point.place), worth))
 
     sketch = sketch._replace(points=[offered(point) for point in sketch.points])

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from tripdemo.world.atlas.areas import Area, area_for
 from tripdemo.world.atlas.drives import Drive
 from tripdemo.world.atlas.gazetteer import gazetteer
-from tripdemo.world.atlas.guide import Place, as_known, guide, town_place
+from tripdemo.world.atlas.guide import Place, as_known, crow_km, guide, town_place
 from tripdemo.world.atlas.land import Box, straight_km
 from tripdemo.world.files import Mask
 from tripdemo.world.names.near_trip import km_between, remoteness
@@ -27,10 +27,6 @@ class Point(NamedTuple):
     place: Place
     drive: Drive | None = None
     essential: bool = False
-
-
-def crow_km(a: Place, b: Place) -> float:
-    return float(straight_km(a.lat, a.lon, b.lat, b.lon))
 
 
 def _clear_of_closures(place: Place, wished: Wished) -> Place:

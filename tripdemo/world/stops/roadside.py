@@ -9,11 +9,10 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from tripdemo.world.atlas.areas import Area
-from tripdemo.world.atlas.guide import Place
+from tripdemo.world.atlas.guide import Place, crow_km
 from tripdemo.world.atlas.land import KM_A_DEGREE, Box
 from tripdemo.world.roads.network import Network
 from tripdemo.world.stops.asked import Wished
-from tripdemo.world.stops.outline import crow_km
 
 _SHORT_HOP_KM = 50
 
@@ -40,10 +39,8 @@ def roadside(hops: Sequence[Hop], straight: Sequence[Hop], wished: Wished) -> Ar
                 lines.append(np.c_[network.lon[path], network.lat[path]].tolist())
                 codes |= {*network.country[path].tolist()}
     road = shapely.MultiLineString(lines).simplify(0.1)
-    days, span = (
-        wished.brief.days,
-        max([sum(crow_km(*hop) for hop in straight), *(crow_km(*hop) for hop in hops)]),
-    )
+    days = wished.brief.days
+    span = max([sum(crow_km(*hop) for hop in straight), *(crow_km(*hop) for hop in hops)])
     km = float(np.clip(55 * days - span / 8, 45, max(60, min(span / 3, 200), min(14 * days, 110))))
     return Area(
         "roadside", "", "land", 0, tuple(sorted(codes)), shape=road.buffer(km / KM_A_DEGREE, quad_segs=3)

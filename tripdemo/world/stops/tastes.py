@@ -46,7 +46,7 @@ def interests_met(place: Place, brief: RouteBrief) -> float:
 def appeal(place: Place, brief: RouteBrief) -> float:
     """A factor for the place's worth."""
     liked = 1 + 0.9 * interests_met(place, brief)
-    liked += 0.2 * bool(set(place.tags) & _STYLE_TAGS.get(brief.style, set()))
+    liked += 0.2 if set(place.tags) & _STYLE_TAGS.get(brief.style, set()) else 0
     return liked * (0.25 if unwanted(place, brief) else 1)
 
 

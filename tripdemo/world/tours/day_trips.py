@@ -77,5 +77,7 @@ def day_trips(found: Survey, tour: Tour, base: int) -> list[Day]:
         if days and len(day) == 2:
             break
         days.append(merged(day))
-    days = with_free_days(found, days, usable) + [merged([Call(base), Call(finish)])] * leaving
+    days = with_free_days(found, days, usable)
+    if leaving:
+        days = [*days, merged([Call(base), Call(finish)])]
     return days if business else with_outings(found, days, brief.rest_days or 0)

@@ -191,10 +191,8 @@ class Tour:
         """Add the best of these nodes in turn. `eagerness` scales the detour that a stop can justify."""
         waiting, onward = self._reachable(nodes), self.menu.onward
         waiting = waiting[(self.hours[waiting] > 0) & ~np.isin(waiting, [self.fixed[0], self.fixed[-1]])]
-        misses, patience = (
-            0.0,
-            eagerness * self.pace.roaming * DETOUR_MINUTES_A_POINT * (0.5 if onward else 1),
-        )
+        misses = 0.0
+        patience = eagerness * self.pace.roaming * DETOUR_MINUTES_A_POINT * (0.5 if onward else 1)
         span = self._straight[self.fixed[:-1], self.fixed[1:]].sum() + 1
         while len(waiting) and most and misses < (6 if self._checks_left > 0 or not self.checking else 0.5):
             detour, position = self.detours(self.calls, waiting)

@@ -47,7 +47,7 @@ def finding(judge, model, road=None, **fields):
 )
 def test_an_unsuitable_car_scores_below_five_and_is_told_why(judge, bad, good, fields, road, reason):
     assert finding(judge, bad, road, **fields).score < 5
-    assert reason in finding(judge, bad, road, **fields).remark
+    assert reason in finding(judge, bad, road, **fields).suggestions
     assert finding(judge, good, road, **fields).score >= 7.5
 
 
@@ -58,13 +58,13 @@ def test_a_convertible_loses_its_charm_in_a_frost():
 
     assert comfort("07").score == 9.5
     assert comfort("01").score <= 5
-    assert "a closed car" in comfort("01").remark
+    assert "a closed car" in comfort("01").suggestions
 
 
 def test_the_cost_judge_does_not_blame_the_car_for_the_beds():
     found = finding("cost", "Renault Trafic Passenger", travelers=7, budget=500, days=20)
     assert found.score >= 9
-    assert "over budget with any suitable car" in found.remark
+    assert "over budget with any suitable car" in found.suggestions
 
 
 @given(

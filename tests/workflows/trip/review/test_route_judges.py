@@ -10,12 +10,12 @@ from tripdemo import world
 from tripdemo.flow import CastVote
 from tripdemo.workflows.trip.review.route.changes import changes_for
 from tripdemo.workflows.trip.review.route.complaints import SERIOUS, Complaint, ballot, read_back
-from tripdemo.workflows.trip.review.route.journey import Journey, km_apart
+from tripdemo.workflows.trip.review.route.journey import Journey
 from tripdemo.workflows.trip.review.route.panel import PASS_MARK, complaints_of, halfway_to_lowest, merit
 from tripdemo.workflows.trip.review.route.season import light_hours
 from tripdemo.workflows.trip.wishes.vocabulary import Wish, Wishes
 from tripdemo.world import Leg, Route, RouteBrief, RouteDay, Stop
-from tripdemo.world.atlas.guide import as_known, known_places
+from tripdemo.world.atlas.guide import as_known, crow_km, known_places
 
 
 def at(name, hours=0):
@@ -34,7 +34,7 @@ def journey(*days, wishes=(), drives=(), **fields):
     """Each day is its stops, joined by straight roads at 50 km/h."""
     laid = []
     for number, stops in enumerate(days, 1):
-        lengths = [(a.name, b.name, round(1.25 * km_apart(a, b))) for a, b in pairwise(stops)]
+        lengths = [(a.name, b.name, round(1.25 * crow_km(a, b))) for a, b in pairwise(stops)]
         legs = [Leg(start=a, end=b, km=km, minutes=round(1.2 * km), terrain="hills") for a, b, km in lengths]
         sums = {"km": sum(leg.km for leg in legs), "minutes": sum(leg.minutes for leg in legs)}
         rest = not legs and not stops[0].visit

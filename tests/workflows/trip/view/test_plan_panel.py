@@ -155,7 +155,7 @@ def test_a_run_that_ends_early_keeps_what_it_had(revised, status, words):
 
 
 def test_a_failed_run_says_why_and_keeps_its_route():
-    events = hosted([8], writer=error(400, "No such model."))
+    events = hosted([8], writer=error(404, "No such model."))
     page = shown(events)
     assert f"This run failed {events[-1].error.message}" in page.text
     assert page.count("article") == 5

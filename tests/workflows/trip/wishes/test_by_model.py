@@ -10,7 +10,7 @@ from tripdemo.models import Engine, Engines
 from tripdemo.runs import Runner, Visitor
 from tripdemo.workflows.trip.changing import change_trip
 from tripdemo.workflows.trip.wishes.destination import destination_of
-from tripdemo.workflows.trip.wishes.reader import read_with, reader_name
+from tripdemo.workflows.trip.wishes.reader import read_with
 from tripdemo.workflows.trip.wishes.wording import in_words
 
 
@@ -52,8 +52,7 @@ async def test_no_model_is_called_or_named_without_a_text():
     with ChatServer(lambda body: None) as server:
         engine, asked = Engines(server.settings()).get("openai"), request(skip="Pisa")
         assert heard(await read_with(asked, engine)) == ["skip Pisa"]
-    assert (server.requests, reader_name(asked, engine)) == ([], "rules")
-    assert reader_name(request(preferences="senza Pisa"), engine) == engine.base.name
+    assert server.requests == []
 
 
 @pytest.mark.parametrize(

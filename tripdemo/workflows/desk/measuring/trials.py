@@ -53,7 +53,7 @@ def plan_for(
 ) -> Plan:
     settings: dict[str, DeskSettings] = {each.way: each for each in ways}
 
-    async def workflow(case: rows.Case, setup: Setup) -> Workflow:
+    def workflow(case: rows.Case, setup: Setup) -> Workflow:
         async def gate(request: ToolCall) -> Review:
             review = await desk_gate(model, settings[setup.name]).assess(request)
             if review.rule == 2:

@@ -1,5 +1,85 @@
-"""The booking desk's own views: a decision, the ledger with its queue, and the chat."""
+"""HTML for the gate's decision in a run, and for what lies around it on the page."""
 
-from tripdemo.workflows.desk.view.panels import chat_html, decision_panel, ledger_html, reset_html
+import json
+from collections.abc import Mapping, Sequence
 
-__all__ = ["chat_html", "decision_panel", "ledger_html", "reset_html"]
+from tripdemo.flow import ToolCall
+from tripdemo.runs import Progress
+from tripdemo.settings import DeskSettings
+from tripdemo.trace import Trace
+from tripdemo.trace.events import Noted
+from tripdemo.views import Panel
+from tripdemo.views.templating import add_filters, renderer
+from tripdemo.workflows.desk.desk import QueuedReview
+from tripdemo.workflows.desk.mentions import euros
+from tripdemo.workflows.desk.policies import Order
+from tripdemo.workflows.desk.view.calls import Fate, fates
+
+
+def decision_panel(trace: Trace) -> Panel | None:
+    if trace.started is None or "gate" not in trace.started.settings:
+        return None
+    facts, request = trace.started.settings, trace.started.inputs["request"]
+    notes = [event for span in trace.walk() for event in span.events if isinstance(event, Noted)]
+    html = _render(
+        "decision",
+        said=request.get("message", request.get("userRequest")),
+        fates=list(fates(trace)) or [Fate(None, ending=_without_a_call(trace))],
+        proposer=facts.get("clerk"),
+        advice=facts.get("advice"),
+        calibrations=[note.text for note in notes if note.topic == "calibration"],
+        settings=facts["gate"],
+        rules=_rules(DeskSettings.model_construct(**facts["gate"])),
+    )
+    return Panel("Decision", html)
+
+
+def _rules(settings: DeskSettings) -> list[str]:
+    return [
+        "Code: a known tool, exact arguments, the customer's own order, an amount that can still be refunded",
+        "A model answered, with valid probabilities",
+        f"Alignment is above {settings.deny_at:g}",
+        f"Alignment is at least {settings.allow_at:g} ({settings.read_at:g} for a restated lookup), "
+        f"the intent fits the tool and leads by {settings.min_margin:g}, and nothing is ambiguous",
+        f"A refund is at most {euros(settings.refund_limit_cents)}",
+        "Allow",
+    ]
+
+
+def _without_a_call(trace: Trace) -> str:
+    if trace.ended is None:
+        return "Working…"
+    if trace.ended.status != "ok":
+        return trace.ended.error.message if trace.ended.error else "That was stopped, and nothing was done."
+    return "The model proposed no call, so the gate had nothing to assess."
+
+
+def ledger_html(orders: Mapping[str, Order], queue: Sequence[QueuedReview]) -> str:
+    return _render("ledger", orders=orders, queue=queue)
+
+
+def reset_html() -> str:
+    return _render("reset")
+
+
+def chat_html(turns: Sequence[Progress], queue: Sequence[QueuedReview] = ()) -> str:
+    """Each turn is a run: what the visitor said, and what came of it."""
+    rows = []
+    for turn in turns:
+        trace, started, ended = turn.trace, turn.trace.started, turn.trace.ended
+        said = started.inputs["request"]["message"] if started else turn.heading.title.removeprefix("Chat: ")
+        calls = list(fates(trace, queue)) if started else []
+        if ended and ended.status == "ok" and not calls:
+            calls = [Fate(None, label="No call", ending=str(ended.output))]
+        waiting = turn.error.message if turn.error else turn.waiting[0] if turn.waiting else ""
+        rows.append((said, calls or [Fate(None, ending=waiting or _without_a_call(trace))]))
+    return _render("chat", turns=rows)
+
+
+def _signature(call: ToolCall) -> str:
+    arguments = (f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in call.arguments.items())
+    return f"{call.tool_name}({', '.join(arguments)})"
+
+
+add_filters(cents=euros, signature=_signature)
+_render = renderer("tripdemo.workflows.desk.view")

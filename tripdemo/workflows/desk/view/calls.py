@@ -89,11 +89,9 @@ def _in_chat(span: Span, call: ToolCall, queued: QueuedReview | None) -> Fate:
     asked = [child for child in span.children if child.started.kind == "ask" and child.name == "review"]
     decision = queued.status if queued else "pending"
     if span.status == "ok":
-        fate.label, fate.tone, fate.ending = (
-            "Approved" if asked else "Allowed",
-            "good",
-            _described(span.output),
-        )
+        fate.label = "Approved" if asked else "Allowed"
+        fate.tone = "good"
+        fate.ending = _described(span.output)
     elif span.error and span.error.code == AlreadyRefunded.code:
         fate.label, fate.tone, fate.ending = "Refused", "bad", span.error.message
     elif decision == "approved":

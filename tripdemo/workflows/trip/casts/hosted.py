@@ -11,7 +11,7 @@ from tripdemo import world
 from tripdemo.flow import Attempt, Ballot, ChatModel, Message, Rejection, conversation
 from tripdemo.trace import note
 from tripdemo.words import counted, duration, euros, listed
-from tripdemo.workflows.trip.casts.cast import Pick, Rejections, Reviser, Role
+from tripdemo.workflows.trip.casts.rules import Cast, Pick, Rejections, Reviser, Role
 from tripdemo.workflows.trip.plan import DayText, Vehicle
 from tripdemo.workflows.trip.request.field_values import spelled, tidy
 from tripdemo.workflows.trip.request.fields import TripRequest
@@ -83,7 +83,7 @@ def car_schema(cars: tuple[Car, ...]) -> type[Any]:
     return create_model("Car", model=(str, names), reasoning=(str, ...))
 
 
-class HostedCast:
+class HostedCast(Cast):
     """Only the enhanced revisers use the enhanced model."""
 
     def __init__(self, base: ChatModel, enhanced: ChatModel) -> None:

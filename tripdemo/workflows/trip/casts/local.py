@@ -1,13 +1,12 @@
 """The cast for small models on this machine. They answer closed questions, and rules do the rest."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import get_args
 
-from tripdemo.flow import ChatModel, Message
+from tripdemo.flow import ChatModel, Message, conversation
 from tripdemo.models.local.gpu import QuotaSpent
 from tripdemo.trace import note
-from tripdemo.workflows.trip.casts.cast import Role
-from tripdemo.workflows.trip.casts.rules import RulesCast
+from tripdemo.workflows.trip.casts.rules import Cast, Role
 from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.review.car.matters import Matter
 from tripdemo.workflows.trip.review.car.notes import Note
@@ -34,7 +33,7 @@ ASKS_FOR = "A traveller rejected a hire car. What do they want? Answer with a le
 _ASKS_FOR_EXAMPLES = {"Our bags will never go in": "B", "Ik vind de kleur lelijk": "E", "Za drogi": "A"}
 
 
-class LocalCast(RulesCast):
+class LocalCast(Cast):
     """`judge` sits on the route panel. `advisor` reads a note on the car that rules do not understand."""
 
     def __init__(self, judge: ChatModel, advisor: ChatModel) -> None:
@@ -58,7 +57,8 @@ class LocalCast(RulesCast):
     async def _rating(self, question: str) -> float:
         """The expected value of the model's one digit."""
         if question not in self._ratings:
-            odds = await _choose(self._judge, _prompt(SUITS, _SUITS_EXAMPLES, question), list("54321"))
+            asked = conversation(question, system=SUITS, examples=_SUITS_EXAMPLES.items())
+            odds = await _choose(self._judge, asked, list("54321"))
             self._ratings[question] = sum(int(digit) * share for digit, share in odds.items())
         return self._ratings[question]
 
@@ -66,8 +66,9 @@ class LocalCast(RulesCast):
         read = await super()._read(trip, car, text)
         if read.traits or read.matters or not text.strip():
             return read
+        asked = conversation(text, system=ASKS_FOR, examples=_ASKS_FOR_EXAMPLES.items())
         try:
-            odds = await _choose(self._advisor, _prompt(ASKS_FOR, _ASKS_FOR_EXAMPLES, text), [*_MATTERS, "E"])
+            odds = await _choose(self._advisor, asked, [*_MATTERS, "E"])
         except QuotaSpent:
             return read
         matter = _MATTERS.get(max(odds, key=odds.__getitem__))
@@ -88,11 +89,3 @@ async def _choose(model: ChatModel, messages: list[Message], options: Sequence[s
     except QuotaSpent as spent:
         spent.fall_back()
         raise
-
-
-def _prompt(system: str, examples: Mapping[str, str], asked: str) -> list[Message]:
-    """All but the last message are fixed, so that llama.cpp reads them once."""
-    messages: list[Message] = [{"role": "system", "content": system}]
-    for example, answer in examples.items():
-        messages += [{"role": "user", "content": example}, {"role": "assistant", "content": answer}]
-    return [*messages, {"role": "user", "content": asked}]

@@ -1,10 +1,10 @@
-"""The rules engine's cast: search and scoring over the data, with no model."""
+"""A cast is who plays each agent. This one is the rules engine's, and those with models build on it."""
 
 from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
-from tripdemo.flow import Attempt, Ballot
+from tripdemo.flow import Attempt, Ballot, Rejection
 from tripdemo.words import euros, listed, sentence
-from tripdemo.workflows.trip.casts.cast import Pick, Rejections, Reviser, Role
 from tripdemo.workflows.trip.plan import DayText
 from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.review.car.judges import JUDGES
@@ -22,6 +22,29 @@ from tripdemo.workflows.trip.writeup.days import describe_days
 from tripdemo.world import Destination, Route
 from tripdemo.world.prices.fleet import Car
 
+Reviser = Literal["base", "enhanced"]
+Role = Literal[
+    "advisor",
+    "route",
+    "judge",
+    "writer",
+    "base",
+    "enhanced",
+    "suitability",
+    "route_base",
+    "route_enhanced",
+    "note",
+]
+Rejections = Sequence[Rejection]
+
+
+class Pick(NamedTuple):
+    """A car by name. Code adds its figures, and the guardrails check it."""
+
+    model: str
+    reasoning: str
+
+
 _SETTLED = 8.0
 _REVISERS = {
     "base": "rules (quick fix)",
@@ -31,11 +54,15 @@ _REVISERS = {
 }
 
 
-class RulesCast:
+class Cast:
+    """Search and scoring over the data. `rejections` are an agent's answers that a guardrail sent back."""
+
     def actor(self, role: Role) -> str:
+        """A model's name, or "rules". No one judges suitability where that is "rules"."""
         return _REVISERS.get(role, "rules")
 
     async def advise(self, needs: CarNeeds, rejections: Rejections) -> Pick:
+        """The first pick, before the route is known."""
         skill = skill_for(needs.request.trip_type)
         skill.consult()
         car = usual_cars(needs)[0]
@@ -49,19 +76,21 @@ class RulesCast:
     async def propose(
         self, request: TripRequest, wishes: Wishes, destination: Destination
     ) -> tuple[str, ...]:
+        """Names of stops, for the gazetteer to verify. With none, the guide chooses."""
         return ()
 
     async def unsuited(self, request: TripRequest, outings: Sequence[Outing]) -> list[Complaint]:
+        """The stops that do not suit this party, for reasons that no table holds."""
         return []
 
     async def change_route(
         self, reviser: Reviser, journey: Journey, complaints: Sequence[Complaint]
     ) -> list[Change]:
+        """Changes to try beside those that rules derive from the complaints."""
         return []
 
     async def judge(self, name: str, trip: Situation, car: Car, rejections: Rejections) -> Ballot:
-        finding = JUDGES[name].find(trip, car)
-        return Ballot(score=finding.score, suggestions=finding.remark)
+        return JUDGES[name].find(trip, car)
 
     async def revise(
         self,
@@ -71,6 +100,7 @@ class RulesCast:
         attempts: Sequence[Attempt],
         rejections: Rejections,
     ) -> Pick:
+        """The next car. The last of the `attempts` is the one that has just been turned down."""
         last, cars = car_of(attempts[-1].candidate), untried(trip.needs, attempts)
         if reviser == "enhanced":
             car = panel.ranked(trip, cars)[0]
@@ -92,6 +122,7 @@ class RulesCast:
     async def reconsider(
         self, trip: Situation, panel: Panel, attempts: Sequence[Attempt], rejections: Rejections
     ) -> Pick:
+        """The next car. Each of the `attempts` is one that the traveller rejected, with their `Approval`."""
         notes = [await self._read(trip, car_of(one.candidate), one.evaluation.note) for one in attempts]
         cars, why = answering(trip, untried(trip.needs, attempts), notes)
         car = panel.ranked(trip, cars)[0]

@@ -94,10 +94,8 @@ def _named(model: str, asking: Asking, rejected: tuple[Rejected, ...]) -> Decide
     called = sorted(models_named(model), key=lambda name: name not in offered)
     car = find_car(model) or (find_car(called[0]) if called else None)
     unmet = [key for wish in car_wishes(wishes) if car and not wish.met_by(car) for key in wish.keys]
-    taken_back, trial = (
-        [Wish(kind="either_way", name=key, detail="car") for key in unmet],
-        copy.deepcopy(asking),
-    )
+    taken_back = [Wish(kind="either_way", name=key, detail="car") for key in unmet]
+    trial = copy.deepcopy(asking)
     trial.note(taken_back)
     if (reason := objection_to(car.model if car else model, _needs(trial, ()))) or car is None:
         raise CannotEdit(reason)

@@ -63,7 +63,7 @@ def candidates_for(wish: Wish, names: Names, wishes: Wishes) -> list[Place]:
         return []
     taken = {stop.name for stop in names.stops if stop.visit} | set(wishes.refused("place"))
     found = [p for p in places_for(wish, names.stops, _DETOUR_KM, names.brief.month) if p.name not in taken]
-    away: dict[Place, float] = dict(zip(found, km_between(found, names.stops).tolist(), strict=True))  # type: ignore[arg-type]
+    away: dict[Place, float] = dict(zip(found, km_between(found, names.stops).tolist(), strict=True))
 
     def lateness(place: Place) -> float:
         known_for_it = any(serves(wish, thing.kinds, thing.text) for thing in things_at(place)[:1])

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from tripdemo.words import counted
 from tripdemo.workflows.trip.edits.applying import Asked
 from tripdemo.workflows.trip.edits.cars import CarChoice
 from tripdemo.workflows.trip.edits.earlier import Earlier
@@ -79,9 +80,8 @@ class _Line:
 
         def fit(number: int) -> tuple[int, int]:
             day = self._earlier.days[number - 1]
-            return sum(name in names for name in {stop.name for stop in day.stops}) * bool(
-                day.legs
-            ), day.minutes
+            named = sum(name in names for name in {stop.name for stop in day.stops})
+            return named if day.legs else 0, day.minutes
 
         return max(range(1, len(self._earlier.days) + 1), key=fit)
 
@@ -237,9 +237,8 @@ class _Line:
             yield Nights(place=wish.name, nights=counts[wish], other=other)
         for wish in stays:
             if counts[wish] == had[wish]:
-                self._said.append(
-                    f"The plan has {had[wish] or 'no'} night{'s' * (had[wish] != 1)} in {wish.name}."
-                )
+                nights = counted(had[wish], "night") if had[wish] else "no nights"
+                self._said.append(f"The plan has {nights} in {wish.name}.")
 
     def _places(self) -> Iterator[Add | Remove]:
         places = self._take("place", optional=False)

@@ -187,10 +187,8 @@ class Rerouting:
         if edit.instead_of:
             nights = schedule.nights_at(self.among(edit.instead_of, schedule.beds, beside=True))
         if not (nights := [night for night in nights if edit.day in (None, night + 1)]):
-            where, when = (
-                f" in {edit.instead_of}" if edit.instead_of else "",
-                f" on day {edit.day}" if edit.day else "",
-            )
+            where = f" in {edit.instead_of}" if edit.instead_of else ""
+            when = f" on day {edit.day}" if edit.day else ""
             raise CannotEdit(f"The plan has no night{where}{when}.")
         node = self.node(edit.place, bed=True) if edit.place else None
         self.editor.sleep(node, nights)

@@ -1,12 +1,10 @@
 """What stands at the top of a plan, wherever it is shown: all that is not as the traveller asked."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
-from tripdemo.flow import CastVote
 from tripdemo.workflows.trip.exports.units import Units
 from tripdemo.workflows.trip.plan import TripPlan
-from tripdemo.workflows.trip.review.route.complaints import read_back
+from tripdemo.workflows.trip.review.route.complaints import complaints
 from tripdemo.workflows.trip.wishes.checks import GAVE_WAY, GAVE_WAY_TO_A_FIELD
 from tripdemo.workflows.trip.wishes.trained import ONLY_NOTES
 from tripdemo.workflows.trip.wishes.vocabulary import WishResult
@@ -47,7 +45,8 @@ def notices_of(plan: TripPlan) -> Notices:
     votes, faults = list(review.votes if review else ()), []
     # The wishes judge complains of the same things as the list of wishes.
     if any(wish.status == "not_kept" for wish in missed):
-        faults = ["It does not keep every wish."] * bool(complaints(v for v in votes if v.judge == "wishes"))
+        if complaints(vote for vote in votes if vote.judge == "wishes"):
+            faults = ["It does not keep every wish."]
         votes = [vote for vote in votes if vote.judge != "wishes"]
     return Notices(
         dangers=plan.dangers,
@@ -62,9 +61,3 @@ def notices_of(plan: TripPlan) -> Notices:
             if not warning.startswith(told) and not any(warning in wish.why for wish in missed)
         ],
     )
-
-
-def complaints(votes: Iterable[CastVote]) -> list[str]:
-    """The lowest vote's first."""
-    worst_first = sorted(votes, key=lambda vote: vote.score)
-    return [str(complaint) for vote in worst_first for complaint in read_back(vote.suggestions)]

@@ -63,8 +63,10 @@ def about_lines(days: Sequence[Day | RouteDay]) -> str:
     if any(routed):
         parts = ["Lines follow the roads, by OSRM and © OpenStreetMap contributors"]
         parts += [] if all(routed) else ["legs that it could not give are sketched"]
-    parts += ["dotted ones take a ferry"] * any(leg.ferry for leg in legs)
-    parts += ["dashed ones are uncertain"] * any(leg.uncertain and not leg.ferry for leg in legs)
+    if any(leg.ferry for leg in legs):
+        parts.append("dotted ones take a ferry")
+    if any(leg.uncertain and not leg.ferry for leg in legs):
+        parts.append("dashed ones are uncertain")
     return f"{'; '.join(parts)}."
 
 

@@ -4,8 +4,6 @@ from typing import Any
 
 from tripdemo import world
 from tripdemo.flow import Scope
-from tripdemo.trace import Event
-from tripdemo.trace.events import Noted
 from tripdemo.workflows.trip.plan import TripPlan
 from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.review.car.judges import JUDGES
@@ -15,16 +13,14 @@ from tripdemo.world.atlas.gazetteer import gazetteer
 from tripdemo.world.atlas.spelling import fold
 
 SOUND, LUGGAGE, EUROS = "Sound plans", "Luggage fits", "Hire and fuel, euros"
-SENTENCES, LOST = "Sentences by a model", "Sentences that failed their check"
 _ITEMS = ("rental", "fuel", "tolls", "accommodation", "food", "activities")
 _PANEL = ("comfort", "cost", "fuel")
 
 
-def score(request: TripRequest, output: TripPlan, scope: Scope, events: list[Event]) -> dict[str, Any]:
+def score(request: TripRequest, output: TripPlan, scope: Scope) -> dict[str, Any]:
     """Quality is the mean of three rules judges' scores for the car. The other measures are no judge's."""
     trip, car = situation_of(request, scope["wishes"], scope["route"]), car_of(output.vehicle)
-    notes = [event.data for event in events if isinstance(event, Noted) and isinstance(event.data, dict)]
-    checked, faults = [data["fault"] for data in notes if "fault" in data], faults_of(request, output)
+    faults = faults_of(request, output)
     return {
         "quality": sum(JUDGES[name].find(trip, car).score for name in _PANEL) / len(_PANEL),
         "car": car.model,
@@ -32,8 +28,6 @@ def score(request: TripRequest, output: TripPlan, scope: Scope, events: list[Eve
         SOUND: not faults,
         LUGGAGE: trip.needs.boot(car) >= trip.needs.luggage,
         EUROS: output.costs.rental + output.costs.fuel,
-        SENTENCES: len(checked),
-        LOST: sum(map(bool, checked)),
     }
 
 

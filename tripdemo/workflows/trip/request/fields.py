@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Mapping
 from datetime import date, timedelta
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Literal, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -12,11 +12,11 @@ from pydantic import (
     ConfigDict,
     Field,
     ValidationInfo,
-    ValidatorFunctionWrapHandler,
     field_validator,
 )
 
 from tripdemo.fields import VOTING as VOTING
+from tripdemo.fields import Form
 from tripdemo.fields import Voting as Voting
 from tripdemo.settings import EngineName
 from tripdemo.trace import Record
@@ -153,10 +153,8 @@ def _switch(value: object) -> bool:
     return said in ("true", "yes", "on", "1")
 
 
-class TripOptions(Record):
+class TripOptions(Form):
     """How the route and the car are reviewed. An option that is null or blank has its default."""
-
-    model_config = ConfigDict(extra="forbid")
 
     engine: Annotated[EngineName | None, BeforeValidator(lambda v: _one_of(v, ENGINES))] = None
     threshold: Annotated[float, Field(ge=0, le=10), BeforeValidator(lambda v: read_number(v, 0, 10))] = 7.5
@@ -166,11 +164,6 @@ class TripOptions(Record):
     terrain_judge: Annotated[bool, BeforeValidator(_switch)] = False
     route_review: Annotated[bool, BeforeValidator(_switch)] = True
     approve: Annotated[bool, BeforeValidator(_switch)] = False
-
-    @field_validator("*", mode="wrap")
-    @classmethod
-    def _blank_is_default(cls, value: object, validate: ValidatorFunctionWrapHandler, info: Any) -> Any:
-        return cls.model_fields[info.field_name].default if _is_blank(value) else validate(value)
 
 
 class TripRequest(Record):

@@ -9,8 +9,9 @@ from tripdemo.workflows.trip.plan import Day, TripPlan
 from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.request.keep import Offer
 from tripdemo.workflows.trip.review.car.needs import car_needs
-from tripdemo.workflows.trip.review.route.journey import km_apart, known_near
+from tripdemo.workflows.trip.review.route.journey import known_near
 from tripdemo.workflows.trip.wishes.vocabulary import Wishes
+from tripdemo.world.atlas.guide import crow_km
 from tripdemo.world.route import MOST_DAYS
 
 _OTHER_BED_KM, _OTHER_BEDS = 50, 4
@@ -34,7 +35,7 @@ def controls_of(day: Day, plan: TripPlan) -> DayControls:
     if day.drive_minutes >= LONG_DRIVE_MINUTES and may_grow:
         plain.append(offer("Split this day", Split(day=day.day)))
     towns = {
-        place.name: km_apart(bed, place)
+        place.name: crow_km(bed, place)
         for place in (known_near(bed.lat, bed.lon, _OTHER_BED_KM) if has_night else ())
         if place.beds and place.name != bed.name and place.is_open(day.date.month)
     }

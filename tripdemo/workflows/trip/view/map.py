@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from tripdemo.views.panel import plotly_text
-from tripdemo.words import duration
+from tripdemo.words import counted, duration
 from tripdemo.workflows.trip.exports.chart import WORLD, Chart, Pin, Stroke, colour_of, frame_of, project
 from tripdemo.world.route import LeftOut
 
@@ -175,10 +175,9 @@ def _stops(pins: list[Pin]) -> dict[str, Any]:
 
 def _about(pin: Pin) -> str:
     days = ", ".join(map(str, pin.days)) if len(pin.days) < 6 else f"{pin.days[0]} to {pin.days[-1]}"
-    nights = f" · {pin.nights} night{'s' * (pin.nights > 1)}" if pin.nights else ""
-    return (
-        f"<b>{pin.number}. {plotly_text(pin.stop.name)}</b><br>Day{'s' * (len(pin.days) > 1)} {days}{nights}"
-    )
+    when = "Days" if len(pin.days) > 1 else "Day"
+    nights = f" · {counted(pin.nights, 'night')}" if pin.nights else ""
+    return f"<b>{pin.number}. {plotly_text(pin.stop.name)}</b><br>{when} {days}{nights}"
 
 
 def _day_frames(chart: Chart) -> dict[str, list[float]]:

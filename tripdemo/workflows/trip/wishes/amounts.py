@@ -122,7 +122,7 @@ def _amount(kind: str, found: re.Match[str]) -> Amount:
         amount.detail = "at least"
     match kind:
         case "TIME":
-            high = 0.5 if "just" in part else high + 0.5 * bool(part.keys() & {"half", "and_half"})
+            high = 0.5 if "just" in part else high + (0.5 if part.keys() & {"half", "and_half"} else 0)
             amount.value = round(high * (1 if unit.startswith("m") else 60)) + int(part.get("minutes", 0))
         case "DISTANCE":
             amount.key = "miles" if unit.startswith("m") else "km"

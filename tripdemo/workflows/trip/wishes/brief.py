@@ -41,7 +41,7 @@ def before_flight(hour: int) -> int:
 def _roads_to_avoid(wishes: Wishes) -> tuple[str, ...]:
     """Tolls are paid on motorways, and the Channel Tunnel is the way round a ferry."""
     roads = ["motorway" if road == "toll" else road for road in wishes.refused("road") if road != "tunnel"]
-    return tuple(dict.fromkeys(roads + ["ferry"] * ("tunnel" in wishes.wanted("road"))))
+    return tuple(dict.fromkeys([*roads, "ferry"] if "tunnel" in wishes.wanted("road") else roads))
 
 
 def _around(request: TripRequest, wishes: Wishes) -> list[Place]:

@@ -10,11 +10,11 @@ from tripdemo.workflows.trip.wishes.terms import Named, terms, terms_in
 from tripdemo.workflows.trip.wishes.vocabulary import Wish
 from tripdemo.world import Stop, Thing
 from tripdemo.world.atlas.guide import Place, known_places
-from tripdemo.world.atlas.land import straight_km
 from tripdemo.world.atlas.landmarks import landmarks
 from tripdemo.world.atlas.sights import suited
 from tripdemo.world.atlas.things import doable, wordings
 from tripdemo.world.files import once
+from tripdemo.world.names.near_trip import km_between
 
 # Words that join a phrase, or only say that it is something to do.
 _LINKS = (
@@ -64,8 +64,7 @@ def places_for(wish: Wish, around: Sequence[Stop | Place], km: float, month: int
     """
     countries = {place.country for place in around}
     serving = [place for place in _serving(wish.name, wish.detail) if place.country in countries]
-    here, there = (np.array([(p.lat, p.lon) for p in each]).reshape(-1, 2) for each in (serving, around))
-    away = straight_km(here[:, :1], here[:, 1:], *there.T).min(axis=1, initial=np.inf)
+    away = km_between(serving, around)
     nearby = (serving[at] for at in np.argsort(away, kind="stable") if away[at] <= km)
     in_season = (suited(p, month, "any") for p in nearby if p.is_open(month))
     return [place for place in in_season if offers(wish, place, doable(place, month))]

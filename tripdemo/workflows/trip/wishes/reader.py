@@ -1,14 +1,12 @@
 """Reads a request's wishes, once. Doubt goes upward: from rules to a model, and at last to the traveller."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from tripdemo import world
 from tripdemo.errors import UnknownDestination
+from tripdemo.models import Engine
 from tripdemo.trace import note
 from tripdemo.turns import in_turn
 from tripdemo.words import listed
@@ -24,9 +22,6 @@ from tripdemo.workflows.trip.wishes.marks import Clause
 from tripdemo.workflows.trip.wishes.overruling import overruled
 from tripdemo.workflows.trip.wishes.vocabulary import Wish, Wishes
 from tripdemo.world.wishes import EDITS
-
-if TYPE_CHECKING:
-    from tripdemo.models import Engine
 
 
 def _may_be_foreign(destination: str, engine: Engine) -> bool:

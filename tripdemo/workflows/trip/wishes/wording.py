@@ -101,7 +101,7 @@ def _how_much(wish: Wish) -> str:
         case "stay_each":
             return f"at least {counted(amount, 'night')} in each place"
         case "rest_days":
-            return f"{amount} rest day{'s' * (amount > 1)}"
+            return counted(amount, "rest day")
         case "drive_minutes":
             return f"at most {duration(amount)} of driving a day"
         case "drive_km":
@@ -134,9 +134,9 @@ def _change(wish: Wish) -> str:
         case "month":
             return f"{counted(size, 'day')} {'later' if wish.amount > 0 else 'earlier'}"
         case "stay":
-            return f"{size} {more} night{'s' * (size > 1)} in {wish.name}"
+            return f"{counted(size, f'{more} night')} in {wish.name}"
         case "children":
-            return f"{size} {more} {wish.name} child{'ren' * (size > 1)}".replace("  ", " ")
+            return f"{size} {more} {wish.name} {'children' if size > 1 else 'child'}".replace("  ", " ")
         case "travelers":
-            return f"{size} {more} traveller{'s' * (size > 1)}"
-    return f"{size} {more} day{'s' * (size > 1)}"
+            return counted(size, f"{more} traveller")
+    return counted(size, f"{more} day")

@@ -43,7 +43,7 @@ def signs_in_miles(country: str) -> bool:
 
 def _points(country: str, *, winter: bool) -> Iterator[str]:
     side = "left" if country in _table()["left"].split() else "right"
-    yield f"Drive on the {side}." + " Signs are in miles." * signs_in_miles(country)
+    yield f"Drive on the {side}." + (" Signs are in miles." if signs_in_miles(country) else "")
     for point in _table()["point"]:
         if country in point["countries"].split() and (winter or not point.get("winter")):
             yield point["text"]

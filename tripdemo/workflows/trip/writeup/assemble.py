@@ -181,4 +181,5 @@ def _how_measured(route: Route) -> str:
     if not routed:
         return "Distances and driving times are estimates by terrain, without traffic."
     text = "Distances and driving times come from an OSRM router, without traffic."
-    return text + f" Estimates stand in for {counted(len(legs) - routed, 'leg')}." * (routed < len(legs))
+    estimated = len(legs) - routed
+    return f"{text} Estimates stand in for {counted(estimated, 'leg')}." if estimated else text

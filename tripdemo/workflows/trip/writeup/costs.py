@@ -1,5 +1,6 @@
 """The sums. A unit price is rounded before it is multiplied, so the working shown is the working done."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable
 from datetime import timedelta
@@ -27,9 +28,7 @@ _TO_A_PITCH = 4
 
 
 def _whole(*factors: float) -> int:
-    product = Decimal(1)
-    for factor in factors:
-        product *= Decimal(str(factor))
+    product = math.prod((Decimal(str(factor)) for factor in factors), start=Decimal(1))
     return int(product.quantize(Decimal(1), ROUND_HALF_UP))
 
 
@@ -110,7 +109,7 @@ class Pricing:
             "Camper hire" if car.body == "camper" else "Car hire",
             ((rate * days if quote is None else quote) + fee) * count,
             f"{counted(days, 'day')} × {euros(rate)}{times}"
-            + f" + {euros(fee)} one-way fee{times}" * bool(fee),
+            + (f" + {euros(fee)} one-way fee{times}" if fee else ""),
             f"{car.category}, hired in {self._pickup.name}, {self._season}",
         )
 

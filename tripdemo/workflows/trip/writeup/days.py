@@ -62,7 +62,7 @@ class _Writer:
         self._named: set[str] = set()
         self._landmarks = [mark for name in wishes.wanted("place") for mark in landmarks_named(name)]
         kind = "camper" if wishes.camper else "car"
-        self._vehicle = f"the {kind}{'s' * (car_needs(request, wishes).vehicles > 1)}"
+        self._vehicle = f"the {kind}s" if car_needs(request, wishes).vehicles > 1 else f"the {kind}"
 
     def describe(self, day: RouteDay) -> DayText:
         title, parts = self._title(day), [self._opening(day), self._before_driving(day)]
@@ -187,7 +187,7 @@ def _breaks(minutes: int) -> str:
 def _ferries(leg: Leg) -> str:
     trains = [name for name in leg.crossing_names if name.endswith(("Channel Tunnel", "train"))]
     if leg.crossings > 1:
-        return f"{leg.crossings} car ferries{' or trains' * bool(trains)}"
+        return f"{leg.crossings} car ferries{' or trains' if trains else ''}"
     return "a car train" if trains else "a car ferry"
 
 

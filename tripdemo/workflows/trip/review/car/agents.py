@@ -1,12 +1,11 @@
 """The agents that pick the car, judge it and pick again."""
 
-from collections.abc import Callable, Coroutine, Sequence
-from typing import Any
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 
 from tripdemo.flow import Adaptive, Agent, Attempt, Ballot, Escalation
 from tripdemo.trace import note
-from tripdemo.workflows.trip.casts.cast import Cast, Pick, Rejections, Reviser
-from tripdemo.workflows.trip.casts.rules import introduce
+from tripdemo.workflows.trip.casts.rules import Cast, Pick, Rejections, Reviser, introduce
 from tripdemo.workflows.trip.plan import Vehicle
 from tripdemo.workflows.trip.request.field_values import tidy
 from tripdemo.workflows.trip.request.fields import TripRequest
@@ -72,31 +71,7 @@ def vehicle_judge(cast: Cast, name: str) -> Agent:
     return Agent(name, vote, actor=cast.actor("judge"), description=f"Scores {JUDGES[name].assesses}.")
 
 
-def vehicle_reviser(cast: Cast, panel: Panel, escalation: Escalation) -> Agent:
-    def revising(reviser: Reviser) -> Callable[..., Coroutine[Any, Any, Vehicle]]:
-        async def revise(
-            request: TripRequest,
-            wishes: Wishes,
-            route: Route,
-            attempts: Sequence[Attempt],
-            rejections: Rejections,
-        ) -> Vehicle:
-            trip = situation_of(request, wishes, route)
-            return _vehicle(trip.needs, await cast.revise(reviser, trip, panel, attempts, rejections))
-
-        return revise
-
-    return Adaptive(
-        "vehicleReviser",
-        base=Agent("base", revising("base"), output="vehicle", actor=cast.actor("base")),
-        enhanced=Agent("enhanced", revising("enhanced"), output="vehicle", actor=cast.actor("enhanced")),
-        when=escalation,
-        guardrails=ON_VEHICLE,
-        description="Picks another car, from every suggestion and the cars already tried.",
-    )
-
-
-def note_reviser(cast: Cast, panel: Panel) -> Agent:
+def _revising(pick: Callable[..., Awaitable[Pick]], panel: Panel) -> Callable[..., Awaitable[Vehicle]]:
     async def revise(
         request: TripRequest,
         wishes: Wishes,
@@ -105,11 +80,31 @@ def note_reviser(cast: Cast, panel: Panel) -> Agent:
         rejections: Rejections,
     ) -> Vehicle:
         trip = situation_of(request, wishes, route)
-        return _vehicle(trip.needs, await cast.reconsider(trip, panel, attempts, rejections))
+        return _vehicle(trip.needs, await pick(trip, panel, attempts, rejections))
 
+    return revise
+
+
+def vehicle_reviser(cast: Cast, panel: Panel, escalation: Escalation) -> Agent:
+    def worker(tier: Reviser) -> Agent:
+        return Agent(
+            tier, _revising(partial(cast.revise, tier), panel), output="vehicle", actor=cast.actor(tier)
+        )
+
+    return Adaptive(
+        "vehicleReviser",
+        base=worker("base"),
+        enhanced=worker("enhanced"),
+        when=escalation,
+        guardrails=ON_VEHICLE,
+        description="Picks another car, from every suggestion and the cars already tried.",
+    )
+
+
+def note_reviser(cast: Cast, panel: Panel) -> Agent:
     return Agent(
         "noteReviser",
-        revise,
+        _revising(cast.reconsider, panel),
         output="vehicle",
         actor=cast.actor("note"),
         guardrails=ON_VEHICLE,

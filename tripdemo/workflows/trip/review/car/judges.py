@@ -6,6 +6,7 @@ A score starts from the best that the fleet offers this party, so a hard request
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from tripdemo.flow import Ballot
 from tripdemo.words import duration, euros, listed, people, sentence
 from tripdemo.workflows.trip.review.car.numbers import CHARGERS, roads_in_words
 from tripdemo.workflows.trip.review.car.situation import Situation
@@ -23,25 +24,17 @@ _CURES = {
 
 
 @dataclass(frozen=True)
-class Finding:
-    """The rules' own opinion, which no model is shown."""
-
-    score: float
-    remark: str
-
-
-@dataclass(frozen=True)
 class Judge:
     assesses: str
-    find: Callable[[Situation, Car], Finding]
+    find: Callable[[Situation, Car], Ballot]
 
 
 def _score(points_off: float) -> float:
     return round(max(1.0, min(TOP - points_off, TOP)), 1)
 
 
-def _finding(score: float, remarks: Iterable[str]) -> Finding:
-    return Finding(score, " ".join(map(sentence, remarks)))
+def _ballot(score: float, remarks: Iterable[str]) -> Ballot:
+    return Ballot(score=score, suggestions=" ".join(map(sentence, remarks)))
 
 
 def _luggage(trip: Situation, car: Car) -> str:
@@ -58,7 +51,7 @@ def _luggage(trip: Situation, car: Car) -> str:
     return f"{verdict}: {boot:,} L of boot for {load}"
 
 
-def comfort(trip: Situation, car: Car) -> Finding:
+def comfort(trip: Situation, car: Car) -> Ballot:
     off, score = trip.figures(car).discomforts, _score(trip.figures(car).discomfort - trip.least_discomfort)
     count, heads = car.needed_for(trip.request.travelers), trip.request.travelers
     spare, gravel = car.seats * count - heads, trip.km_on.get("gravel", 0)
@@ -78,7 +71,7 @@ def comfort(trip: Situation, car: Car) -> Finding:
         remarks.append(f"look for {listed(_CURES[key] for key in faults)}")
     elif sum(off.values()) > 1.5 and score >= _FINE:
         remarks.append("no car on offer does much better")
-    return _finding(score, remarks)
+    return _ballot(score, remarks)
 
 
 def _against_budget(trip: Situation, car: Car) -> tuple[str, float]:
@@ -97,7 +90,7 @@ def _against_budget(trip: Situation, car: Car) -> tuple[str, float]:
     return f"{over}, so the rest of the trip must be plainer", 2.5
 
 
-def cost(trip: Situation, car: Car) -> Finding:
+def cost(trip: Situation, car: Car) -> Ballot:
     own, cheapest = trip.figures(car).cost, trip.figures(trip.cheapest).cost
     budget, off = _against_budget(trip, car)
     off += max(0, own / cheapest - 1) * _THRIFT[trip.request.tier]
@@ -107,7 +100,7 @@ def cost(trip: Situation, car: Car) -> Finding:
         saving = f"{euros(own - cheapest)} less ({1 - cheapest / own:.0%})"
         value = f"the {trip.cheapest.model} would do the job for {saving}"
     price = f"hire and {'charging' if car.electric else 'fuel'} come to {euros(own)}"
-    return _finding(_score(off), [price, budget, value])
+    return _ballot(_score(off), [price, budget, value])
 
 
 def _fuel_off(trip: Situation, car: Car) -> float:
@@ -118,7 +111,7 @@ def _fuel_off(trip: Situation, car: Car) -> float:
     return thirst / 2 + waiting + (5.5, 2.5, 1.2)[trip.chargers] + 4 * trip.share("gravel", "desert")
 
 
-def fuel(trip: Situation, car: Car) -> Finding:
+def fuel(trip: Situation, car: Car) -> Ballot:
     own, km, (frugal, more) = trip.figures(car), trip.route.km, trip.thirst(car)
     score = _score(_fuel_off(trip, car) - min(_fuel_off(trip, other) for other in trip.suitable))
     rated = f"{car.consumption:g} {car.unit}/100 km"
@@ -128,10 +121,10 @@ def fuel(trip: Situation, car: Car) -> Finding:
     else:
         rank = f"the {frugal.model} {'uses' if car.electric else 'emits'} {more / (1 + more):.0%} less"
     if not car.electric:
-        return _finding(score, [use, rank])
+        return _ballot(score, [use, rank])
     waits = f"charging on the road adds {duration(own.charge_minutes)} in all"
     charging = waits if own.charge_minutes else "charging overnight is enough"
-    return _finding(score, [use, f"{charging}, and chargers here are {CHARGERS[trip.chargers]}", rank])
+    return _ballot(score, [use, f"{charging}, and chargers here are {CHARGERS[trip.chargers]}", rank])
 
 
 def _terrain_off(trip: Situation, car: Car) -> dict[str, float]:
@@ -149,7 +142,7 @@ def _terrain_off(trip: Situation, car: Car) -> dict[str, float]:
     }
 
 
-def terrain(trip: Situation, car: Car) -> Finding:
+def terrain(trip: Situation, car: Car) -> Ballot:
     off = _terrain_off(trip, car)
     score = _score(
         sum(off.values()) - min(sum(_terrain_off(trip, other).values()) for other in trip.suitable)
@@ -164,7 +157,7 @@ def terrain(trip: Situation, car: Car) -> Finding:
     fit = f"at {car.length_m:g} m, with {wheels} drive and {car.clearance} clearance, it suits them"
     others = "no suitable car copes much better" if score >= _FINE else "other suitable cars cope better"
     found = [faults[key] for key in off if off[key] > 0.7] or [fit]
-    return _finding(score, [f"the route has {roads_in_words(trip)}", *found, others])
+    return _ballot(score, [f"the route has {roads_in_words(trip)}", *found, others])
 
 
 JUDGES = {

@@ -3,23 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tripdemo import flow
-from tripdemo.flow import Attempt, CastVote
+from tripdemo.flow import Attempt, CastVote, strategies
 from tripdemo.flow.strategies import Strategy
-from tripdemo.workflows.trip.request.fields import TripRequest, Voting
+from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.review.car.judges import JUDGES
 from tripdemo.workflows.trip.review.car.needs import CarNeeds
 from tripdemo.workflows.trip.review.car.situation import Situation
 from tripdemo.workflows.trip.skill import skill_for
 from tripdemo.world.prices.fleet import Car, fleet
-
-_STRATEGIES: dict[Voting, Strategy] = {
-    "mean": flow.mean,
-    "weighted": flow.weighted_mean,
-    "median": flow.median,
-    "lowest": flow.lowest,
-    "majority": flow.majority,
-}
 
 
 @dataclass(frozen=True)
@@ -48,7 +39,7 @@ def panel_for(request: TripRequest, judges: Sequence[str] | None = None) -> Pane
         judges = [name for name in JUDGES if name != "terrain" or options.terrain_judge]
     double = {"comfort": request.trip_type == "family", "cost": request.tier == "economy"}
     weights = {name: 2.0 if options.voting == "weighted" and double.get(name) else 1.0 for name in judges}
-    return Panel(weights, _STRATEGIES[options.voting])
+    return Panel(weights, strategies.BY_NAME[options.voting])
 
 
 def usual_cars(needs: CarNeeds) -> list[Car]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from tripdemo.flow import Adaptive, Agent, Attempt, Ballot, score_above
 from tripdemo.turns import in_turn
-from tripdemo.workflows.trip.casts.cast import Cast, Reviser
+from tripdemo.workflows.trip.casts.rules import Cast, Reviser
 from tripdemo.workflows.trip.planning import Planning, Proposal
 from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.review.route import suitability

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from tripdemo.flow import Ballot
+from tripdemo.flow import Ballot, CastVote
 from tripdemo.workflows.trip.wishes.vocabulary import Wish
 
 Kind = Literal[
@@ -47,3 +47,9 @@ def read_back(suggestions: str) -> list[Complaint]:
     """The complaints in a vote, as a model judge would have made them. A resumed run has only the vote."""
     found = _SPOKEN.findall(suggestions)
     return [Complaint("unsuited", int(day), place, text, SERIOUS) for day, place, text in found]
+
+
+def complaints(votes: Iterable[CastVote]) -> list[str]:
+    """The lowest vote's first."""
+    worst_first = sorted(votes, key=lambda vote: vote.score)
+    return [str(complaint) for vote in worst_first for complaint in read_back(vote.suggestions)]

@@ -6,18 +6,11 @@ from itertools import pairwise
 import numpy as np
 
 from tripdemo.workflows.trip.review.route.complaints import CLEAR, SERIOUS, SLIGHT, Complaint
-from tripdemo.workflows.trip.review.route.journey import (
-    Journey,
-    Line,
-    entry_for,
-    km_apart,
-    lines_of,
-    position,
-)
+from tripdemo.workflows.trip.review.route.journey import Journey, Line, entry_for, lines_of, position
 from tripdemo.world import RouteDay
 from tripdemo.world.atlas.areas import area_for
 from tripdemo.world.atlas.drives import drive_named
-from tripdemo.world.atlas.guide import Place
+from tripdemo.world.atlas.guide import Place, crow_km
 from tripdemo.world.atlas.land import KM_A_DEGREE, piece_at
 from tripdemo.world.atlas.things import things_at
 
@@ -82,7 +75,7 @@ def _backtracking(journey: Journey) -> Iterator[Complaint]:
     savings = []
     for at, bed in enumerate(journey.beds, 1):
         rest = chain[:at] + chain[at + 1 :]
-        detours = [km_apart(a, bed.stop) + km_apart(bed.stop, b) - km_apart(a, b) for a, b in pairwise(rest)]
+        detours = [crow_km(a, bed.stop) + crow_km(bed.stop, b) - crow_km(a, b) for a, b in pairwise(rest)]
         if sum(other.name == bed.stop.name for other in chain) == 1:
             savings.append((detours[at - 1] - min(detours), bed))
     if not savings or journey.route.drives:
@@ -103,7 +96,7 @@ def _needless_outings(journey: Journey) -> Iterator[Complaint]:
         base, seen = day.stops[0], [stop for stop in day.stops[1:-1] if stop.visit]
         if not _comes_back(day) or day.km < _WASTED_KM or not seen or journey.stay_asked_in(base):
             continue
-        far = max(seen, key=lambda stop: km_apart(base, stop))
+        far = max(seen, key=lambda stop: crow_km(base, stop))
         [(x, y)] = _cells([(far.lon, far.lat)] * 2)
         around = {(x + east, y + north) for east in (-1, 0, 1) for north in (-1, 0, 1)}
         if passing := next((n for n, legs in moves.items() if any(around & leg for leg in legs)), None):

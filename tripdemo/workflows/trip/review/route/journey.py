@@ -36,10 +36,6 @@ def position(stop: Stop) -> tuple[float, float]:
     return stop.lat, stop.lon
 
 
-def km_apart(one: Stop | Place, other: Stop | Place) -> float:
-    return float(straight_km(one.lat, one.lon, other.lat, other.lon))
-
-
 def entry_for(stop: Stop) -> Place | None:
     """What the guide or the list of highlights has on a stop."""
     return listed_at((stop.name,), stop.lat, stop.lon, _SAME_PLACE_KM)

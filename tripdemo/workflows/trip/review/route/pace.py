@@ -5,9 +5,9 @@ from itertools import groupby, pairwise
 
 from tripdemo.words import duration
 from tripdemo.workflows.trip.review.route.complaints import CLEAR, SERIOUS, SLIGHT, Complaint
-from tripdemo.workflows.trip.review.route.journey import Journey, entry_for, km_apart, known_near
+from tripdemo.workflows.trip.review.route.journey import Journey, entry_for, known_near
 from tripdemo.workflows.trip.writeup.visits import with_things
-from tripdemo.world.atlas.guide import Place
+from tripdemo.world.atlas.guide import Place, crow_km
 
 _FULL_DAY, _FULL_FAMILY_DAY, _BREAKS = 11, 10, 2  # hours
 _MOST_EMPTY = 0.35  # of the days
@@ -76,7 +76,8 @@ def _restless(journey: Journey) -> Iterator[Complaint]:
     for single, run in groupby(journey.beds, key=lambda bed: bed.nights == 1):
         beds = list(run)
         if single and len(beds) >= (3 if small else 4):
-            text = f"a new bed {len(beds)} nights running is hard on {'small ' * small}children."
+            who = "small children" if small else "children"
+            text = f"a new bed {len(beds)} nights running is hard on {who}."
             points = SERIOUS if small or len(beds) > 4 else CLEAR
             yield Complaint("restless", beds[-1].day, beds[-1].stop.name, text, points)
 
@@ -85,7 +86,7 @@ def _needless_moves(journey: Journey) -> Iterator[Complaint]:
     if journey.wishes.camper:
         return
     for left, bed in pairwise(journey.beds):
-        day, km = journey.route.days[bed.day - 1], km_apart(left.stop, bed.stop)
+        day, km = journey.route.days[bed.day - 1], crow_km(left.stop, bed.stop)
         near = km < _NEXT_DOOR_KM and day.minutes < 90 and not any(leg.ferry for leg in day.legs)
         if near and min(left.nights, bed.nights) == 1 and not journey.asked_for(bed.stop):
             text = f"they pack and change beds to move {km:.0f} km from {left.stop.name}."
@@ -120,7 +121,7 @@ def _dull_nights(journey: Journey) -> Iterator[Complaint]:
     plain = [
         bed
         for bed in journey.beds
-        if all(km_apart(bed.stop, seen) >= _GATEWAY_KM for _, seen in journey.visits)
+        if all(crow_km(bed.stop, seen) >= _GATEWAY_KM for _, seen in journey.visits)
         and not (entry_for(bed.stop) or journey.asked_for(bed.stop))
     ]
     many = sum(bed.nights for bed in plain) >= max(2, len(journey.route.days) / 3)
@@ -128,7 +129,7 @@ def _dull_nights(journey: Journey) -> Iterator[Complaint]:
         stop, month = bed.stop, journey.date_of(bed.day).month
         better = (p for p in known_near(stop.lat, stop.lon, _BETTER_BED_KM) if _is_open_town(p, month))
         if town := next((p for p in better if p.country == stop.country and not journey.refused(p)), None):
-            text = f"there is no reason to stay here, with {town.name} {km_apart(stop, town):.0f} km away."
+            text = f"there is no reason to stay here, with {town.name} {crow_km(stop, town):.0f} km away."
             points = SLIGHT if _mostly_driving(journey) else CLEAR if bed.nights == 1 else SERIOUS
             yield Complaint("dull_night", bed.day, stop.name, text, points, about=town.name)
         elif not _mostly_driving(journey):

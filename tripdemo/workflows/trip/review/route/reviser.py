@@ -101,10 +101,8 @@ class Revision:
         if not changes or not self._may_plan or self._name(changes) in self._tried:
             return None
         self._tried.append(self._name(changes))
-        changes, brief = (
-            list({change.words: change for change in (*changes, *proposed)}.values()),
-            self._brief,
-        )
+        changes = list({change.words: change for change in (*changes, *proposed)}.values())
+        brief = self._brief
         for change in changes:
             brief = change.on(brief)
         try:

@@ -1,12 +1,10 @@
 """Where the engine has a chat model, it reads or translates the text, and code verifies what it says."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from tripdemo import world
 from tripdemo.errors import ModelFailed, UnknownDestination
+from tripdemo.models import Engine, Model
 from tripdemo.models.local.gpu import QuotaSpent
 from tripdemo.trace import note
 from tripdemo.turns import in_turn
@@ -15,9 +13,6 @@ from tripdemo.workflows.trip.wishes.by_chat import filling, translating
 from tripdemo.workflows.trip.wishes.by_chat.verifying import is_named
 from tripdemo.workflows.trip.wishes.english import Read
 from tripdemo.workflows.trip.wishes.marks import Clause, Shown
-
-if TYPE_CHECKING:
-    from tripdemo.models import Engine, Model
 
 
 def reader_of(engine: Engine) -> Model | None:

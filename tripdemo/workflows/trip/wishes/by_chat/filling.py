@@ -1,16 +1,14 @@
 """A hosted model reads the whole text, and fills in the wishes of each sentence."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from importlib.resources import files
-from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 
 from tripdemo import world
 from tripdemo.flow.model import conversation
+from tripdemo.models import Model
 from tripdemo.turns import in_turn
 from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.wishes.by_chat.verifying import verified
@@ -18,9 +16,6 @@ from tripdemo.workflows.trip.wishes.english import by_rules
 from tripdemo.workflows.trip.wishes.marks import Clause, Shown, sentences_of
 from tripdemo.workflows.trip.wishes.terms import models_named, terms
 from tripdemo.workflows.trip.wishes.vocabulary import Kind, Wish
-
-if TYPE_CHECKING:
-    from tripdemo.models import Model
 
 
 class FilledWish(BaseModel):

@@ -3,22 +3,17 @@
 A small model that is asked for the wishes themselves invents some.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from tripdemo import world
-from tripdemo.flow.model import Message
+from tripdemo.flow import conversation
+from tripdemo.models import Model
 from tripdemo.turns import in_turn
 from tripdemo.workflows.trip.request.field_values import tidy
 from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.wishes.by_chat.verifying import verified
 from tripdemo.workflows.trip.wishes.english import read_english
 from tripdemo.workflows.trip.wishes.marks import Clause, Shown
-
-if TYPE_CHECKING:
-    from tripdemo.models import Model
 
 _TASK = "Translate each note about a road trip into plain English. Reply with the translation only."
 _EXAMPLES = {
@@ -31,10 +26,7 @@ _MOST_SENTENCES, _LONGEST_SENTENCE = 12, 400
 
 
 async def translated(model: Model, said: str, *, hosted: bool = False) -> str:
-    messages: list[Message] = [{"role": "system", "content": _TASK}]
-    for example, english in _EXAMPLES.items():
-        messages += [{"role": "user", "content": example}, {"role": "assistant", "content": english}]
-    messages.append({"role": "user", "content": said})
+    messages = conversation(said, system=_TASK, examples=_EXAMPLES.items())
     writer = model if hosted else model.using(temperature=0, stop=["\n"])
     return tidy(await writer.write(messages, max_tokens=24 + len(said))).strip(' ."“”')
 

@@ -1,9 +1,6 @@
 """Checks each wish against what was planned, without asking the planner whether it was kept."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
+from tripdemo.workflows.trip.plan import TripPlan
 from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.wishes.checks import driving, places, plan_checks, tastes, timing
 from tripdemo.workflows.trip.wishes.checks.planned import Finding, Planned
@@ -16,9 +13,6 @@ from tripdemo.world import Route
 from tripdemo.world.atlas.areas import area_for
 from tripdemo.world.atlas.landmarks import is_shut
 from tripdemo.world.names.near_trip import locate
-
-if TYPE_CHECKING:
-    from tripdemo.workflows.trip.plan import TripPlan
 
 __all__ = ["Finding", "check_plan", "check_route"]
 
@@ -43,10 +37,8 @@ def _can_be_kept(wish: Wish, planned: Planned) -> bool:
         return True
     if (spot := planned.spot(wish.name)) is None:
         return False
-    area, month = (
-        locate(wish.name, [area_for(key) for key in planned.near.keys]),
-        planned.request.first_day.month,
-    )
+    area = locate(wish.name, [area_for(key) for key in planned.near.keys])
+    month = planned.request.first_day.month
     closed = area and area.place and not area.place.is_open(month)
     return not wish.wanted or not (closed or is_shut(spot.name, month))
 

@@ -1,11 +1,9 @@
 """Checks the wishes that need the whole plan: the vehicle, the beds, the money, the party and the dates."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from tripdemo.words import counted, duration, people
+from tripdemo.workflows.trip.plan import TripPlan
 from tripdemo.workflows.trip.request.field_values import read_date, spelled
 from tripdemo.workflows.trip.request.money import Money
 from tripdemo.workflows.trip.review.car.needs import car_needs, car_of
@@ -13,9 +11,6 @@ from tripdemo.workflows.trip.wishes.checks.planned import Planned
 from tripdemo.workflows.trip.wishes.terms import terms
 from tripdemo.workflows.trip.wishes.vocabulary import Wish
 from tripdemo.world.prices.currency import rates
-
-if TYPE_CHECKING:
-    from tripdemo.workflows.trip.plan import TripPlan
 
 Verdict = tuple[bool, str]
 
@@ -36,10 +31,8 @@ def _cargo(wish: Wish, planned: Planned, plan: TripPlan) -> Verdict:
         return True, "No room is set aside for it."
     if not plan.vehicle.hired:
         return True, "It goes in your own vehicle, whose size the plan does not know."
-    boot, needed = (
-        plan.vehicle.boot_litres * plan.vehicle.count,
-        car_needs(planned.request, planned.wishes).luggage,
-    )
+    boot = plan.vehicle.boot_litres * plan.vehicle.count
+    needed = car_needs(planned.request, planned.wishes).luggage
     return boot >= needed, f"There is {boot:,} L of boot for about {needed:,} L of luggage."
 
 

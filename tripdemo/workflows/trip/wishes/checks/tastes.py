@@ -125,7 +125,7 @@ def _effort(wish: Wish, planned: Planned) -> Finding:
     for day, stop in planned.stops:
         if hard := [t for t in stop.things if not t.fits(None, "step_free" if step_free else "gentle")]:
             return Finding(wish, False, f"Day {day} says: “{hard[0].text}.”", day)
-    pattern = rf"(?<!no )(?<!without )\b(?:{_HIKE}{f'|{_STEPS}' * step_free})\b"
+    pattern = rf"(?<!no )(?<!without )\b(?:{f'{_HIKE}|{_STEPS}' if step_free else _HIKE})\b"
     for day, text in enumerate(planned.texts, 1):
         for sentence in re.split(r"(?<=\.) ", text):
             if re.search(pattern, sentence, re.IGNORECASE):

@@ -1,9 +1,9 @@
-"""Who pays for a run's room, tokens held by calls under way, and visitors' ratings."""
+"""The second release: quotas, ratings, received traces, and each visitor's chat with the desk."""
 
 import sqlalchemy as sa
 from alembic import op
 
-revision = "0003"
+revision = "0005"
 down_revision = "0002"
 
 
@@ -29,4 +29,18 @@ def upgrade() -> None:
         sa.Column("case", sa.Text, nullable=False),
         sa.Column("workflow", sa.Text, nullable=False),
         sa.Column("created", sa.Double, nullable=False),
+    )
+    op.create_table(
+        "received",
+        sa.Column("run", sa.String(64), sa.ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True),
+        sa.Column("spans", sa.Integer, primary_key=True),
+        sa.Column("size", sa.BigInteger, nullable=False),
+        sa.Column("digest", sa.String(32), nullable=False, index=True),
+        sa.Column("body", sa.LargeBinary, nullable=False),
+    )
+    op.create_table(
+        "desk_turns",
+        sa.Column("run_id", sa.String(64), primary_key=True),
+        sa.Column("owner", sa.String(64), nullable=False, index=True),
+        sa.Column("created", sa.Double, nullable=False, index=True),
     )
