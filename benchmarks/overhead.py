@@ -3,29 +3,33 @@
     python -m benchmarks.overhead
 
 The run is a first pick beside a route, then three rounds of three judges and two revisions beside a writer.
-All sides call the same client, except in the last comparison. The server answers at once, from a process of
-its own, so only the caller's CPU is counted. With SQLite, LangGraph saves after each of its steps. The kit is
-measured as the app saves, five times a second and at the end, and again saving before each call.
+Every side calls the `openai` SDK: the kit through its `Model`, and the others directly, with the same client and
+request. The server answers at once, from a process of its own, so only the caller's CPU is counted. With SQLite,
+LangGraph saves after each of its steps, and the kit as the app does: five times a second and at the end.
+
+The SDK's usual call also builds typed objects from the reply, which the kit has no use for. So the comparison
+is made again with every side reading the reply as plain JSON.
 """
 
 import asyncio
+import json
 import multiprocessing
 import statistics
 import tempfile
 import time
-from contextvars import ContextVar
 from pathlib import Path
 from typing import TypedDict
 
-from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 from langgraph.graph import END, START, StateGraph
+from openai import AsyncOpenAI
 from pydantic import BaseModel
 
 from tests.support.chat_server import ChatServer
 from tripdemo.flow import Agent, Loop, Parallel, Sequence, Vote, Workflow, score_at_least
 from tripdemo.flow.workflow import new_run_id
-from tripdemo.models import Engines
+from tripdemo.models import Model
+from tripdemo.models.schema import response_format
 from tripdemo.runs.history import History
 from tripdemo.runs.run import Run
 from tripdemo.settings import Settings
@@ -63,14 +67,8 @@ def steps(ask):
     return first, judge, revise
 
 
-def kit(ask, history=None, eagerly=False):
-    running = ContextVar("running")
-
-    async def save_and_ask(role):
-        await history.save(running.get())
-        await ask(role)
-
-    first, judge, revise = steps(save_and_ask if eagerly else ask)
+def kit(ask, history=None):
+    first, judge, revise = steps(ask)
 
     def plain(name, output=None):
         async def work():
@@ -93,7 +91,7 @@ def kit(ask, history=None, eagerly=False):
         return (await workflow.run()).scope["car"]
 
     async def saved_run():
-        running.set(live := Run(Heading(new_run_id(), None, "trip", "trip", time.time())))
+        live = Run(Heading(new_run_id(), None, "trip", "trip", time.time()))
         live.work = asyncio.create_task(workflow.run(listeners=[live.record], run_id=live.id))
         await history.keep(live)
         assert live.stored == len(live.events)
@@ -154,13 +152,14 @@ def bare(ask):
     return run
 
 
-async def compare(title, ask, contenders, own=None):
+async def compare(title, contenders):
+    """Each contender is a way to wire the run, and the function that makes its calls."""
     calls = []
 
     def counted(ask):
         return lambda role: calls.append(role) or ask(role)
 
-    runs = {name: make(counted((own or {}).get(name, ask))) for name, make in contenders.items()}
+    runs = {name: make(counted(ask)) for name, (make, ask) in contenders.items()}
     for run in runs.values():
         calls.clear()
         assert await run() == 2 and len(calls) == 14
@@ -172,9 +171,9 @@ async def compare(title, ask, contenders, own=None):
                 await run()
             times[name].append((time.process_time() - began) / RUNS * 1000)
     ms = {name: statistics.median(blocks) for name, blocks in times.items()}
-    print(title)
-    for name, value in ms.items():
-        print(f"  {name:<28} {value:6.2f} ms  {value / ms['langgraph']:.2f} of LangGraph")
+    share = (ms["kit"] - ms["bare"]) / (ms["langgraph"] - ms["bare"])
+    print(title, *(f"  {name:<10} {value:6.2f} ms" for name, value in ms.items()), sep="\n")
+    print(f"  above the bare calls, the kit takes {share:.2f} of what LangGraph does")
 
 
 def serve(pipe):
@@ -184,35 +183,44 @@ def serve(pipe):
 
 
 async def main(url):
+    client = AsyncOpenAI(base_url=url, api_key="none", max_retries=0)
+    model = Model.openai("gpt-4o-mini", client=client)
+    request = {"model": model.name, "temperature": 0.3, "response_format": response_format(Answer)}
+
+    async def ours(role):
+        return await model.fill(messages(role), Answer)
+
+    async def typed(role):
+        reply = await client.chat.completions.create(messages=messages(role), **request)
+        return Answer.model_validate_json(reply.choices[0].message.content)
+
+    async def as_json(role):
+        completions = client.chat.completions.with_streaming_response
+        async with completions.create(model=model.name, messages=messages(role), extra_body=request) as reply:
+            return Answer.model_validate_json(
+                json.loads(await reply.read())["choices"][0]["message"]["content"]
+            )
+
     async def nothing(role):
         pass
 
-    model = Engines(Settings(openai_base_url=url, openai_api_key="none")).get("openai").base
-    asks = {
-        "14 calls to an instant server": lambda role: model.fill(messages(role), Answer),
-        "No calls": nothing,
-    }
+    for title, own, theirs in (
+        ("The SDK's usual call", ours, typed),
+        ("Replies read as plain JSON", ours, as_json),
+        ("No calls", nothing, nothing),
+    ):
+        await compare(title, {"kit": (kit, own), "langgraph": (langgraph, theirs), "bare": (bare, theirs)})
     with tempfile.TemporaryDirectory() as folder:
         history = History(database := Database(Settings(home=Path(folder))), retention_days=0)
         async with AsyncSqliteSaver.from_conn_string(f"{folder}/langgraph.db") as saver:
             await saver.conn.execute("PRAGMA synchronous=NORMAL")  # as ours is
             saving = {
-                "kit": lambda ask: kit(ask, history),
-                "kit, saving before each call": lambda ask: kit(ask, history, eagerly=True),
-                "langgraph": lambda ask: langgraph(ask, saver),
+                "kit": (lambda ask: kit(ask, history), ours),
+                "langgraph": (lambda ask: langgraph(ask, saver), typed),
+                "bare": (bare, typed),
             }
-            for title, ask in asks.items():
-                await compare(title, ask, {"kit": kit, "langgraph": langgraph, "bare": bare})
-                await compare(f"{title}, both saving to SQLite", ask, saving)
+            await compare("The SDK's usual call, both saving to SQLite", saving)
         database.close()
-    chain = ChatOpenAI(model="m", base_url=url, api_key="none").with_structured_output(Answer)
-    own = {"langgraph": lambda role: chain.ainvoke(messages(role))}
-    await compare(
-        "14 calls, each side with its usual client",
-        next(iter(asks.values())),
-        {"kit": kit, "langgraph": langgraph},
-        own,
-    )
 
 
 if __name__ == "__main__":

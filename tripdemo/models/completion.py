@@ -114,7 +114,7 @@ class Completion:
         if with_its_id or not piece["name"]:
             return call
         if piece["id"] and call["id"]:
-            is_in_the_middle = call["arguments"] and not _is_whole(call["arguments"])
+            is_in_the_middle = (call["arguments"] or piece["arguments"]) and not _is_whole(call["arguments"])
             return call if piece["name"] == call["name"] and is_in_the_middle else None
         return None if piece["arguments"].strip() and _is_whole(call["arguments"]) else call
 
