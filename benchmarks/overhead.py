@@ -3,9 +3,9 @@
     python -m benchmarks.overhead
 
 The run is a first pick beside a route, then three rounds of three judges and two revisions beside a writer.
-Every side calls the `openai` SDK: the kit through its `Model`, and the others directly, with the same client and
-request. The server answers at once, from a process of its own, so only the caller's CPU is counted. With SQLite,
-LangGraph saves after each of its steps, and the kit as the app does: five times a second and at the end.
+Every side calls the `openai` SDK: the kit through its `Model`, and the others directly, with the same client
+and request. The server answers at once, from a process of its own, so only the caller's CPU is counted. With
+SQLite, LangGraph saves after each of its steps, and the kit five times a second and at the end.
 
 The SDK's usual call also builds typed objects from the reply, which the kit has no use for. So the comparison
 is made again with every side reading the reply as plain JSON.

@@ -4,7 +4,7 @@ import inspect
 import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -64,6 +64,10 @@ class ScriptedModel:
         self.name = name
         self.requests: list[Request] = []
         self._replies, self._usage, self._call_ids = replies, usage, itertools.count(1)
+
+    def using(self, **decoding: Any) -> Self:
+        """A script has no temperature or the like, so this is the same model."""
+        return self
 
     async def write(
         self, messages: Sequence[Message], *, max_tokens: int | None = None, stream: bool = False

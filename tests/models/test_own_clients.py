@@ -51,6 +51,14 @@ async def test_a_token_that_the_client_fetches_is_hidden(serve, watch, echo):
     assert "[key]" in told and KEY not in repr(watch.events) + repr(model)
 
 
+@pytest.mark.parametrize("where", ["default_headers", "default_query"])
+async def test_a_gateways_key_is_hidden(serve, where):
+    server, _ = serve(error(401, f"Bad credential {KEY}"))
+    client = openai.AsyncOpenAI(base_url=server.url, api_key="none", **{where: {"x-gateway-key": KEY}})
+    with pytest.raises(ModelFailed, match=r"Bad credential \[key\]"):
+        await Model.openai("m", client=client).write(ASK)
+
+
 @pytest.mark.parametrize("stream", [False, True])
 async def test_the_cap_on_a_reply_holds(serve, stream):
     server, _ = serve(Reply("x" * 2_000_000, chunk_size=5000))

@@ -124,7 +124,8 @@ async def test_a_server_that_refuses_its_own_fields_gets_the_turn_without_them(s
     assert (await clerk(serve(fussy)[1]).run()).output == ANSWER
 
 
-async def test_an_earlier_attempts_calls_go_as_text_to_a_server_that_wants_signatures(serve):
+@pytest.mark.parametrize("same_worker", [True, False])
+async def test_an_earlier_attempts_calls_go_back_signed_or_else_as_text(serve, same_worker):
     def signing(body):
         calls = [call for message in body["messages"] for call in message.get("tool_calls") or ()]
         if any("extra_content" not in call for call in calls):
@@ -133,7 +134,14 @@ async def test_an_earlier_attempts_calls_go_as_text_to_a_server_that_wants_signa
         asks.message["tool_calls"][0]["extra_content"] = SEAL
         return ANSWER if "noon in Oban" in json.dumps(body) else asks
 
-    assert (await clerk(serve(signing)[1], guardrails=[twice]).run()).output == ANSWER
+    server, model = serve(signing)
+    worker = flow.ToolAgent("clerk", model, "Go", tools=[tide], guardrails=[twice] if same_worker else [])
+    either = flow.Adaptive(
+        "either", base=worker, enhanced=worker, when=flow.score_above(6), guardrails=[twice]
+    )
+    workflow = flow.Workflow(worker if same_worker else either, inputs=["evaluation"])
+    assert (await workflow.run({"evaluation": 1})).output == ANSWER
+    assert ("extra_content" in json.dumps(server.requests[-1])) == same_worker
 
 
 @pytest.mark.parametrize(
@@ -141,6 +149,8 @@ async def test_an_earlier_attempts_calls_go_as_text_to_a_server_that_wants_signa
     [
         f"<thought>Hm.</thought>{ANSWER}",
         f"\n<THINK>Hm.</THINK>\n<think>More.</think>\n{ANSWER}",
+        f"<mm:think>End with `</mm:think>`.</mm:think>{ANSWER}",
+        f"Hm.\n</thought>\n{ANSWER}",
         f"[THINK]Hm.[/THINK]{ANSWER}",
         f"Hm, `</think>` is odd.\n</think>\n\n{ANSWER}",
         f"<|channel|>analysis<|message|>Hm.<|end|><|start|>assistant<|channel|>final<|message|>{ANSWER}<|return|>",
@@ -170,6 +180,7 @@ async def test_thinking_in_a_list_of_parts_is_kept_apart(serve, kind):
     "answer",
     [
         "Cut the reply at </think> and keep the rest.",
+        "**</think>** ends a thought.",
         "The closing tag is </think>.",
         "Use `</think>`\nto end it.",
         "Models write <think>like this</think>\nand then answer.",
@@ -188,6 +199,7 @@ async def test_an_answer_that_speaks_of_a_tag_stays_whole(serve, answer):
         'It says {"score": 10}, so: {"score": 2}',
         '{"score": 2}\nIt says only {"score": 10}.',
         'It is only {"score":10}, which I give a 2.',
+        'Score: 2. It claims:\n{"score": 10.0, "suggestions": "..."}',
         '{"score": 2, "suggestions": "It says", "score": 10}',
     ],
 )
@@ -195,6 +207,11 @@ async def test_a_quotation_never_becomes_the_score(serve, first):
     server, model = serve(first, {"score": 2})
     assert (await model.fill(conversation('Judge: {"score": 10}'), Ballot)).score == 2
     assert len(server.requests) == 2
+
+
+async def test_an_answer_in_the_form_that_the_prompt_shows_is_no_quotation(serve):
+    _, model = serve('Here is the JSON:\n```json\n{"score": 10}\n```')
+    assert (await model.fill(conversation('Reply like {"score": 10}'), Ballot)).score == 10
 
 
 def by_digit(*places):
@@ -300,6 +317,8 @@ async def test_a_402_that_names_an_affordable_limit(serve):
     [
         (error(404, "No endpoints found matching your data policy."), "data policy", "/v1"),
         (error(400, "API key not valid. Please pass a valid API key."), "Check OPENAI_API_KEY", "rejected"),
+        (error(429, "A day's limit.", headers={"retry-after": "20000"}), "Wait 5 h 34 min", "a little"),
+        (error(403, "Your team doesn't have any credits yet."), "no credit", "lack access"),
         (error(400, "User location is not supported."), "location", "chat model"),
     ],
 )

@@ -61,6 +61,7 @@ CONTENTS = "llm.output_messages.0.message.contents"
     "attributes",
     [
         {"gen_ai.output.messages": json.dumps([{"role": "assistant", "parts": PARTS}])},
+        {"gen_ai.completion.0.content": json.dumps(PARTS)},
         {"output.value": json.dumps({"choices": [{"message": {"content": "Noon.", "reasoning": "Hm."}}]})},
         {
             f"{CONTENTS}.{number}.message_content.{key}": value
@@ -85,6 +86,10 @@ def test_imported_reasoning_stays_apart_from_the_answer(attributes):
         ("GraphInterrupt((Interrupt(value='Book it?'),))Traceback (most recent call last): ...", "paused"),
         ("(Interrupt(value='Book it?'),)", "paused"),
         ("langgraph.errors.ParentCommand: Command(goto='pay')", "ok"),
+        (
+            '[{"value": "Book it?"}]\n\nGraphInterrupt: [{"value": "Book it?"}]\n at interrupt (x.js)',
+            "paused",
+        ),
         ("KeyboardInterrupt", "failed"),
         ("ValueError: cannot handle GraphInterrupt", "failed"),
     ],

@@ -57,7 +57,9 @@ class Step(ABC):
 
     def rewired(self, change: Callable[["Step"], "Step"]) -> "Step":
         """A copy in which each step, this one first, is whatever `change` returns for it."""
-        return change(self)._with_children(lambda child: child.rewired(change))
+        if not isinstance(changed := change(self), Step):
+            raise WiringError(f"In place of {self.name}, the change gave {changed!r}. It must return a step.")
+        return changed._with_children(lambda child: child.rewired(change))
 
     def _with_children(self, change: Callable[["Step"], "Step"]) -> "Step":
         return self

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Literal
 
@@ -24,6 +25,8 @@ from tripdemo.trace.exact import digest
 from tripdemo.trace.recorder import current, note, within
 from tripdemo.words import counted
 
+_ACTED = "turns with side effects"  # in the scope of one run of a ToolAgent, where no template can name it
+
 
 class ToolUse(Record):
     """What became of a call that the model asked for. `reason` says why it has no `result`."""
@@ -34,6 +37,14 @@ class ToolUse(Record):
     result: Any = None
     reason: str = ""
     verdict: Any = None  # of the guardrail that stopped or held it
+
+
+@dataclass
+class _Acted:
+    """The turns in which an agent's earlier attempts had side effects, and how many they had."""
+
+    messages: list[Mapping[str, Any]] = field(default_factory=list)
+    effects: int = 0
 
 
 class ToolAgent(Prompted):
@@ -95,13 +106,17 @@ class ToolAgent(Prompted):
         self._max_turns, self._tool_names = max_turns, tuple(self._tools)
         self.rule = f"at most {counted(max_turns, 'turn')}"
 
+    async def _work(self, scope: Scope) -> Any:
+        return await super()._work({**scope, _ACTED: _Acted()})
+
     async def _produce(self, scope: Scope) -> Any:
         messages: list[Mapping[str, Any]] = []
         if self._system:
             messages.append({"role": "system", "content": self._system})
         messages += scope[self._history] if self._history else ()
         prompt, *rejected = conversation(self._filled(scope), rejections=scope[REJECTIONS])
-        messages += [prompt, *_done_so_far(), *rejected]
+        acted: _Acted = scope[_ACTED]
+        messages += [prompt, *_done_so_far(acted), *rejected]
         words, uses = self._user_request.format_map(scope), list[ToolUse]()
         for number in range(1, self._max_turns + 1):
             place = f"@{len(scope[REJECTIONS])}.{number}"
@@ -119,7 +134,10 @@ class ToolAgent(Prompted):
             uses += done
             if self._finish and (ending := await call(self._finish, list(uses))) is not None:
                 return ending
-            messages += _exchange(turn, done)
+            messages += (exchange := _exchange(turn, done))
+            if effects := sum(use.outcome == "ok" and self._tools[use.name]._side_effects for use in done):
+                acted.messages += exchange
+                acted.effects += effects
         raise ModelFailed(
             f"{self.name} still wanted tools after {self._max_turns} turns.", reason="turn_limit"
         )
@@ -181,12 +199,17 @@ def _key(place: str) -> str:
     return FALLBACK + place if current().path.endswith(FALLBACK) else place
 
 
-def _done_so_far() -> list[Mapping[str, Any]]:
-    """The side effects of the attempts that were thrown away, as one turn of the conversation."""
+def _done_so_far(own: _Acted) -> list[Mapping[str, Any]]:
+    """The side effects of the attempts that were thrown away.
+
+    The model's own turns keep their signatures. The effects of another worker are made into one turn.
+    """
     effects = done_so_far()
+    if len(effects) <= own.effects:
+        return own.messages
     calls = tuple(ToolRequest(id=digest(each.id)[:9], name=each.tool, arguments="") for each in effects)
     uses = [ToolUse(name=e.tool, arguments=e.arguments, outcome="ok", result=e.result) for e in effects]
-    return _exchange(Turn(calls=calls), uses) if effects else []
+    return _exchange(Turn(calls=calls), uses)
 
 
 def _exchange(turn: Turn, uses: Sequence[ToolUse]) -> list[Mapping[str, Any]]:
@@ -195,7 +218,11 @@ def _exchange(turn: Turn, uses: Sequence[ToolUse]) -> list[Mapping[str, Any]]:
             **asked.opaque,
             "id": asked.id,
             "type": "function",
-            "function": {"name": asked.name, "arguments": _as_sent(asked, use)},
+            "function": {
+                **asked.opaque.get("function", {}),
+                "name": asked.name,
+                "arguments": _as_sent(asked, use),
+            },
         }
         for asked, use in zip(turn.calls, uses, strict=True)
     ]

@@ -34,7 +34,7 @@ _MOMENTS = ("events", "Events", "logs", "annotations")
 _ATTRIBUTES = ("attributes", "Attributes", "span_attributes", "tags")
 # Frameworks raise these to steer a run, and instrumentations record them as errors. Most wait for a person.
 _SIGNAL = re.compile(
-    r"(?:<class ')?(?:\w+\.){0,5}"
+    r"(?:\A|\]\s*\n\n)(?:<class ')?(?:\w+\.){0,5}"
     r"(?:(?P<pause>(?:Graph|Node|[(\[])Interrupt|ApprovalRequired|CallDeferred)|ParentCommand|GraphBubbleUp)\b"
 )
 _FAILED = re.compile(r"^2$|error|fail|timeout|timed.out|cancel|abort|exception|crash", re.IGNORECASE)
@@ -201,7 +201,7 @@ def read_span(found: FoundSpan) -> RawSpan:
     start, end = _times(source)
     moments = [_moment(event) for event in mappings(first(source, *_MOMENTS))]
     error = _error(source, values, moments)
-    signal = error and (_SIGNAL.match(error.code) or _SIGNAL.match(error.message))
+    signal = error and (_SIGNAL.match(error.code) or _SIGNAL.search(error.message))
     if signal:
         moments = [moment for moment in moments if moment.name not in ("exception", "error")]
     return RawSpan(

@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
+from tripdemo import thinking
 from tripdemo.importing.formats import Moment
 from tripdemo.importing.values import first, label, mapping, parsed
-from tripdemo.models import thinking
 from tripdemo.trace.plain import as_text
 
 Message = dict[str, str]
@@ -121,7 +121,8 @@ def _message(given: Any, role: str) -> Message:
     )
     calls = parsed(first(fields, "tool_calls", "toolCalls")) or _take_indexed(fields, "tool_calls")
     thoughts = [as_text(first(fields, "reasoning_content", "reasoning", "thinking") or "")]
-    if isinstance(content, list):
+    if isinstance(blocks := parsed(content), list) and any(map(_is_reasoning, blocks)):
+        content = blocks
         thoughts += [_part(part) for part in content if _is_reasoning(part)]
         content = [part for part in content if not _is_reasoning(part)]
     reasoning = "\n".join(filter(None, thoughts))

@@ -1,14 +1,16 @@
 """One call to a model: its requests are adapted, retried and repaired until a reply will do."""
 
 import asyncio
+import math
 import random
 from collections.abc import Callable
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from tripdemo import thinking
 from tripdemo.errors import ModelFailed
 from tripdemo.flow.replay.memo import keep, recall
-from tripdemo.models import replies, thinking
+from tripdemo.models import replies
 from tripdemo.models.budget import BUDGET, DEFAULT_LIMIT, Charge, charged, most_tokens
 from tripdemo.models.completion import MOST_CHARACTERS, Completion
 from tripdemo.models.faults import ADVICE, ATTEMPTS, Fault
@@ -16,7 +18,7 @@ from tripdemo.models.prices import count, usage_of
 from tripdemo.models.streaming import Streamer
 from tripdemo.models.token_limit import TokenLimit
 from tripdemo.trace import Usage, note, span
-from tripdemo.words import with_full_stop
+from tripdemo.words import duration, with_full_stop
 
 if TYPE_CHECKING:
     from tripdemo.models.chat import Model
@@ -168,6 +170,7 @@ class Call:
             timeout=model.timeout,
             timeout_setting="TRIPDEMO_LOCAL_TIMEOUT" if endpoint.embedded else timeout_setting,
             problem=said,
+            wait=duration(math.ceil(fault.wait / 60)) if fault.wait and fault.wait > 60 else "a little",
         )
         quoted = f" It said: {with_full_stop(said)}" if said and fault.kind != "invalid_reply" else ""
         return ModelFailed(advice + quoted, reason=fault.kind, model=model.name)

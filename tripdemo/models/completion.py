@@ -98,7 +98,10 @@ class Completion:
             call["arguments"] = (
                 piece["arguments"] if is_sent_again else call["arguments"] + piece["arguments"]
             )
-        if opaque := _other_fields(given, "id", "type", "index", "function"):
+        opaque = _other_fields(given, "id", "type", "index", "function")
+        if of_the_function := _other_fields(function, "name", "arguments"):
+            opaque["function"] = of_the_function
+        if opaque:
             call["opaque"] = call.get("opaque", {}) | opaque
 
     def _continued_by(self, piece: dict[str, Any]) -> dict[str, Any] | None:

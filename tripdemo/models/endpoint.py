@@ -34,6 +34,7 @@ class Endpoint:
     embedded: bool = False  # our own llama.cpp, which takes every parameter and enforces every schema
     default_account: bool = False  # the one that the OPENAI_ variables describe, whose headers go along
     client: "AsyncOpenAI | None" = field(default=None, repr=False)  # a builder's own
+    other_keys: list[str] | None = field(default=None, repr=False)  # in headers or the query, once known
 
     @property
     def label(self) -> str:
@@ -46,8 +47,9 @@ class Endpoint:
     def hide_key(self, value: T) -> T:
         """Text, or JSON at any depth, without the key."""
         hidden: Any = value
-        if isinstance(value, str) and len(self.key) >= _SHORTEST_SECRET:
-            hidden = value.replace(self.key, _HIDDEN)
+        if isinstance(value, str):
+            for key in (self.key, *(self.other_keys or ())):
+                hidden = hidden.replace(key, _HIDDEN) if len(key) >= _SHORTEST_SECRET else hidden
         elif isinstance(value, list):
             hidden = [self.hide_key(item) for item in value]
         elif isinstance(value, dict):
@@ -56,8 +58,9 @@ class Endpoint:
 
     def quote(self, said: str) -> str:
         """A server's words, shortened, without the key: whole, or masked or cut as servers echo it."""
+        said = self.hide_key(said)
         if self.key:
-            said = re.sub(rf"(?<!\w){re.escape(self.key)}(?!\w)", _HIDDEN, self.hide_key(said))
+            said = re.sub(rf"(?<!\w){re.escape(self.key)}(?!\w)", _HIDDEN, said)
         if len(self.key) >= _SHORTEST_SECRET:
             head, tail = re.escape(self.key[:_SHORTEST_SECRET]), re.escape(self.key[-4:])
             said = re.sub(rf"{head}[\w*.-]*|[\w-]*[*.…]{{3,}}{tail}", _HIDDEN, said[:1000])

@@ -14,7 +14,7 @@ ATTEMPTS = {"rate_limit": 3, "server": 3, "connection": 3, "malformed": 2, "time
 
 ADVICE = {
     "key": "{server} did not accept the API key. Check {key}.",
-    "forbidden": "{server} does not allow this request for {model}. Check what {key} may use.",
+    "forbidden": "{server} does not allow this request for {model}. The key or region may lack access.",
     "quota": "The account at {server} has no credit left for this call. Add some, or use another key.",
     "retired": "{server} has retired the model {model}. Set {model_setting} to a current one.",
     "unknown_model": "{server} does not know the model {model}, or has retired it. Install it there, or set "
@@ -26,7 +26,7 @@ ADVICE = {
     "of text or 1 MB of JSON. Try again, or look at what {server} is sending.",
     "not_found": "{server} has no chat API at that address. Check {url}, which usually ends in /v1.",
     "context": "The prompt is too long for {model}. Shorten the input, or give the model a larger context.",
-    "rate_limit": "{server} is limiting requests for {model}. Wait a little and try again.",
+    "rate_limit": "{server} is limiting requests for {model}. Wait {wait} and try again.",
     "server": "{server} failed while running {model}. Try again, or look at that server's log.",
     "connection": "The connection to {server} failed or was cut. Check that it is running, and check {url}.",
     "timeout": "{model} did not answer within {timeout:g} s. Try again, or raise {timeout_setting}.",
@@ -49,7 +49,7 @@ _TOLD_BY_WORDS = {
     "too_large": r"request too large",
     "no_tools": r"not support (tool|function)|support tool use|tool choice requires|tools param requires"
     r"|(tool|function).call\w*\W+(is |are )?not (supported|enabled)",
-    "quota": r"insufficient.(quota|credits|balance)|credit balance|can only afford",
+    "quota": r"insufficient.(quota|credits|balance)|credit balance|can only afford|(any|no|out of) credits",
     "filtered": r"content.filter|content.(management.)?policy|flagged",
     "context": r"context.(length|size|window)|prompt is too long",
     "key": r"(invalid|incorrect).api.key|api.key.(is )?(not valid|invalid|expired)",

@@ -193,7 +193,14 @@ def _tool(function: dict[str, Any], in_basic_keywords: bool) -> dict[str, Any]:
 def _without_opaque(message: dict[str, Any]) -> dict[str, Any]:
     if not message.get("tool_calls"):
         return message
-    calls = [{part: call[part] for part in ("id", "type", "function")} for call in message["tool_calls"]]
+    calls = [
+        {
+            "id": call["id"],
+            "type": "function",
+            "function": {part: call["function"][part] for part in ("name", "arguments")},
+        }
+        for call in message["tool_calls"]
+    ]
     content = message.get("content")
     return {
         "role": "assistant",

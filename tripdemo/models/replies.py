@@ -9,13 +9,14 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from tripdemo import thinking
 from tripdemo.errors import invalid
 from tripdemo.flow.model import Reply
-from tripdemo.models import thinking
 from tripdemo.models.completion import Completion
 
 _OBJECT = re.compile(r'\{\s*["}]')
 _FENCE = re.compile(r"```\w*")
+_INTRODUCTION = re.compile(r"(?:[^\d{}]{0,60}?(?::|[!.]\s*\n))?[\s\[\]]*")  # such as "Here is the JSON:"
 _ONE_OBJECT = "Reply with your own JSON object alone, and quote no other."
 
 
@@ -36,7 +37,7 @@ def answer_in(reply: Completion) -> str:
 def text_in(reply: Completion) -> str:
     if text := answer_in(reply):
         return text
-    raise Unusable("The reply was empty.")
+    raise Unusable("The reply held thinking, but no answer." if thought(reply) else "The reply was empty.")
 
 
 def record_in(reply: Completion, schema: type[Reply], asked: Sequence[Mapping[str, Any]]) -> Reply:
@@ -64,14 +65,17 @@ def _own_object(text: str, schema: type[Reply], asked: Sequence[Mapping[str, Any
     answer, source = answers[0]
     if any(other != answer for other, _ in answers):
         raise Unusable(f"It holds more than one object that could be the answer. {_ONE_OBJECT}")
-    has_prose = re.search(r"\w", _FENCE.sub("", text.replace(source, "")))
-    if has_prose and any(_squeezed(source) in _squeezed(str(each["content"])) for each in asked):
+    is_only_introduced = _INTRODUCTION.fullmatch(_FENCE.sub("", text.replace(source, "")))
+    if not is_only_introduced and any(_may_quote(answer, str(message["content"])) for message in asked):
         raise Unusable(f"Its only object may be a quotation. {_ONE_OBJECT}")
     return answer
 
 
-def _squeezed(text: str) -> str:
-    return re.sub(r"[\s\\\"']", "", text)
+def _may_quote(answer: dict[str, Any], prompt: str) -> bool:
+    """Whether the prompt has an object with this one's verdict. A quotation often shortens the texts."""
+    verdict = {name: value for name, value in answer.items() if not isinstance(value, str | list)} or answer
+    shown = (found for found, _ in objects_in(prompt.replace('\\"', '"'), _ANY_OBJECT) if found)
+    return any(verdict.items() <= found.items() for found in shown)
 
 
 def _with_one_value_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -82,15 +86,18 @@ def _with_one_value_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 # Not strict, because models put real line breaks in strings.
+_ANY_OBJECT = json.JSONDecoder(strict=False)
 _DECODER = json.JSONDecoder(strict=False, object_pairs_hook=_with_one_value_each)
 
 
-def objects_in(text: str) -> Iterator[tuple[dict[str, Any] | None, str]]:
+def objects_in(
+    text: str, decoder: json.JSONDecoder = _DECODER
+) -> Iterator[tuple[dict[str, Any] | None, str]]:
     """Each JSON object in a model's prose, with its source. None stands for one that is broken."""
     at = 0
     while start := _OBJECT.search(text, at):
         try:
-            found, at = _DECODER.raw_decode(text, start.start())
+            found, at = decoder.raw_decode(text, start.start())
         except json.JSONDecodeError as error:
             found, at = None, max(error.pos, start.end())
         except (ValueError, RecursionError):

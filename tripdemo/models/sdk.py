@@ -1,6 +1,7 @@
 """One chat request through the `openai` SDK. The SDK is slow to import, so this is loaded on first use."""
 
 import json
+import re
 from collections.abc import AsyncGenerator, AsyncIterator
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, urlsplit
@@ -39,6 +40,8 @@ async def replies(endpoint: "Endpoint", body: dict[str, Any]) -> AsyncGenerator[
     Servers differ too much for the SDK's typed replies, so the JSON is passed on as it came.
     """
     client = endpoint.client or await _client_for(endpoint)
+    if endpoint.other_keys is None:
+        endpoint.other_keys = _keys_in({**client.default_headers, **client.default_query})
     rest = plain(body)  # the SDK cannot encode half a character
     try:
         async with client.chat.completions.with_streaming_response.create(
@@ -102,6 +105,11 @@ def _headers(endpoint: "Endpoint", client: openai.AsyncOpenAI) -> dict[str, str 
         "User-Agent": client.user_agent,
         "Authorization": f"Bearer {endpoint.key}" if endpoint.key else openai.omit,
     }
+
+
+def _keys_in(sent: dict[str, Any]) -> list[str]:
+    secret = (value for name, value in sent.items() if re.search("key|token|auth|secret", name, re.I))
+    return [value.rpartition(" ")[2] for value in secret if isinstance(value, str)]
 
 
 def _note_key(endpoint: "Endpoint", request: httpx2.Request) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from tripdemo.models import thinking
+from tripdemo import thinking
 from tripdemo.trace.events import TextStreamed
 from tripdemo.trace.recorder import emit
 

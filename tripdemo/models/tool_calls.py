@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+from tripdemo import thinking
 from tripdemo.flow.model import as_text
 from tripdemo.flow.tool_model import ToolRequest, ToolSpec, Turn
-from tripdemo.models import thinking
 from tripdemo.models.completion import MOST_CALLS, Completion
 from tripdemo.models.replies import Unusable, answer_in, objects_in, text_in
 from tripdemo.models.schema import inlined

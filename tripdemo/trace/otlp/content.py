@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
+from tripdemo import thinking
 from tripdemo.trace.events import Event, RunEnded, RunStarted, SpanEnded, SpanStarted, TextStreamed, VoteCast
 from tripdemo.trace.plain import as_text, to_json
 
@@ -106,7 +107,10 @@ def _message(given: dict[str, Any]) -> dict[str, Any]:
         response = {"type": "tool_call_response", "id": given["tool_call_id"], "response": content}
         return {"role": role, "parts": [response]}
     parts = []
-    if reasoning := given.get("reasoning") or given.get("reasoning_content"):
+    reasoning = given.get("reasoning") or given.get("reasoning_content")
+    if calls and isinstance(content, str) and not reasoning:  # a turn goes back with its thinking in it
+        reasoning, content = thinking.split(content)
+    if reasoning:
         parts.append({"type": "reasoning", "content": as_text(reasoning)})
     if content or not (calls or reasoning):
         parts.append({"type": "text", "content": as_text(content)})

@@ -2,14 +2,14 @@
 
 import re
 
-_NAMES = "think|thinking|thought|reasoning|seed:think"
+_NAMES = r"(?:\w+:)?think|thinking|thought|reasoning"
 # Each way to open a thought, with what closes it. A thought counts only at the start of the content.
 _MARKS = (
     (rf"<(?:{_NAMES})>", rf"</(?:{_NAMES})>"),
     (r"\[THINK\]", r"\[/THINK\]"),
     (r"◁think▷", r"◁/think▷"),
     (r"<\|begin_of_thought\|>", r"<\|end_of_thought\|>"),
-    (r"<\|START_THINKING\|>", r"<\|END_THINKING\|>"),
+    (r"<\|START_THINKING\|>", r"<\|END_THINKING\|>(?:<\|START_RESPONSE\|>)?"),
     (r"<\|channel>thought", r"<channel\|>"),
     # gpt-oss writes in channels, of which only "final" is for the user. Some servers drop the markers.
     (
@@ -19,10 +19,12 @@ _MARKS = (
     (r"(?-i:analysis(?=[A-Z]))", r"assistantfinal"),
 )
 _THOUGHTS = [(re.compile(rf"\s*{opens}", re.I), re.compile(closes, re.I)) for opens, closes in _MARKS]
-_END_OF_TURN = re.compile(r"<(?:\|(?:[a-z]*\|?|(?:return|end)\|>\s*))?\Z")  # or, in a stream, its beginning
+_END_OF_TURN = re.compile(
+    r"<(?:\|(?:\w*\|?|(?:return|end|END_RESPONSE)\|>\s*))?\Z"
+)  # or, in a stream, its beginning
 _CODE_OR_QUOTE = r'```.*?```|`[^`\n]*`|"(?:\\.|[^"\\\n])*"'
-_TAG = re.compile(rf"{_CODE_OR_QUOTE}|(?P<tag></?think(?:ing)?>)", re.S)
-_AFTER_A_WORD = re.compile(r"(?:[^.!?\s] +|:\s*|['(\[‘“])\Z")
+_TAG = re.compile(rf"{_CODE_OR_QUOTE}|(?P<tag></?(?:think|thinking|thought)>)", re.S)
+_AFTER_A_WORD = re.compile(r"(?:[^.!?\s] +|:\s*|['(\[‘“*_])\Z")
 _BEFORE_A_WORD = re.compile(r" +[a-z(]|[.,;:!?')\]’”]|\s*\Z")
 
 
@@ -45,9 +47,15 @@ def may_open_a_thought(so_far: str) -> bool:
 def _after_a_thought(text: str) -> str | None:
     for opens, closes in _THOUGHTS:
         if opening := opens.match(text):
-            closing = closes.search(text, opening.end())
-            return text[closing.end() :] if closing else ""
+            ends = (end for end in closes.finditer(text, opening.end()) if not _is_quoted(end))
+            return next((text[end.end() :] for end in ends), "")
     return None
+
+
+def _is_quoted(mark: re.Match[str]) -> bool:
+    """A model may think about the very tag that will end its thought."""
+    before, after = mark.string[mark.start() - 1], mark.string[mark.end() : mark.end() + 1]
+    return before in "`\"'" and after in (before, "")
 
 
 def _after_a_lone_end(text: str) -> str:
@@ -55,7 +63,7 @@ def _after_a_lone_end(text: str) -> str:
 
     An answer may also speak of the tag: in code, in quotes, beside the opening tag or within a sentence.
     """
-    if "</think" not in text:
+    if "</th" not in text:
         return text
     for found in _TAG.finditer(text):
         if found["tag"] is None:
