@@ -8,7 +8,10 @@ from tests.support.spans import of_type
 from tests.support.trips import request, run
 from tripdemo.flow import Fork
 from tripdemo.models import Engines
+from tripdemo.testing import ScriptedModel
 from tripdemo.trace import Trace
+from tripdemo.workflows.trip.casts.hosted import HostedCast
+from tripdemo.workflows.trip.review.route.suitability import Outing
 
 COUPLE = {"travelers": 2, "tripType": "romantic", "days": 4}
 
@@ -103,3 +106,13 @@ async def test_a_revised_route_is_reused_by_a_fork_of_the_car_and_can_be_forked_
         assert len(server.requests) == calls
         of_the_route = await run(asked, engine, fork=Fork(first.events, 2, loop="routeReviewLoop"))
     assert of_the_car.output == of_the_route.output == first.output
+
+
+@pytest.mark.parametrize(
+    ("quoted", "counts"), [("Bad knees", True), ("afraid of heights", False), ("", False)]
+)
+async def test_a_models_complaint_counts_only_if_it_quotes_the_travellers(quoted, counts):
+    model = ScriptedModel({"misfits": [{"place": "Siena", "their_words": quoted, "why": "Too steep"}]})
+    outings = [Outing(1, "June", "Siena", "Climb the tower.")]
+    complaints = await HostedCast(model, model).unsuited(request(preferences="wine, bad knees"), outings)
+    assert bool(complaints) == counts

@@ -30,6 +30,7 @@ from tripdemo.workflows.trip.wishes.vocabulary import Wishes
 from tripdemo.workflows.trip.writeup.days import overview
 from tripdemo.workflows.trip.writeup.visits import with_things
 from tripdemo.world import Destination, Route, RouteDay
+from tripdemo.world.atlas.spelling import fold
 from tripdemo.world.prices.fleet import Car
 
 _MOST_STOPS, _MOST_CHANGES = 30, 3
@@ -54,7 +55,14 @@ class Words(BaseModel):
 
 class Misfit(BaseModel):
     place: str
+    their_words: str = ""
     why: str
+
+    def is_invented(self, request: TripRequest) -> bool:
+        """Whether it quotes words that the travellers did not write. A weak model finds fault everywhere."""
+        said = f"{request.preferences} {'children' if request.trip_type == 'family' else ''}"
+        quoted = fold(self.their_words)
+        return "their_words" in self.model_fields_set and not (quoted and quoted in fold(said))
 
 
 class Misfits(BaseModel):
@@ -115,13 +123,16 @@ class HostedCast(Cast):
         messages = _ask("suitability", request, (), stops=stops)
         found = {}
         for misfit in (await self.base.fill(messages, Misfits, max_tokens=_REPLY_TOKENS)).misfits:
-            if outing := planned.get(tidy(misfit.place).casefold()):
+            outing = planned.get(tidy(misfit.place).casefold())
+            if outing and not misfit.is_invented(request):
                 found[outing] = unsuited(outing, tidy(misfit.why)[:300])
             else:
-                note(
-                    "fallback",
-                    f"“{misfit.place[:80]}” is not one of the stops, so that complaint is dropped.",
+                fault = (
+                    "is faulted for nothing that the travellers wrote"
+                    if outing
+                    else "is not one of the stops"
                 )
+                note("fallback", f"“{misfit.place[:80]}” {fault}, so that complaint is dropped.")
         return list(found.values())
 
     async def change_route(
