@@ -201,6 +201,14 @@ async def test_a_day_that_strays_from_the_facts_is_written_by_rules(words, expec
     assert any("Rules wrote 1 day" in note for note in result.output.notes)
 
 
+async def test_a_day_is_not_numbered_twice():
+    titles = ["Day 1: Domes", "Day 2 – Towers", "Day at leisure"]
+    written = {"days": [{"title": title, "description": "Take it slowly."} for title in titles]}
+    with scripted(Itinerary=[written]) as (_, engine):
+        made = (await run(request(), engine)).output
+    assert [day.title for day in made.itinerary] == ["Domes", "Towers", "Day at leisure"]
+
+
 @pytest.mark.parametrize("score", [0, 11, True, None, "high"])
 async def test_a_score_that_is_not_one_is_never_counted(score):
     events = []

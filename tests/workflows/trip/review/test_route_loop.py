@@ -71,12 +71,15 @@ async def test_a_stop_that_was_asked_for_is_not_the_model_s_to_fault(a_stop):
 
 
 async def test_a_hosted_judge_complains_and_a_hosted_reviser_proposes_what_code_then_checks(a_stop):
+    offered = []
+
     def handler(body):
         if asks_for(body, "misfits"):
             named = [a_stop.name, "Atlantis"] if f"{a_stop.name}: " in prompt_of(body) else []
             return {"misfits": [{"place": name, "why": "Too steep for you"} for name in named]}
         if asks_for(body, "take_in"):
-            return {"leave_out": ["Nowhere"], "take_in": ["Arezzo", "Borgo Inventato"]}
+            offered.extend(schema_of(body)["properties"]["leave_out"]["items"]["enum"])
+            return {"leave_out": ["Nowhere"], "take_in": ["Arezzo", "Borgo Inventato", "arezzo"]}
         return {"stops": []} if asks_for(body, "stops") else None
 
     with ChatServer(handler) as server:
@@ -86,6 +89,8 @@ async def test_a_hosted_judge_complains_and_a_hosted_reviser_proposes_what_code_
     assert "Atlantis" not in vote.suggestions
     assert a_stop.name not in visited(result)
     assert result.scope["route"].brief.proposed[-1] == "Arezzo"
+    assert result.scope["route"].reasoning.count("take in Arezzo") == 1
+    assert a_stop.name in offered
     assert {actors(result)[name] for name in ("wishes", "season", "pace", "highlights")} == {"rules"}
 
 

@@ -87,7 +87,20 @@ async def test_a_place_that_the_model_leaves_out_or_doubts_is_asked_about(reply,
     assert heard(wishes) == expected
 
 
-@pytest.mark.parametrize("reply", [error(401, "No."), {"sentences": []}, filled()])
+@pytest.mark.parametrize("text", ["We want castles.", "Three kids and a dog."])
+async def test_a_sentence_that_the_model_wholly_misreads_is_read_as_it_is_without_a_model(text):
+    wishes, _ = await read_hosted(
+        text, filled({"kind": "place", "name": "Sicily", "amount": 1}, other=[text])
+    )
+    without, _ = await read_hosted(text, error(401, "No."))
+    assert heard(wishes) == heard(without)
+    assert wishes.items
+    assert not wishes.not_understood
+
+
+@pytest.mark.parametrize(
+    "reply", [error(401, "No."), {"sentences": []}, filled(), filled(other=["wine, skip Taormina"])]
+)
 async def test_if_the_hosted_model_fails_or_overlooks_a_note_the_other_readers_serve(reply):
     wishes, _ = await read_hosted("wine, skip Taormina", reply)
     assert heard(wishes) == ["wine", "skip Taormina"]

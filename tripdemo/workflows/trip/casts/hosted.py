@@ -1,5 +1,6 @@
 """The cast for a capable model: it proposes, judges and writes, from facts that code has worked out."""
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from importlib.resources import files
@@ -36,6 +37,8 @@ from tripdemo.world.prices.fleet import Car
 _MOST_STOPS, _MOST_CHANGES = 30, 3
 # Several times what an answer needs, so that they stop only a model that rambles.
 _REPLY_TOKENS, _DAY_TOKENS = 1000, 300
+# The plan numbers its days itself.
+_DAY_NUMBER = re.compile(r"^Day \d+\s*[:.–—-]\s*")
 
 # The limits below are in each schema, for the server to enforce. Where it does not, the guardrails do, so
 # that the trace shows the decision and the model is told the reason.
@@ -69,11 +72,6 @@ class Misfits(BaseModel):
     misfits: list[Misfit]
 
 
-class RouteChange(BaseModel):
-    leave_out: list[str]
-    take_in: list[str]
-
-
 @cache
 def stops_schema(most: int) -> type[Any]:
     return create_model("Stops", stops=(list[str], Field(json_schema_extra={"maxItems": most})))
@@ -83,6 +81,12 @@ def stops_schema(most: int) -> type[Any]:
 def itinerary_schema(days: int) -> type[Any]:
     fixed = Field(json_schema_extra={"minItems": days, "maxItems": days})
     return create_model("Itinerary", days=(list[Words], fixed))
+
+
+@lru_cache(maxsize=128)
+def change_schema(stops: tuple[str, ...]) -> type[Any]:
+    names = Field(json_schema_extra={"items": {"type": "string", "enum": [*stops]}})
+    return create_model("RouteChange", leave_out=(list[str], names), take_in=(list[str], ...))
 
 
 @lru_cache(maxsize=128)
@@ -146,12 +150,14 @@ class HostedCast(Cast):
         }
         messages = _ask("route_reviser", journey.request, (), most=_MOST_CHANGES, **about)
         model = self.enhanced if reviser == "enhanced" else self.base
-        reply = await model.fill(messages, RouteChange, max_tokens=_REPLY_TOKENS)
+        stops = dict.fromkeys(stop.name for day in journey.route.days for stop in day.stops)
+        reply = await model.fill(messages, change_schema(tuple(stops)), max_tokens=_REPLY_TOKENS)
         going = [name for name in map(tidy, reply.leave_out) if may_go(journey, name)]
         spots = (
             world.find_place(tidy(name)[:100], journey.destination) for name in reply.take_in[:_MOST_CHANGES]
         )
-        changes = [*map(leave_out, going[:_MOST_CHANGES]), *(take_in(spot.name) for spot in spots if spot)]
+        coming = dict.fromkeys(spot.name for spot in spots if spot)
+        changes = [*map(leave_out, going[:_MOST_CHANGES]), *map(take_in, coming)]
         kept = listed(change.words for change in changes) or "nothing"
         note("change", f"Of what {model.name} proposed, this passed the checks: {kept}.", reply.model_dump())
         return changes
@@ -216,7 +222,10 @@ class HostedCast(Cast):
         reply = await self.base.fill(
             messages, itinerary_schema(len(route.days)), max_tokens=room, stream=True
         )
-        return [DayText(title=tidy(day.title), description=tidy(day.description)) for day in reply.days]
+        return [
+            DayText(title=_DAY_NUMBER.sub("", tidy(day.title)), description=tidy(day.description))
+            for day in reply.days
+        ]
 
 
 @cache

@@ -15,7 +15,7 @@ from tripdemo.workflows.trip.wishes.by_chat.verifying import verified
 from tripdemo.workflows.trip.wishes.english import by_rules
 from tripdemo.workflows.trip.wishes.marks import Clause, Shown, sentences_of
 from tripdemo.workflows.trip.wishes.terms import models_named, terms
-from tripdemo.workflows.trip.wishes.vocabulary import Kind, Wish
+from tripdemo.workflows.trip.wishes.vocabulary import AT_A_PLACE, Kind, Wish
 
 
 class FilledWish(BaseModel):
@@ -49,7 +49,7 @@ async def read(
     near: world.Destination,
     plan: Shown | None,
 ) -> list[Clause]:
-    """The `earlier` reading stands for a sentence that it passes over, or a note that it finds empty."""
+    """The `earlier` reading stands for a sentence that the model passes over, or wholly misreads."""
     spans = dict(enumerate(sentences_of(text), 1))
     asked = {
         "destination": request.destination,
@@ -62,13 +62,22 @@ async def read(
     reply = await model.fill(messages, WishReading, max_tokens=400 + 4 * len(text))
     filled, clauses = {sentence.number: sentence for sentence in reply.sentences}, []
     for (number, span), notes in zip(spans.items(), await in_turn(by_rules, text, near), strict=True):
-        sentence = filled.get(number)
-        if sentence is None or (notes and not (sentence.wishes or sentence.other)):
-            clauses += [clause for clause in earlier if span.start <= clause.start < span.end]
-        else:
-            clause = _with(Clause(*span, number), text[span.start : span.end], sentence)
-            clauses.append(await in_turn(verified, clause, text, near, sentence.mentioned, plan))
+        before = [clause for clause in earlier if span.start <= clause.start < span.end]
+        if (sentence := filled.get(number)) is None:
+            clauses += before
+            continue
+        given = _with(Clause(*span, number), text[span.start : span.end], sentence)
+        kept = await in_turn(verified, given, text, near, sentence.mentioned, plan)
+        nothing_held = set(kept.wishes + kept.unsure).isdisjoint(given.wishes + given.unsure)
+        has_better = notes or (sentence.wishes and _can_stand_in(before))
+        clauses += before if nothing_held and has_better else [kept]
     return clauses
+
+
+def _can_stand_in(clauses: Sequence[Clause]) -> bool:
+    """The trained reader takes any strange word for a place, so its places never overrule a chat model."""
+    kinds = {wish.kind for clause in clauses for wish in clause.wishes}
+    return bool(kinds) and kinds.isdisjoint(AT_A_PLACE)
 
 
 def _with(clause: Clause, said: str, sentence: FilledSentence) -> Clause:
