@@ -4,7 +4,6 @@ import asyncio
 import math
 import random
 from collections.abc import Callable
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from tripdemo import thinking
@@ -56,7 +55,7 @@ class Call:
             await self._recover(outcome, body, reply)
         self._quirks.worked(self._wanted, self._dropped)
         if "logprobs" not in self._wanted:  # those are long, and `choose` keeps its own result
-            keep(request, {name: value for name, value in asdict(reply).items() if value and name != "usage"})
+            keep(request, {name: value for name, value in vars(reply).items() if value and name != "usage"})
         return outcome
 
     async def _attempt(

@@ -14,7 +14,7 @@ MOST_CALLS = 64
 Rivals = list[tuple[str, float]]  # the likeliest tokens at one place in a reply, with their logprobs
 
 
-@dataclass(slots=True)
+@dataclass
 class Completion:
     content: str = ""
     reasoning: str = ""  # what the server filed apart from the content

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import datetime
+from datetime import UTC, datetime
+from decimal import Decimal
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,8 @@ FREE = Price(input=0, output=0)
 
 def price_of(model: str, overrides: Mapping[str, Price]) -> Price | None:
     """The host's price. The name is also tried without a router's prefix and a snapshot's date."""
+    if not overrides:
+        return None
     bare = model.rpartition("/")[2]
     names = (model, bare, re.sub(r"-\d{4}-\d\d-\d\d$", "", bare))
     return next((overrides[name] for name in names if name in overrides), None)
@@ -38,11 +41,11 @@ def estimate(
     """US dollars, or None if no price is known. The cached tokens are a part of `input_tokens`."""
     cache_read = min(cache_read, input_tokens)
     if price := price_of(model, overrides or {}):
-        cached = price.input if price.cached_input is None else price.cached_input
-        fresh = input_tokens - cache_read
-        return (fresh * price.input + cache_read * cached + output_tokens * price.output) / 1e6
+        return _at(price, input_tokens, output_tokens, cache_read)
     if (listed := _listed(model, provider, url)) is None:
         return None
+    if not cache_write and (price := _flat_price(listed, when or datetime.now(UTC))):
+        return _at(price, input_tokens, output_tokens, cache_read)
     import genai_prices
 
     used = genai_prices.Usage(
@@ -52,6 +55,24 @@ def estimate(
         cache_write_tokens=min(cache_write, input_tokens - cache_read),
     )
     return float(listed.model.calc_price(used, listed.provider, genai_request_timestamp=when).total_price)
+
+
+def _at(price: Price, input_tokens: int, output_tokens: int, cache_read: int) -> float:
+    cached = price.input if price.cached_input is None else price.cached_input
+    fresh = input_tokens - cache_read
+    return (fresh * price.input + cache_read * cached + output_tokens * price.output) / 1e6
+
+
+def _flat_price(listed: "PriceCalculation", when: datetime) -> Price | None:
+    """A price with no tiers and no fee. The package's own sum costs as much CPU as the rest of a call."""
+    rates = vars(listed.model.get_prices(when))
+    read, written, cached = (rates.get(f"{unit}_mtok") for unit in ("input", "output", "cache_read"))
+    is_flat = (
+        isinstance(read, Decimal) and isinstance(written, Decimal) and isinstance(cached, Decimal | None)
+    )
+    if not is_flat or rates.get("requests_kcount"):
+        return None
+    return Price.model_validate({"input": read, "output": written, "cached_input": cached})
 
 
 @lru_cache(maxsize=512)

@@ -42,12 +42,11 @@ async def replies(endpoint: "Endpoint", body: dict[str, Any]) -> AsyncGenerator[
     client = endpoint.client or await _client_for(endpoint)
     if endpoint.other_keys is None:
         endpoint.other_keys = _keys_in({**client.default_headers, **client.default_query})
-    rest = plain(body)  # the SDK cannot encode half a character
     try:
         async with client.chat.completions.with_streaming_response.create(
-            model=rest.pop("model"),
-            messages=rest.pop("messages"),
-            extra_body=rest,
+            model=body["model"],
+            messages=(),  # `extra_body` overrides them, and spares the SDK's slow walk through their types
+            extra_body=plain(body),  # the SDK cannot encode half a character
             extra_headers=None if endpoint.client else _headers(endpoint, client),
         ) as response:
             _note_key(endpoint, response.http_request)

@@ -99,7 +99,14 @@ async def test_a_sentence_that_the_model_wholly_misreads_is_read_as_it_is_withou
 
 
 @pytest.mark.parametrize(
-    "reply", [error(401, "No."), {"sentences": []}, filled(), filled(other=["wine, skip Taormina"])]
+    "reply",
+    [
+        error(401, "No."),
+        {"sentences": []},
+        filled(),
+        filled(other=["wine, skip Taormina"]),
+        filled({"kind": "interest", "name": "wine", "sure": False}),
+    ],
 )
 async def test_if_the_hosted_model_fails_or_overlooks_a_note_the_other_readers_serve(reply):
     wishes, _ = await read_hosted("wine, skip Taormina", reply)

@@ -49,7 +49,9 @@ async def read(
     near: world.Destination,
     plan: Shown | None,
 ) -> list[Clause]:
-    """The `earlier` reading stands for a sentence that the model passes over, or wholly misreads."""
+    """The `earlier` reading stands for a sentence that the model passes over or wholly misreads, and for
+    a note of which it is not sure.
+    """
     spans = dict(enumerate(sentences_of(text), 1))
     asked = {
         "destination": request.destination,
@@ -68,9 +70,9 @@ async def read(
             continue
         given = _with(Clause(*span, number), text[span.start : span.end], sentence)
         kept = await in_turn(verified, given, text, near, sentence.mentioned, plan)
-        nothing_held = set(kept.wishes + kept.unsure).isdisjoint(given.wishes + given.unsure)
-        has_better = notes or (sentence.wishes and _can_stand_in(before))
-        clauses += before if nothing_held and has_better else [kept]
+        misread = sentence.wishes and set(kept.unsure).isdisjoint(given.unsure)
+        gives_way = not kept.wishes and (notes or (misread and _can_stand_in(before)))
+        clauses += before if gives_way else [kept]
     return clauses
 
 
