@@ -19,9 +19,8 @@ _MARKS = (
     (r"(?-i:analysis(?=[A-Z]))", r"assistantfinal"),
 )
 _THOUGHTS = [(re.compile(rf"\s*{opens}", re.I), re.compile(closes, re.I)) for opens, closes in _MARKS]
-_END_OF_TURN = re.compile(
-    r"<(?:\|(?:\w*\|?|(?:return|end|END_RESPONSE)\|>\s*))?\Z"
-)  # or, in a stream, its beginning
+# The mark that ends a turn or, in a stream, as much of it as has come.
+_END_OF_TURN = re.compile(r"<(?:\|(?:\w*\|?|(?:return|end|END_RESPONSE)\|>\s*))?\Z")
 _CODE_OR_QUOTE = r'```.*?```|`[^`\n]*`|"(?:\\.|[^"\\\n])*"'
 _TAG = re.compile(rf"{_CODE_OR_QUOTE}|(?P<tag></?(?:think|thinking|thought)>)", re.S)
 _AFTER_A_WORD = re.compile(r"(?:[^.!?\s] +|:\s*|['(\[‘“*_])\Z")

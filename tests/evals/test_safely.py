@@ -181,7 +181,7 @@ def test_a_builders_own_model_is_not_free_and_cannot_be_limited(shop, name):
     for limit in (("--max-cost", "0.0001"), ("--max-tokens", "5000")):
         with pytest.raises(InvalidRequest, match="the limit cannot be kept"):
             shop(name, *limit)
-        assert len(state("own").asked) == 1
+        assert len(state("own").requests) == 1
 
 
 def test_a_model_that_records_its_calls_may_also_be_spared_one(shop):

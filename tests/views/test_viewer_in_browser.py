@@ -1,5 +1,6 @@
 import re
 
+import networkx
 import pytest
 from playwright.sync_api import expect
 
@@ -187,6 +188,16 @@ def test_a_failure_and_an_interruption_are_shown_where_they_happened(show, event
     expect(viewer.locator(".td-error")).to_contain_text("quality_not_met: No cake reached")
     show(views.view(Trace([*up_to(events, "span_started", 3), RunEnded(status="interrupted")])))
     expect(viewer.get_by_role("button", name="baker, interrupted")).to_be_visible()
+
+
+def test_the_topology_is_downloaded_as_graphml_and_as_mermaid(show, events):
+    viewer, files = show(views.view(Trace(events)), "Topology"), {}
+    for format in ("GraphML", "Mermaid"):
+        with viewer.page.expect_download() as download:
+            viewer.get_by_role("button", name=format).click()
+        files[format] = download.value.path()
+    assert set(networkx.read_graphml(files["GraphML"]).edges) == set(bakery().graph().edges)
+    assert re.fullmatch(r"flowchart TD\n.*baker.*", files["Mermaid"].read_text(encoding="utf-8"), re.DOTALL)
 
 
 def test_a_figure_follows_the_width_of_the_page(show, events):

@@ -202,6 +202,7 @@ def read_span(found: FoundSpan) -> RawSpan:
     moments = [_moment(event) for event in mappings(first(source, *_MOMENTS))]
     error = _error(source, values, moments)
     signal = error and (_SIGNAL.match(error.code) or _SIGNAL.search(error.message))
+    pause = error.message.partition("Traceback")[0].strip() if error and signal and signal["pause"] else None
     if signal:
         moments = [moment for moment in moments if moment.name not in ("exception", "error")]
     return RawSpan(
@@ -218,9 +219,7 @@ def read_span(found: FoundSpan) -> RawSpan:
         scope=found.scope or label(first(values, "otel.scope.name", "otel.library.name")),
         remote_parent=type(flags := source.get("flags")) is int and bool(flags & _REMOTE_PARENT),
         unread=tuple(map(label, unread)),
-        pause=error.message.partition("Traceback")[0].strip()
-        if error and signal and signal["pause"]
-        else None,
+        pause=pause,
     )
 
 

@@ -33,9 +33,8 @@ class Entry:
 
     name: str  # of the top step, under which its runs are stored
     label: str
-    folder: Path | None = (
-        None  # of one of the app's own, which may hold `recorded/*.jsonl` and `static/page.css`
-    )
+    # Only the app's own workflows have one. It may hold `recorded/*.jsonl` and `static/page.css`.
+    folder: Path | None = None
 
     request: type[BaseModel] | None = None
     build: Callable[..., Workflow] | None = None  # from a request and an engine

@@ -62,9 +62,8 @@ class Progress:
 
     @property
     def now_ms(self) -> float | None:
-        origin = (
-            None if self.heading.label == RECEIVED else self.trace.origin_ms
-        )  # a sender has its own clock
+        # The sender of a received trace has its own clock.
+        origin = None if self.heading.label == RECEIVED else self.trace.origin_ms
         return time.time() * 1000 - origin if origin and not self.trace.ended else None
 
 

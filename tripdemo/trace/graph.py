@@ -18,17 +18,9 @@ if TYPE_CHECKING:
 
 _SHOWN = ("name", "kind", "description", "actor", "output", "rule", "condition")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-# The kit's ordered patterns, then the kinds in an imported trace, whose steps are listed as they ran.
-IN_ORDER = {"sequence", "loop", "map", "route"} | {
-    "trace",
-    "workflow",
-    "agent",
-    "chain",
-    "chat",
-    "tool",
-    "retrieval",
-    "span",
-}
+# In an imported trace, the steps of any of these are listed as they ran.
+_IMPORTED = {"trace", "workflow", "agent", "chain", "chat", "tool", "retrieval", "span"}
+IN_ORDER = {"sequence", "loop", "map", "route"} | _IMPORTED
 
 _Writers = dict[str, list[str]]  # for each key, the steps that may have been the last to write it
 

@@ -38,7 +38,7 @@ _MOST_STOPS, _MOST_CHANGES = 30, 3
 # Several times what an answer needs, so that they stop only a model that rambles.
 _REPLY_TOKENS, _DAY_TOKENS = 1000, 300
 # The plan numbers its days itself.
-_DAY_NUMBER = re.compile(r"^Day \d+\s*[:.–—-]\s*")
+_DAY_NUMBER = re.compile(r"^Day \d+(?:[:.]| [–—-]) +")
 
 # The limits below are in each schema, for the server to enforce. Where it does not, the guardrails do, so
 # that the trace shows the decision and the model is told the reason.
