@@ -1,8 +1,11 @@
 """Five whole trips on the hosted engine, against whichever server OPENAI_BASE_URL names.
 
-    llama-server -m SmolLM3-3B-Q4_0.gguf --jinja -c 16384 -np 4 -kvu --reasoning off --port 8080 &
     export OPENAI_BASE_URL=http://127.0.0.1:8080/v1 TRIPDEMO_BASE_TIMEOUT=900 TRIPDEMO_ENHANCED_TIMEOUT=900
+    export TRIPDEMO_BASE_MODEL=SmolLM3-3B TRIPDEMO_ENHANCED_MODEL=SmolLM3-3B
     python -m benchmarks.hosted_trips [FOLDER]
+
+The manual's figures are from llama.cpp's server as `xllamacpp` has it, with SmolLM3-3B-Q4_0.gguf, thinking
+off, and four slots that share a context of 16,384 tokens.
 
 Each trip also runs on the rules engine. With a FOLDER, the hosted runs' events are saved there.
 """

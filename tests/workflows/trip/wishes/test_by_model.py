@@ -87,6 +87,12 @@ async def test_a_place_that_the_model_leaves_out_or_doubts_is_asked_about(reply,
     assert heard(wishes) == expected
 
 
+async def test_what_a_model_writes_only_to_fill_the_schema_does_not_spoil_a_wish():
+    reply = filled({"kind": "place", "name": "Noto", "amount": 1}, other=["Noto"])
+    wishes, _ = await read_hosted("Nous voulons voir Noto", reply)
+    assert heard(wishes) == ["see Noto"]
+
+
 @pytest.mark.parametrize("text", ["We want castles.", "Three kids and a dog."])
 async def test_a_sentence_that_the_model_wholly_misreads_is_read_as_it_is_without_a_model(text):
     wishes, _ = await read_hosted(

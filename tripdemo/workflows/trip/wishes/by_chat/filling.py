@@ -11,7 +11,7 @@ from tripdemo.flow.model import conversation
 from tripdemo.models import Model
 from tripdemo.turns import in_turn
 from tripdemo.workflows.trip.request.fields import TripRequest
-from tripdemo.workflows.trip.wishes.by_chat.verifying import verified
+from tripdemo.workflows.trip.wishes.by_chat.verifying import has_an_amount, verified
 from tripdemo.workflows.trip.wishes.english import by_rules
 from tripdemo.workflows.trip.wishes.marks import Clause, Shown, sentences_of
 from tripdemo.workflows.trip.wishes.terms import models_named, terms
@@ -88,19 +88,20 @@ def _with(clause: Clause, said: str, sentence: FilledSentence) -> Clause:
         return words if words.strip() and words in said else said
 
     def wishes(*, sure: bool) -> tuple[Wish, ...]:
-        chosen = (wish for wish in sentence.wishes if wish.sure == sure)
-        return tuple(
-            Wish(**wish.model_dump(exclude={"sure"}) | {"said": quoted(wish.said), "name": _name_of(wish)})
-            for wish in chosen
-        )
+        return tuple(_as_a_wish(wish, quoted(wish.said)) for wish in sentence.wishes if wish.sure == sure)
 
-    unread = tuple((quoted(words), "No plan can be made to keep this.") for words in sentence.other)
+    names = {wish.name for wish in sentence.wishes}
+    other = (words for words in sentence.other if words not in names)
+    unread = tuple((quoted(words), "No plan can be made to keep this.") for words in other)
     return clause._replace(wishes=wishes(sure=True), unsure=wishes(sure=False), unread=unread)
 
 
-def _name_of(wish: FilledWish) -> str:
+def _as_a_wish(wish: FilledWish, said: str) -> Wish:
     unlisted = wish.kind == "car" and wish.name not in terms("car")
-    return next(iter(models_named(wish.name) if unlisted else ()), wish.name)
+    name = next(iter(models_named(wish.name) if unlisted else ()), wish.name)
+    # The schema asks for an amount even where a wish has none, and a small model then writes 1.
+    amount = 0 if wish.amount == 1 and not has_an_amount(wish.kind) else wish.amount
+    return Wish(**wish.model_dump(exclude={"sure"}) | {"said": said, "name": name, "amount": amount})
 
 
 def _task() -> str:

@@ -60,6 +60,10 @@ def verified(
     return clause._replace(wishes=wishes, unsure=(*unsure, *left_out), unread=tuple(unread))
 
 
+def has_an_amount(kind: str) -> bool:
+    return kind in (*_AMOUNTS, *EDITS, "budget")
+
+
 def _fault_in(wish: Wish, said: str, text: str, near: world.Destination, plan: Shown | None) -> str:
     """A sentence on what is wrong with a wish that was read from `said`, which is a part of `text`."""
     if wish.kind in EDITS or (plan and wish.kind == "when" and not wish.amount):
