@@ -22,7 +22,6 @@ import httpx2
 
 from tests.support.app import App, free_port, until
 from tests.support.traces import envelope, otlp_span
-from tripdemo import workflows
 from tripdemo.importing.wire import from_json
 
 BATCH, TRACE = 500, 10  # spans
@@ -196,13 +195,12 @@ def reads():
     import asyncio
 
     from tripdemo.runs import Runner, Visitor
+    from tripdemo.runs.uploads import import_traces
     from tripdemo.settings import Settings
 
     spans = [span(1, n, words=25) for n in range(1, 50_001)]
     with tempfile.TemporaryDirectory() as home:
-        importing = Runner(Settings(home=home), workflows.entries()).import_traces(
-            encoded(spans)[1], "large", Visitor()
-        )
+        importing = import_traces(Runner(Settings(home=home)), encoded(spans)[1], "large", Visitor())
         for how, run in (("imported", asyncio.run(importing)[0]), ("received", f"{1:032x}")):
             with App(TRIPDEMO_HOME=home) as app, ThreadPoolExecutor(6) as threads:
                 for at in range(0, len(spans) * (how == "received"), 5000):

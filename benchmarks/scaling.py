@@ -17,8 +17,8 @@ from tripdemo.evals.report import report_of
 from tripdemo.evals.spending import Limits
 from tripdemo.evals.storing import keeper
 from tripdemo.runs import Runner, Visitor
-from tripdemo.runs import resuming as resumed
 from tripdemo.runs.own import entry_of
+from tripdemo.runs.resuming import answer
 from tripdemo.settings import Settings
 from tripdemo.store import Database
 from tripdemo.store.runs import RunStore
@@ -128,9 +128,8 @@ def in_the_app(make):
                 began = time.process_time()  # without making the database
                 await (run := await runner.launch(workflow, inputs, Visitor(), None, "")).result()
                 while run.question:
-                    await (
-                        run := await resumed.answer(runner, run.id, Visitor(), True, run.question.id)
-                    ).result()
+                    run = await answer(runner, run.id, Visitor(), True, run.question.id)
+                    await run.result()
                 await runner.close()
                 return SimpleNamespace(events=run.events, began=began)
 

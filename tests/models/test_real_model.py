@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from tripdemo.errors import ModelFailed
 from tripdemo.flow import conversation
-from tripdemo.models import Engines, Model, chat, prices
+from tripdemo.models import Engines, Model, call, prices
 from tripdemo.models.endpoint import Endpoint
 from tripdemo.settings import Settings
 
@@ -67,7 +67,7 @@ async def alternating_prompts_are_read_once(engine, monkeypatch):
         read.append(usage["prompt_tokens"] - usage["prompt_tokens_details"]["cached_tokens"])
         return prices.usage_of(usage, *rest)
 
-    monkeypatch.setattr(chat, "usage_of", counted)
+    monkeypatch.setattr(call, "usage_of", counted)
     for car in ("a van", "a coupe"):
         for topic in ("comfort", "cost", "fuel", "terrain"):
             system = "You judge rental cars for a road trip. " * 3 + f"Think of {topic} alone. " * 8
