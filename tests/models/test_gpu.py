@@ -91,6 +91,8 @@ class SlowApp(App):
 
 @pytest.fixture(scope="module")
 def space(tmp_path_factory):
+    import psutil  # it comes with `spaces`
+
     scratch = tmp_path_factory.mktemp("zero")
     with (
         DeviceApi() as devices,
@@ -105,6 +107,8 @@ def space(tmp_path_factory):
         ) as app,
     ):
         yield SimpleNamespace(app=app, devices=devices)
+        for worker in psutil.Process(app.process.pid).children(recursive=True):
+            worker.kill()  # or it outlives the app, with the model in memory
         devices.shutdown()
 
 
