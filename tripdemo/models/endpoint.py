@@ -93,6 +93,12 @@ class Endpoint:
             raise Fault("connection", "The stream ended before the reply did.")
 
 
+def default_endpoint(settings: Settings) -> Endpoint:
+    """The server and the account that the OPENAI_ variables describe."""
+    key = settings.openai_api_key.get_secret_value() if settings.openai_api_key else ""
+    return Endpoint(settings.openai_base_url or OPENAI_URL, key, default_account=True)
+
+
 def builders_endpoint(
     settings: Settings, client: "AsyncOpenAI | None", base_url: str | None, api_key: str | None
 ) -> Endpoint:
@@ -111,14 +117,13 @@ def builders_endpoint(
             key_setting="the client's key",
             client=client.with_options(max_retries=0),
         )
-    usual = settings.openai_base_url or OPENAI_URL
+    usual = default_endpoint(settings)
     try:
-        url, key = usual if base_url is None else clean_address(base_url), clean_key(api_key or "")
+        url, key = usual.url if base_url is None else clean_address(base_url), clean_key(api_key or "")
     except ValueError as error:
         raise WiringError(f"base_url or api_key will not do: {error}.") from None
     if url is None:
         raise WiringError("base_url is empty. Leave it out to use OPENAI_BASE_URL, or else OpenAI.")
-    if url == usual and api_key is None:
-        key = settings.openai_api_key.get_secret_value() if settings.openai_api_key else ""
-        return Endpoint(url, key, default_account=True)
+    if url == usual.url and api_key is None:
+        return usual
     return Endpoint(url, key, url_setting="base_url", key_setting="api_key")

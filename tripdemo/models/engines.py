@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from tripdemo.errors import InvalidRequest, ModelRequired
 from tripdemo.models.chat import Model
-from tripdemo.models.endpoint import OPENAI_URL, Endpoint
+from tripdemo.models.endpoint import Endpoint, default_endpoint
 from tripdemo.models.local import gpu
 from tripdemo.models.local.runtime import Runtime
 from tripdemo.models.local.weights import Progress
@@ -129,9 +129,8 @@ class Engines:
 
 
 def _hosted_pair(settings: Settings) -> tuple[Model, Model]:
-    url = settings.openai_base_url or OPENAI_URL
-    key = settings.openai_api_key.get_secret_value() if settings.openai_api_key else ""
-    first = second = Endpoint(url, key, default_account=True)
+    first = second = default_endpoint(settings)
+    url = first.url
     if settings.enhanced_key or (settings.enhanced_url or url) != url:
         key = settings.enhanced_key.get_secret_value() if settings.enhanced_key else ""
         second = Endpoint(

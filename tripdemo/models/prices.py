@@ -19,8 +19,6 @@ FREE = Price(input=0, output=0)
 
 def price_of(model: str, overrides: Mapping[str, Price]) -> Price | None:
     """The host's price. The name is also tried without a router's prefix and a snapshot's date."""
-    if not overrides:
-        return None
     bare = model.rpartition("/")[2]
     names = (model, bare, re.sub(r"-\d{4}-\d\d-\d\d$", "", bare))
     return next((overrides[name] for name in names if name in overrides), None)
@@ -40,7 +38,7 @@ def estimate(
 ) -> float | None:
     """US dollars, or None if no price is known. The cached tokens are a part of `input_tokens`."""
     cache_read = min(cache_read, input_tokens)
-    if price := price_of(model, overrides or {}):
+    if overrides and (price := price_of(model, overrides)):
         return _at(price, input_tokens, output_tokens, cache_read)
     if (listed := _listed(model, provider, url)) is None:
         return None
