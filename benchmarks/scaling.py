@@ -15,7 +15,7 @@ from tripdemo import flow
 from tripdemo.evals.planning import Source, comparing
 from tripdemo.evals.report import report_of
 from tripdemo.evals.spending import Limits
-from tripdemo.evals.storing import keeper
+from tripdemo.evals.storing import Keeper
 from tripdemo.runs import Runner, Visitor
 from tripdemo.runs.own import entry_of
 from tripdemo.runs.resuming import answer
@@ -147,7 +147,7 @@ async def measuring(count):
             rows = (f"Day {number} of the Long Way Round!,day-{number}-long-way" for number in range(count))
             (cases := folder / "cases.csv").write_text("\n".join(["title,expected", *rows]))
             plan, database = comparing(Source.of(slugs), cases), Database(Settings(home=folder))
-            plan.bench.keep = keeper(RunStore(database, 0))
+            plan.bench.keeper = Keeper(RunStore(database, 0))
             await plan.run(experiment := plan.begin(folder), Limits())
             report_of(experiment).html()
             database.close()

@@ -198,7 +198,7 @@ def test_a_download_is_asked_for_first_only_where_someone_can_answer(tmp_path):
     assert engines.get("local").base
     with asking_first(), pytest.raises(ModelRequired, match=r"6\.9 GB.*press Download"):
         engines.get("local")
-    for name in ("SmolLM2-360M-Q8_0.gguf", "SmolLM3-3B-Q4_0.gguf"):
+    for name in ("SmolLM2-360M-Q8_0.gguf", "SmolLM3-3B-Q4_0-2.gguf"):
         (tmp_path / name).touch()
     with asking_first():
         assert engines.get("local").base

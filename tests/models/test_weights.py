@@ -71,7 +71,7 @@ def fetch(source, cache, on_progress=lambda *_: None):
 def test_the_size_is_stated_for_what_is_missing(tmp_path):
     engines = Engines(Settings(model_cache=tmp_path, local_enhanced_model="HuggingFaceTB/SmolLM3-3B"))
     assert "SmolLM2-360M and SmolLM3-3B from Hugging Face: 6.9 GB" in engines.local_download()
-    (tmp_path / "SmolLM3-3B-Q4_0.gguf").touch()
+    (tmp_path / "SmolLM3-3B-Q4_0-2.gguf").touch()
     assert "downloads SmolLM2-360M from Hugging Face: 730 MB" in engines.local_download()
     (tmp_path / "SmolLM2-360M-Q8_0.gguf").touch()
     assert engines.local_download() is None

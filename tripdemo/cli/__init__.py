@@ -12,6 +12,7 @@ from tripdemo import workflows
 from tripdemo.cli import measure
 from tripdemo.cli.publish import publish
 from tripdemo.cli.trace import trace
+from tripdemo.cli.tune import tune
 from tripdemo.errors import TripdemoError
 
 app = typer.Typer(
@@ -48,6 +49,7 @@ def serve(
 evals = typer.Typer()
 measure.add_commands(evals)
 workflows.add_commands(app, evals)
+app.command()(tune)
 app.command()(trace)
 app.command()(publish)
 app.add_typer(evals, name="eval")

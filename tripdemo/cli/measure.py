@@ -17,9 +17,9 @@ from tripdemo.cli.running import err, out, plain
 from tripdemo.errors import InvalidRequest, TripdemoError
 
 if TYPE_CHECKING:
+    from tripdemo.evals.document import Report
     from tripdemo.evals.experiment import Experiment
     from tripdemo.evals.planning import Plan, Source
-    from tripdemo.evals.report import Report
     from tripdemo.evals.spending import Limits
     from tripdemo.evals.trials import Trial
     from tripdemo.runs.entry import Entry
@@ -30,7 +30,11 @@ _FAILURES_TOLD = 5
 Target = Annotated[
     str, typer.Argument(metavar="FILE.py:NAME", help="Your workflow, or the name of the app's.")
 ]
-Cases = Annotated[Path, typer.Argument(help="JSON Lines, a JSON array or CSV, with a column for each input.")]
+Cases = Annotated[
+    Path, typer.Argument(help="CSV, .xlsx, JSON Lines or a JSON array, with a column for each input.")
+]
+Group = Annotated[str | None, typer.Option(help="A column whose cases belong together, and are never split.")]
+VoteIn = Annotated[str | None, typer.Option(help="Measure the vote in this loop.")]
 Engine = Annotated[str | None, typer.Option(help="For one of the app's workflows: rules, openai or local.")]
 Limit = Annotated[int | None, typer.Option(min=1, help="Run only the first so many cases.")]
 Concurrency = Annotated[int, typer.Option(min=1, max=256, help="How many runs go on at once.")]
@@ -58,9 +62,18 @@ def run(
     setup: Annotated[
         list[str] | None,
         typer.Option(
-            help="no-loop, only-JUDGE, one-judge, panel, low, base, enhanced, or another workflow as "
+            help="no-loop, only-JUDGE, one-judge, panel, low, base, enhanced, sweep, or another workflow as "
             "FILE.py:NAME. Repeat it; by default all the usual ones."
         ),
+    ] = None,
+    sweep: Annotated[
+        list[float] | None, typer.Option(help="A threshold to escalate at. Repeat it; by default three.")
+    ] = None,
+    fail_under: Annotated[
+        float | None, typer.Option(help="Exit with 1 if the quality is lower. A failed run counts as 0.")
+    ] = None,
+    baseline: Annotated[
+        Path | None, typer.Option(help="Exit with 1 if the quality is worse than in this file of --save.")
     ] = None,
     loop: Annotated[
         str | None, typer.Option(help="The loop to vary; by default the primary or first.")
@@ -76,19 +89,28 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Run a workflow over cases under several set-ups, and compare their quality, cost and time."""
+    from tripdemo.evals import experiment as experiments
+    from tripdemo.evals.gating import Bar
     from tripdemo.evals.planning import comparing, own_setup
     from tripdemo.loading import load, load_workflow
 
     with redirect_stdout(sys.stderr):
-        source = _source(workflow, engine, context.obj)
+        source = source_of(workflow, engine, context.obj)
         function = (
             load(score if ":" in score else f"{workflow.rpartition(':')[0]}:{score}") if score else None
         )
         if score and not callable(function):
             raise InvalidRequest(f"{score} is not a function.")
         setups = [own_setup(s.rpartition(":")[2], load_workflow(s)) if ":" in s else s for s in setup or ()]
-        plan = comparing(source, cases, score=function, setups=setups, loop=loop, limit=limit)
-    conduct(plan, cases, _limits(concurrency, max_cost, max_tokens), save, report, fresh, as_json)
+        plan = comparing(
+            source, cases, score=function, setups=setups, sweep=sweep or (), loop=loop, limit=limit
+        )
+    if baseline and save and baseline.resolve() == save.resolve():
+        raise InvalidRequest("--save would replace the baseline, even with worse results. Name another file.")
+    bar = Bar(fail_under, experiments.load(baseline) if baseline else None)
+    bar.check(plan.design)
+    limits = limits_of(concurrency, max_cost, max_tokens)
+    conduct(plan, cases, limits, save, report, fresh, as_json, bar.shortfalls)
 
 
 def judges(
@@ -103,10 +125,8 @@ def judges(
     good: Annotated[
         float | None, typer.Option(help="The lowest label that should pass; by default the median.")
     ] = None,
-    group: Annotated[
-        str | None, typer.Option(help="A column whose cases belong together, and are never split.")
-    ] = None,
-    loop: Annotated[str | None, typer.Option(help="Measure the vote in this loop.")] = None,
+    group: Group = None,
+    loop: VoteIn = None,
     engine: Engine = None,
     limit: Limit = None,
     concurrency: Concurrency = 4,
@@ -121,7 +141,7 @@ def judges(
     from tripdemo.evals.planning import judging
 
     with redirect_stdout(sys.stderr):
-        source = _source(workflow, engine, context.obj)
+        source = source_of(workflow, engine, context.obj)
         plan = judging(
             source,
             cases,
@@ -132,10 +152,10 @@ def judges(
             loop=loop,
             limit=limit,
         )
-    conduct(plan, cases, _limits(concurrency, max_cost, max_tokens), save, report, fresh, as_json)
+    conduct(plan, cases, limits_of(concurrency, max_cost, max_tokens), save, report, fresh, as_json)
 
 
-def _source(target: str, engine: str | None, entries: Callable[[], list[Entry]]) -> Source:
+def source_of(target: str, engine: str | None, entries: Callable[[], list[Entry]]) -> Source:
     from tripdemo.evals.planning import Source
     from tripdemo.loading import load_workflow
     from tripdemo.models import Engines
@@ -150,18 +170,24 @@ def _source(target: str, engine: str | None, entries: Callable[[], list[Entry]])
     return Source.of(workflow)
 
 
-def _limits(concurrency: int, usd: float | None, tokens: int | None) -> Limits:
+def limits_of(concurrency: int, usd: float | None, tokens: int | None) -> Limits:
     from tripdemo.evals.spending import Limits
 
     return Limits(concurrency, math.inf if usd is None else usd, tokens or math.inf)
 
 
 def conduct(
-    plan: Plan, cases: Path, limits: Limits, save: Path | None, page: Path | None, fresh: bool, as_json: bool
+    plan: Plan,
+    cases: Path,
+    limits: Limits,
+    save: Path | None,
+    page: Path | None,
+    fresh: bool,
+    as_json: bool,
+    shortfalls: Callable[[Experiment], list[str]] = lambda experiment: [],
 ) -> None:
     from tripdemo.evals.experiment import folder, write
-    from tripdemo.evals.report import report_of
-    from tripdemo.evals.spending import LimitReached
+    from tripdemo.evals.exploring import Explorer
     from tripdemo.settings import load_settings
 
     home = folder(load_settings())
@@ -171,6 +197,30 @@ def conduct(
         raise InvalidRequest(f"The report would overwrite {page}. Give --report another file.")
     experiment = plan.begin(home, save=save, fresh=fresh)
     write(page, "", "a")
+    stop = make_trials(plan, experiment, limits)
+    found, short = Explorer.of(experiment).report(), shortfalls(experiment)
+    if as_json:
+        more = {"stopped": stop and stop.message, "report": str(page), "shortfalls": short}
+        print(json.dumps(found.data | more, indent=2))
+    else:
+        show(found)
+    write(page, found.page())
+    err.print(
+        plain(f"The plots are in {page}, and in the Experiments tab of tripdemo serve."), soft_wrap=True
+    )
+    if stop:
+        err.print(plain(f"{stop.message} {_RESUME}", "yellow"))
+    for shortfall in short:
+        err.print(plain(shortfall, "red"), soft_wrap=True)
+    trials = (trial for setup in plan.setups for _, trial in experiment.trials(setup.name))
+    if short or (not stop and all(trial.error for trial in trials)):
+        raise typer.Exit(1)
+
+
+def make_trials(plan: Plan, experiment: Experiment, limits: Limits) -> TripdemoError | None:
+    """Gives the limit that stopped it, if one did."""
+    from tripdemo.evals.spending import LimitReached
+
     if experiment.set_aside:
         err.print(
             plain(f"Every case runs again. The earlier results are in {experiment.set_aside}."),
@@ -178,24 +228,11 @@ def conduct(
         )
     if kept := experiment.size - len(plan.left(experiment)):
         err.print(plain(f"{kept:,} of {experiment.size:,} runs were made earlier. --fresh makes them again."))
-    stop: TripdemoError | None = None
     try:
         with_progress(plan, experiment, limits)
     except LimitReached as reached:
-        stop = reached
-    found = report_of(experiment)
-    if as_json:
-        print(json.dumps(found.data | {"stopped": stop and stop.message, "report": str(page)}, indent=2))
-    else:
-        _show(found)
-    write(page, found.page())
-    err.print(
-        plain(f"The plots are in {page}, and in the Experiments tab of tripdemo serve."), soft_wrap=True
-    )
-    if stop:
-        err.print(plain(f"{stop.message} {_RESUME}", "yellow"))
-    elif all(trial.error for setup in plan.setups for _, trial in experiment.trials(setup.name)):
-        raise typer.Exit(1)
+        return reached
+    return None
 
 
 def with_progress(
@@ -211,14 +248,14 @@ def with_progress(
 
     from tripdemo.errors import ModelFailed
     from tripdemo.evals.experiment import folder
-    from tripdemo.evals.storing import keeper
+    from tripdemo.evals.storing import Keeper
     from tripdemo.settings import load_settings
     from tripdemo.store import Database
     from tripdemo.store.runs import RunStore
 
     settings, left, failures = load_settings(), len(plan.left(experiment)), 0
     database, places = Database(settings), {case.key: case.where for case in plan.design.cases}
-    plan.bench.keep = keeper(RunStore(database, settings.days_kept))
+    plan.bench.keeper = Keeper(RunStore(database, settings.days_kept))
     bar = Progress(
         *Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn(), console=err
     )
@@ -248,7 +285,7 @@ def with_progress(
             experiment.save(folder(settings) / f"{plan.name}.jsonl")
 
 
-def _show(report: Report) -> None:
+def show(report: Report) -> None:
     from rich.measure import Measurement
     from rich.table import Column, Table
 

@@ -101,7 +101,7 @@ def _describe(span: "Span") -> _Line:
     line = [(span.name, ""), (f"  {' · '.join(filter(None, facts))}", "dim")]
     for event in span.events:
         if isinstance(event, VoteCast):
-            line.append((f"  votes {event.score:.3g}", "cyan"))
+            line.append((f"  votes {event.label or f'{event.score:.3g}'}", "cyan"))
         elif isinstance(event, VotesTallied):
             line.append((f"  {event.strategy} {event.score:.3g}", "cyan"))
         elif isinstance(event, RoundDecided) and event.action != "revise":

@@ -1,21 +1,14 @@
 """How well each judge, and the panel, agrees with the labels that people gave."""
 
-import hashlib
-import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
 
-from tripdemo import flow
 from tripdemo.evals.comparison import interval
 from tripdemo.evals.experiment import Experiment, Panel, Subject
 from tripdemo.evals.stats import Estimate, correlation, mean, spearman
-from tripdemo.flow.strategies import BY_NAME
 from tripdemo.trace import Record
 
 _WORST = 5
-_FEWEST_TO_SPLIT = 8
-_STRATEGIES = {strategy.__name__.replace("_", " "): strategy for strategy in BY_NAME.values()}
 
 
 @dataclass(frozen=True)
@@ -28,24 +21,6 @@ class Judged:
     @property
     def group(self) -> str:
         return self.case.group or self.case.key
-
-
-class Choice(Record):
-    """A strategy at the threshold that sorted the first half best. The rest is from the second half."""
-
-    strategy: str
-    threshold: float
-    chosen_on: float  # the share of the first half that it sorted rightly
-    accuracy: float
-    spearman: float | None
-
-
-class Split(Record):
-    good: float  # a case should pass if its label is this or more
-    sizes: tuple[int, int]
-    always_the_same: float  # the accuracy of giving every case the first half's commoner verdict
-    best: Choice
-    choices: list[Choice]
 
 
 class Miss(Record):
@@ -68,7 +43,6 @@ class Agreement(Record):
     length: dict[str, float]  # that of each text's length with the labels
     best_judge: str | None
     gain: Estimate | None  # the panel's correlation minus the best judge's
-    split: Split | None
     worst: list[Miss]
     sentences: list[str]
 
@@ -114,7 +88,6 @@ def agreement_of(experiment: Experiment, panel: Panel) -> Agreement:
         length={name: value for name, value in lengths.items() if value is not None},
         best_judge=best,
         gain=gain,
-        split=_split(having(panel.name), panel),
         worst=_worst(having(panel.name), panel),
         sentences=[],
     )
@@ -145,63 +118,13 @@ def _worst(rows: Sequence[Judged], panel: Panel) -> list[Miss]:
     ]
 
 
-def _split(rows: Sequence[Judged], panel: Panel) -> Split | None:
-    groups = sorted({row.group for row in rows}, key=lambda name: hashlib.sha256(name.encode()).digest())
-    early = set(groups[: len(groups) // 2])
-    first, second = ([row for row in rows if (row.group in early) is half] for half in (True, False))
-    labels = sorted(row.label for row in first)
-    if len(rows) < _FEWEST_TO_SPLIT or len(set(labels)) < 2:
-        return None
-    middle = statistics.median_high(labels)
-    good = panel.good if panel.good is not None else min(x for x in labels if x >= middle and x > labels[0])
-    weighted = len(set(panel.weights.values())) > 1
-    # The vote's own strategy comes first, so that it wins a tie.
-    names = dict.fromkeys([panel.strategy, *(n for n in _STRATEGIES if weighted or n != "weighted mean")])
-
-    def scores(name: str, half: Sequence[Judged]) -> list[float]:
-        if name == panel.strategy:
-            return [row.votes[panel.name] for row in half]
-        ballots = ([(j, row.votes[j]) for j in panel.judges if j in row.votes] for row in half)
-        cast = (
-            [flow.CastVote(judge=j, score=s, weight=panel.weights[j] or 1e-9) for j, s in b] for b in ballots
-        )
-        return list(map(_STRATEGIES[name], cast))
-
-    def choice(name: str) -> Choice:
-        threshold, fit = _threshold(scores(name, first), [row.label >= good for row in first])
-        later = scores(name, second)
-        right = [(s >= threshold) == (row.label >= good) for s, row in zip(later, second, strict=True)]
-        rank = spearman(later, [row.label for row in second])
-        return Choice(
-            strategy=name, threshold=threshold, chosen_on=fit, accuracy=statistics.fmean(right), spearman=rank
-        )
-
-    choices = list(map(choice, names))
-    usual = statistics.fmean(row.label >= good for row in first) >= 0.5
-    return Split(
-        good=good,
-        sizes=(len(first), len(second)),
-        always_the_same=statistics.fmean((row.label >= good) == usual for row in second),
-        best=max(choices, key=lambda each: each.chosen_on),
-        choices=choices,
-    )
-
-
-def _threshold(scores: Sequence[float], good: Sequence[bool]) -> tuple[float, float]:
-    """The pass mark that sorts most cases rightly, halfway between two scores, and their share."""
-    ordered = sorted(zip(scores, good, strict=True))
-    right = list(accumulate((-1 if is_good else 1 for _, is_good in ordered), initial=sum(good)))
-    marks = [(right[0], ordered[0][0])]
-    marks += [(right[at], (a + b) / 2) for at, ((a, _), (b, _)) in enumerate(pairwise(ordered), 1) if a < b]
-    most, mark = max(marks, key=lambda pair: pair[0])
-    return mark, most / len(ordered)
-
-
 def _sentences(result: Agreement, panel: Panel, labels: Sequence[float]) -> list[str]:
     own, said = result.intervals[panel.name], []
     if own is None:
         return ["There is no correlation: too few cases were judged, or all labels or scores are alike."]
-    said.append(f"The panel's rank correlation with the labels is {own.value:.2f} ({interval(own)}).")
+    said.append(
+        f"As written, the panel's rank correlation with the labels is {own.value:.2f} ({interval(own)})."
+    )
     if gain := result.gain:
         judge = f"its best single judge, {result.best_judge} ({result.spearman[result.best_judge or '']:.2f})"
         numbers = f"{gain.value:+.2f}, {interval(gain, '+')}"
@@ -211,12 +134,6 @@ def _sentences(result: Agreement, panel: Panel, labels: Sequence[float]) -> list
     if result.length:
         name = max(result.length, key=lambda text: abs(result.length[text]))
         said.append(f"With no judge at all, the length of {name} reaches {result.length[name]:.2f}.")
-    if split := result.split:
-        said.append(
-            f"To pass the cases labelled {split.good:g} or more, {split.best.strategy} with a threshold of "
-            f"{split.best.threshold:.3g} did best on one half. It sorts {split.best.accuracy:.0%} of "
-            f"the other {split.sizes[1]} rightly; one verdict for all would sort {split.always_the_same:.0%}."
-        )
     low, high = panel.scale
     if _scales_differ(labels, panel):
         said.append(

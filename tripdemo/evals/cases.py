@@ -4,6 +4,7 @@ import inspect
 import math
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from inspect import Parameter
@@ -22,6 +23,7 @@ from tripdemo.trace.showing import jsonable
 from tripdemo.words import clip
 
 ABSENT: Any = Parameter.empty
+_YES_OR_NO = {"yes": 1, "no": 0, "y": 1, "n": 0, "true": 1, "false": 0, "pass": 1, "fail": 0}
 _folded = cache(folded)
 
 
@@ -39,14 +41,21 @@ class Case:
 class Sheet:
     """A file's rows, looked up by column. A name may have any letter case, and `a.b` reaches into `a`."""
 
-    def __init__(self, path: Path, wanted: Collection[str], noun: str = "cases") -> None:
-        self.path, self.rows = path, read_rows(path, wanted)
+    def __init__(
+        self, path: Path, wanted: Collection[str], noun: str = "cases", *, all_count: bool = False
+    ) -> None:
+        self.path, self.rows = path, read_rows(path, wanted, all_count=all_count)
         if not self.rows:
             raise InvalidRequest(f"{path} has no {noun}. It needs a row for each, with: {', '.join(wanted)}.")
         self.names = list(dict.fromkeys(name for row in self.rows for name in row.values))
         self._columns: dict[str, Column] = {}
         if self._ends_in_a_total():
             raise self.rows[-1].problem("this is a total of the rows above, and not a case. Delete it.")
+
+    @property
+    def columns(self) -> list[str]:
+        """The names, with `a.b` for each member of an object."""
+        return list(dict.fromkeys(name for row in self.rows for name in _names(row.values)))
 
     def _marks(self) -> set[str]:
         return decimal_marks(value for row in self.rows for value in row.values.values())
@@ -76,12 +85,36 @@ class Sheet:
         except ValueError as error:
             raise row.problem(f"{name}: {error}") from None
 
+    def number(self, row: Row, name: str, advice: str = "") -> float | None:
+        """None for an empty cell. Yes and no are 1 and 0."""
+        value = self.value(row, name, float)
+        if value is ABSENT or value is None:
+            return None
+        if isinstance(value, dict):
+            parts = ", ".join(f"{name}.{key}" for key in value)
+            raise row.problem(f"{name} holds several values. Name one with --label: {parts}.")
+        if (number := as_number(value)) is None:
+            raise row.problem(f"{name} must be a number, or yes or no, not {value!r:.40}.{advice}")
+        return number
+
     def whole(self, row: Row) -> dict[str, Any]:
         return {name: None if (v := self.value(row, name)) is ABSENT else v for name in row.values}
 
     def lacks(self, name: str, advice: str = "") -> InvalidRequest:
         found = clip(", ".join(self.names), 200)
         return InvalidRequest(f"{self.path} has no column {name}. Its columns are: {found}. {advice}".strip())
+
+
+def as_number(value: Any) -> float | None:
+    with suppress(ValueError, TypeError, OverflowError):
+        number = float(_YES_OR_NO.get(value.strip().lower(), value) if isinstance(value, str) else value)
+        return number if abs(number) < 1e100 else None
+    return None
+
+
+def _names(values: Mapping[str, Any]) -> Iterator[str]:
+    for name, value in values.items():
+        yield from (f"{name}.{inner}" for inner in _names(value)) if isinstance(value, dict) else [name]
 
 
 def _at(values: Mapping[str, Any], name: str) -> Any:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from tripdemo.evals.experiment import Experiment
+from tripdemo.evals.setups import SWEPT, as_written
 from tripdemo.evals.stats import Estimate, mean
 from tripdemo.evals.trials import Trial
 from tripdemo.trace import Record
@@ -44,24 +45,33 @@ class Difference(Means):
 
 class Comparison(Record):
     setups: list[Summary]
+    sweep: list[Summary]  # those that escalate at other thresholds
     differences: list[Difference]
 
 
 def compare(experiment: Experiment) -> Comparison:
     labels = experiment.design.setups
     summaries = {name: _summary(experiment, name) for name in labels}
-    first, *others = labels
+    swept = [name for name in labels if name.startswith(SWEPT)]
+    first, *others = [name for name in labels if name not in swept] or swept
     pairs = [(name, first) for name in others]
     alone = [
         (s.quality.value, name) for name, s in summaries.items() if name.startswith("only-") and s.quality
     ]
     pairs += [("panel", max(alone)[1])] if alone else []
-    pairs += [("enhanced", "base")]
+    pairs += [("enhanced", "base"), *((as_written(labels) or "", tier) for tier in ("base", "enhanced"))]
     wanted = dict.fromkeys(pair for pair in pairs if set(pair) <= set(labels))
     return Comparison(
-        setups=list(summaries.values()),
-        differences=[_difference(experiment, summaries[name], summaries[other]) for name, other in wanted],
+        setups=[summary for name, summary in summaries.items() if name not in swept],
+        sweep=[summaries[name] for name in swept],
+        differences=[difference(experiment, summaries[name], summaries[other]) for name, other in wanted],
     )
+
+
+def cost_measure(summaries: Collection[Summary]) -> str:
+    """Money if the runs cost any, or else tokens, or else time."""
+    known = (key for key in _SUMS if all(getattr(summary, key) for summary in summaries))
+    return next((key for key in known if any(getattr(s, key).value for s in summaries)), "seconds")
 
 
 def _finished(experiment: Experiment, setup: str) -> dict[str, Trial]:
@@ -101,7 +111,7 @@ def _column(measure: str, trials: Collection[Trial]) -> list[float | None]:
     )
 
 
-def _difference(experiment: Experiment, ours: Summary, theirs: Summary) -> Difference:
+def difference(experiment: Experiment, ours: Summary, theirs: Summary) -> Difference:
     first, second = _finished(experiment, ours.setup), _finished(experiment, theirs.setup)
 
     shared = [case for case in first if case in second]

@@ -14,6 +14,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 from tripdemo.errors import InvalidRequest, NotFound
 from tripdemo.evals import unchanged
 from tripdemo.evals.trials import Trial
+from tripdemo.flow.identity import Identity
 from tripdemo.settings import Settings
 from tripdemo.trace import Record
 
@@ -35,8 +36,12 @@ class Panel(Record):
     name: str
     judges: tuple[str, ...]
     scale: tuple[float, float]
-    strategy: str
+    strategy: str  # empty where the votes came from a table, and no panel ran
     weights: dict[str, float]
+    veto: dict[str, float] = Field(default_factory=dict)
+    quorum: int | None = None
+    identities: dict[str, Identity] = Field(default_factory=dict)
+    costs: dict[str, float] = Field(default_factory=dict)  # of one vote, if they were stated
     label_scale: tuple[float, float] | None = None
     good: float | None = None
 
@@ -53,6 +58,7 @@ class Design(Record):
     scorer: str | None = None
     panel: Panel | None = None
     notes: tuple[str, ...] = ()
+    about: str = ""  # where its cases and labels come from
 
 
 class Code(Record):
@@ -134,14 +140,17 @@ def load(path: Path, *, trials: bool = True) -> Experiment:
         raise InvalidRequest(f"{path} cannot be read: {error.strerror}.") from None
     except ValidationError:
         raise InvalidRequest(
-            f"{path} does not hold the results of an experiment. Name another file."
+            f"{path} does not hold the results of an experiment. Name another file, such as one that --save made."
         ) from None
     return experiment
 
 
-def begin(path: Path, design: Design, *, fresh: bool = False, chosen: bool = False) -> Experiment:
-    """It goes on from the trials in `path` only if they were interrupted, and their code is unchanged.
+def begin(
+    path: Path, design: Design, *, fresh: bool = False, chosen: bool = False, even_finished: bool = False
+) -> Experiment:
+    """It goes on from the trials in `path` if their code is unchanged, and they were interrupted.
 
+    With `even_finished`, it also takes those that were not.
     Other results are set aside under another name, unless `fresh`. In a file that the user has `chosen`,
     those of other code are left as they are, and refused.
     """
@@ -149,7 +158,7 @@ def begin(path: Path, design: Design, *, fresh: bool = False, chosen: bool = Fal
     earlier = load(path) if path.exists() and path.stat().st_size else None
     if earlier and earlier.found and not fresh:
         same = earlier.design.fingerprint == design.fingerprint and unchanged.are_unchanged(earlier.files)
-        if same and not earlier.is_finished:
+        if same and (even_finished or not earlier.is_finished):
             experiment.found, experiment.files = earlier.found, earlier.files
         elif chosen and not same:
             raise InvalidRequest(

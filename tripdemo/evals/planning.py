@@ -1,6 +1,5 @@
 """From a workflow and a file of cases to an experiment that is ready to run. Nothing is spent here."""
 
-import math
 import re
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
@@ -13,17 +12,19 @@ from typing import Any
 from tripdemo.errors import InvalidRequest, TripdemoError
 from tripdemo.evals import experiment as experiments
 from tripdemo.evals import rewiring
-from tripdemo.evals.cases import ABSENT, Case, Sheet, cases_in, names_in
+from tripdemo.evals.bench import SCORING, Bench
+from tripdemo.evals.cases import Case, Sheet, cases_in, names_in
 from tripdemo.evals.experiment import Design, Experiment, Panel, Subject
 from tripdemo.evals.reach import has_silent_model, unrehearsed
 from tripdemo.evals.rows import folded
 from tripdemo.evals.scoring import Scorer, as_expected, usual_scorer
-from tripdemo.evals.setups import Setup, usual_setups
+from tripdemo.evals.setups import SWEEP, SWEPT, Setup, usual_setups
 from tripdemo.evals.spending import Limits
-from tripdemo.evals.trials import SCORING, Bench, Trial
+from tripdemo.evals.trials import Trial
 from tripdemo.evals.unchanged import mark_of
 from tripdemo.flow import Agent, Ask, Workflow
 from tripdemo.flow.calling import parameters_of
+from tripdemo.flow.identity import identity_of
 from tripdemo.flow.model import Prompted
 from tripdemo.flow.rehearsal import no_stand_in
 from tripdemo.models import Engine
@@ -32,7 +33,6 @@ from tripdemo.trace.exact import digest
 from tripdemo.trace.showing import jsonable
 
 LABEL_SCALE = "label_scale"
-_YES_OR_NO = {"yes": 1.0, "no": 0.0, "y": 1.0, "n": 0.0, "true": 1.0, "false": 0.0, "pass": 1.0, "fail": 0.0}
 
 
 @dataclass(frozen=True)
@@ -74,9 +74,9 @@ class Plan:
         words = re.sub(r"[^\w-]+", "-", f"{self.design.workflow[:40]}-{Path(self.design.source).stem[:40]}")
         return f"{words}-{digest([self.design.fingerprint, self.design.source])[:8]}"
 
-    def begin(self, folder: Path, *, save: Path | None = None, fresh: bool = False) -> Experiment:
+    def begin(self, folder: Path, *, save: Path | None = None, **terms: bool) -> Experiment:
         return experiments.begin(
-            save or folder / f"{self.name}.jsonl", self.design, fresh=fresh, chosen=bool(save)
+            save or folder / f"{self.name}.jsonl", self.design, chosen=bool(save), **terms
         )
 
     def left(self, experiment: Experiment) -> list[tuple[Case, Setup]]:
@@ -94,8 +94,13 @@ class Plan:
             on_trial(trial)
 
         if left := self.left(experiment):
+            made: dict[str, list[str]] = {}
+            for setup in self.setups:
+                for case, trial in experiment.trials(setup.name) if setup.shares else ():
+                    if trial.run_id and not trial.error:
+                        made.setdefault(case.key, []).append(trial.run_id)
             async with self.engine.ready(on_wait) if self.engine else nullcontext():
-                await self.bench.run(left, add, limits)
+                await self.bench.run(left, add, limits, made)
 
 
 def comparing(
@@ -104,10 +109,14 @@ def comparing(
     *,
     score: Callable[..., Any] | None = None,
     setups: Sequence[str | Setup] = (),
+    sweep: Sequence[float] = (),
     loop: str | None = None,
     limit: int | None = None,
 ) -> Plan:
-    """`setups` are names among the usual ones, or set-ups of one's own, which are added to those."""
+    """`setups` are names among the usual ones, or set-ups of one's own, which are added to those.
+
+    `sweep` is the thresholds to escalate at, in place of the usual ones.
+    """
     function = score or source.scorer
     asked = [parameter.name for parameter in parameters_of(function)] if function else ["expected"]
     sheet = Sheet(path, [*names_in(source.parameters), *asked])
@@ -125,12 +134,16 @@ def comparing(
         ):
             raise sheet.lacks(step.name, "Each run asks a person there, and takes the answer from it.")
     cases = [_keyed(case, scorer.row_of(case) if scorer else None, answer(case, None)) for case in cases]
-    usual = usual_setups(workflow, loop, scorer.reads if scorer else frozenset())
-    chosen = _chosen(usual, setups)
+    usual = usual_setups(workflow, loop, scorer.reads if scorer else frozenset(), sweep)
+    chosen = _chosen(usual, [*setups, *([SWEEP] if setups and sweep else [])])
     node = usual[0].unreviewed
     notes = []
     if node:
         notes.append("A loop that reaches its limit keeps its best candidate, so that every case is scored.")
+    if sum(setup.shares for setup in chosen) > 1:
+        notes.append(
+            "Set-ups share the first draft, and any later step with the same inputs; each counts its cost."
+        )
     if scorer is None:
         notes.append(
             "Quality is not measured: write a function named score beside the workflow, or give --score."
@@ -194,6 +207,9 @@ def judging(
         scale=vote.scale,
         strategy=vote.method,
         weights=vote.weights,
+        veto=vote.veto,
+        quorum=vote.quorum or len(judges),
+        identities={judge.name: identity_of(judge) for judge in vote.steps},
         label_scale=label_scale,
         good=good,
     )
@@ -252,12 +268,14 @@ def _made(source: Source, case: Case, setup: Setup) -> Workflow:
 
 
 def _chosen(usual: list[Setup], asked: Sequence[str | Setup]) -> list[Setup]:
-    known = {folded(setup.name): setup for setup in usual}
+    def named(name: str) -> list[Setup]:
+        return [s for s in usual if folded(name) in (folded(s.name), s.name.startswith(SWEPT) and SWEEP)]
+
     names = [each for each in asked if isinstance(each, str)]
-    if strangers := [name for name in names if folded(name) not in known]:
+    if strangers := [name for name in names if not named(name)]:
         raise InvalidRequest(f"--setup is one of {', '.join(s.name for s in usual)}, not {strangers[0]}.")
-    wanted = set(map(folded, names)) or {key for key, setup in known.items() if not setup.on_request}
-    return [s for key, s in known.items() if key in wanted] + [s for s in asked if isinstance(s, Setup)]
+    wanted = [s for name in names for s in named(name)] or [s for s in usual if not s.on_request]
+    return [s for s in usual if s in wanted] + [s for s in asked if isinstance(s, Setup)]
 
 
 def own_setup(name: str, workflow: Workflow) -> Setup:
@@ -289,17 +307,9 @@ def line_of(case: Case) -> str:
 
 
 def _label(sheet: Sheet, case: Case, column: str) -> float:
-    value = sheet.value(case.row, column, float)
-    if value is ABSENT or value is None:
+    if (number := sheet.number(case.row, column)) is None:
         raise case.row.problem(f"it has no {column}.")
-    if isinstance(value, dict):
-        parts = ", ".join(f"{column}.{key}" for key in value)
-        raise case.row.problem(f"{column} holds several values. Name one with --label: {parts}.")
-    with suppress(ValueError, TypeError, OverflowError):
-        number = _YES_OR_NO.get(str(value).strip().lower())
-        if math.isfinite(number := float(value) if number is None else number):
-            return number
-    raise case.row.problem(f"{column} must be a number, or yes or no, not {value!r:.40}.")
+    return number
 
 
 def _scale_in(sheet: Sheet, labels: Sequence[float]) -> tuple[float, float] | None:

@@ -1,14 +1,14 @@
 """The results as Plotly figures. A point's `customdata` is the id of the run that it opens."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 from itertools import cycle
 from textwrap import wrap
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from tripdemo.evals.agreement import Agreement, Judged
-from tripdemo.evals.comparison import Comparison, figure
+from tripdemo.evals.comparison import Comparison, cost_measure, figure
 from tripdemo.evals.experiment import Experiment, Panel
 
 T = TypeVar("T")
@@ -18,6 +18,17 @@ _COLOURS = [
     f"var(--td-{name})" for name in ("muted", "blue", "violet", "warn", "accent", "bad", "good", "text")
 ]
 _SYMBOLS = ("square", "circle", "diamond", "triangle-up", "star", "triangle-down", "pentagon")
+_LEGEND = {"orientation": "h", "yanchor": "bottom", "y": 1.02}
+# For `every_way`: three clouds of small points, and then the ways that were chosen.
+_MARKERS = (
+    ("muted", "circle", 9),
+    ("blue", "circle-open", 8),
+    ("violet", "triangle-up-open", 8),
+    ("warn", "square", 12),
+    ("blue", "diamond", 15),
+    ("violet", "triangle-up", 16),
+    ("good", "star", 17),
+)
 _COSTS = {"cost_usd": "US dollars a run", "tokens": "Tokens a run", "seconds": "Seconds a run"}
 
 
@@ -27,6 +38,12 @@ class Figure:
     data: list[dict[str, Any]]
     layout: dict[str, Any]
     wide: bool = False
+
+
+class Point(NamedTuple):
+    text: str
+    cost: float
+    quality: float
 
 
 def _text(text: str) -> str:
@@ -47,10 +64,8 @@ def _layout(x: str, y: str, **more: Any) -> dict[str, Any]:
 
 
 def quality_against_cost(experiment: Experiment, comparison: Comparison) -> list[Figure]:
-    """Cost is money if the runs cost any, or else tokens, or else time."""
-    summaries = [summary for summary in comparison.setups if summary.seconds]
-    known = (key for key in _COSTS if all(getattr(summary, key) for summary in summaries))
-    cost = next((key for key in known if any(getattr(s, key).value for s in summaries)), "seconds")
+    summaries = [summary for summary in (*comparison.setups, *comparison.sweep) if summary.seconds]
+    cost = cost_measure(summaries)
     scored = experiment.design.scorer is not None
     means, runs = [], []
     for summary, colour, symbol in zip(summaries, cycle(_COLOURS), cycle(_SYMBOLS)):
@@ -86,13 +101,12 @@ def quality_against_cost(experiment: Experiment, comparison: Comparison) -> list
                 "hovertext": [f"{_text(summary.label)}: {figure(v)}<br>{_text(c.title)}" for c, _, v in some],
             }
         )
-    legend = {"orientation": "h", "yanchor": "bottom", "y": 1.02}
     at_least = cost != "seconds" and any(summary.at_least for summary in summaries)
     layout = _layout(
         _COSTS[cost] + (", at least" if at_least else ""),
         "Quality" if scored else "Passed its review",
         height=380,
-        legend=legend,
+        legend=_LEGEND,
         showlegend=True,
     )
     figures = [
@@ -126,3 +140,24 @@ def judges_against_labels(rows: Sequence[Judged], panel: Panel, agreement: Agree
         caption = (f"{name} (all judges)" if whole else name) + ("" if rank is None else f": {rank:.2f}")
         figures.append(Figure(caption, [points], _layout("Label", "Score", height=280)))
     return figures if rows else []
+
+
+def every_way(series: Mapping[str, Sequence[Point]], cost: str, quality: str) -> Figure:
+    data = [
+        {
+            "type": "scatter",
+            "mode": "markers",
+            "name": name,
+            "x": [point.cost for point in points],
+            "y": [point.quality for point in points],
+            "marker": {"color": f"var(--td-{colour})", "symbol": symbol, "size": size},
+            "hoverinfo": "text",
+            "hovertext": [
+                f"{_text(p.text)}<br>{figure(p.quality)}, at a cost of {figure(p.cost)}" for p in points
+            ],
+        }
+        for (name, points), (colour, symbol, size) in zip(series.items(), _MARKERS, strict=True)
+        if points
+    ]
+    layout = _layout(cost, quality, height=420, legend=_LEGEND, showlegend=True)
+    return Figure("Quality against cost, on rows that were not fitted on", data, layout, True)

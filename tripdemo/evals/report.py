@@ -1,65 +1,29 @@
-"""An experiment's results in words and tables, the same for the terminal, the page and the offline report."""
+"""What there is to say of an experiment: of its set-ups, or of its judges."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from importlib.resources import files
 from typing import Any
-
-from markupsafe import Markup
 
 from tripdemo.evals import plots
 from tripdemo.evals.agreement import Agreement, agreement_of, judged_in
 from tripdemo.evals.comparison import Comparison, Summary, compare, figure
+from tripdemo.evals.document import Report, Table
+from tripdemo.evals.escalation import escalating
 from tripdemo.evals.experiment import Experiment, Panel, Subject
 from tripdemo.evals.stats import Estimate
 from tripdemo.evals.trials import Trial
-from tripdemo.trace.plain import to_json
-from tripdemo.views import assets
-from tripdemo.views.templating import renderer
 from tripdemo.words import counted, dollars, elapsed
 
-render = renderer("tripdemo.evals")
 _FAILURES_SHOWN = 20
 
 
-@dataclass(frozen=True)
-class Table:
-    caption: str
-    rows: list[list[str]]  # the headings first
-    runs: list[str | None] = field(default_factory=list)  # that each row opens
-
-
-@dataclass(frozen=True)
-class Report:
-    title: str
-    about: str
-    sentences: list[str]
-    tables: list[Table]
-    notes: list[str]
-    figures: Callable[[], list[plots.Figure]]
-    data: dict[str, Any]  # for --json
-
-    def html(self) -> str:
-        figures = [(each, to_json({"data": each.data, "layout": each.layout})) for each in self.figures()]
-        return render("results", report=self, figures=figures)
-
-    def page(self) -> str:
-        """One file that opens with no network."""
-        style, script = Markup(assets.style() + asset("results.css")), Markup(asset("results.js"))
-        plotly, body = Markup(assets.plotly_script()), Markup(self.html())
-        return render("page", title=self.title, style=style, script=script, plotly=plotly, body=body)
-
-
-def asset(name: str) -> str:
-    return (files("tripdemo.evals") / "static" / name).read_text(encoding="utf-8")
-
-
 def report_of(experiment: Experiment) -> Report:
+    """What was measured, with no tuning."""
     design = experiment.design
     trials = [(case, trial) for setup in design.setups for case, trial in experiment.trials(setup)]
     failures = [(case, trial) for case, trial in trials if trial.error]
     about = f"{counted(len(design.cases), 'case')} from {design.source}"
     about += f", scored by {design.scorer}." if design.scorer else "."
+    about += design.about and f" {design.about}"
     if len(trials) < experiment.size:
         about += f" Unfinished: {len(trials):,} of {counted(experiment.size, 'run')} were made."
     data = {
@@ -73,7 +37,9 @@ def report_of(experiment: Experiment) -> Report:
     last, notes = [_failures(failures, design.setups)] if failures else [], list(design.notes)
     if failures:
         about += f" {counted(len(failures), 'run')} failed."
-    if panel := design.panel:
+    if (panel := design.panel) and not panel.strategy:
+        return Report(f"The judges of {design.source}", about, [], [], notes, list, data)
+    if panel:
         agreement = agreement_of(experiment, panel)
         notes.append(
             "Correlations are Spearman's, with bootstrap intervals. Bias is score minus label, on "
@@ -89,15 +55,17 @@ def report_of(experiment: Experiment) -> Report:
             agreement.model_dump() | data,
         )
     comparison = compare(experiment)
+    escalation = escalating(experiment, comparison)
+    differences = [difference.sentence for difference in comparison.differences] if design.scorer else []
     notes.append("Figures are means for one run that did not fail. ± is half of a 95% t interval.")
     return Report(
         f"The set-ups of {design.workflow}",
         about,
-        [difference.sentence for difference in comparison.differences] if design.scorer else [],
+        [*(escalation.sentences if escalation else ()), *differences],
         [*_setup_tables(comparison), *last],
         notes,
         lambda: plots.quality_against_cost(experiment, comparison),
-        data | comparison.model_dump(),
+        data | comparison.model_dump() | {"escalation": escalation and escalation.model_dump()},
     )
 
 
@@ -122,7 +90,7 @@ def _spread(estimate: Estimate | None, form: Callable[[float], str], signed: boo
 
 
 def _setup_tables(comparison: Comparison) -> list[Table]:
-    setups = {summary.setup: summary for summary in comparison.setups}
+    setups = {summary.setup: summary for summary in (*comparison.setups, *comparison.sweep)}
     forms: dict[str, tuple[str, Callable[[float], str]]] = {
         "quality": ("Quality", figure),
         "cost_usd": ("Cost", dollars),
@@ -186,15 +154,6 @@ def _judges_tables(agreement: Agreement, panel: Panel) -> list[Table]:
             [headings, *map(judge, agreement.spearman)],
         )
     ]
-    if split := agreement.split:
-        rows = [
-            [c.strategy, f"{c.threshold:.3g}", f"{c.chosen_on:.0%}", f"{c.accuracy:.0%}", _two(c.spearman)]
-            for c in split.choices
-        ]
-        caption = f"Strategies, chosen on {split.sizes[0]} cases and reported on the other {split.sizes[1]}"
-        tables.append(
-            Table(caption, [["Strategy", "Threshold", "Right, chosen", "Right, other", "Correlation"], *rows])
-        )
     if worst := agreement.worst:
         rows = [[f"{m.where}: {m.title}", f"{m.label:g}", f"{m.votes[panel.name]:.3g}"] for m in worst]
         tables.append(

@@ -1,6 +1,6 @@
 """Copies of a workflow with one part changed, for finding out what that part is worth."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from typing import Any
 
@@ -8,6 +8,7 @@ from tripdemo.errors import WiringError
 from tripdemo.flow import (
     Adaptive,
     Agent,
+    Cascade,
     Escalation,
     Loop,
     Map,
@@ -17,9 +18,11 @@ from tripdemo.flow import (
     Sequence,
     Stage,
     Step,
+    Tuned,
     Vote,
     Workflow,
 )
+from tripdemo.flow.vote import USUAL_SCALE
 
 
 def loops_of(workflow: Workflow) -> dict[str, Loop]:
@@ -85,30 +88,43 @@ def escalating(workflow: Workflow, loop: str, when: Callable[[Escalation], Escal
 
 
 def final_vote(workflow: Workflow, named: str | None = None) -> tuple[Workflow, Vote] | None:
-    """The last vote that a run holds once, or else the panel of the main or `named` loop by itself."""
+    """The last vote that a run holds once, or else the panel of the main or `named` loop by itself.
+
+    A tuned cascade, or any if there is no vote, is taken by itself too, with all its judges voting.
+    """
     steps = workflow.steps
+    inside = [s for loop in loops_of(workflow).values() if loop.name == named for _, s in loop.judge.walk()]
+    cascades = [step for step in (inside if named else steps.values()) if isinstance(step, Cascade)]
+    tuned = [step for step in cascades if isinstance(step.sure, Tuned)]
     repeating = tuple(f"{node}/" for node, step in steps.items() if isinstance(step, Loop | Map | Vote))
     once = [s for node, s in steps.items() if isinstance(s, Vote) and not node.startswith(repeating)]
-    if once and named is None:
+    if once and named is None and not tuned:
         return workflow, once[-1]
-    for loop in loops_of(workflow).values():
+    for loop in () if tuned else loops_of(workflow).values():
         if named in (None, loop.name) and (panel := panel_of(loop)):
-            return alone(workflow, loop), panel
+            return alone(workflow, loop.judge, loop.inputs), panel
+    if cascades:
+        return alone(workflow, vote := _as_a_vote((tuned or cascades)[-1])), vote
     return None
 
 
-def alone(workflow: Workflow, loop: Loop) -> Workflow:
-    """A loop's judge, whose inputs are all that it reads from outside itself."""
-    inner, steps = [step for _, step in loop.judge.walk()], workflow.steps.values()
+def _as_a_vote(cascade: Cascade) -> Vote:
+    tuned = cascade.sure if isinstance(cascade.sure, Tuned) else None
+    ends = [end for judge in tuned.judges.values() for end in judge.scale] if tuned else USUAL_SCALE
+    scale, veto = cascade.scale or (min(ends), max(ends)), tuned.veto if tuned else {}
+    return Vote(cascade.name, *cascade.judges, scale=scale, veto=veto, quorum=1)
+
+
+def alone(workflow: Workflow, judge: Step, given: Collection[str] = ()) -> Workflow:
+    """A judge, whose inputs are all that it reads from outside itself, and those of `given` that it reads."""
+    inner, steps = [step for _, step in judge.walk()], workflow.steps.values()
     # A judge's ballot stays inside its vote, so its key may also be that of something else.
-    judges = [judge for step in steps if isinstance(step, Vote) for judge in step.steps]
+    judges = [each for step in (*steps, judge) if isinstance(step, Vote) for each in step.steps]
     written = {step.output for step in inner if step not in judges}
     written |= {step.item for step in inner if isinstance(step, Map)}
-    reads = [key for step in inner for key in step.inputs if key not in written or key in loop.inputs]
+    reads = [key for step in inner for key in step.inputs if key not in written or key in given]
     reads += [key for step in inner for key in step.optional_inputs if key in workflow.inputs]
     agents = [step for step in steps if isinstance(step, Agent) and step not in judges]
     kinds = {agent.output or "": agent.result_type() for agent in agents}
     kinds |= {key: parameter.annotation for key, parameter in workflow.parameters.items()}
-    return Workflow(
-        loop.judge, inputs={key: kinds.get(key, Any) for key in reads}, settings=workflow.settings
-    )
+    return Workflow(judge, inputs={key: kinds.get(key, Any) for key in reads}, settings=workflow.settings)

@@ -1,23 +1,29 @@
-"""The rows of a file of cases: JSON Lines, a JSON array, or CSV as people and spreadsheets save it."""
+"""The rows of a file of cases: JSON Lines, a JSON array, a workbook, or CSV as people save it."""
 
 import csv
 import io
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from tripdemo.errors import InvalidRequest, TooLarge
+from tripdemo.evals.workbooks import Records, worksheets
 from tripdemo.files import json_values, text_of
 from tripdemo.trace.plain import plain
 
 MAX_BYTES, MAX_ROWS = 50 * 2**20, 100_000
 _TITLE_ROWS = 30
+_SEPARATORS = (",", ";", "\t", "|")
 _FORMULA = r"(?='*[=+\-@\t\r＝＋－＠])"
+_APOSTROPHE = re.compile(rf"\A'(?=\s*{_FORMULA})")
+# The ways in which a file may hold a table: by the separator of a text, or by the sheet of a workbook.
+Readings = Mapping[str, Callable[[], Records]]
 
 
 class Cell(str):
@@ -48,8 +54,11 @@ def as_cell(value: Any) -> Any:
     return re.sub(rf"\A(?=\s*{_FORMULA})", "'", plain(text))
 
 
-def read_rows(path: Path, wanted: Collection[str]) -> list[Row]:
-    """A table's header is the first row that has the most of the `wanted` names."""
+def read_rows(path: Path, wanted: Collection[str], *, all_count: bool = False) -> list[Row]:
+    """A table's header is the first row that has the most of the `wanted` names.
+
+    No two columns may have one of those names or, if `all_count`, any one name.
+    """
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
@@ -57,16 +66,22 @@ def read_rows(path: Path, wanted: Collection[str]) -> list[Row]:
         raise InvalidRequest(f"{path} cannot be read: {error.strerror}.") from None
     if len(data) > MAX_BYTES:
         raise TooLarge(f"{path} is over {MAX_BYTES // 2**20} MB. Measure a sample of it.")
-    text = re.sub(r"\r+\n?", "\n", text_of(data))
-    if "\0" in text or data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b", b"PAR1")):
-        raise InvalidRequest(f"{path} is not text. Save it as CSV or as JSON Lines, in UTF-8.")
-    is_json = path.suffix.lower() in (".json", ".jsonl", ".ndjson") or re.match(
-        r"\s*(```.*\s*)?(\{|\[\s*[{\]])", text
-    )
-    rows = list(islice(_json_rows(path, text) if is_json else _table_rows(path, text, wanted), MAX_ROWS + 1))
+    rows = list(islice(_rows_in(path, data, wanted, all_count), MAX_ROWS + 1))
     if len(rows) > MAX_ROWS:
         raise TooLarge(f"{path} has more than {MAX_ROWS:,} rows. Measure a sample of it.")
     return rows
+
+
+def _rows_in(path: Path, data: bytes, wanted: Collection[str], all_count: bool) -> Iterator[Row]:
+    if data.startswith(b"PK\x03\x04"):
+        return _table_rows(path, worksheets(path, data), wanted, all_count)
+    text = re.sub(r"\r+\n?", "\n", text_of(data))
+    if "\0" in text or data.startswith((b"\xd0\xcf\x11\xe0", b"\x1f\x8b", b"PAR1")):
+        raise InvalidRequest(f"{path} is not text. Save it as .xlsx, or as CSV or JSON Lines in UTF-8.")
+    is_json = re.match(r"\s*(```.*\s*)?(\{|\[\s*[{\]])", text)
+    if is_json or path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
+        return _json_rows(path, text)
+    return _table_rows(path, {each: partial(_records, text, each) for each in _SEPARATORS}, wanted, all_count)
 
 
 def _json_rows(path: Path, text: str) -> Iterator[Row]:
@@ -85,7 +100,7 @@ def _json_rows(path: Path, text: str) -> Iterator[Row]:
         raise InvalidRequest(f"{path}, line {line}: this is not JSON ({cause}).") from None
 
 
-def _records(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+def _records(text: str, separator: str) -> Records:
     """Each record that holds anything, with the line on which it begins."""
     csv.field_size_limit(MAX_BYTES)
     # Strictly, a quote that never closes is an error. Otherwise it would swallow the rows after it.
@@ -103,39 +118,38 @@ class _OpenQuote(Exception):
     pass
 
 
-def _header(text: str, wanted: Collection[str]) -> tuple[str, int, list[str]]:
+def _header(readings: Readings, wanted: Collection[str]) -> tuple[str, int, list[str]]:
     names = set(map(folded, wanted))
-    best: tuple[tuple[int, int, int], str, int, list[str]] = ((-1, 0, 0), ",", 0, [])
-    for separator in ",;\t|":
+    best: tuple[tuple[int, int, int], str, int, list[str]] = ((-1, 0, 0), next(iter(readings)), 0, [])
+    for reading, records in readings.items():
         top: list[tuple[int, list[str]]] = []
         with suppress(_OpenQuote):
-            top.extend(islice(_records(text, separator), _TITLE_ROWS))
+            top.extend(islice(records(), _TITLE_ROWS))
         for place, (line, cells) in enumerate(top):
             found = names & {folded(part) for cell in cells for part in (cell, cell.partition(".")[0])}
             overflowing = any(any(later[len(cells) :]) for _, later in top[place:])
             # With none of the names to go by, the widest row is the likeliest header.
             merit = (len(found), not overflowing if found else sum(map(bool, cells)), -line)
             if merit > best[0]:
-                best = (merit, separator, line, cells)
+                best = (merit, reading, line, cells)
     return best[1:]
 
 
-def _table_rows(path: Path, text: str, wanted: Collection[str]) -> Iterator[Row]:
-    separator, first, header = _header(text, wanted)
+def _table_rows(path: Path, readings: Readings, wanted: Collection[str], all_count: bool) -> Iterator[Row]:
+    reading, first, header = _header(readings, wanted)
     names = [folded(name) for name in header]
-    if twice := [name for name in wanted if names.count(folded(name)) > 1 and header.count(name) != 1]:
+    counting = [*wanted, *filter(None, header)] if all_count else wanted
+    if twice := [name for name in counting if names.count(folded(name)) > 1 and header.count(name) != 1]:
         raise InvalidRequest(f"{path}, line {first}: more than one column is named {twice[0]}.")
     try:
-        for line, cells in _records(text, separator):
+        for line, cells in readings[reading]():
             if line <= first or cells == header or cells == ["```"]:
                 continue
-            if any(cells[len(header) :]):
-                problem = (
-                    f"it has more cells than the header. Put quotes round text that holds {separator!r}."
-                )
+            if reading in _SEPARATORS and any(cells[len(header) :]):
+                problem = f"it has more cells than the header. Put quotes round text that holds {reading!r}."
                 raise InvalidRequest(f"{path}, line {line}: {problem}")
             cells += [""] * (len(header) - len(cells))
-            texts = (Cell(re.sub(rf"\A'(?=\s*{_FORMULA})", "", cell)) for cell in cells)
+            texts = (Cell(_APOSTROPHE.sub("", cell)) for cell in cells)
             yield Row(f"{path}, line {line}", {k: v for k, v in zip(header, texts, strict=False) if k})
     except _OpenQuote as quote:
         raise InvalidRequest(

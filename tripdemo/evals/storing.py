@@ -2,10 +2,8 @@
 
 import logging
 import time
-from collections.abc import Awaitable, Callable
 
-from tripdemo.evals.cases import Case
-from tripdemo.evals.setups import Setup
+from tripdemo.errors import TripdemoError
 from tripdemo.runs.run import TRIAL
 from tripdemo.runs.storing import stored
 from tripdemo.store import StoreUnavailable
@@ -16,18 +14,22 @@ from tripdemo.trace.events import RunStarted
 log = logging.getLogger(__name__)
 
 
-def keeper(store: RunStore) -> Callable[[Case, Setup, list[Event]], Awaitable[None]]:
-    working = True
+class Keeper:
+    def __init__(self, store: RunStore) -> None:
+        self._store, self._working = store, True
 
-    async def keep(case: Case, setup: Setup, events: list[Event]) -> None:
-        nonlocal working
-        if working and isinstance(started := events[0], RunStarted):
-            title = f"{setup.label}: {case.title}"
+    async def keep(self, title: str, events: list[Event]) -> None:
+        if self._working and isinstance(started := events[0], RunStarted):
             heading = Heading(started.run_id, None, started.workflow, title, time.time(), TRIAL)
             try:
-                await stored(store.append, heading, 0, events, patience=60)
+                await stored(self._store.append, heading, 0, events, patience=60)
             except StoreUnavailable as error:
-                working = False
+                self._working = False
                 log.warning("The experiment goes on, but its runs will not open. %s", error)
 
-    return keep
+    async def recall(self, run_id: str) -> list[Event]:
+        """Nothing, if the run is gone."""
+        try:
+            return (await stored(self._store.load, run_id, patience=60))[1]
+        except TripdemoError:
+            return []

@@ -1,31 +1,15 @@
-"""Running cases under set-ups. One case under one set-up is a trial."""
+"""One case under one set-up is a trial. This is what is kept of it, and how that is read from its run."""
 
-import asyncio
-import time
-from collections.abc import Awaitable, Callable, Iterable
-from copy import deepcopy
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from pydantic import Field
 
-from tripdemo.errors import InvalidRequest, ModelFailed, TripdemoError
-from tripdemo.evals.cases import ABSENT, Case
-from tripdemo.evals.setups import Setup
-from tripdemo.evals.spending import LimitReached, Limits, Purse, Spent
-from tripdemo.flow import Agent, Result, Workflow
-from tripdemo.flow.rehearsal import rehearsing
-from tripdemo.flow.workflow import new_run_id
-from tripdemo.trace import Event, Record, Span, Trace
+from tripdemo.evals.spending import Spent
+from tripdemo.trace import Record, Span, Trace
 from tripdemo.trace.events import ModelChosen, RoundDecided, VoteCast, VotesTallied
-from tripdemo.trace.plain import plain, plain_text
-from tripdemo.trace.recorder import failure_of
 
-SCORING = "the scoring function"
-_FAILURES_IN_A_ROW = 3
-_MOST_ANSWERS = 20
-_FAULTS_OF_A_CASE = (None, "invalid_reply", "refusal", "filtered", "token_limit", "turn_limit")
+Originals = Mapping[int | None, Span]  # for each step that another set-up's run had done already
 
 
 class Trial(Record):
@@ -42,181 +26,84 @@ class Trial(Record):
     rounds: int = 0
     revisers: tuple[str, ...] = ()
     votes: dict[str, float] = Field(default_factory=dict)  # each judge's score and the vote's own
+    spent: dict[str, tuple[float | None, float]] = Field(
+        default_factory=dict
+    )  # each judge's dollars and seconds
     tokens: int | None = None
     cost_usd: float | None = None
     at_least: bool = False  # some calls are missing from the tokens or the cost
     seconds: float = 0
 
 
-@dataclass
-class Bench:
-    """How trials are run and measured."""
-
-    workflow: Callable[[Case, Setup], Workflow]
-    score: Callable[[Case, Result], Awaitable[tuple[float | None, dict[str, Any]]]] | None = None
-    loop: str | None = None  # the name of the loop whose rounds are counted
-    vote: str | None = None  # the name of the vote whose ballots are kept
-    answer: Callable[[Case, str], Any] = lambda case, step: ABSENT  # to the question of the step so named
-    keep: Callable[[Case, Setup, list[Event]], Awaitable[object]] | None = None  # stores a run
-    silent: frozenset[str] = frozenset()  # the agents whose own model may not record its calls
-    alone: bool = True  # nothing else runs in this process
-
-    async def run(
-        self, work: Iterable[tuple[Case, Setup]], on_trial: Callable[[Trial], object], limits: Limits
-    ) -> None:
-        """Raises LimitReached, or ModelFailed if a server keeps failing, once the running trials end.
-
-        A limit that cannot be kept, or a tool with no stand-in, raises InvalidRequest at once.
-        """
-        purse, running = Purse(limits), set[asyncio.Task[None]]()
-        outages: list[tuple[str, str]] = []
-
-        async def one(case: Case, setup: Setup) -> None:
-            watch = _Watch(limits, self.silent)
-            try:
-                with rehearsing(alone=self.alone) as rehearsal:
-                    trial, error = await self._trial(case, setup, watch)
-            except asyncio.CancelledError:
-                if watch.broken is None:
-                    raise
-            if refusal := watch.broken or rehearsal.refusal:
-                raise refusal
-            purse.pay(
-                Spent.in_spans([*watch.trace.spans.values(), *watch.scoring.spans.values()], self.silent)
-            )
-            on_trial(trial)
-            if error and trial.outage:
-                outages.append((case.key, str(error)))
-            else:
-                outages.clear()
-
-        async def wait() -> None:
-            done, _ = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
-            running.difference_update(done)
-            for task in done:
-                task.result()
-
-        stop: TripdemoError | None = None
-        try:
-            for case, setup in work:
-                while running and (len(running) >= limits.concurrency or purse.refusal(len(running))):
-                    await wait()
-                if refusal := purse.refusal(0):
-                    stop = LimitReached(refusal)
-                elif len(outages) >= _FAILURES_IN_A_ROW and (not purse.paid or len(dict(outages)) > 2):
-                    stop = ModelFailed(f"{len(outages)} runs in a row failed. {outages[-1][1]}")
-                if stop:
-                    break
-                running.add(asyncio.create_task(one(case, setup)))
-            while running:
-                await wait()
-        finally:
-            for task in running:
-                task.cancel()
-            await asyncio.gather(*running, return_exceptions=True)
-        if stop:
-            raise stop
-
-    async def _trial(self, case: Case, setup: Setup, watch: "_Watch") -> tuple[Trial, Exception | None]:
-        run_id, began, stage = new_run_id(), time.perf_counter(), ""
-        fields: dict[str, Any] = {}
-        error: Exception | None = None
-        try:
-            workflow = self.workflow(case, setup)
-            try:
-                result = await self._to_the_end(workflow, case, run_id, watch)
-            finally:
-                fields["seconds"] = time.perf_counter() - began
-            if self.vote and self.vote not in self._votes(watch.trace):
-                raise InvalidRequest(f"This case never came to the vote {self.vote}.")
-            if self.score:
-                stage = "The scoring function failed. "
-                fields["quality"], measures = await _scored(partial(self.score, case, result), watch)
-                fields["measures"] = plain(measures)
-        except Exception as raised:
-            error, failure = raised, failure_of(raised)
-            code = f"{failure.code}: " if isinstance(raised, TripdemoError) and not stage else ""
-            fields["error"] = plain_text(f"{stage}{code}{failure.message}")[:1000]
-            reason = raised.details.get("reason") if isinstance(raised, ModelFailed) else None
-            fields["outage"] = reason not in _FAULTS_OF_A_CASE
-        if (events := watch.events) and self.keep:
-            await self.keep(case, setup, events)
-        fields |= self._facts(watch.trace, setup, fields.get("seconds", 0))
-        return Trial(case=case.key, setup=setup.name, run_id=run_id if events else None, **fields), error
-
-    async def _to_the_end(self, workflow: Workflow, case: Case, run_id: str, watch: "_Watch") -> Result:
-        # Each trial gets its own lists and dicts, in case a step changes what it is given.
-        inputs = deepcopy(case.inputs)
-        result = await workflow.run(inputs, listeners=[watch.hear], run_id=run_id)
-        for _ in range(_MOST_ANSWERS):
-            if result.question is None or self.vote in self._votes(watch.trace):
-                return result
-            step = result.question.step
-            if (answer := self.answer(case, step)) is ABSENT:
-                raise InvalidRequest(f"It waits for a person. Give the answer in a column named {step}.")
-            result = await workflow.resume(result.events, answer, listeners=[watch.hear], inputs=inputs)
-        raise InvalidRequest(f"It still waits for a person after {_MOST_ANSWERS} answers.")
-
-    def _votes(self, trace: Trace) -> dict[str, float]:
-        votes: dict[str, float] = {}
-        for vote in trace.spans.values():
-            if vote.started.kind == "vote" and vote.name == self.vote:
-                events = [event for span in (*vote.children, vote) for event in span.events]
-                votes = {e.judge: e.score for e in events if isinstance(e, VoteCast)}
-                votes.update((vote.name, e.score) for e in events if isinstance(e, VotesTallied))
-        return votes
-
-    def _facts(self, trace: Trace, setup: Setup, seconds: float) -> dict[str, Any]:
-        spans = list(trace.spans.values())
-        left_out = [span for span in spans if setup.unreviewed and span.started.node == setup.unreviewed]
-        uncounted = {inner.id for span in left_out for inner in span.walk()}
-        spans = [span for span in spans if span.id not in uncounted]
-        loops = [span for span in spans if span.started.kind == "loop" and span.name == self.loop]
-        decided = [[e for e in span.events if isinstance(e, RoundDecided)] for span in loops]
-        inside = [event for loop in loops for span in loop.walk() for event in span.events]
-        return {
-            "passed": all(each and each[-1].passed for each in decided) if decided else None,
-            "rounds": sum(map(len, decided)),
-            "revisers": tuple(event.tier for event in inside if isinstance(event, ModelChosen)),
-            "votes": self._votes(trace),
-            **vars(Spent.in_spans(spans, self.silent)),
-            "seconds": max(0, seconds - sum(map(_held_up, left_out))),
-        }
+def vote_in(trace: Trace, name: str | None) -> Span | None:
+    votes = (span for span in trace.spans.values() if span.started.kind == "vote" and span.name == name)
+    return next(reversed(list(votes)), None)
 
 
-class _Watch:
-    """Follows a trial's events, and cancels its task at the first call that the limits cannot count."""
-
-    def __init__(self, limits: Limits, silent: frozenset[str]) -> None:
-        self.events: list[Event] = []
-        self.trace, self.scoring = Trace(), Trace()
-        self.broken: InvalidRequest | None = None
-        self._limits, self._silent, self._task = limits, silent, asyncio.current_task()
-
-    def hear(self, event: Event) -> None:
-        self.events.append(event)
-        self._check(self.trace, event)
-
-    def hear_scoring(self, event: Event) -> None:
-        self._check(self.scoring, event)
-
-    def _check(self, trace: Trace, event: Event) -> None:
-        trace.extend([event])
-        if event.type == "span_ended" and self._task and not self.broken:
-            try:
-                self._limits.check(trace.spans[event.span], self._silent)
-            except InvalidRequest as error:
-                self.broken = error
-                self._task.get_loop().call_soon_threadsafe(self._task.cancel)
+def scores_in(vote: Span | None) -> dict[str, float]:
+    """Each judge's, and the vote's own under its name."""
+    events = [event for span in (*vote.children, vote) for event in span.events] if vote else []
+    scores = {event.judge: event.score for event in events if isinstance(event, VoteCast)}
+    tallies = [event.score for event in events if isinstance(event, VotesTallied)]
+    return scores | ({vote.name: tallies[-1]} if vote and tallies else {})
 
 
-async def _scored(score: Callable[[], Awaitable[Any]], watch: _Watch) -> Any:
-    """As a run of its own, so that what a model spends on scoring counts towards the limits."""
+def spent_in(vote: Span | None, silent: Collection[str]) -> dict[str, tuple[float | None, float]]:
+    """A judge's time is that of its calls, if it made any, which leaves out its wait for a local model."""
+    inside: dict[str, list[Span]] = {}
+    for attempt in vote.children if vote else ():
+        inside.setdefault(attempt.name, []).extend(attempt.walk())
 
-    async def scoring() -> Any:
-        return await score()
+    def spent(spans: list[Span]) -> tuple[float | None, float]:
+        timed = [span for span in spans if span.is_call] or [span for span in spans if span.parent is vote]
+        used = Spent.in_spans(spans, silent)
+        return None if used.at_least else used.cost_usd, round(sum(map(_took, timed)), 6)
 
-    return (await Workflow(Agent(SCORING, scoring)).run(listeners=[watch.hear_scoring])).output
+    return {judge: spent(spans) for judge, spans in inside.items()}
+
+
+def facts_of(
+    trace: Trace,
+    loop: str | None,
+    unreviewed: str | None,
+    originals: Originals,
+    silent: Collection[str],
+    seconds: float,
+) -> dict[str, Any]:
+    """A shared step counts with what it cost and took when it ran, as if this set-up had run alone."""
+    spans = list(trace.spans.values())
+    left_out = [span for span in spans if unreviewed and span.started.node == unreviewed]
+    uncounted = {inner.id for span in left_out for inner in span.walk()}
+    spans = [span for span in spans if span.id not in uncounted]
+    loops = [span for span in spans if span.started.kind == "loop" and span.name == loop]
+    decided = [[e for e in span.events if isinstance(e, RoundDecided)] for span in loops]
+    inside = [event for each in loops for span in each.walk() for event in span.events]
+    shared = [inner for span in spans if span.id in originals for inner in originals[span.id].walk()]
+    seconds += sum(_spared(root, originals, uncounted) for root in trace.roots) if originals else 0
+    return {
+        "passed": all(each and each[-1].passed for each in decided) if decided else None,
+        "rounds": sum(map(len, decided)),
+        "revisers": tuple(event.tier for event in inside if isinstance(event, ModelChosen)),
+        **vars(Spent.in_spans([*(span for span in spans if not span.started.reused), *shared], silent)),
+        "seconds": max(0, seconds - sum(map(_held_up, left_out))),
+    }
+
+
+def _took(span: Span) -> float:
+    return (span.ended.at - span.started.at) / 1000 if span.ended else 0
+
+
+def _spared(span: Span, originals: Originals, uncounted: Collection[int]) -> float:
+    """The seconds by which sharing made a span shorter. Of branches side by side, the slowest counts."""
+    if span.id in originals:
+        return _took(originals[span.id]) - _took(span)
+    if span.id in uncounted or not span.children:
+        return 0
+    spared = [_spared(child, originals, uncounted) for child in span.children]
+    if span.started.kind not in ("parallel", "vote", "map"):
+        return sum(spared)
+    took = list(map(_took, span.children))
+    return max(map(sum, zip(took, spared, strict=True))) - max(took)
 
 
 def _held_up(span: Span) -> float:

@@ -3,6 +3,7 @@
 from tripdemo.flow.adaptive import Adaptive, Escalation, score_above
 from tripdemo.flow.agent import Agent
 from tripdemo.flow.ask import Ask
+from tripdemo.flow.cascade import Cascade
 from tripdemo.flow.effects import ToolDeclined
 from tripdemo.flow.evaluations import BooleanEvaluation, NumericEvaluation
 from tripdemo.flow.evaluator_optimizer import EvaluatorOptimizer, Optimized
@@ -18,6 +19,7 @@ from tripdemo.flow.strategies import CastVote, lowest, majority, mean, median, w
 from tripdemo.flow.tool_agent import ToolAgent, ToolUse
 from tripdemo.flow.tool_model import ToolModel
 from tripdemo.flow.tools import Tool, ToolBlocked, ToolCall, ToolGuardrail
+from tripdemo.flow.tuned import Tuned
 from tripdemo.flow.vote import Ballot, Evaluation, Vote
 from tripdemo.flow.when import When
 from tripdemo.flow.workflow import Result, Workflow
@@ -29,6 +31,7 @@ __all__ = [
     "Attempt",
     "Ballot",
     "BooleanEvaluation",
+    "Cascade",
     "CastVote",
     "ChatModel",
     "Escalation",
@@ -60,6 +63,7 @@ __all__ = [
     "ToolGuardrail",
     "ToolModel",
     "ToolUse",
+    "Tuned",
     "Verdict",
     "Vote",
     "When",

@@ -12,6 +12,7 @@ from tripdemo.flow.scores import cut, score_of
 from tripdemo.flow.step import Scope
 from tripdemo.trace.events import ModelChosen
 from tripdemo.trace.recorder import current, emit, within
+from tripdemo.trace.tree import Span
 
 FALLBACK = "@base"  # marks the calls that the base worker makes after the enhanced one has failed
 
@@ -81,6 +82,9 @@ class Adaptive(Agent):
 
     def _actor_for(self, scope: Scope) -> str:
         return self._workers[self._tier(scope)].actor
+
+    def _would_repeat(self, span: Span, values: Scope) -> bool:
+        return [event.tier for event in span.events if isinstance(event, ModelChosen)] == [self._tier(values)]
 
     async def _work(self, scope: Scope) -> Any:
         tier, score = self._tier(scope), score_of(scope[self._evaluation])

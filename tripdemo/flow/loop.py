@@ -37,6 +37,9 @@ class ExitRule:
     holds: Callable[[Any], bool]
     threshold: float | None = None
 
+    def __call__(self, evaluation: Any) -> bool:
+        return self.holds(evaluation)
+
 
 def score_at_least(threshold: float) -> ExitRule:
     def holds(evaluation: Any) -> bool:

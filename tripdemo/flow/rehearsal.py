@@ -6,11 +6,13 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 
 from tripdemo.errors import InvalidRequest
+from tripdemo.flow.replay.sharing import Sharing
 
 
 @dataclass(eq=False)
 class Rehearsal:
     alone: bool  # no real run goes on in this process
+    sharing: Sharing | None = None
     refusal: InvalidRequest | None = None  # it stops the experiment even if a step catches it
 
     def refuse(self, error: InvalidRequest) -> InvalidRequest:
@@ -23,8 +25,8 @@ _going_on: list[Rehearsal] = []
 
 
 @contextmanager
-def rehearsing(*, alone: bool = True) -> Iterator[Rehearsal]:
-    _going_on.append(begun := Rehearsal(alone))
+def rehearsing(*, alone: bool = True, sharing: Sharing | None = None) -> Iterator[Rehearsal]:
+    _going_on.append(begun := Rehearsal(alone, sharing))
     token = REHEARSAL.set(begun)
     try:
         yield begun

@@ -7,11 +7,11 @@ from typing import Any, Literal, get_args, get_origin
 from pydantic import BaseModel
 
 from tripdemo.errors import GuardrailViolation, WiringError
+from tripdemo.flow.ballots import Spoilt, plain_label, rejections_so_far
 from tripdemo.flow.guardrails import ATTEMPTS, REJECTIONS, Rejection
 from tripdemo.flow.planner import Planner, Stage
 from tripdemo.flow.scores import field_of
 from tripdemo.flow.step import Scope, Step
-from tripdemo.flow.vote import Spoilt, rejections_so_far
 from tripdemo.trace.events import GuardrailDecided, Node, RouteChosen
 from tripdemo.trace.recorder import emit
 
@@ -40,8 +40,8 @@ class Route(Planner):
         steps = {id(way): way for way in ways.values() if way is not None}.values()
         super().__init__(name, chooser, *steps, description=description)
         self._chooser = chooser
-        self._ways = {_plain(label): (_text(label), way) for label, way in ways.items()}
-        self._default = None if default is None else _plain(default)
+        self._ways = {plain_label(label): (_text(label), way) for label, way in ways.items()}
+        self._default = None if default is None else plain_label(default)
         self._labels = ", ".join(label for label, _ in self._ways.values())
         if not steps or len(self._ways) < len(ways):
             raise WiringError(f"{name} needs a way to take, and labels that differ in more than letter case.")
@@ -65,7 +65,7 @@ class Route(Planner):
             labels = [True, False] if kind is bool else list(kind)
         else:
             return
-        possible, chooser = {_plain(label): _text(label) for label in labels}, self._chooser.name
+        possible, chooser = {plain_label(label): _text(label) for label in labels}, self._chooser.name
         if self._default is None and (
             lost := [text for key, text in possible.items() if key not in self._ways]
         ):
@@ -97,7 +97,7 @@ class Route(Planner):
         label = (
             value if isinstance(value, Enum) or field_of(value, "label") is None else field_of(value, "label")
         )
-        return self._ways.get(_plain(label)) or self._ways.get(self._default or "")
+        return self._ways.get(plain_label(label)) or self._ways.get(self._default or "")
 
     async def _choose(self, stage: Stage) -> Scope:
         rejections, reason = rejections_so_far(self._chooser.name), f"Answer with one of: {self._labels}."
@@ -120,7 +120,3 @@ class Route(Planner):
 
 def _text(label: Any) -> str:
     return str(label.value if isinstance(label, Enum) else label)
-
-
-def _plain(label: Any) -> str:
-    return _text(label).strip(" \t\r\n.\"'`*").casefold()

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from tripdemo.errors import WiringError
 from tripdemo.trace.events import Node
+from tripdemo.trace.tree import Span
 
 Scope = Mapping[str, Any]
 Check = Callable[[Scope], None]
@@ -66,6 +67,10 @@ class Step(ABC):
 
     def _settle(self) -> None:  # noqa: B027
         """Check the replaceable arguments, and work out what follows from them."""
+
+    def _would_repeat(self, span: Span, values: Scope) -> bool:
+        """Whether it would do with these values what another set-up's copy of it did with them."""
+        return True
 
     def _node(self, parent: str | None, **own: Any) -> Node:
         facts = {name: getattr(self, name) for name in ("name", "kind", "description", "inputs", "output")}

@@ -4,6 +4,8 @@ import statistics
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 
+from pydantic import Field
+
 from tripdemo.trace.events import Record
 
 
@@ -12,6 +14,7 @@ class CastVote(Record):
     score: float
     suggestions: str = ""
     weight: float = 1.0
+    label: str | None = Field(default=None, exclude_if=lambda label: label is None)  # a no scores 0, others 1
 
 
 Strategy = Callable[[Sequence[CastVote]], float]

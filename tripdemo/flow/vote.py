@@ -2,23 +2,27 @@
 
 import asyncio
 import math
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Annotated, Any
 
 from pydantic import Field
 
 from tripdemo.errors import InvalidVote, WiringError
+from tripdemo.flow.ballots import NO, YES, Seat, Takes, declared, plain_label
 from tripdemo.flow.calling import name_of
-from tripdemo.flow.guardrails import ATTEMPTS, REJECTIONS, Rejection
 from tripdemo.flow.planner import Planner, Stage, together
-from tripdemo.flow.replay.past import abstention, is_spoilt
 from tripdemo.flow.replay.visit import Late
-from tripdemo.flow.scores import joined, score_of, suggestions_of
-from tripdemo.flow.step import Scope, Step
-from tripdemo.flow.strategies import CastVote, Strategy, mean, weighted_mean
-from tripdemo.trace.events import Abstained, GuardrailDecided, Record, VoteCast, VotesTallied
+from tripdemo.flow.scores import joined, score_of
+from tripdemo.flow.step import Step
+from tripdemo.flow.strategies import CastVote, Strategy, majority, mean, weighted_mean
+from tripdemo.flow.tuned import Tuned
+from tripdemo.trace.events import TUNED, Abstained, Record, VotesTallied
 from tripdemo.trace.recorder import current, emit, failure_of
 from tripdemo.trace.showing import jsonable
+
+USUAL_SCALE = (0, 10)
 
 
 class Ballot(Record):
@@ -29,21 +33,49 @@ class Ballot(Record):
 
 
 class Evaluation(Record):
-    """A vote's result, with the votes in the order that the judges were declared."""
+    """A vote's result, with the votes in the order that the judges were declared.
+
+    `passed` is the verdict of a yes-or-no vote or of a tuned cascade, and `label` the one with most votes.
+    It is not `sure` if no answer had more than half of the votes, or if no rung of the cascade was sure.
+    """
 
     score: float
     suggestions: str
     votes: tuple[CastVote, ...]
     vetoed_by: tuple[str, ...] = Field(default=(), exclude_if=lambda names: not names)
     abstained: tuple[str, ...] = Field(default=(), exclude_if=lambda names: not names)
+    passed: bool | None = Field(default=None, exclude_if=lambda verdict: verdict is None)
+    label: str | None = Field(default=None, exclude_if=lambda label: label is None)
+    sure: bool = Field(default=True, exclude_if=bool)
 
 
-class Spoilt(InvalidVote):
-    """An answer that its planner cannot use, and asks for again."""
+def tallied(
+    votes: Sequence[CastVote],
+    method: str,
+    scale: tuple[float, float],
+    quorum: int | None = None,
+    **verdict: Any,
+) -> Evaluation:
+    """Says what the votes came to, and gives it as an evaluation."""
+    made = Evaluation(suggestions=joined(vote.suggestions for vote in votes), votes=tuple(votes), **verdict)
+    emit(
+        VotesTallied(
+            strategy=method,
+            score=made.score,
+            label=made.label,
+            judges=tuple(vote.judge for vote in votes),
+            scale=scale,
+            abstained=made.abstained,
+            vetoed_by=made.vetoed_by,
+            quorum=quorum,
+            candidate=jsonable(current().candidate),
+        )
+    )
+    return made
 
-    def __init__(self, rejection: Rejection) -> None:
-        super().__init__(rejection.reason, spoilt=rejection.output)
-        self.rejection = rejection
+
+def vetoes_among(votes: Sequence[CastVote], floors: Mapping[str, float]) -> tuple[str, ...]:
+    return tuple(vote.judge for vote in votes if vote.score < floors.get(vote.judge, -math.inf))
 
 
 class Vote(Planner):
@@ -55,6 +87,11 @@ class Vote(Planner):
     With a `quorum`, a judge that fails or takes over `timeout` seconds abstains, and the vote stands if
     that many voted. `veto` gives judges a floor: scored below it, the candidate fails whatever the panel's
     score. A judge with a veto cannot abstain, or its silence would pass for consent.
+
+    Judges may vote yes or no, or for a label, if their result types say so or the strategy is `majority`.
+    The score is then the share of the weight that said yes, or that went to the winning label.
+
+    With a `Tuned` as its strategy, it has the weights, vetoes and quorum that were tuned with.
     """
 
     kind = "vote"
@@ -67,7 +104,7 @@ class Vote(Planner):
         name: str,
         *judges: Step,
         strategy: Strategy = mean,
-        scale: tuple[float, float] = (0, 10),
+        scale: tuple[float, float] = USUAL_SCALE,
         weights: Mapping[str, float] | None = None,
         quorum: int | None = None,
         timeout: float | None = None,
@@ -82,10 +119,15 @@ class Vote(Planner):
         self._settle()
 
     def _settle(self) -> None:
+        if isinstance(self.strategy, Tuned):
+            self._take_over(self.strategy)
         name, judges, quorum, timeout, scale = self.name, self.steps, self.quorum, self.timeout, self.scale
         self.weights = dict.fromkeys((judge.name for judge in judges), 1.0) | dict(self.weights or {})
         self.veto = dict(self.veto or {})
-        self.method = name_of(self.strategy).replace("_", " ")
+        self.method = TUNED if isinstance(self.strategy, Tuned) else name_of(self.strategy).replace("_", " ")
+        self._takes = self._kind_of_votes()
+        if self._takes == "labels":
+            self.method, scale = "majority", (0, 1)
         terms = [self.method]
         if quorum:
             terms.append(f"quorum {quorum}")
@@ -99,7 +141,7 @@ class Vote(Planner):
             raise WiringError(f"{name}: the timeout is a number of seconds above 0.")
         if strangers := set(self.veto) - {judge.name for judge in judges}:
             raise WiringError(f"{name} has a veto for {min(strangers)!r}, which is not one of its judges.")
-        if not all(scale[0] <= floor <= scale[1] for floor in self.veto.values()):
+        if self.method != TUNED and not all(scale[0] <= floor <= scale[1] for floor in self.veto.values()):
             raise WiringError(f"{name}: a veto's floor must lie on the scale, {scale[0]:g} to {scale[1]:g}.")
         if strangers := set(self.weights) - {judge.name for judge in judges}:
             raise WiringError(f"{name} has a weight for {min(strangers)!r}, which is not one of its judges.")
@@ -107,6 +149,28 @@ class Vote(Planner):
             raise WiringError(f"{name}: weights must be 0 or more, and at least one above 0.")
         if silent := [judge.name for judge in judges if judge.output is None]:
             raise WiringError(f"{silent[0]} has no single output, so it cannot be a judge of {name}.")
+
+    def _take_over(self, tuned: Tuned) -> None:
+        tuned.check_judges(self.name, self.steps, [*tuned.panel.weights, *tuned.veto])
+        self.weights = {judge.name: abs(tuned.panel.weights.get(judge.name, 0)) for judge in self.steps}
+        self.veto = tuned.veto | dict(self.veto or {})
+        self.quorum = self.quorum or (tuned.quorum and min(tuned.quorum, len(self.steps)))
+
+    def _kind_of_votes(self) -> Takes:
+        if isinstance(self.strategy, Tuned):
+            return "scores or yes and no"
+        kinds = set(map(declared, self.steps))
+        if "labels" in kinds and "scores" not in kinds and self.strategy in (mean, weighted_mean, majority):
+            return "labels"
+        is_open = kinds == {"either"} and self.strategy is majority and self.scale is USUAL_SCALE
+        return "either" if is_open else "scores"
+
+    def _seat(self, judge: Step) -> Seat:
+        terms: dict[str, Any] = {"weight": self.weights[judge.name], "veto": self.veto.get(judge.name)}
+        if isinstance(self.strategy, Tuned):
+            given = None if self.scale is USUAL_SCALE else self.scale
+            return Seat.fitted(judge, self.strategy.judges[judge.name], given, **terms)
+        return Seat(judge, self.scale, self._takes, **terms)
 
     def check(self, available: frozenset[str]) -> frozenset[str]:
         super().check(available)
@@ -117,41 +181,48 @@ class Vote(Planner):
 
     async def plan(self, stage: Stage) -> None:
         absent: dict[str, str] = {}
-        answers = await together(self._hear(stage, judge, absent) for judge in self.steps)
+        seats = list(map(self._seat, self.steps))
+        heard = await self._hear_all(stage, seats, absent)
+        if self._takes == "either" and not all(vote.label for vote in heard.values()):
+            # Beside scores, a word is a mistake and no label.
+            strays = [s for s in seats if s.judge.name in heard and heard[s.judge.name].label]
+            heard |= await self._hear_all(stage, [replace(s, takes="scores") for s in strays], absent)
+        votes = [vote for judge, vote in heard.items() if judge not in absent]
+        by_label = self.method != TUNED and all(vote.label for vote in votes)
+        is_weighted = by_label or self.method == TUNED or self.strategy is weighted_mean
+        if is_weighted and not any(vote.weight for vote in votes):
+            raise InvalidVote(f"Only judges without weight voted in {self.name}.")
+        verdict: dict[str, Any] = (
+            _by_majority(votes) if by_label else {"score": score_of(self.strategy(list(votes)))}
+        )
+        if verdict["score"] is None:
+            raise TypeError(f"The strategy of {self.name} must return a finite number.")
+        verdict["abstained"] = tuple(judge.name for judge in self.steps if judge.name in absent)
+        verdict["vetoed_by"] = vetoes_among(votes, self.veto)
+        if verdict["vetoed_by"] and verdict.get("passed"):
+            verdict |= {"passed": False, "label": NO}
+        scale = (
+            self.strategy.scale if isinstance(self.strategy, Tuned) else (0, 1) if by_label else self.scale
+        )
+        stage.write(self._key, tallied(votes, self.method, scale, self.quorum, **verdict))
+
+    async def _hear_all(self, stage: Stage, seats: list[Seat], absent: dict[str, str]) -> dict[str, CastVote]:
+        answers = await together(self._hear(stage, seat, absent) for seat in seats)
         for answer in answers:
             if isinstance(answer, InvalidVote):
                 raise answer
-        votes = tuple(answer for answer in answers if isinstance(answer, CastVote))
-        if self.strategy is weighted_mean and not any(vote.weight for vote in votes):
-            raise InvalidVote(f"Only judges without weight voted in {self.name}.")
-        score = score_of(self.strategy(list(votes)))
-        if score is None:
-            raise TypeError(f"The strategy of {self.name} must return a finite number.")
-        abstained = tuple(judge.name for judge in self.steps if judge.name in absent)
-        vetoed_by = tuple(vote.judge for vote in votes if vote.score < self.veto.get(vote.judge, -math.inf))
-        verdict: dict[str, Any] = {"score": score, "abstained": abstained, "vetoed_by": vetoed_by}
-        emit(
-            VotesTallied(
-                strategy=self.method,
-                judges=tuple(vote.judge for vote in votes),
-                scale=self.scale,
-                quorum=self.quorum,
-                candidate=jsonable(current().candidate),
-                **verdict,
-            )
-        )
-        suggestions = joined(vote.suggestions for vote in votes)
-        stage.write(self._key, Evaluation(suggestions=suggestions, votes=votes, **verdict))
+        return {answer.judge: answer for answer in answers if isinstance(answer, CastVote)}
 
-    async def _hear(self, stage: Stage, judge: Step, absent: dict[str, str]) -> CastVote | InvalidVote | None:
+    async def _hear(self, stage: Stage, seat: Seat, absent: dict[str, str]) -> CastVote | InvalidVote | None:
+        judge = seat.judge
         if self.quorum is None and self.timeout is None:
             try:
-                return await self._ask(stage, judge)
+                return await seat.hear(stage)
             except InvalidVote as error:
                 return error
         try:
             async with asyncio.timeout(self.timeout) as limit:
-                return await self._ask(stage, judge)
+                return await seat.hear(stage)
         except WiringError:
             raise
         except Exception as error:
@@ -171,54 +242,18 @@ class Vote(Planner):
                 raise InvalidVote(f"{self.name} fell short of its quorum of {needed}. {reasons}") from error
             return None
 
-    async def _ask(self, stage: Stage, judge: Step) -> CastVote:
-        counted: list[CastVote] = []
-        rejections = rejections_so_far(judge.name)
 
-        def count(written: Scope) -> None:
-            counted.append(self._count(judge.name, written.get(judge.output or ""), len(rejections) + 1))
-
-        while len(rejections) < ATTEMPTS:
-            try:
-                await stage.branch(judge, given={REJECTIONS: tuple(rejections)}, check=count)
-                return counted[0]
-            except Spoilt as spoilt:
-                rejections.append(spoilt.rejection)
-        raise InvalidVote(f"{judge.name} gave no valid score in {ATTEMPTS} attempts. {rejections[-1].reason}")
-
-    def _count(self, judge: str, ballot: Any, attempt: int) -> CastVote:
-        score, (low, high) = score_of(ballot), self.scale
-        if score is None or not low <= score <= high:
-            reason = f"The score must be a number from {low:g} to {high:g}."
-            action = "block" if attempt == ATTEMPTS else "retry"
-            emit(GuardrailDecided(guardrail="valid_score", action=action, reason=reason, attempt=attempt))
-            raise Spoilt(Rejection(output=ballot, reason=reason))
-        advice, weight = suggestions_of(ballot), self.weights[judge]
-        floor = self.veto.get(judge)
-        emit(
-            VoteCast(
-                judge=judge,
-                score=score,
-                suggestions=advice,
-                weight=weight,
-                scale=self.scale,
-                veto_below=floor,
-            )
-        )
-        return CastVote(judge=judge, score=score, suggestions=advice, weight=weight)
-
-
-def rejections_so_far(judge: str) -> list[Rejection]:
-    """A judge's answers that were thrown out before a resume. One that had used them all starts afresh."""
-    run = current().step
-    if run.before is None:
-        return []
-    errors = [span.error for span in run.before.children if span.name == judge and is_spoilt(span)]
-    left = len(errors) % ATTEMPTS
-    if (
-        errors
-        and not left
-        and (run.silent or abstention(next(s for s in run.before.children if s.name == judge)))
-    ):
-        left = ATTEMPTS
-    return [Rejection(output=e.details["spoilt"], reason=e.message) for e in errors[len(errors) - left :]]
+def _by_majority(votes: Sequence[CastVote]) -> dict[str, Any]:
+    """A tie passes nothing, and gives no label."""
+    support: defaultdict[str, float] = defaultdict(float)
+    spelt: dict[str, str | None] = {}
+    for vote in votes:
+        support[key := plain_label(vote.label)] += vote.weight
+        spelt.setdefault(key, vote.label)
+    total, most = sum(support.values()), max(support.values())
+    winners = [key for key, weight in support.items() if math.isclose(weight, most)]
+    label = spelt[winners[0]] if len(winners) == 1 else None
+    verdict = {"score": most / total, "label": label, "sure": label is not None and most > total / 2}
+    if support.keys() <= {YES, NO}:
+        verdict |= {"score": support[YES] / total, "passed": label == YES}
+    return verdict

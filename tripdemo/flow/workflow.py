@@ -230,7 +230,7 @@ class Workflow:
         trace, started = past.trace, self._start_of(past.trace)
         resumed, given = RunResumed(epoch_ms=time.time() * 1000), None
         if answer is not NOT_GIVEN:
-            resumed = self._answering(trace, answer, question)
+            resumed, _ = self._answering(trace, answer, question)
             given = resumed.answered or 0, answer
         elif trace.question:
             raise InvalidRequest(f"This run waits for an answer to: {trace.question.text}", field="answer")
@@ -258,11 +258,11 @@ class Workflow:
         recorder.ended = trace.ended is not None and trace.ended.status == "ok"
         return await self._play(scope, recorder, resumed, journal)
 
-    def check_answer(self, events: Iterable[Event] | Trace, answer: Any) -> None:
-        """Raises InvalidRequest unless the run waits for an answer such as this."""
-        self._answering(events if isinstance(events, Trace) else Trace(events), answer, None)
+    def check_answer(self, events: Iterable[Event] | Trace, answer: Any) -> Any:
+        """The answer as its type. Raises InvalidRequest unless the run waits for an answer such as this."""
+        return self._answering(events if isinstance(events, Trace) else Trace(events), answer, None)[1]
 
-    def _answering(self, trace: Trace, answer: Any, named: str | None) -> RunResumed:
+    def _answering(self, trace: Trace, answer: Any, named: str | None) -> tuple[RunResumed, Any]:
         self._start_of(trace)
         if (question := trace.question) is None:
             raise InvalidRequest("This run is not waiting for an answer.", field="answer")
@@ -273,12 +273,13 @@ class Workflow:
         value = read("answer", (step._answer if isinstance(step, Ask) else YES_OR_NO).adapter, answer)
         # It is kept as it was given, so that it is never validated twice, unless it is a secret.
         kept = value if exact(value).hidden else answer
-        return RunResumed(
+        resumed = RunResumed(
             epoch_ms=time.time() * 1000,
             answered=question.span,
             answer=jsonable(kept),
             shape=exact(kept).shape,
         )
+        return resumed, value
 
     def _start_of(self, trace: Trace) -> RunStarted:
         if trace.started is None or trace.started.workflow != self.name:

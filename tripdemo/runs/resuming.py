@@ -1,18 +1,21 @@
 """Going on with a stored run: one that waits for an answer, or one that was cut short."""
 
+import logging
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from tripdemo.errors import Conflict, Forbidden, NotFound
-from tripdemo.runs import reruns
+from tripdemo.errors import Conflict, Forbidden, NotFound, TripdemoError
+from tripdemo.runs import labels, reruns
 from tripdemo.runs.entry import Job
 from tripdemo.runs.limits import Visitor
 from tripdemo.runs.run import Progress, Run
 from tripdemo.runs.runner import Runner
 from tripdemo.runs.storing import stored
 from tripdemo.store import StoreUnavailable
+
+log = logging.getLogger(__name__)
 
 
 async def answer(
@@ -31,8 +34,17 @@ async def answer(
             question=asked.model_dump(mode="json"),
         )
     job = reruns.job_again(runner, earlier, visitor)
-    job.workflow.check_answer(earlier.trace, given)
-    return await _take_up(runner, job, earlier, visitor, answer=given)
+    read, cascade = job.workflow.check_answer(earlier.trace, given), labels.cascade_asking(earlier.trace)
+    case = labels.answered(cascade, read) if cascade else None
+    run = await _take_up(runner, job, earlier, visitor, answer=given)
+    if cascade and case:
+        try:
+            await stored(
+                labels.keep_answer, runner.database, visitor.owner or "", earlier.trace, cascade, case
+            )
+        except TripdemoError as error:
+            log.warning("An answer counts, but was not kept as a label. %s", error.message)
+    return run
 
 
 async def resume(runner: Runner, run_id: str, visitor: Visitor) -> Run:

@@ -9,6 +9,7 @@ from pydantic.alias_generators import to_camel
 from tripdemo.trace.upgrading import upgraded
 
 FORMAT_VERSION = 3
+TUNED = "tuned"  # the strategy whose score is on the labels' scale, and not on the judges'
 
 Status = Literal["ok", "failed", "cancelled", "interrupted", "waiting"]
 
@@ -26,7 +27,7 @@ class Node(Record):
 
     id: str
     name: str
-    kind: str  # agent, sequence, parallel, loop, vote, map, route, ask, or a custom planner's own word
+    kind: str  # agent, sequence, parallel, loop, vote, cascade, map, route, ask, or a planner's own word
     description: str = ""
     actor: str | None = None
     inputs: tuple[str, ...] = ()
@@ -216,6 +217,7 @@ class VoteCast(_SpanEvent):
     weight: float = 1.0
     scale: tuple[float, float]
     veto_below: float | None = None  # the judge's floor, if it holds a veto
+    label: str | None = Field(default=None, exclude_if=lambda label: label is None)  # in place of a score
 
 
 class Abstained(_SpanEvent):
@@ -237,6 +239,7 @@ class VotesTallied(_SpanEvent):
     vetoed_by: tuple[str, ...] = ()
     quorum: int | None = None
     candidate: Any = None  # what the innermost loop put to this vote
+    label: str | None = Field(default=None, exclude_if=lambda label: label is None)  # the one that won
 
 
 class RoundDecided(_SpanEvent):
@@ -283,6 +286,17 @@ class RouteChosen(_SpanEvent):
     step: str
 
 
+class RungTried(_SpanEvent):
+    """On a cascade's span, after each of its steps that ran."""
+
+    type: Literal["rung_tried"] = "rung_tried"
+    step: str
+    sure: bool
+    reason: str = ""
+    left: tuple[str, ...] = ()  # the steps after it, which are spared if it is sure
+    saved: float | None = None  # their share of what all the steps cost, if that was tuned with
+
+
 class Asked(_SpanEvent):
     """On an "ask" span, whose output will be the answer."""
 
@@ -327,6 +341,7 @@ SpanEvent = (
     | ModelChosen
     | GuardrailDecided
     | RouteChosen
+    | RungTried
     | Asked
     | Noted
 )

@@ -20,7 +20,7 @@ _SHOWN = ("name", "kind", "description", "actor", "output", "rule", "condition")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 # In an imported trace, the steps of any of these are listed as they ran.
 _IMPORTED = {"trace", "workflow", "agent", "chain", "chat", "tool", "retrieval", "span"}
-IN_ORDER = {"sequence", "loop", "map", "route"} | _IMPORTED
+IN_ORDER = {"sequence", "loop", "cascade", "map", "route"} | _IMPORTED
 
 _Writers = dict[str, list[str]]  # for each key, the steps that may have been the last to write it
 
@@ -52,6 +52,8 @@ def _add_steps(graph: "Graph", node: Node, parent: str) -> list[str]:
         graph.add_edges_from(((end, first) for end in last), flow="again")
         if node.inputs:  # the kit's loop ends after its judge, and one inferred from a trace after any round
             last = ends[first]
+    if node.kind == "cascade" and node.children:
+        last = [end for child in node.children for end in ends[child.id]]
     return [*last, node.id] if node.condition and node.children else last
 
 
@@ -81,7 +83,7 @@ def _add_data(graph: "Graph", node: Node, writers: _Writers) -> _Writers:
             of_the_ways |= {key: [*of_the_ways.get(key, []), *steps] for key, steps in own.items()}
         else:
             written |= own
-    written = {} if node.kind in ("vote", "map") else written | of_the_ways
+    written = {} if node.kind in ("vote", "cascade", "map") else written | of_the_ways
     if candidate:
         written[candidate] = writers[candidate]
     if node.output:

@@ -33,6 +33,19 @@ from tripdemo.trace.showing import jsonable
 Listener = Callable[[Event], object]
 
 BEGAN_IN = "_tripdemo_step"
+_GIST = (
+    "type",
+    "round",
+    "judge",
+    "step",
+    "picked",
+    "action",
+    "attempt",
+    "guardrail",
+    "tier",
+    "text",
+    "label",
+)
 
 log = logging.getLogger(__name__)
 
@@ -106,8 +119,7 @@ class Recorder:
 
 def gist(event: Event) -> tuple[Any, ...]:
     """What makes two events of one span the same statement."""
-    keys = ("type", "round", "judge", "picked", "action", "attempt", "guardrail", "tier", "text", "label")
-    return tuple(map(vars(event).get, keys))
+    return tuple(map(vars(event).get, _GIST))
 
 
 class OpenSpan:

@@ -53,6 +53,8 @@ class Span:
                 return event.actor
             if isinstance(event, Noted) and event.topic == "actor" and isinstance(event.data, str):
                 return event.data
+        if self.started.kind == "cascade" and self.children:
+            return self.children[-1].actor
         return self.started.actor
 
     @property

@@ -10,9 +10,10 @@ from tripdemo.flow.scores import score_text
 from tripdemo.trace import Span, Trace
 from tripdemo.trace import events as ev
 from tripdemo.views.evaluations import evaluations
-from tripdemo.views.naming import step_name
+from tripdemo.views.naming import rung_text, step_name, vote_text
 from tripdemo.views.rounds import Contest, Poll, Round
-from tripdemo.words import clip, counted, few, with_full_stop
+from tripdemo.views.usage import spending
+from tripdemo.words import clip, counted, elapsed, few, with_full_stop
 
 
 @dataclass(frozen=True)
@@ -78,13 +79,13 @@ def _round(contest: Contest, round: Round, where: str) -> Iterator[Point]:
 
 def _poll(poll: Poll, round: Round, *, alone: bool) -> Iterator[Point]:
     tally, name = poll.tally, step_name(poll.span)
-    if tally and tally.abstained:
+    if tally and tally.abstained and poll.span.started.kind == "vote":
         quorum = f", and its quorum is {tally.quorum}" if tally.quorum else ""
         text = f"The vote of {name} stands: {len(tally.judges)} of {len(poll.seats)} judges voted{quorum}."
         yield Point(tally.at, text)
     if tally and alone:
-        votes = few([f"{vote.judge} {score_text(vote.score)}" for vote in round.votes], 6)
-        text = f"{name} came to {score_text(tally.score)} ({tally.strategy}), from {votes}."
+        votes = few([f"{vote.judge} {vote_text(vote)}" for vote in round.votes], 6)
+        text = f"{name} came to {vote_text(tally)} ({tally.strategy}), from {votes}."
         yield Point(tally.at, text + _vetoes(round.vetoes), "bad" if round.vetoes else "")
 
 
@@ -102,6 +103,8 @@ def _quoted(said: str) -> str:
 
 def _incidents(trace: Trace) -> Iterator[Point]:
     tiers: dict[str | None, str] = {}
+    cascades = (span for span in trace.spans.values() if span.started.kind == "cascade")
+    rungs = {r.started.node: r for span in cascades for r in span.children if r.started.kind != "ask"}
     for span in trace.spans.values():
         for event in span.events:
             match event:
@@ -129,8 +132,21 @@ def _incidents(trace: Trace) -> Iterator[Point]:
                 case ev.RouteChosen():
                     text = f"{step_name(span)} got the label “{clip(event.label, 60)}”"
                     yield Point(event.at, f"{text}, so {event.step or 'no step'} ran.")
+                case ev.RungTried():
+                    text = f"In {step_name(span)}, {rung_text(event)}{_elsewhere(span, event, rungs)}"
+                    yield Point(event.at, text, "good" if event.sure else "warn")
                 case ev.Asked():
                     yield Point(event.at, f"{step_name(span)} asked{_quoted(event.question.text)}", "violet")
+
+
+def _elsewhere(cascade: Span, tried: ev.RungTried, rungs: dict[str | None, Span]) -> str:
+    """What the next rung took where it did run, as in another item of a map."""
+    run = rungs.get(f"{cascade.started.node}/{tried.left[0]}") if tried.sure and tried.left else None
+    if run is None or (ended := run.ended) is None or run.started.reused:
+        return ""
+    spent, took = spending(run.walk()), elapsed(ended.at - run.started.at)
+    cost = "" if spent.cost in ("none", "unknown") else f" and cost {spent.cost}"
+    return f" Where it did run, {run.name} took {took}{cost}."
 
 
 def _steps(trace: Trace) -> Iterator[Point]:

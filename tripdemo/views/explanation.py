@@ -62,9 +62,11 @@ def _points(trace: Trace, found: list[Contest], waits: list[tuple[str, float]]) 
 
 
 def _fork(trace: Trace) -> Iterator[Point]:
-    if trace.started is None or not trace.started.forked_from:
-        return
     reused = trace.reused_steps
+    if trace.started is None or not trace.started.forked_from:
+        if reused:
+            yield Point(0, f"It shares {counted(reused, 'step')} with another set-up's run of the same case.")
+        return
     text = f"This run is a fork: it reused {counted(reused, 'step')} of an earlier run, with no new call."
     if (fork := trace.started.fork) and fork.round is None:
         edits = {"output": fork.replaced, "prompt": fork.prompt is not None, "model": fork.model is not None}

@@ -29,7 +29,7 @@ class Box:
     notes: list[str]
     flow: Literal["leaf", "across", "down", "fan", "list"] = "leaf"
     children: list["Box"] = field(default_factory=list)
-    footer: list[str] = field(default_factory=list)  # a loop's exit rule
+    footer: list[str] = field(default_factory=list)  # a loop's or a cascade's exit rule
     framed: bool = True
     columns: list[list["Box"]] = field(default_factory=list)  # of children that run down, if more than one
     x: float = 0
@@ -45,8 +45,11 @@ class Box:
     @property
     def margins(self) -> tuple[float, float]:
         pad = PAD if self.framed else 0
-        back_edge = self.flow == "down" and self.node.kind == "loop"
-        return RAIL if self.flow in ("fan", "list") else pad, RAIL if self.flow == "fan" or back_edge else pad
+        has_a_rail = self.flow == "down" and self.node.kind in ("loop", "cascade")
+        return RAIL if self.flow in (
+            "fan",
+            "list",
+        ) else pad, RAIL if self.flow == "fan" or has_a_rail else pad
 
     def walk(self) -> Iterator["Box"]:
         yield self
@@ -56,7 +59,7 @@ class Box:
 
 def lay_out(root: Node, room: float) -> Box:
     box = _measure(root, room, beside=room > 600, framed=root.kind != "sequence" or not root.children)
-    if box.flow == "down" and root.kind != "loop" and box.height > _TALL:
+    if box.flow == "down" and root.kind not in ("loop", "cascade") and box.height > _TALL:
         _into_columns(box, room)
     _place(box, 0, 0, box.width if box.flow == "across" else max(box.width, min(room, 340)))
     return box
@@ -108,10 +111,16 @@ def _measure(node: Node, room: float, *, beside: bool, framed: bool = True, way:
         box.width, box.height = max(104, _label_width(box)), box.header
         box.port = box.height / 2
         return box
-    about = node.kind if node.kind in ("loop", "route") or not node.rule else f"{node.kind} · {node.rule}"
+    about = (
+        node.kind
+        if node.kind in ("loop", "route", "cascade") or not node.rule
+        else f"{node.kind} · {node.rule}"
+    )
     box = Box(node, name, when + _wrap("" if node.kind == "ways" else about, 28), framed=framed)
     if (node.concurrent and node.kind != "map") or node.kind not in IN_ORDER:
         box.flow = "fan" if beside else "list"
+    elif node.kind == "cascade":
+        box.flow = "down"
     else:
         box.flow = "across"
         _fill(box, room, shared=True)
@@ -147,10 +156,15 @@ def _fill(box: Box, room: float, *, shared: bool = False) -> None:
     if box.node.kind == "loop":
         box.footer = _wrap(f"↺ {box.node.rule or 'repeats'}", int((box.width - 2 * PAD) / (NOTE_SIZE * 0.6)))
         height += LINE * len(box.footer) + (22 if shared else 6)
+    elif box.node.kind == "cascade":
+        box.footer = _wrap(f"✓ takes {box.node.rule}", int((box.width - 2 * PAD) / (NOTE_SIZE * 0.6)))
+        height += LINE * len(box.footer) + 20
     box.height, box.port = box.header + height + (PAD if box.framed else 0), box.header + port
 
 
 def _way(group: Node, child: Node) -> str:
+    if group.kind == "cascade":
+        return "" if child is group.children[0] else "if still not sure"
     labels = [f"“{label}”" for label, name in group.ways.items() if name == child.name]
     return f"if {' or '.join(labels)}" if labels and group.kind == "ways" else ""
 

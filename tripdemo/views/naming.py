@@ -3,10 +3,12 @@
 import logging
 from typing import Any
 
+from tripdemo.flow.scores import score_text
 from tripdemo.trace import Span, Trace
+from tripdemo.trace.events import RungTried, VoteCast, VotesTallied
 from tripdemo.views.differences import fields
 from tripdemo.views.panel import Candidates
-from tripdemo.words import clip
+from tripdemo.words import clip, few
 
 log = logging.getLogger(__name__)
 
@@ -64,3 +66,18 @@ def culprit(trace: Trace) -> str | None:
 def played_by(name: str, actor: str | None) -> str:
     """The name and then the actor in brackets, with no brackets inside those."""
     return f"{name} ({clip(actor, 60).replace(' (', ': ').replace(')', '')})" if actor else name
+
+
+def vote_text(vote: VoteCast | VotesTallied) -> str:
+    return f"“{clip(vote.label, 60)}”" if vote.label else score_text(vote.score)
+
+
+def rung_text(tried: RungTried) -> str:
+    """Why a cascade went on from a rung, or what it spared by stopping there."""
+    step, left = clip(tried.step, 60), [clip(name, 60) for name in tried.left]
+    if not tried.sure:
+        then = f"so it went on to {left[0]}" if left else "and no step was left to ask"
+        return f"{step} was not sure, {then}. {clip(tried.reason, 220)}"
+    text = f"{step} decided. {tried.reason}".strip()
+    saved = f", and {tried.saved:.0%} of what asking every judge costs" if tried.saved else ""
+    return f"{text} That spared {few(left)}{saved}." if left else text

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from tripdemo.flow.scores import score_text
 from tripdemo.trace import Node, Span, Trace
-from tripdemo.trace.events import Abstained, ModelChosen, Revised, RoundDecided, VoteCast, VotesTallied
+from tripdemo.trace.events import TUNED, Abstained, ModelChosen, Revised, RoundDecided, VoteCast, VotesTallied
 from tripdemo.views.naming import candidate_name, played_by
 from tripdemo.views.panel import Candidates
 from tripdemo.words import clip
@@ -32,6 +32,7 @@ class Poll:
     span: Span
     seats: list[Seat]
     tally: VotesTallied | None
+    is_tuned: bool = False  # so the pass mark is on the labels' scale, and says nothing of one vote
 
 
 @dataclass
@@ -53,6 +54,10 @@ class Round:
         return self.decided or (self.polls[0].tally if len(self.polls) == 1 else None)
 
     @property
+    def is_tuned(self) -> bool:
+        return any(poll.is_tuned for poll in self.polls)
+
+    @property
     def score(self) -> float | None:
         return self.verdict.score if self.verdict else None
 
@@ -66,7 +71,7 @@ class Round:
     def complaints(self) -> list[VoteCast]:
         """The votes with advice that were under the pass mark or a veto's floor, or else all with advice."""
         advised = [vote for vote in self.votes if vote.suggestions]
-        mark = self.decided.threshold if self.decided else None
+        mark = self.decided.threshold if self.decided and not self.is_tuned else None
         return [v for v in advised if v in self.vetoes or (mark is not None and v.score < mark)] or advised
 
     @property
@@ -85,7 +90,7 @@ class Round:
     @property
     def held_back_by(self) -> list[VoteCast]:
         """The lowest votes of a round that did not pass, leaving out any that carried no weight."""
-        if self.decided is None or self.decided.passed:
+        if self.decided is None or self.decided.passed or self.is_tuned:
             return []
         weighted = any("weighted" in poll.tally.strategy for poll in self.polls if poll.tally)
         votes = [vote for vote in self.votes if vote.weight or not weighted]
@@ -227,4 +232,5 @@ def _poll(span: Span, node: Node | None) -> Poll | None:
     seats |= {vote.judge: Seat(vote.judge, child, vote) for child, vote in cast}
     for absence in events_of(span, Abstained):
         seats.setdefault(absence.judge, Seat(absence.judge)).abstained = absence
-    return Poll(span, list(seats.values()), tally)
+    is_tuned = span.started.kind == "cascade" or bool(node and (node.rule or "").startswith(TUNED))
+    return Poll(span, list(seats.values()), tally, is_tuned)

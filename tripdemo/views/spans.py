@@ -6,6 +6,7 @@ from tripdemo.flow.scores import score_text
 from tripdemo.trace import Span, Trace
 from tripdemo.trace import events as ev
 from tripdemo.views.evaluations import mark_of
+from tripdemo.views.naming import rung_text, vote_text
 from tripdemo.views.panel import pack
 from tripdemo.words import few, with_full_stop
 
@@ -118,16 +119,18 @@ def _in_words(event: ev.SpanEvent) -> tuple[str, str, str]:
     """An event's topic, sentence and tone."""
     match event:
         case ev.VoteCast():
-            return "vote", f"{event.judge} votes {score_text(event.score)}. {event.suggestions}".strip(), ""
+            return "vote", f"{event.judge} votes {vote_text(event)}. {event.suggestions}".strip(), ""
         case ev.Abstained():
             return "abstention", with_full_stop(f"{event.judge} abstains: {event.reason}"), "warn"
         case ev.VotesTallied():
-            text = f"The votes come to {score_text(event.score)} ({event.strategy})."
+            text = f"The votes come to {vote_text(event)} ({event.strategy})."
             if event.vetoed_by:
                 return "veto", f"{text} It is vetoed by {few(event.vetoed_by)}.", "bad"
             return "tally", text, ""
         case ev.RouteChosen():
             return "route", f"The label is “{event.label}”, so {event.step or 'no step'} takes it.", "accent"
+        case ev.RungTried():
+            return "rung", rung_text(event), "good" if event.sure else "warn"
         case ev.Asked():
             return "question", f"A person is asked: {event.question.text}", "violet"
         case ev.RoundDecided():

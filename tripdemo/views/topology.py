@@ -167,7 +167,8 @@ def _control(box: Box) -> Iterator[Shape]:
             out, gutter, into = a.y + a.height - 17, b.x - GUTTER / 2, b.y + 17
             yield from _arrow((a.x + a.width, out), (gutter, out), (gutter, into), (b.x, into))
         elif box.flow == "down":
-            yield from _arrow((a.x + a.width / 2, a.y + a.height), (a.x + a.width / 2, b.y))
+            middle, dash = a.x + a.width / 2, "2px,3px" if box.node.kind == "cascade" else "solid"
+            yield from _arrow((middle, a.y + a.height), (middle, b.y), dash=dash)
     dash = "solid" if box.node.concurrent else "2px,3px"
     for child in box.children:
         if box.flow == "fan":
@@ -183,6 +184,18 @@ def _control(box: Box) -> Iterator[Shape]:
             yield from (_stroke(_copy_behind(child, offset), _ARROWS) for offset in (3, 6))
     if box.node.kind == "loop" and box.children:
         yield from _arrow(*_back_edge(box), colour="var(--td-accent)")
+    if box.node.kind == "cascade" and box.children:
+        yield from _rail(box)
+
+
+def _rail(cascade: Box) -> Iterator[Shape]:
+    """Each rung of the ladder leads out to one rail, which runs down to the result."""
+    last, colour = cascade.children[-1], "var(--td-good)"
+    edge, foot = last.x + last.width, last.y + last.height + 16
+    for rung in cascade.children:
+        y = rung.y + 17
+        yield _stroke(_rounded([(edge, y), (edge + 12, y), (edge + 12, y + 12)], 6), colour)
+    yield from _arrow((edge + 12, cascade.children[0].y + 29), (edge + 12, foot), colour=colour)
 
 
 def _copy_behind(box: Box, offset: float) -> str:

@@ -34,7 +34,9 @@ def votes_panel(contests: list[Contest], marks: dict[Span, list[Mark]], *, forka
 
 
 def _figure(contest: Contest) -> dict[str, Any]:
-    judges = list(dict.fromkeys(s.judge for r in contest.rounds for poll in r.polls for s in poll.seats))
+    polls = [poll for round in contest.rounds for poll in round.polls]
+    judges = list(dict.fromkeys(seat.judge for poll in polls if not poll.is_tuned for seat in poll.seats))
+    scale = next((poll.tally.scale for poll in polls if poll.is_tuned and poll.tally), contest.scale)
     data = []
     looks = zip(itertools.cycle(_JUDGE_COLOURS), itertools.cycle(_JUDGE_SYMBOLS))
     for place, (judge, (colour, symbol)) in enumerate(zip(judges, looks, strict=False)):
@@ -50,7 +52,7 @@ def _figure(contest: Contest) -> dict[str, Any]:
         (contest.threshold, "passes at", "var(--td-good)"),
         (contest.escalation, "escalation line", "var(--td-violet)"),
     ]
-    return scores_figure(data, lines, max(round.number for round in contest.rounds), contest.scale)
+    return scores_figure(data, lines, max(round.number for round in contest.rounds), scale)
 
 
 def points(contest: Contest, name: str, scores: list[tuple[float, float, float]]) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from functools import reduce
 from typing import TYPE_CHECKING, Any
 
+from tripdemo.flow.rehearsal import REHEARSAL
 from tripdemo.flow.replay.ahead import Ahead
 from tripdemo.flow.replay.edits import is_lasting, merged
 from tripdemo.flow.replay.fork import Fork
@@ -46,11 +47,13 @@ class Journal:
 
     def __post_init__(self) -> None:
         self.point = self.started.fork if self.started else None
-        self.blank = not self.past.events and self.point is None
         self.ledger = Ledger(self.past, self.started.effects if self.started else ())
         self.needed: set[str] = set()  # the keys that are read after the questions which wait
         here = current()
         self.around = here if here.step else None  # the step of another run in which this one began
+        rehearsal = None if self.around else REHEARSAL.get(None)
+        self._sharing = rehearsal.sharing if rehearsal and self.started else None
+        self.blank = not self.past.events and self.point is None and self._sharing is None
         self.recalled: set[int] = set()
         self._ignored = [path.split(".") for path in self.ignoring]
         self._own: dict[tuple[int | None, str], Shelf] = {}  # each made when its place is first come to
@@ -86,6 +89,8 @@ class Journal:
             run.settled, run.silent = run.before, True
         elif self.fork and run.forked and not (planner or run.is_target or _is_unsure(run, run.forked)):
             run.settled = run.forked if self.fork._past.is_settled(run.forked) else None
+        elif self._sharing and run._own and not (planner or run.before):
+            run.settled = self._sharing.lend(run, run._own, values)
 
     def _fits(self, span: Span, run: "Visit", values: Mapping[str, Any]) -> bool:
         recorded = span.started.inputs

@@ -22,6 +22,7 @@ class Recipe:
     download: float
     kept: float
     files: tuple[str, ...] = ("model.safetensors",)  # besides its configuration and tokenizer
+    edition: str = ""  # in the file's name, so that a copy which was converted wrongly is not used
 
 
 _TWO_SHARDS = ("model-00001-of-00002.safetensors", "model-00002-of-00002.safetensors")
@@ -30,7 +31,7 @@ RECIPES = {
     "HuggingFaceTB/SmolLM2-135M-Instruct": Recipe("Q8_0", 0.27e9, 0.15e9),
     "HuggingFaceTB/SmolLM2-360M-Instruct": Recipe("Q8_0", 0.73e9, 0.39e9),
     "HuggingFaceTB/SmolLM2-1.7B-Instruct": Recipe("Q4_0", 3.42e9, 1.02e9),
-    SMOLLM3: Recipe("Q4_0", 6.17e9, 1.87e9, ("chat_template.jinja", *_TWO_SHARDS)),
+    SMOLLM3: Recipe("Q4_0", 6.17e9, 1.87e9, ("chat_template.jinja", *_TWO_SHARDS), "-2"),
     GRANITE: Recipe("Q4_0", 5.07e9, 1.48e9, _TWO_SHARDS),
 }
 
@@ -74,7 +75,7 @@ class Weights:
     @property
     def path(self) -> Path:
         if self.recipe:
-            return self.cache / f"{self.name}-{self.recipe.quantisation}.gguf"
+            return self.cache / f"{self.name}-{self.recipe.quantisation}{self.recipe.edition}.gguf"
         if found := self._on_hub:
             file = found["file"] or f"{found['quantisation'] or 'model'}.gguf"
             return self.cache / "--".join(PurePosixPath(found["repository"], file).parts)

@@ -1,8 +1,11 @@
-"""Experiments: plots whose points open runs, a form that starts one, and the ratings of a visitor."""
+"""Experiments: plots whose points open runs, sliders that tune, a form that starts one, and ratings."""
 
 import asyncio
 import json
 import math
+import time
+from contextlib import suppress
+from html import escape
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -11,7 +14,8 @@ import gradio as gr
 
 from tripdemo.errors import Forbidden, InvalidRequest, TripdemoError
 from tripdemo.evals import ratings
-from tripdemo.evals.lab import Lab
+from tripdemo.evals.cases import as_number
+from tripdemo.evals.lab import EXAMPLE, LABELS, Lab, Labels
 from tripdemo.evals.spending import Limits
 from tripdemo.models.engines import asking_first
 from tripdemo.runs import Runner
@@ -21,7 +25,7 @@ from tripdemo.store import ratings as kept_ratings
 from tripdemo.views.templating import renderer
 from tripdemo.web.server.visitors import visitor_of
 from tripdemo.web.viewer import component
-from tripdemo.web.widgets.fragments import action_of, fragment
+from tripdemo.web.widgets.fragments import action_of, detail_of, fragment
 from tripdemo.web.widgets.pane import AT_ONCE, IN_BROWSER, Controls, RunPane
 from tripdemo.web.widgets.problems import problem
 
@@ -42,6 +46,13 @@ function show() {
 show();
 watch("value", show);
 """
+_DIALS = """
+const holder = element.querySelector("div");
+const show = () => (holder.innerHTML = props.value);
+watchDials(holder, (data) => trigger(data.action === "file" ? "submit" : "click", data));
+show();
+watch("value", show);
+"""
 _DOWNLOAD = """(file) => {
   if (!file) return;
   const [name, text] = JSON.parse(file);
@@ -55,12 +66,14 @@ class ExperimentsTab:
         self._runner, self._lab = runner, Lab(runner)
         with gr.Row(elem_classes="workbench"):
             with gr.Column(elem_classes="form"):
-                self._which = gr.Dropdown([], label="Experiment", allow_custom_value=True, visible=False)
+                self._intro = fragment()
+                self._which = gr.Dropdown([], label="Experiment", allow_custom_value=True)
                 with gr.Column(visible=False) as self._new:
                     fields = self._form()
                     self._controls = controls = Controls("Start the experiment")
                 self._progress, self._ratings = fragment(), fragment()
             with gr.Column(elem_classes="stage"):
+                self._head = component("", "<div></div>", (_STATIC / "dials.js").read_text("utf-8") + _DIALS)
                 script = (_STATIC / "results.js").read_text("utf-8")
                 style = json.dumps((_STATIC / "results.css").read_text("utf-8"))
                 self._results = component("", "<div></div>", script + _ON_LOAD % style)
@@ -71,9 +84,13 @@ class ExperimentsTab:
                     self.pane = RunPane(runner, unused)
         self._timer, self._file = gr.Timer(1, active=False), gr.Textbox(visible=False)
 
-        state = [self._which, self._results, self._progress, self._timer, controls.stop, controls.notice]
-        tab.select(self._open, self._which, [*state, self._new, self._ratings], **AT_ONCE)
-        self._which.input(self._show, self._which, self._results, trigger_mode="always_last", **AT_ONCE)
+        shown = [self._head, self._results]
+        state = [self._which, *shown, self._progress, self._timer, controls.stop, controls.notice]
+        opened = [*state, self._new, self._intro, self._ratings]
+        tab.select(self._open, self._which, opened, **AT_ONCE)
+        self._which.input(self._show, self._which, shown, trigger_mode="always_last", **AT_ONCE)
+        self._head.click(self._tune, None, self._results, trigger_mode="always_last", **AT_ONCE)
+        tuned = self._head.submit(self._tuned_file, None, self._file, **AT_ONCE)
         controls.go.click(self._start, fields, state, **AT_ONCE)
         controls.stop.click(self._stop, None, state, **AT_ONCE)
         self._timer.tick(self._tick, None, state, **AT_ONCE)
@@ -81,7 +98,8 @@ class ExperimentsTab:
         back.click(None, js="() => document.querySelector('.td-plots')?.scrollIntoView()", **IN_BROWSER)
         self.pane.shows(clicked, reveal=True)
         exported = self._ratings.click(self._export, None, [self._file, self._ratings], **AT_ONCE)
-        exported.then(None, self._file, js=_DOWNLOAD, **IN_BROWSER)
+        for made in (tuned, exported):
+            made.success(None, self._file, js=_DOWNLOAD, **IN_BROWSER)
 
     def _form(self) -> list[Any]:
         entries = [entry for entry in self._runner.entries.values() if entry.build]
@@ -92,11 +110,19 @@ class ExperimentsTab:
                 label="Workflow to measure",
                 visible=len(entries) > 1,
             )
-            kind = gr.Radio(
-                [("Compare set-ups", "run"), ("Check the judges", "judges")], value="run", label="Question"
-            )
+            kinds = [
+                ("Compare set-ups", "run"),
+                ("Check the judges", "judges"),
+                ("Tune recorded votes", "votes"),
+            ]
+            kind = gr.Radio(kinds, value="run", label="Question")
             label = gr.Textbox("label", label="Column of people's ratings", visible=False)
-            cases = gr.File(label="Cases: CSV, JSON Lines or JSON", height=170)
+            group = gr.Textbox(label="Column of groups", info="If some rows belong together.", visible=False)
+            good = gr.Textbox(label="Lowest label that should pass", placeholder="The median", visible=False)
+            costs = gr.Textbox(
+                label="Costs", placeholder="A line for each judge: small=0.15", lines=2, visible=False
+            )
+            cases = gr.File(label="Cases: CSV, .xlsx, JSON Lines or JSON", height=170)
             engine = gr.Dropdown(
                 engines,
                 value=self._runner.settings.default_engine,
@@ -104,32 +130,36 @@ class ExperimentsTab:
                 visible=any(entry.has_engine for entry in entries),
             )
             usd = gr.Textbox("1", label="Spend at most, in US dollars", info="Leave it empty for no limit.")
-        kind.change(
-            None,
-            kind,
-            label,
-            js="(kind) => ({ __type__: 'update', visible: kind === 'judges' })",
-            **IN_BROWSER,
+        is_running = "kind !== 'votes'"
+        shown_if = dict.fromkeys((label, group, good), "kind !== 'run'") | {costs: "kind === 'votes'"}
+        running: dict[Any, str] = {field: is_running for field in (workflow, engine, usd) if field.visible}
+        rules = shown_if | running
+        script = (
+            f"(kind) => [{', '.join(rules.values())}].map((visible) => ({{ __type__: 'update', visible }}))"
         )
-        return [workflow, kind, label, cases, engine, usd]
+        kind.change(None, kind, list(rules), js=script, **IN_BROWSER)
+        return [workflow, kind, cases, engine, usd, label, group, good, costs]
 
     async def _open(self, request: gr.Request, name: str | None) -> dict[Any, Any]:
-        return await self._state(request, name) | {
-            self._new: gr.Column(visible=visitor_of(request).host),
+        """What is shown already keeps its sliders where they were."""
+        host = visitor_of(request).host
+        return await self._state(request, name, shown=name) | {
+            self._new: gr.Column(visible=host),
+            self._intro: render("intro", host=host),
             self._ratings: await self._rated(request),
         }
 
-    async def _state(self, request: gr.Request, name: str | None) -> dict[Any, Any]:
-        if not visitor_of(request).host:
-            return {self._results: await self._show(request, None), self._timer: gr.Timer(active=False)}
-        listed = await asyncio.to_thread(self._lab.listed)
-        names = [each for _, each in listed]
-        name = name if name in names else next(iter(names), None)
-        return self._going() | {
-            self._which: gr.update(choices=listed, value=name, visible=bool(listed)),
-            self._results: await self._show(request, name),
-            self._controls.notice: "",
-        }
+    async def _state(self, request: gr.Request, name: str | None, shown: str | None = None) -> dict[Any, Any]:
+        visitor = visitor_of(request)
+        listed = await asyncio.to_thread(self._lab.listed, visitor)
+        with suppress(TripdemoError):  # the list of ratings says what is wrong
+            subjects = await stored(kept_ratings.counts, self._runner.database, visitor.owner or "")
+            listed += [(f"Your labels: {subject}", f"{LABELS}{subject}") for subject in subjects]
+        name = next((each for _, each in listed if each == name), listed[0][1])
+        state = {self._which: gr.update(choices=listed, value=name), self._controls.notice: ""}
+        if not name == shown == EXAMPLE:
+            state |= await self._show(request, name)
+        return state | (self._going() if visitor.host else {self._timer: gr.Timer(active=False)})
 
     def _going(self) -> dict[Any, Any]:
         lab, current = self._lab, self._lab.current
@@ -142,13 +172,28 @@ class ExperimentsTab:
             self._controls.stop: gr.update(interactive=lab.busy),
         }
 
-    async def _show(self, request: gr.Request, name: str | None) -> str:
-        if not visitor_of(request).host:
-            return render("empty", host=False)
+    async def _show(self, request: gr.Request, name: str | None) -> dict[Any, Any]:
         try:
-            return await asyncio.to_thread(self._lab.shown, name) if name else render("empty", host=True)
+            explorer = await asyncio.to_thread(self._lab.opened, name or EXAMPLE, visitor_of(request))
+            html = await asyncio.to_thread(explorer.html)
         except TripdemoError as error:
-            return f'<div class="fragment">{problem(error)}</div>'
+            return {self._head: "", self._results: _shown(error)}
+        # Gradio passes over a value that it already has, and the sliders would stay where they were moved.
+        return {self._head: f"{explorer.head(name or EXAMPLE)}<!-- {time.time()} -->", self._results: html}
+
+    async def _tune(self, request: gr.Request, event: gr.EventData) -> str:
+        try:
+            explorer = await asyncio.to_thread(self._lab.opened, action_of(event)[1], visitor_of(request))
+            return await asyncio.to_thread(explorer.html, *_dials(event))
+        except TripdemoError as error:
+            return _shown(error)
+
+    async def _tuned_file(self, request: gr.Request, event: gr.EventData) -> str:
+        try:
+            explorer = await asyncio.to_thread(self._lab.opened, action_of(event)[1], visitor_of(request))
+            return json.dumps(["tuned.json", await asyncio.to_thread(explorer.file, *_dials(event))])
+        except TripdemoError as error:
+            raise gr.Error(escape(error.message), print_exception=False) from None
 
     async def _tick(self, request: gr.Request) -> dict[Any, Any]:
         if self._lab.busy and visitor_of(request).host:
@@ -160,18 +205,25 @@ class ExperimentsTab:
         request: gr.Request,
         workflow: str,
         kind: str,
-        label: str,
         cases: str | None,
         engine: str,
         usd: str,
+        label: str,
+        group: str,
+        good: str,
+        costs: str,
     ) -> dict[Any, Any]:
         try:
             if not visitor_of(request).host:
                 raise Forbidden(f"Only the host starts experiments here. {BE_THE_HOST}")
-            column = (label.strip() or "label") if kind == "judges" else None
+            path = Path(cases) if cases else None
+            labels = None if kind == "run" else _labels(label, group, good)
+            if labels and kind == "votes":
+                return await self._state(
+                    request, await asyncio.to_thread(self._lab.take_in, path, labels, costs or "")
+                )
             with asking_first():
-                path, limits = Path(cases) if cases else None, Limits(usd=_dollars(usd))
-                await self._lab.start(workflow, path, column, engine, limits)
+                await self._lab.start(workflow, path, labels, engine, Limits(usd=_dollars(usd)))
         except TripdemoError as error:
             return {self._controls.notice: problem(error)}
         return self._going() | {self._controls.notice: "", self._timer: gr.Timer(active=True)}
@@ -200,6 +252,21 @@ class ExperimentsTab:
         except TripdemoError as error:
             return "", problem(error)
         return file, await self._rated(request)
+
+
+def _shown(error: TripdemoError) -> str:
+    return f'<div class="fragment">{problem(error)}</div>'
+
+
+def _dials(event: gr.EventData) -> tuple[float | None, float]:
+    return as_number(detail_of(event, "mark")), as_number(detail_of(event, "error")) or 0
+
+
+def _labels(label: str | None, group: str | None, good: str | None) -> Labels:
+    label, group, good = ((text or "").strip() for text in (label, group, good))
+    if good and as_number(good.replace(",", ".")) is None:
+        raise InvalidRequest("The lowest label that should pass is a number, or empty for the median.")
+    return Labels(label or "label", group or None, as_number(good.replace(",", ".")))
 
 
 def _run_of(event: gr.EventData) -> Any:

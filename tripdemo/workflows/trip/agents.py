@@ -6,7 +6,6 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from tripdemo.flow import Agent, Tool
-from tripdemo.models import Engine
 from tripdemo.trace import note
 from tripdemo.workflows.trip.casts.rules import Cast, Rejections
 from tripdemo.workflows.trip.plan import Bill, DayText, Vehicle
@@ -17,13 +16,12 @@ from tripdemo.workflows.trip.review.car.situation import situation_of
 from tripdemo.workflows.trip.review.day_guardrails import ON_ITINERARY
 from tripdemo.workflows.trip.wishes.brief import brief_for
 from tripdemo.workflows.trip.wishes.destination import destination_of
-from tripdemo.workflows.trip.wishes.reader import read_with, readers_on
 from tripdemo.workflows.trip.wishes.vocabulary import Wishes
 from tripdemo.world import Route
 from tripdemo.world.prices.fleet import day_rates
 
 
-def wish_reader(engine: Engine, cast: Cast, planning: Planning) -> Agent:
+def drive_check(planning: Planning) -> Agent:
     async def drive_fits(wishes: Wishes, request: TripRequest) -> None:
         """Between given ends a drive may be too long. It is refused here, before any model is paid for it."""
         destination = destination_of(request, wishes)
@@ -31,20 +29,7 @@ def wish_reader(engine: Engine, cast: Cast, planning: Planning) -> Agent:
         if has_ends and not request.edited_route:
             await planning.route(destination, brief_for(request, wishes), other=True)
 
-    async def read(request: TripRequest) -> Wishes:
-        wishes = await read_with(request, engine)
-        note("actor", f"The wishes were read by {wishes.reader}.", wishes.reader)
-        return wishes
-
-    description = "Reads what the travellers wrote into typed wishes, for every later step."
-    return Agent(
-        "wishReader",
-        read,
-        output="wishes",
-        actor=readers_on(engine),
-        guardrails=[] if cast.actor("route") == "rules" else [drive_fits],
-        description=description,
-    )
+    return Agent("driveCheck", drive_fits, description="Refuses a drive that cannot fit the days.")
 
 
 def route_planner(cast: Cast, planning: Planning, request: TripRequest) -> Agent:

@@ -33,6 +33,7 @@ from tripdemo.workflows.trip.review.car.notes import Approval
 from tripdemo.workflows.trip.review.car.panel import Panel, panel_for
 from tripdemo.workflows.trip.review.route import agents as route
 from tripdemo.workflows.trip.review.route import panel as route_panel
+from tripdemo.workflows.trip.wishes.reader import wish_reader
 
 AtLimit = Literal["fail", "best"]
 _MOST_REJECTIONS = 10
@@ -56,7 +57,8 @@ def build(
     escalation = escalation or score_above(options.escalate_above)
 
     steps: list[Step] = [
-        agents.wish_reader(engine, cast, planning),
+        wish_reader(engine),
+        *([] if cast.actor("route") == "rules" else [agents.drive_check(planning)]),
         Parallel("research", car.vehicle_advisor(cast), agents.route_planner(cast, planning, request)),
     ]
     if options.route_review:

@@ -6,11 +6,12 @@ from typing import Any
 
 from tripdemo.errors import ModelFailed
 from tripdemo.evals import cases as rows
+from tripdemo.evals.bench import Bench
 from tripdemo.evals.experiment import Design, Subject
 from tripdemo.evals.planning import Plan
 from tripdemo.evals.rows import Row
 from tripdemo.evals.setups import Setup
-from tripdemo.evals.trials import Bench, Trial
+from tripdemo.evals.trials import Trial
 from tripdemo.flow import Agent, Result, ToolCall, Workflow
 from tripdemo.gate import Review
 from tripdemo.models import Engine

@@ -17,7 +17,7 @@ from tripdemo.workflows.trip.wishes.vocabulary import Wish
 
 NOT_ENGLISH = "It is not in English. The local and the openai engine read other languages."
 _CANNOT_PLAN = "No plan can be made to keep this."
-_NOT_A_NOTE = "The rules read only short notes, such as “skip Pisa”."
+NOT_A_NOTE = "The rules read only short notes, such as “skip Pisa”."
 
 
 class Read(NamedTuple):
@@ -58,7 +58,7 @@ def read_english(
             for note in its_notes:
                 clauses += _meant(text, number, [note.span], note.marks, request, near, False)
         elif handicap or any(mark.kind == "foreign" for mark in own):
-            clauses.append(_unread(text, number, sentence, _NOT_A_NOTE if handicap else NOT_ENGLISH, near))
+            clauses.append(_unread(text, number, sentence, NOT_A_NOTE if handicap else NOT_ENGLISH, near))
         else:
             clauses += _meant(
                 text, number, clauses_of(text, sentence, own), own, request, near, plan is not None

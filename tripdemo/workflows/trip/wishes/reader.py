@@ -1,22 +1,22 @@
 """Reads a request's wishes, once. Doubt goes upward: from rules to a model, and at last to the traveller."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from functools import lru_cache
 
 from tripdemo import world
 from tripdemo.errors import UnknownDestination
+from tripdemo.flow import Agent, Cascade
 from tripdemo.models import Engine
 from tripdemo.trace import note
 from tripdemo.turns import in_turn
-from tripdemo.words import listed
 from tripdemo.workflows.trip.request.fields import CEILINGS, TripRequest
 from tripdemo.workflows.trip.request.money import Money
 from tripdemo.workflows.trip.wishes import trained
 from tripdemo.workflows.trip.wishes.by_chat import read_destination, read_rest, reader_of
 from tripdemo.workflows.trip.wishes.by_chat.verifying import names_an_area
 from tripdemo.workflows.trip.wishes.destination import Split, split_destination
-from tripdemo.workflows.trip.wishes.english import Read, read_english
+from tripdemo.workflows.trip.wishes.english import NOT_A_NOTE, NOT_ENGLISH, Read, by_rules, read_english
 from tripdemo.workflows.trip.wishes.given import given_wishes, key_of, overriding
 from tripdemo.workflows.trip.wishes.marks import Clause
 from tripdemo.workflows.trip.wishes.overruling import overruled
@@ -34,9 +34,13 @@ def _may_be_foreign(destination: str, engine: Engine) -> bool:
     return not all(map(world.is_place, destination.split(","))) and names_an_area(destination)
 
 
-def _in_english(request: TripRequest, destination: str = "") -> tuple[str, Read, world.Destination]:
+def _text_of(request: TripRequest, destination: str = "") -> tuple[str, world.Destination]:
     near, beside = Split(world.resolve(destination), "") if destination else split_destination(request)
-    text = "; ".join(filter(None, [beside, request.preferences]))
+    return "; ".join(filter(None, [beside, request.preferences])), near
+
+
+def _in_english(request: TripRequest, destination: str = "") -> tuple[str, Read, world.Destination]:
+    text, near = _text_of(request, destination)
     return text, _read(text, request, near, trained.is_ready()), near
 
 
@@ -50,14 +54,62 @@ def read_wishes(request: TripRequest) -> Wishes:
     return _gathered(request, *_in_english(request))
 
 
-def readers_on(engine: Engine) -> str:
-    """Who may come to read a request on this engine."""
+def _read_notes(request: TripRequest) -> Wishes:
+    """By rules alone, which hand a text on whole if any of it is prose."""
+    text, near = _text_of(request)
+    return _handed_on(text, NOT_A_NOTE) if None in by_rules(text, near) else read_wishes(request)
+
+
+def _handed_on(text: str, why: str) -> Wishes:
+    return Wishes(not_understood=(text,), doubts=((text, why),))
+
+
+def wish_reader(engine: Engine) -> Cascade:
+    """Rules read notes, the trained reader English prose, and the engine's chat model what they leave."""
     model = reader_of(engine)
-    return listed(["rules", trained.NAME, *([model.name] if model else [])], "or")
+
+    def every_sentence_is_read(wishes: Wishes) -> bool:
+        return not any(why in (NOT_A_NOTE, NOT_ENGLISH) for _, why in wishes.doubts)
+
+    def rules_or_the_chat_model_read_it_all(wishes: Wishes) -> bool:
+        """A hosted model reads prose better than the trained reader, whose reading is its fallback."""
+        return wishes.reader != trained.NAME and every_sentence_is_read(wishes)
+
+    sure = rules_or_the_chat_model_read_it_all if model and engine.name != "local" else every_sentence_is_read
+
+    def without_chat(read: Callable[[TripRequest], Wishes]) -> Callable[[TripRequest], Awaitable[Wishes]]:
+        async def reading(request: TripRequest) -> Wishes:
+            try:
+                wishes = await in_turn(read, request)
+            except UnknownDestination:
+                if not await in_turn(_may_be_foreign, request.destination, engine):
+                    raise
+                return _handed_on(request.destination, NOT_ENGLISH)
+            return _told(wishes) if model is None or sure(wishes) else wishes
+
+        return reading
+
+    async def with_chat(request: TripRequest) -> Wishes:
+        return _told(await read_with(request, engine))
+
+    rungs = [
+        Agent("noteReader", without_chat(_read_notes), output="wishes", actor="rules"),
+        Agent("proseReader", without_chat(read_wishes), output="wishes", actor=trained.NAME),
+        *([Agent("chatReader", with_chat, output="wishes", actor=model.name)] if model else []),
+    ]
+    description = "Reads what the travellers wrote into typed wishes, for every later step."
+    return Cascade("wishReader", *rungs, sure=sure, description=description)
+
+
+def _told(wishes: Wishes) -> Wishes:
+    note("actor", f"The wishes were read by {wishes.reader}.", wishes.reader)
+    if wishes.handicap:
+        note("fallback", trained.without_the_reader(wishes.handicap))
+    return wishes
 
 
 async def read_with(request: TripRequest, engine: Engine) -> Wishes:
-    """The work of the step `wishReader`."""
+    """With the engine's chat model, if it has one."""
     destination = ""
     try:
         text, read, near = await in_turn(_in_english, request)
@@ -68,8 +120,6 @@ async def read_with(request: TripRequest, engine: Engine) -> Wishes:
         text, read, near = await in_turn(_in_english, request, destination)
     read = await read_rest(text, read, request, near, engine)
     wishes = await in_turn(_gathered, request, text, read, near)
-    if wishes.handicap:
-        note("fallback", trained.without_the_reader(wishes.handicap))
     return wishes.model_copy(update={"destination": destination})
 
 

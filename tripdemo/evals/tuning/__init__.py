@@ -1,0 +1,1 @@
+"""Tuning a panel and a cascade from recorded votes and labels. No model is called here."""
