@@ -1,10 +1,9 @@
-"""Three critics rate a reply in a conversation, to be held against people's ratings.
+"""Five critics that really differ rate a reply in a conversation: three count words, and two are models.
 
-    tripdemo eval judges examples/reply_critics.py:workflow RATED.jsonl \\
-        --label human.overall --group conversation
+    tripdemo tune examples/reply_critics.py:workflow examples/replies.csv --good 4 --save tuned.json
 
-Each case has a `conversation`, one turn a line, and a `reply`. The critics use the enhanced model of the
-local engine, or of the OpenAI-compatible server in the settings.
+Each case has a `conversation`, one turn a line, and a `reply`. The models are those of the local engine, or
+of the OpenAI-compatible server in the settings. That file is model-written and model-labelled.
 """
 
 import re
@@ -24,17 +23,26 @@ If A said "I started baking bread. Do you bake?", these replies would get:
 3: "yes, i bake sometimes. it is fun."
 4: "only cookies, bread scares me. is it hard?"
 5: "i tried sourdough once and it came out like a brick! what's your secret?\""""
-QUESTIONS = {
-    "sense": "How well does it follow from what A said?",
-    "natural": "How much does it sound like a real person?",
-    "interest": "How interesting is it?",
-}
 
-settings = load_settings()
-engines = Engines(settings)
-engine = engines.get("openai" if settings.default_engine == "openai" else "local")
-assert engine.enhanced
-model: Model = engine.enhanced
+
+def words(text: str, least_letters: int = 1) -> list[str]:
+    return [word for word in re.findall(r"[\w']+", text.lower()) if len(word) >= least_letters]
+
+
+def varied(reply: str) -> float:
+    """The share of its words that it does not repeat."""
+    return 1 + 4 * len(set(words(reply))) / max(1, len(words(reply)))
+
+
+def substantial(reply: str) -> float:
+    """How many different long words it has."""
+    return min(5, 1 + len(set(words(reply, 5))) / 3)
+
+
+def topical(conversation: str, reply: str) -> float:
+    """How many long words it takes up from the last turn."""
+    last_turn = conversation.strip().rpartition("\n")[2]
+    return min(5, 1 + len(set(words(reply, 5)) & set(words(last_turn))))
 
 
 def tidied(text: str) -> str:
@@ -42,24 +50,29 @@ def tidied(text: str) -> str:
     return re.sub(r" (?=[.,!?]|n'?t\b|'\w)", "", text.strip())
 
 
-def messages(conversation: str, reply: str, question: str) -> list[flow.Message]:
-    """The question comes last, so that a server reads the rest once for all three critics."""
-    turns = [tidied(turn) for turn in conversation.splitlines() if turn.strip()][-TURNS:]
-    chat = "\n".join(f"{'BA'[(len(turns) - at) % 2]}: {turn}" for at, turn in enumerate(turns))
-    return flow.conversation(f"{chat}\n\nB's reply: {tidied(reply)}\n\n{question}", system=GUIDE)
-
-
-def critic(name: str) -> flow.Agent:
+def critic(name: str, model: Model) -> flow.Agent:
     async def rate(conversation: str, reply: str) -> float:
         """The expected digit, which tells replies apart far more finely than the likeliest one."""
-        odds = await model.choose(messages(conversation, reply, QUESTIONS[name]), DIGITS)
+        turns = [tidied(turn) for turn in conversation.splitlines() if turn.strip()][-TURNS:]
+        chat = "\n".join(f"{'BA'[(len(turns) - at) % 2]}: {turn}" for at, turn in enumerate(turns))
+        question = f"{chat}\n\nB's reply: {tidied(reply)}\n\nHow interesting is it?"
+        odds = await model.choose(flow.conversation(question, system=GUIDE), DIGITS)
         return round(sum(int(digit) * share for digit, share in odds.items()), 4)
 
     return flow.Agent(name, rate, actor=model.name)
 
 
-panel = flow.Vote("panel", *map(critic, QUESTIONS), scale=(1, 5))
-workflow = flow.Workflow(panel, inputs=["conversation", "reply"])
+settings = load_settings()
+engine = Engines(settings).get("openai" if settings.default_engine == "openai" else "local")
+assert engine.base and engine.enhanced
+judges = [
+    flow.Agent("varied", varied),
+    flow.Agent("substantial", substantial),
+    flow.Agent("topical", topical),
+    critic("small", engine.base),
+    critic("large", engine.enhanced),
+]
+workflow = flow.Workflow(flow.Vote("panel", *judges, scale=(1, 5)), inputs=["conversation", "reply"])
 
 if __name__ == "__main__":
     print(__doc__)

@@ -140,7 +140,7 @@ def load(path: Path, *, trials: bool = True) -> Experiment:
         raise InvalidRequest(f"{path} cannot be read: {error.strerror}.") from None
     except ValidationError:
         raise InvalidRequest(
-            f"{path} does not hold the results of an experiment. Name another file, such as one that --save made."
+            f"{path} does not hold the results of an experiment, as --save keeps them. Name another file."
         ) from None
     return experiment
 
