@@ -22,7 +22,8 @@ from tripdemo.evals.tuning.table import in_table
 from tripdemo.evals.tuning.votes import Votes
 
 SPLITS, DRAWS = 20, 1000
-# Dollars for a million input tokens, roughly as the three were sold in 2024.
+TABLES = {"summaries": ("group", 100), "stories": ("group", 100), "pairs": (None, 250)}  # the rows to fit on
+# Assumed: the table says only that each costs more than the one before it.
 COSTS = {"mistral-7b-instruct": 0.15, "gpt-3.5-turbo": 0.5, "gpt-4-turbo": 10}
 
 
@@ -51,33 +52,41 @@ def climb(tuned, votes):
         yield passed, sure, "gpt-4-turbo" in scores
 
 
+def panel_on(folder, name):
+    """Means over the splits: three correlations, and two kinds of error for the panel and the plain mean."""
+    group, size = TABLES[name]
+    votes, figures = in_table(Path(folder, f"{name}.csv"), "label", group), []
+    for fitted, rest in splits(votes, size):
+        study = Study(fitted)
+        tuned = Tuner(study, Aim()).tuned
+        scores = np.array([tuned(dict(zip(votes.judges, row, strict=True))) for row in rest.scores])
+        alone = [spearmanr(column, rest.labels).statistic for column in rest.scores.T]
+        misses = abs(np.array([scores, rest.scores.mean(axis=1)]) - rest.labels)
+        ranks = spearmanr(scores, rest.labels).statistic, alone[study.fitter.best], max(alone)
+        figures.append([*ranks, *misses.mean(axis=1), *np.sqrt((misses**2).mean(axis=1))])
+    return np.mean(figures, axis=0)
+
+
+def cascade_on(folder, max_error):
+    votes, figures = in_table(Path(folder, "pairs.csv"), "label").on_terms(COSTS, {}, None), []
+    for fitted, rest in splits(votes, 250):
+        passed, sure, sent = np.array([*climb(Tuner(Study(fitted), Aim(max_error=max_error)).tuned, rest)]).T
+        right, strongest = passed == rest.labels, (rest.scores[:, -1] > 0.5) == rest.labels
+        figures.append([np.mean(right & sure), sure.mean(), sent.mean(), strongest.mean(), sure.any()])
+    right, decided, *others = np.mean(figures, axis=0)
+    return right / decided, decided, *others
+
+
 def tables(folder):
-    for name, group, size in (("summaries", "group", 100), ("stories", "group", 100), ("pairs", None, 250)):
-        votes, figures = in_table(Path(folder, f"{name}.csv"), "label", group), []
-        for fitted, rest in splits(votes, size):
-            study = Study(fitted)
-            tuned = Tuner(study, Aim()).tuned
-            scores = np.array([tuned(dict(zip(votes.judges, row, strict=True))) for row in rest.scores])
-            alone = [spearmanr(column, rest.labels).statistic for column in rest.scores.T]
-            misses = abs(np.array([scores, rest.scores.mean(axis=1)]) - rest.labels)
-            ranks = spearmanr(scores, rest.labels).statistic, alone[study.fitter.best], max(alone)
-            figures.append([*ranks, *misses.mean(axis=1), *np.sqrt((misses**2).mean(axis=1))])
+    for name in TABLES:
         print(
             "{}: correlation {:.3f}, best judge {:.3f} ({:.3f} with hindsight); error {:.3f}, plain mean "
-            "{:.3f}; root mean square {:.3f} and {:.3f}".format(name, *np.mean(figures, axis=0))
+            "{:.3f}; root mean square {:.3f} and {:.3f}".format(name, *panel_on(folder, name))
         )
     for max_error in (None, 0.1, 0.15):
-        figures = []
-        for fitted, rest in splits(votes.on_terms(COSTS, {}, None), 250):
-            passed, sure, sent = np.array(
-                [*climb(Tuner(Study(fitted), Aim(max_error=max_error)).tuned, rest)]
-            ).T
-            right, strongest = passed == rest.labels, (rest.scores[:, -1] > 0.5) == rest.labels
-            figures.append([right[sure].sum(), sure.sum(), sent.mean(), strongest.mean(), sure.any()])
-        right, decided, sent, strongest, promised = np.mean(figures, axis=0)
         print(
-            f"pairs, error {max_error}: {right / decided:.1%} right of the {decided / 250:.0%} decided, "
-            f"{sent:.1%} sent to GPT-4 Turbo, which alone has {strongest:.1%}; a cascade in {promised:.0%}"
+            "pairs, error {}: {:.1%} right of the {:.0%} decided, {:.1%} sent to GPT-4 Turbo, which alone "
+            "has {:.1%}; a cascade in {:.0%} of the splits".format(max_error, *cascade_on(folder, max_error))
         )
 
 
@@ -106,18 +115,20 @@ def promise():
         ("1,000 ratings in 200 groups of equal rows", 1000, {"copies": 5, "graded": True}),
     )
     for name, rows, kind in worlds:
-        dice, held, decided = np.random.default_rng(1), 0, []
-        fresh = simulated(dice, 20_000, **kind | {"copies": 1})
-        good = 4 if kind.get("graded") else 1
-        for _ in range(DRAWS):
-            tuner = Tuner(Study(simulated(dice, rows, **kind)), Aim(good, max_error=0.1))
-            passed, sure = on_fresh(tuner, fresh)
-            held += not sure.any() or np.mean(passed[sure] != (fresh.labels[sure] >= good)) <= 0.1
-            decided.append(sure.mean())
-        promised = np.mean(np.array(decided) > 0)
-        print(
-            f"{name}: held in {held / DRAWS:.1%}, promised in {promised:.0%}, decided {np.mean(decided):.0%}"
-        )
+        held, decided = promised(rows, kind, DRAWS)
+        made = np.mean(np.array(decided) > 0)
+        print(f"{name}: held in {held:.1%}, promised in {made:.0%}, decided {np.mean(decided):.0%}")
+
+
+def promised(rows, kind, draws):
+    """The share of the draws whose error on fresh cases is at most 10%, and the share that each decides."""
+    dice, held, decided = np.random.default_rng(1), 0, []
+    fresh, good = simulated(dice, 20_000, **kind | {"copies": 1}), 4 if kind.get("graded") else 1
+    for _ in range(draws):
+        passed, sure = on_fresh(Tuner(Study(simulated(dice, rows, **kind)), Aim(good, max_error=0.1)), fresh)
+        held += not sure.any() or np.mean(passed[sure] != (fresh.labels[sure] >= good)) <= 0.1
+        decided.append(sure.mean())
+    return held / draws, decided
 
 
 def on_fresh(tuner, fresh):

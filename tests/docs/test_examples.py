@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 from importlib.resources import files
@@ -48,8 +49,14 @@ def test_an_example_runs_with_no_key_and_no_download(example, tmp_path):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
 def test_a_pages_python_runs_and_prints_what_the_page_shows(page, tmp_path):
-    yes = Reply(probabilities={"Yes": 0.9, "No": 0.1})
-    with ChatServer(lambda body: yes if body.get("logprobs") else None) as server:
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    for command in re.findall(r"^tripdemo (tune \S+\.csv (?:.*\\\n)*.*)", page.read_text(), re.MULTILINE):
+        assert python("-m", "tripdemo", *command.replace("\\", "").split(), cwd=tmp_path).returncode == 0
+
+    def odds(body):
+        return Reply(probabilities={"4": 0.9, "3": 0.1} if "digit" in str(body) else {"Yes": 0.9, "No": 0.1})
+
+    with ChatServer(lambda body: odds(body) if body.get("logprobs") else None) as server:
         ran = python("-m", "tests.support.run_page", page, cwd=tmp_path, OPENAI_BASE_URL=server.url)
     assert ran.returncode == 0, ran.stderr
 

@@ -36,7 +36,7 @@ def test_the_usual_set_ups_come_free_and_their_differences_agree_with_scipy(home
         k: sum(v) for k, v in expected.items()
     }
     assert [rows[name]["tokens"]["value"] for name in ("no-loop", "only-lax")] == [0, 10]
-    assert rows["panel"]["passed"] == 5 and len(found["differences"]) == 7
+    assert rows["panel"]["passed"] == 5 and len(found["differences"]) == 9
     for difference in found["differences"][1:]:
         test = stats.ttest_rel(expected[difference["setup"]], expected[difference["against"]])
         assert (difference["quality"]["low"], difference["quality"]["high"]) == pytest.approx(

@@ -3,6 +3,9 @@ import sys
 from playwright.sync_api import expect
 
 from tests.support.app import ROOT, App
+from tripdemo import flow
+from tripdemo.evals.tuning.table import in_table
+from tripdemo.loading import load
 
 
 def test_from_a_file_of_cases_to_a_plot_whose_point_opens_its_run(page, tmp_path):
@@ -39,3 +42,61 @@ def test_from_a_file_of_cases_to_a_plot_whose_point_opens_its_run(page, tmp_path
         stranger.close()
         assert app.http.get(f"/runs/{trial[-32:]}").status_code == 403
         assert app.be_host().http.get(f"/runs/{trial[-32:]}").status_code == 200
+
+
+def test_a_newcomer_explores_the_example_and_takes_its_file(page, tmp_path, monkeypatch):
+    with App(TRIPDEMO_ENGINES="rules") as app:
+        page.set_default_timeout(60_000)
+        page.goto(app.url)
+        page.get_by_role("tab", name="Experiments").click()
+        tab = page.get_by_role("tabpanel").filter(has_text="Your ratings")
+        expect(tab).to_contain_text("are model-labelled", timeout=60_000)
+        expect(tab.locator("[data-plot]").first).to_contain_text("Cascades", timeout=60_000)
+        tab.get_by_label("Allowed error").fill("15")
+        expect(tab).to_contain_text("at most 15% of the cases", timeout=60_000)
+        tab.get_by_label("Pass mark").fill("3.9")
+        expect(tab).to_contain_text("the pass mark is 3.9.", timeout=60_000)
+        with page.expect_download() as download:
+            tab.get_by_role("button", name="Download tuned.json").click()
+        tuned = flow.Tuned.load(download.value.path())
+    assert (tuned.pass_mark, tuned.max_error) == (3.9, 0.15)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    # This fails once the example's judges are no longer those that the shipped votes came from.
+    cascade = flow.Cascade("judges", *load(f"{ROOT}/examples/reply_critics.py:judges"), sure=tuned)
+    assert cascade.steps[-1].name == "large"
+
+
+ASKING = """
+from tripdemo import flow
+judges = flow.Agent("rough", lambda n: n % 10), flow.Ask("person", "Is {n} large?", reply=bool)
+workflow = flow.Workflow(flow.Cascade("sizes", *judges, sure=lambda score: score > 8), inputs={"n": int})
+"""
+
+
+def test_answers_to_a_cascade_become_labels_and_a_table_is_tuned_on_the_page(page, tmp_path):
+    (tmp_path / "asking.py").write_text(ASKING)
+    with App((sys.executable, "-m", "tripdemo", "serve", f"{tmp_path}/asking.py:workflow")) as app:
+        page.set_default_timeout(60_000)
+        page.goto(app.host_link)
+        for n in range(10):
+            body = page.request.post(f"{app.url}/workflows/sizes", data={"n": n}).json()
+            if body["status"] == "waiting":
+                assert page.request.post(f"{app.url}/runs/{body['runId']}/answer", data={"answer": n > 4}).ok
+        page.get_by_role("tab", name="Experiments").click()
+        tab = page.get_by_role("tabpanel").filter(has_text="Your ratings")
+        expect(tab).to_contain_text("sizes-answers: 9 labelled", timeout=60_000)
+        with page.expect_download() as download:
+            tab.get_by_role("button", name="CSV", exact=True).click()
+        download.value.save_as(labels := tmp_path / "answers.csv")
+        votes = in_table(labels, "label")
+        assert (votes.judges, list(votes.labels)) == (("rough",), [0] * 5 + [1] * 4)
+        tab.get_by_label("Experiment", exact=True).click()
+        page.get_by_role("option", name="Your labels: sizes-answers").click()
+        expect(tab).to_contain_text("9 labels that you gave", timeout=60_000)
+
+        tab.get_by_label("Tune recorded votes").check()
+        tab.get_by_label("Lowest label that should pass").fill("5")
+        tab.locator("input[type=file]").set_input_files(ROOT / "examples/replies.csv")
+        tab.get_by_label("Clear").wait_for()
+        tab.get_by_role("button", name="Start the experiment").click()
+        expect(tab).to_contain_text("To pass the cases labelled 5 or more", timeout=60_000)

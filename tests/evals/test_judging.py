@@ -47,12 +47,10 @@ def test_the_figures_agree_with_scipy_and_the_best_strategy_is_found(rows, measu
     assert found["bias"] == pytest.approx({k: np.mean(v) - np.mean(labels) for k, v in scores.items()})
     assert found["agreement"]["A"]["B"] == pytest.approx(stats.spearmanr(scores["A"], scores["B"]).statistic)
     assert found["length"]["text"] == pytest.approx(found["spearman"]["A"])
-    best = found["split"]["best"]
-    assert (best["strategy"], best["threshold"], best["accuracy"], found["split"]["sizes"]) == (
-        "lowest",
-        4,
-        1,
-        [30, 30],
+    assert found["tuning"]["heldOut"]["lowest"]["right"]["value"] == 1
+    assert any(
+        "“Lowest” sorts more rightly, 100%, at a pass mark of 4." in each
+        for each in found["tuning"]["sentences"]
     )
     assert found["worst"][0]["label"] <= 2 and found["worst"][0]["votes"]["panel"] > 6
     assert "<b>x" not in (home / "page.html").read_text()
@@ -62,8 +60,8 @@ def test_a_strategy_is_not_reported_on_the_cases_that_chose_it(rows, measure, ho
     dice = random.Random(2)
     noise = [{key: dice.random() * 10 for key in ("a", "b", "c", "label", "text")} for _ in range(40)]
     (home / "rated.jsonl").write_text(json.dumps(noise))
-    best = measure(*JUDGES)["split"]["best"]
-    assert best["chosenOn"] > best["accuracy"]
+    held_out = measure(*JUDGES)["tuning"]["heldOut"]
+    assert all(way["right"]["low"] < 0.5 for way in held_out.values() if way["right"])
 
 
 @pytest.mark.parametrize(
@@ -90,7 +88,7 @@ def test_the_interval_of_a_correlation_agrees_with_scipys_bootstrap_and_widens_f
     ).confidence_interval
     assert (ours.low, ours.high) == pytest.approx(theirs, abs=0.04)
     copied = correlation(list(x) * 4, list(y) * 4, list(map(str, range(60))) * 4)
-    assert copied.error == pytest.approx(ours.error) and correlation([1, 1], [1, 2], "ab") is None
+    assert copied.error == pytest.approx(ours.error) and correlation([1, 1], [1, 2], ["a", "b"]) is None
 
 
 @pytest.mark.parametrize("form", ["csv", "jsonl"])

@@ -1,6 +1,7 @@
 import asyncio
 import math
 from fractions import Fraction
+from typing import Literal
 
 import pytest
 from hypothesis import given
@@ -12,6 +13,7 @@ from tripdemo.flow import (
     Agent,
     Ballot,
     CastVote,
+    Route,
     Vote,
     Workflow,
     lowest,
@@ -100,3 +102,37 @@ def test_mean_and_majority_pass_exactly_when_they_truly_do(tenths, threshold):
 def test_a_strategy_stays_within_its_votes_whatever_their_order(tenths, strategy):
     votes = votes_of(tenths)
     assert min(tenths) / 10 <= strategy(votes) == strategy(votes[::-1]) <= max(tenths) / 10
+
+
+@pytest.mark.parametrize(
+    ("ballots", "options", "verdict"),
+    [
+        ((True, True, False), {}, (2 / 3, True, "yes", True)),
+        ((True, False), {}, (0.5, False, None, False)),
+        (("Yes.", "no", {"passed": False}), {}, (1 / 3, False, "no", True)),
+        ((True, False, False), {"weights": {"j0": 3}}, (0.6, True, "yes", True)),
+        ((False, True, True), {"veto": {"j0": 1}}, (2 / 3, False, "no", True)),
+        (("Spam", "spam.", "ham"), {}, (2 / 3, None, "Spam", True)),
+        (("a", "a", "b", "c"), {}, (0.5, None, "a", False)),
+        (("a", "b"), {}, (0.5, None, None, False)),
+    ],
+)
+async def test_yes_or_no_and_labels_go_by_majority(ballots, options, verdict):
+    made = (await Workflow(panel(*ballots, strategy=majority, **options)).run()).output
+    assert (made.score, made.passed, made.label, made.sure) == verdict
+
+
+async def test_judges_whose_types_say_so_vote_for_a_label_that_a_route_can_follow():
+    def judge(name, label):
+        return Agent(name, lambda: label, returns=Literal["spam", "ham"])
+
+    vote = Vote("panel", judge("a", "ham"), judge("b", "spam"), judge("c", "spam"))
+    ways = {label: Agent(label, lambda label=label: label.upper(), output="box") for label in ("spam", "ham")}
+    assert (await Workflow(Route("sort", vote, ways)).run()).output == "SPAM"
+
+
+async def test_beside_scores_a_word_is_asked_for_again():
+    answers = iter(["n/a", 9])
+    judges = Agent("flaky", lambda: next(answers)), Agent("b", lambda: 8), Agent("c", lambda: 2)
+    made = (await Workflow(Vote("panel", *judges, strategy=majority)).run()).output
+    assert (made.score, made.label, [vote.score for vote in made.votes]) == (8, None, [9, 8, 2])

@@ -6,14 +6,17 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from unittest.mock import Mock
 
 import huggingface_hub
 import pytest
+from gguf import TokenType
 from huggingface_hub import constants
 
 from tripdemo.errors import ModelFailed
 from tripdemo.models import Engines
 from tripdemo.models.local import hub as client
+from tripdemo.models.local.convert import _describe_tokenizer
 from tripdemo.models.local.tagger import Tagger
 from tripdemo.models.local.weights import Weights
 from tripdemo.settings import Settings
@@ -150,3 +153,16 @@ def test_the_readers_size_and_progress_are_told_and_a_failure_is_not_tried_again
     caplog.clear()
     tagger.fetch(wait=True)
     assert caplog.text == ""
+
+
+def test_an_added_token_such_as_think_is_converted_as_one_that_is_never_split():
+    added = [
+        {"id": 1, "content": "<end>", "special": True},
+        {"id": 2, "content": "<think>", "special": False},
+    ]
+    tokenizer, writer = {"model": {"vocab": {"a": 0}, "merges": []}, "added_tokens": added}, Mock()
+    config = {"model_type": "smollm3", "bos_token_id": 1, "eos_token_id": 1}
+    _describe_tokenizer(writer, config, tokenizer, {"chat_template": ""})
+    writer.add_token_types.assert_called_once_with(
+        [TokenType.NORMAL, TokenType.CONTROL, TokenType.USER_DEFINED]
+    )

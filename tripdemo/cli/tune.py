@@ -85,7 +85,7 @@ def tune(
         raise InvalidRequest(f"Give the file of labelled cases too: tripdemo tune {source} CASES.")
     else:
         votes = in_table(Path(source), label, group, judge or (), limit)
-    study = Study(votes.on_terms(costs, vetoes, quorum))
+    study = Study(votes.on_terms(costs, vetoes, quorum), max_error)
     tuner = Tuner(study, Aim(study.middle if costs and good is None else good, max_error=max_error))
     found = tuning_report(tuner)
     if save:

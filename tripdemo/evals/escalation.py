@@ -61,7 +61,8 @@ def escalating(experiment: Experiment, comparison: Comparison) -> Escalating | N
     if own.failed > enhanced.failed:
         sentences.append(f"It also failed more often: {own.failed} runs against {enhanced.failed}.")
     if cost(cheapest) < cost(own) or not is_equal(own):
-        sentences.append(f"The cheapest set-up that is not clearly worse is “{cheapest.label}”.")
+        beside = "" if cheapest is enhanced else f", {_quality(against[cheapest.setup])}"
+        sentences.append(f"The cheapest set-up that is not clearly worse is “{cheapest.label}”{beside}.")
     return Escalating(measure=measure, saves=saves, cheapest_equal=cheapest.setup, sentences=sentences)
 
 

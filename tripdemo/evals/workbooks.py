@@ -49,5 +49,5 @@ def _as_a_workbook(path: Path) -> Iterator[None]:
         raise
     except Exception:  # the zip and XML readers share no base
         raise InvalidRequest(
-            f"{path} is not an .xlsx workbook, or is damaged. Save it as one, or as CSV."
+            f"{path} is not an .xlsx workbook, or is damaged. Save it as CSV, or as one."
         ) from None

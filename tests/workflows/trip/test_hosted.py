@@ -97,6 +97,8 @@ async def test_the_whole_span_tree():
     assert outline(result.events) == [
         "planTrip",
         "  wishReader",
+        "    noteReader",
+        "  driveCheck",
         "  research",
         "    vehicleAdvisor",
         "      gpt-4o-mini",

@@ -23,6 +23,7 @@ async def test_the_steps_run_as_they_are_drawn():
     assert outline(result.events) == [
         "planTrip",
         "  wishReader",
+        "    noteReader",
         "  research",
         "    vehicleAdvisor",
         "    routePlanner",
@@ -52,7 +53,7 @@ async def test_the_steps_run_as_they_are_drawn():
         (span.name, e.topic) for span in Trace(result.events).walk() for e in of_type(span.events, "noted")
     }
     assert noted == {
-        ("wishReader", "actor"),
+        ("noteReader", "actor"),
         ("vehicleAdvisor", "skill"),
         ("comfort", "facts"),
         ("cost", "facts"),
@@ -172,6 +173,9 @@ async def test_all_reading_and_planning_happens_once_and_in_a_step(monkeypatch):
     workflow = build(asked, Engine("rules"))
     assert seen == []
     result = await workflow.run({"request": asked})
-    assert seen == [("read_english", "planTrip/wishReader"), ("plan_route", "planTrip/research/routePlanner")]
+    assert seen == [
+        ("read_english", "planTrip/wishReader/proseReader"),
+        ("plan_route", "planTrip/research/routePlanner"),
+    ]
     skipped = [event.text for event in of_type(result.events, "noted") if event.topic == "skipped"]
     assert skipped == ["vehicleReviewLoop was skipped. It runs only if the car is hired."]

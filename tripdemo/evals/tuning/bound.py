@@ -57,7 +57,7 @@ def bounded(ladder: Ladder, rows: Rows, good: float, max_error: float) -> Bounde
     if loosest is not None:
         return Bounded(ladder.at_least(_BARS[loosest]), True, None)
     never = replace(ladder, margins=np.full(len(ladder.judges), np.inf))
-    return Bounded(never, False, _needed(decided, np.maximum(errors, expected), max_error, weights.sum()))
+    return Bounded(never, False, _needed(decided, errors, max_error, weights.sum()))
 
 
 def _room(decided: Floats, errors: Floats, max_error: float) -> Floats:
@@ -73,8 +73,12 @@ def _start(decided: Floats, expected: Floats, max_error: float) -> int:
 
 
 def _needed(decided: Floats, errors: Floats, max_error: float, groups: float) -> int | None:
-    room = _room(decided, errors - 0.5, max_error).max()
+    """As many as would pass the test at the best bar, if its error stayed as it is here."""
+    room, fewest, have = (
+        _room(decided, errors, max_error).max(),
+        fewest_for(max_error),
+        groups / (1 - FITTED_ON),
+    )
     if room <= 0.1:
-        return None
-    more = groups * max(1.25, (_POWER / room) ** 2) / (1 - FITTED_ON)
-    return max(fewest_for(max_error), math.ceil(more / 10) * 10)
+        return fewest if have < fewest else None
+    return max(fewest, math.ceil(have * max(1.25, (_POWER / room) ** 2) / 10) * 10)

@@ -4,26 +4,22 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tripdemo.evals.stats import Estimate, correlation, grouped_mean, share
+from tripdemo.evals.stats import Estimate, correlation, grouped_mean, share, spearman
 from tripdemo.evals.tuning.bound import CONFIDENCE
 from tripdemo.evals.tuning.study import Tuner, Verdicts, Way, of_judges
 from tripdemo.evals.tuning.votes import Floats, Votes
 from tripdemo.trace import Record
 
-PANEL, BEST, MEAN, DEAREST, CASCADE, BOUNDED = (
-    "panel",
-    "bestJudge",
-    "plainMean",
-    "dearestJudge",
-    "cascade",
-    "bounded",
-)
+PANEL, CASCADE, BOUNDED = "panel", "cascade", "bounded"
+BEST, DEAREST, MEAN = "bestJudge", "dearestJudge", "plainMean"
+_Plain = dict[str, tuple[str, Floats]]
 
 
 class Figures(Record):
     """Of one way of judging. Each is None where it does not apply."""
 
     label: str
+    pass_mark: float | None = None  # on its own scale, from all the rows
     correlation: Estimate | None = None  # Spearman's, with the labels
     error: Estimate | None = None  # the mean distance from the label
     right: Estimate | None = None  # the share of its verdicts that are right
@@ -57,7 +53,10 @@ class Findings(Record):
 
 def findings_of(tuner: Tuner) -> Findings:
     votes, tuned, good = tuner.votes, tuner.tuned, tuner.aim.good
-    ways = _ways(tuner)
+    plain = _plain(votes)
+    ways = _ways(tuner, plain)
+    marks = {key: tuner.whole.mark_of(scores, votes.blocked) for key, (_, scores) in plain.items()}
+    marks = {} if good is None else marks | {PANEL: tuner.whole.mark}
     made = {key: tuner.held_out(way) for key, (_, way) in ways.items()}
 
     def gain(measure: Callable[[Verdicts], Floats], ours: str, theirs: str) -> Estimate | None:
@@ -92,12 +91,15 @@ def findings_of(tuner: Tuner) -> Findings:
         if bounded
         else None,
         cost_unit=votes.unit,
-        held_out={key: _figures(ways[key][0], verdicts, votes, good) for key, verdicts in made.items()},
+        held_out={
+            key: _figures(ways[key][0], marks.get(key), verdicts, votes, good)
+            for key, verdicts in made.items()
+        },
         gains=gains,
     )
 
 
-def _ways(tuner: Tuner) -> dict[str, tuple[str, Way]]:
+def _ways(tuner: Tuner, plain: _Plain) -> dict[str, tuple[str, Way]]:
     """Each with its label."""
     votes = tuner.votes
     ways: dict[str, tuple[str, Way]] = {PANEL: ("Tuned panel", lambda t, rows: t.by_blend(t.panel, rows))}
@@ -108,12 +110,18 @@ def _ways(tuner: Tuner) -> dict[str, tuple[str, Way]]:
             "Cascade, then a person",
             lambda t, rows: t.by_ladder(t.bounded.ladder, rows, hands_over=True),
         )
-    # Each fold picks its own best judge, as it does its own weights.
-    best = " or ".join(dict.fromkeys(votes.judges[fitter.best] for fitter, _ in tuner.study.folds))
-    ways[BEST] = f"Best judge ({best})", lambda t, rows: of_judges((t.fitter.best,))(t, rows)
+    # It is picked with hindsight, which favours it: one picked in each fold would be easier to beat.
+    alone = (tuner.held_out(of_judges((at,))).ranks for at in range(len(votes.judges)))
+    best = int(np.argmax([spearman(ranks, votes.labels) or -1 for ranks in alone]))
+    ways[BEST] = f"Best judge ({votes.judges[best]})", of_judges((best,))
     if votes.costs:
         dearest = max(votes.judges, key=votes.costs.__getitem__)
         ways[DEAREST] = f"Dearest judge ({dearest})", of_judges((votes.judges.index(dearest),))
+    return ways | {key: (label, _by(scores)) for key, (label, scores) in plain.items()}
+
+
+def _plain(votes: Votes) -> _Plain:
+    """The strategies that need no fitting, each with its label and its scores."""
     voted = np.isfinite(votes.scores).any(axis=1)
 
     def of_each_row(strategy: Callable[..., Floats]) -> Floats:
@@ -128,7 +136,7 @@ def _ways(tuner: Tuner) -> dict[str, tuple[str, Way]]:
         ran = np.isfinite(written)
         if not any(np.allclose(written[ran], scores[ran]) for _, scores in plain.values()):
             plain["asWritten"] = "The vote as written", written
-    return ways | {key: (label, _by(scores)) for key, (label, scores) in plain.items()}
+    return plain
 
 
 def _by(scores: Floats) -> Way:
@@ -140,7 +148,7 @@ def cost_of(verdicts: Verdicts, votes: Votes) -> Floats:
     return np.asarray(verdicts.asked @ [votes.costs.get(name, 1) for name in votes.judges], float)
 
 
-def _figures(label: str, made: Verdicts, votes: Votes, good: float | None) -> Figures:
+def _figures(label: str, mark: float | None, made: Verdicts, votes: Votes, good: float | None) -> Figures:
     groups, decided, found = votes.member, made.decided, dict[str, Estimate | None]()
     if np.isfinite(made.ranks).all():
         found["correlation"] = correlation(votes.labels, made.ranks, groups)
@@ -152,4 +160,9 @@ def _figures(label: str, made: Verdicts, votes: Votes, good: float | None) -> Fi
         found["decided"] = share(decided, groups)
     if votes.costs:
         found["cost"] = grouped_mean(cost_of(made, votes), groups)
-    return Figures(label=label, asked=dict(zip(votes.judges, made.asked.mean(axis=0), strict=True)), **found)
+    return Figures(
+        label=label,
+        pass_mark=mark,
+        asked=dict(zip(votes.judges, made.asked.mean(axis=0), strict=True)),
+        **found,
+    )

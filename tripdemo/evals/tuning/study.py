@@ -46,14 +46,15 @@ class Tuning:
         self.fitter, self.aim, self.panel = fitter, aim, fitter.panel()
         self._votes, self._footing = fitter.footing.votes, fitter.footing
 
-    def _mark_of(self, values: Floats, blocked: Mask) -> float:
+    def mark_of(self, values: Floats, blocked: Mask) -> float:
+        """`values` are those of the rows that it is fitted on."""
         rows = self.fitter.rows
         return pass_mark(np.where(blocked[rows], np.nan, values), self.fitter.labels >= (self.aim.good or 0))
 
     def mark_for(self, fit: Fit, blocked: Mask) -> float:
         if self.aim.pass_mark is not None:
             return self.aim.pass_mark
-        mark = self._mark_of(fit.blended(self.fitter.rows), blocked)
+        mark = self.mark_of(fit.blended(self.fitter.rows), blocked)
         return float(self._footing.score(np.array(mark))) if self._footing.binary else mark
 
     @cached_property
@@ -88,7 +89,7 @@ class Tuning:
     def by_scores(self, scores: Floats, rows: Rows) -> Verdicts:
         """For a strategy that needs no fitting, but for its pass mark."""
         own, blocked = scores[rows], self._votes.blocked
-        passed = (own >= self._mark_of(scores[self.fitter.rows], blocked)) & ~blocked[rows]
+        passed = (own >= self.mark_of(scores[self.fitter.rows], blocked)) & ~blocked[rows]
         filled = np.where(np.isnan(own), np.nanmean(scores), own)
         asked = np.ones((len(rows), len(self._votes.judges)), bool)
         return Verdicts(filled, filled, passed, asked[:, 0], asked)
@@ -104,13 +105,15 @@ Way = Callable[[Tuning, Rows], Verdicts]
 class Study:
     """Raises InvalidRequest if the votes are too few to tune by. What needs no aim is fitted only once."""
 
-    def __init__(self, votes: Votes) -> None:
+    def __init__(self, votes: Votes, max_error: float | None = None) -> None:
         rows, groups = np.arange(len(votes.labels)), len(set(votes.groups))
         if len(rows) < FEWEST_ROWS or groups < 2:
             have = counted(len(rows), "labelled row") + (" in one group" if groups == 1 else "")
-            raise InvalidRequest(
-                f"{votes.source} has {have}. Tuning needs {FEWEST_ROWS}, in two groups or more."
+            needs = f"Tuning needs {FEWEST_ROWS}, in two groups or more"
+            needs += (
+                f", and to promise that error at least {bound.fewest_for(max_error):,}" if max_error else ""
             )
+            raise InvalidRequest(f"{votes.source} has {have}. {needs}.")
         if not np.ptp(votes.labels):
             raise InvalidRequest(
                 f"Every label in {votes.source} is {votes.labels[0]:g}. Tuning needs some to differ."

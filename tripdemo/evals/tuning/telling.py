@@ -18,8 +18,9 @@ from tripdemo.words import counted, listed
 
 _METHOD = (
     "Each row is judged by a tuning that was fitted without it and its group, in five folds; the file is "
-    "then fitted on all rows. Brackets hold 95% intervals. Error is the mean distance from the label, after "
-    "the correction for a panel or a judge, and without one for a plain strategy. Each has its own pass mark."
+    "then fitted on all rows. Brackets hold 95% intervals. Error is the mean distance from the label: after "
+    "the correction for a panel or a judge, and with none for a plain strategy. Mark is its own pass mark. "
+    "The best judge is picked with hindsight, which favours it."
 )
 
 
@@ -82,10 +83,12 @@ def _pass_mark(found: Findings) -> Iterator[str]:
         f"It sorts {own.right.value:.0%} rightly, wrongly passes {own.wrongly_passed.value:.0%} and wrongly "
         f"holds back {abs(held_back):.0%}. One verdict for all would sort {found.always_the_same:.0%}."
     )
-    plain = (each for name, each in found.held_out.items() if name in ("median", "lowest", "asWritten"))
-    for rival in plain:
-        if rival.right and rival.right.low and rival.right.low > own.right.value:
-            yield f"“{rival.label}” sorts more of them rightly than the weights do: {rival.right.value:.0%}."
+    marked = [
+        (way.right.value, way) for way in found.held_out.values() if way.right and way.pass_mark is not None
+    ]
+    right, best = max(marked, key=lambda pair: pair[0])
+    if right > own.right.value + 0.01:
+        yield f"On these rows “{best.label}” sorts more rightly, {right:.0%}, at a pass mark of {best.pass_mark:.3g}."
 
 
 def _cascade(found: Findings, tuner: Tuner) -> Iterator[str]:
@@ -104,6 +107,8 @@ def _cascade(found: Findings, tuner: Tuner) -> Iterator[str]:
             f"{own.cost.value / dearest.cost.value:.0%} of what that judge does alone. It sorts "
             f"{own.right.value:.1%} rightly, against {dearest.right.value:.1%} ({_points(gain)})."
         )
+        if gain.value < 0 and not gain.is_noise:
+            yield f"So the cascade is no bargain here: it is clearly less often right than {name} alone."
 
 
 def _promise(found: Findings, promise: Promise) -> Iterator[str]:
@@ -124,7 +129,7 @@ def _promise(found: Findings, promise: Promise) -> Iterator[str]:
         return
     said = f"Nothing is promised for an error of {bound}, so the saved cascade hands every case to a person."
     if promise.labels_needed:
-        yield f"{said} It needs about {promise.labels_needed:,} {unit}, and has {found.groups:,}."
+        yield f"{said} It needs {promise.labels_needed:,} {unit} or more, and has {found.groups:,}."
     else:
         yield (
             f"{said} Judges that were never wrong would need {fewest_for(promise.max_error):,} {unit}. "
@@ -154,15 +159,17 @@ def _table(found: Findings) -> Table:
         estimate, form = getattr(way, name), columns[name][1]
         if estimate is None:
             return "-"
-        is_exact = (estimate.error or 0) < 1e-12 or (
-            name == "decided" and way is not found.held_out[key.BOUNDED]
-        )
-        return form(estimate.value) + (
-            "" if is_exact else f" ({form(estimate.low)} to {form(estimate.high)})"
-        )
+        if estimate.low is None or (name == "decided" and way is not found.held_out[key.BOUNDED]):
+            return form(estimate.value)
+        value, low, high = map(form, (estimate.value, estimate.low, estimate.high))
+        return value if low == high else f"{value} ({low} to {high})"
 
-    rows = [[way.label, *(cell(way, name) for name in shown)] for way in ways]
-    return Table("On rows that were not fitted on", [["Judged by", *(columns[n][0] for n in shown)], *rows])
+    rows = [["Judged by", *(columns[name][0] for name in shown)]]
+    rows += ([way.label, *(cell(way, name) for name in shown)] for way in ways)
+    if found.good is not None:
+        marks = ["Mark", *("-" if way.pass_mark is None else f"{way.pass_mark:.3g}" for way in ways)]
+        rows = [[*row, mark] for row, mark in zip(rows, marks, strict=True)]
+    return Table("On rows that were not fitted on", rows)
 
 
 def _plot(tuner: Tuner, found: Findings) -> list[plots.Figure]:

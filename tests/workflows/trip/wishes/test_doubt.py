@@ -31,7 +31,11 @@ async def test_prose_is_read_by_the_trained_model_which_the_trace_names():
     assert (made.reading.skip, made.chatter) == (("Siena",), ("Hello everyone",))
     assert [(each.field, each.said) for each in made.read_from] == [("skip", "We do not want to go to Siena")]
     step = next(span for span in Trace(events).walk() if span.name == "wishReader")
-    assert "roberta-base" in step.started.actor
+    assert "roberta-base" in step.actor
+    assert [(event.step, event.sure) for event in step.events] == [
+        ("noteReader", False),
+        ("proseReader", True),
+    ]
 
 
 async def test_what_is_not_sure_is_asked_and_neither_planned_nor_ticked(never_sure):
