@@ -122,9 +122,8 @@ class Cascade(Planner):
         votes, absent = list[CastVote](), list[str]()
         for step, rung in zip(self.steps, tuned.ladder, strict=False):
             fitted = tuned.judges[rung.judge]
-            weight = abs(rung.blend.weights.get(rung.judge, 0))
             try:
-                seat = Seat.fitted(step, fitted, self.scale, veto=fitted.veto, weight=weight)
+                seat = Seat.fitted(step, fitted, self.scale, veto=fitted.veto)
                 votes.append(await seat.hear(stage))
             except ModelFailed as error:
                 if fitted.veto is not None or (step is self.steps[-1] and not votes):

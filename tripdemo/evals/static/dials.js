@@ -4,7 +4,7 @@ function watchDials(element, report) {
     report({ action, value: dataset.name, mark: elements.mark.valueAsNumber, error: elements.error.valueAsNumber });
   element.addEventListener("input", ({ target }) => {
     const share = target.valueAsNumber ? `${target.value}%` : "no limit";
-    target.closest("label").querySelector("output").value = target.name === "error" ? share : target.value;
+    target.closest("label").querySelector("b").textContent = target.name === "error" ? share : target.value;
   });
   element.addEventListener("change", ({ target }) => send("tune", target.form));
   element.addEventListener("click", ({ target }) => target.matches("button") && send("file", target.form));

@@ -122,7 +122,7 @@ def _ways(tuner: Tuner, plain: _Plain) -> dict[str, tuple[str, Way]]:
 
 def _plain(votes: Votes) -> _Plain:
     """The strategies that need no fitting, each with its label and its scores."""
-    voted = np.isfinite(votes.scores).any(axis=1)
+    voted = np.asarray(np.isfinite(votes.scores).any(axis=1))
 
     def of_each_row(strategy: Callable[..., Floats]) -> Floats:
         return np.where(voted, strategy(np.where(voted[:, None], votes.scores, 0), axis=1), np.nan)

@@ -17,7 +17,7 @@ _RIDGE = 60  # rows' worth of pull towards even weights, where the judges explai
 _RELATED = 1.65  # standard errors: a judge whose correlation with the labels is less may be noise
 _SLIGHT = 0.15  # of the greatest weight: a judge with less is not worth its cost
 _HUBER = 1.345  # the usual constant: a miss of more than this many typical ones counts by its size alone
-_CLEARLY = 1.5  # standard errors
+_CLEARLY = 2.5  # standard errors
 
 
 class Footing:

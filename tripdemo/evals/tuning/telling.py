@@ -88,7 +88,8 @@ def _pass_mark(found: Findings) -> Iterator[str]:
     ]
     right, best = max(marked, key=lambda pair: pair[0])
     if right > own.right.value + 0.01:
-        yield f"On these rows “{best.label}” sorts more rightly, {right:.0%}, at a pass mark of {best.pass_mark:.3g}."
+        mark = f"at a pass mark of {best.pass_mark:.3g}"
+        yield f"On these rows “{best.label}” sorts more rightly, {right:.0%}, {mark}."
 
 
 def _cascade(found: Findings, tuner: Tuner) -> Iterator[str]:
