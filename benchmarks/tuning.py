@@ -166,7 +166,9 @@ def size():
             flags += [f"--cost={name}={at + 1}" for at, name in enumerate(votes.judges)]
             began = time.perf_counter()
             command = [sys.executable, "-m", "tripdemo", "tune", path, *flags]
-            _, status, used = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
+            _, status, used = os.wait4(
+                subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL).pid, 0
+            )
             assert status == 0
             times.append(time.perf_counter() - began)
             print(f"{rows:,} rows: {times[-1]:.1f} s, {used.ru_maxrss / 1024:.0f} MB")

@@ -15,6 +15,7 @@ _NUMBER = re.compile(
     r"[+\-−]?(\d+([.,]\d+)?|[.,]\d+|\d{1,3}([.,' \xa0\u202f]\d{3})+([.,]\d+)?)([eE][+-]?\d+)?"
 )
 _EITHER = re.compile(r"[+\-−]?[1-9]\d{0,2}[.,]\d{3}")
+_PLAIN = re.compile(r"-?\d+(\.\d+)?")  # as most of a large table is
 _TRUTH = {"true": True, "false": False}
 
 
@@ -61,6 +62,8 @@ class Column:
         return _json(cell) if cell[:1] in ("[", "{") or cell == "null" else str(cell)
 
     def _digits(self, text: str, whole: bool) -> str:
+        if _PLAIN.fullmatch(text) and not _EITHER.fullmatch(text):
+            return text
         mark = _decimal_mark(text)
         if _EITHER.fullmatch(text):
             if whole and not text.endswith("000"):
@@ -94,6 +97,8 @@ def _json(cell: str) -> Any:
 
 
 def _kinds(annotation: Any) -> set[Any]:
+    if type(annotation) is type:
+        return {annotation}
     origin, parts = get_origin(annotation), get_args(annotation)
     if origin is Annotated:
         return _kinds(parts[0])

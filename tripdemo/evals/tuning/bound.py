@@ -39,8 +39,7 @@ def bounded(ladder: Ladder, rows: Rows, good: float, max_error: float) -> Bounde
     votes = ladder.fits[0].footing.votes
     weights = 1 / np.bincount(votes.member[rows])[votes.member[rows]]
     counts = []
-    for bar in _BARS:
-        made = ladder.at_least(bar).run(rows)
+    for made in ladder.at_each_bar(rows, _BARS):
         wrong = made.passed != (votes.labels[rows] >= good)
         counts.append(
             [weights[made.sure] @ each[made.sure] for each in (np.ones(len(rows)), wrong, made.doubt)]

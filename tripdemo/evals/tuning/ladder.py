@@ -1,6 +1,6 @@
 """Fitting a cascade: which judges it asks, in what order, and when each rung is sure."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -44,19 +44,23 @@ class Ladder:
 
     def run(self, rows: Rows) -> Outcome:
         """Does for arrays what `flow.Cascade` does for a case."""
-        footing = self.fits[0].footing
-        vetoed, asked = footing.votes.vetoed[rows], np.zeros(footing.cast[rows].shape, bool)
-        passed, sure, doubt = np.zeros(len(rows), bool), np.zeros(len(rows), bool), np.ones(len(rows))
-        for judge, fit, steep, margin in zip(
-            self.judges, self.fits, self.steepness, self.margins, strict=True
-        ):
-            asked[:, judge] = open_ = ~sure
-            blended = fit.blended(rows)
-            distance = abs(blended - footing.blended_from(self.mark))
-            passed[open_] = ((footing.score(blended) >= self.mark - 1e-9) & ~vetoed)[open_]
-            doubt[open_] = np.nan_to_num(expit(-steep * distance), nan=0.5)[open_]
-            sure = sure | (footing.cast[rows, judge] & (distance >= margin)) | (vetoed & (margin < np.inf))
-        return Outcome(passed, sure, doubt, asked)
+        return next(self.at_each_bar(rows, [0]))
+
+    def at_each_bar(self, rows: Rows, bars: Iterable[float]) -> Iterator[Outcome]:
+        """What it would do `at_least` each of these log-odds."""
+        footing, judges, every = self.fits[0].footing, list(self.judges), np.arange(len(rows))
+        vetoed, cast = footing.votes.vetoed[rows], footing.cast[rows].T[judges]
+        blended = np.array([fit.blended(rows) for fit in self.fits])  # a row for each rung
+        passed = (footing.score(blended) >= self.mark - 1e-9) & ~vetoed
+        distance = abs(blended - footing.blended_from(self.mark))
+        doubt = np.nan_to_num(expit(-self.steepness[:, None] * distance), nan=0.5)
+        places = np.full(len(footing.judges), len(judges))
+        places[judges] = range(len(judges))
+        for bar in bars:
+            margins = self.at_least(bar).margins[:, None]
+            sure = (cast & (distance >= margins)) | (vetoed & (margins < np.inf))
+            last = np.where(sure.any(axis=0), sure.argmax(axis=0), len(judges) - 1)
+            yield Outcome(passed[last, every], sure[last, every], doubt[last, every], places <= last[:, None])
 
     def rungs(self) -> tuple[Rung, ...]:
         names = self.fits[0].footing.votes.judges

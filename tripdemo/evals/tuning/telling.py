@@ -53,7 +53,7 @@ def _panel(found: Findings) -> Iterator[str]:
     weights = sorted(found.weights.items(), key=lambda pair: -abs(pair[1]))
     kept = listed(f"{name} ({abs(w):.0%}{', reversed' if w < 0 else ''})" for name, w in weights)
     yield f"The panel weighs {kept}." + (
-        f" It has no use for {listed(found.dropped)}." if found.dropped else ""
+        f" It leaves out {listed(found.dropped)}." if found.dropped else ""
     )
     own, best, mean = (found.held_out[name] for name in (key.PANEL, key.BEST, key.MEAN))
     gain = found.gains["correlationOverBestJudge"]
