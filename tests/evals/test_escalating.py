@@ -112,3 +112,12 @@ def test_a_baseline_fails_a_worse_result_or_a_new_failure(measure, home):
     (home / "cases.csv").write_text("n\n99")
     with pytest.raises(InvalidRequest, match="no run of these cases"):
         against_the_baseline()
+
+
+def test_a_draft_that_events_cannot_hold_is_shared_too(measure, home):
+    odd = DRAFTED.replace("return n % 4 + next(drafts) / 1000", "return numpy.array([n % 4 + 0.5])")
+    odd = odd.replace("lambda x: x", "lambda x: float(numpy.sum(x))").replace(
+        "return output", "return numpy.sum(output)"
+    )
+    (home / "judged.py").write_text(f"import numpy{odd}")
+    assert not measure(*RUN)["failures"] and sys.modules["judged"].calls.count("draft") == 8

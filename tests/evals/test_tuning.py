@@ -281,3 +281,39 @@ def test_a_cascades_judges_are_all_heard_when_it_is_tuned(tune, home):
     )
     assert found["weights"].keys() == {"a", "b"} and found["rows"] == 30
     assert asyncio.run(sys.modules["judged"].workflow.run({"n": 5})).output == 2.5
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_where_one_label_is_rare_the_saved_mark_still_holds_back_the_worst(seed):
+    dice = np.random.default_rng(seed)
+    truth = np.append(dice.normal(size=197), [-2, -2.2, -2.4])
+    scores = truth[:, None] + dice.normal(0, 0.4, (200, 3))
+    votes = Votes("rare", tuple("abc"), scores, (truth > -1.75).astype(float), list(map(str, range(200))))
+    tuned = Tuner(Study(votes), Aim()).tuned
+    assert [tuned.passes(tuned(dict.fromkeys("abc", score))) for score in (-3, 0)] == [False, True]
+
+
+def test_a_weaker_judge_is_kept_to_stand_in_for_one_that_often_abstains(tune):
+    header, *rows = table()
+    rows = [[label, rough, None if at % 5 < 2 else label] for at, (label, rough, *_) in enumerate(rows)]
+    found = tune(save([header[:3], *rows]), "--save", "tuned.json")
+    assert found["dropped"] == [] and found["gains"]["correlationOverBestJudge"]["low"] > 0
+    assert flow.Tuned.load("tuned.json").quorum == 1
+
+
+def test_too_few_groups_show_nothing_either_way(tune):
+    header, *rows = table()
+    found = tune(
+        save([["g", *header], *([f"g{at % 4}", *row] for at, row in enumerate(rows))]), "--group", "g"
+    )
+    assert "With 4 groups there is no interval" in found["sentences"][1]
+
+
+def test_a_vote_for_labels_is_refused_at_its_first_case(tune, home):
+    (home / "judged.py").write_text(
+        "from tripdemo import flow\n"
+        "vote = flow.Vote('v', flow.Agent('a', lambda n: 'fine'), strategy=flow.majority)\n"
+        "workflow = flow.Workflow(vote, inputs='n')"
+    )
+    with pytest.raises(InvalidRequest, match="votes for labels such as 'fine'"):
+        tune("judged.py:workflow", save([["n", "label"], *([n, n] for n in range(10))]))

@@ -1,5 +1,7 @@
 import json
+import string
 
+import pydantic
 import pytest
 
 from tests.support.spans import of_type
@@ -236,7 +238,29 @@ def by_hand(model, prompt, key="sk-1"):
     return flow.Agent("cheap", rate)
 
 
-@pytest.mark.parametrize("make", [prompted, by_hand])
+def in_a_list(model, prompt):
+    messages = [{"role": "system", "content": prompt}]
+    return flow.Agent("cheap", lambda text: [*messages].append(text), actor=model)
+
+
+def in_a_class(model, prompt):
+    class Judge:
+        PROMPT = string.Template(prompt.replace(" ", "，"))
+
+        def __call__(self, text):
+            return self.PROMPT.substitute()
+
+    return flow.Agent("cheap", Judge(), actor=model)
+
+
+def in_a_schema(model, prompt):
+    reply = pydantic.create_model(
+        "Reply", __module__=__name__, score=(float, pydantic.Field(description=prompt))
+    )
+    return flow.ModelAgent("cheap", ScriptedModel(name=model), "{text}", reply=reply)
+
+
+@pytest.mark.parametrize("make", [prompted, by_hand, in_a_list, in_a_class, in_a_schema])
 def test_a_file_for_another_model_or_prompt_is_refused(tmp_path, make):
     tuned = tuning(tmp_path, {"cheap": {"identity": identity_of(make("m1", "Rate {text}")).model_dump()}})
 
@@ -254,3 +278,15 @@ def test_a_key_is_no_part_of_a_judges_identity():
     assert identity_of(by_hand("m", "Rate {text}", "sk-1")) == identity_of(
         by_hand("m", "Rate {text}", "sk-2")
     )
+
+
+def test_what_a_judge_has_seen_is_no_part_of_its_identity():
+    log, cache = [], {}
+
+    def rate(text):
+        log.append(text)
+        return cache.setdefault(text, f"Rate this: {text}")
+
+    before = identity_of(flow.Agent("a", rate))
+    rate("a few words")
+    assert identity_of(flow.Agent("a", rate)) == before

@@ -112,6 +112,8 @@ def test_a_strategy_stays_within_its_votes_whatever_their_order(tenths, strategy
         (("Yes.", "no", {"passed": False}), {}, (1 / 3, False, "no", True)),
         ((True, False, False), {"weights": {"j0": 3}}, (0.6, True, "yes", True)),
         ((False, True, True), {"veto": {"j0": 1}}, (2 / 3, False, "no", True)),
+        (("no", "no", "unsure"), {}, (0, False, "no", True)),
+        (("Yes!", "yes", "unsure"), {}, (2 / 3, True, "yes", True)),
         (("Spam", "spam.", "ham"), {}, (2 / 3, None, "Spam", True)),
         (("a", "a", "b", "c"), {}, (0.5, None, "a", False)),
         (("a", "b"), {}, (0.5, None, None, False)),

@@ -47,7 +47,9 @@ def tune(
         list[str] | None,
         typer.Option(metavar="JUDGE=FLOOR", help="Nothing passes that this judge scores lower."),
     ] = None,
-    quorum: Annotated[int | None, typer.Option(min=1, help="Nothing passes on fewer votes.")] = None,
+    quorum: Annotated[
+        int | None, typer.Option(min=1, help="The panel passes nothing on fewer votes.")
+    ] = None,
     save: Annotated[Path | None, typer.Option(help="Where the file for flow.Tuned.load goes.")] = None,
     report: Annotated[Path | None, typer.Option(help="Where an HTML report with the plot goes.")] = None,
     loop: measure.VoteIn = None,

@@ -5,7 +5,7 @@ import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby
 from typing import Any
@@ -17,6 +17,7 @@ from tripdemo.evals.spending import LimitReached, Limits, Purse, Spent
 from tripdemo.evals.storing import Keeper
 from tripdemo.evals.trials import Trial, facts_of, scores_in, spent_in, vote_in
 from tripdemo.flow import Agent, Result, Workflow
+from tripdemo.flow.ballots import NO, YES
 from tripdemo.flow.rehearsal import rehearsing
 from tripdemo.flow.replay.sharing import Sharing
 from tripdemo.flow.workflow import new_run_id
@@ -67,7 +68,11 @@ class Bench:
             if turns.earlier is None:
                 ids = made.get(case.key, []) if self.keeper else []
                 turns.earlier = [Trace(await self.keeper.recall(each)) for each in ids if self.keeper]
-            sharing = Sharing(turns.earlier) if setup.shares and turns.earlier else None
+            sharing = (
+                Sharing(turns.earlier, turns.live)
+                if setup.shares and (turns.earlier or turns.setups)
+                else None
+            )
             try:
                 with rehearsing(alone=self.alone, sharing=sharing) as rehearsal:
                     trial, error = await self._trial(case, setup, watch, sharing)
@@ -145,6 +150,11 @@ class Bench:
         if (events := watch.events) and self.keeper:
             await self.keeper.keep(f"{setup.label}: {case.title}", events)
         vote, originals = vote_in(watch.trace, self.vote), sharing.originals if sharing else {}
+        cast = (e for judge in vote.children for e in judge.events if e.type == "vote_cast") if vote else ()
+        if word := next((each.label for each in cast if each.label not in (None, YES, NO)), None):
+            raise InvalidRequest(
+                f"{self.vote} votes for labels such as {word!r}. Only scores, or yes and no, will do."
+            )
         fields |= {"votes": scores_in(vote), "spent": spent_in(vote, self.silent)}
         fields |= facts_of(
             watch.trace, self.loop, setup.unreviewed, originals, self.silent, fields.get("seconds", 0)
@@ -175,6 +185,7 @@ class _Turns:
     case: Case
     setups: deque[Setup]
     earlier: list[Trace] | None = None
+    live: dict[int, Any] = field(default_factory=dict)
 
 
 class _Watch:

@@ -133,6 +133,7 @@ def difference(experiment: Experiment, ours: Summary, theirs: Summary) -> Differ
 
 
 def figure(value: float, sign: str = "") -> str:
+    value = round(value, 12)
     return format(
         value, sign + (",.2f" if value == 0 or abs(value) >= 1 else ".3f" if abs(value) >= 0.001 else ".2g")
     )

@@ -1,5 +1,6 @@
 """Whether an experiment's results are good enough for a builder's CI to go on."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import fmean
@@ -23,6 +24,8 @@ class Bar:
         """Raises InvalidRequest, before anything is spent, if the results could not be held to this bar."""
         if (self.least is not None or self.baseline) and design.scorer is None:
             raise InvalidRequest("--fail-under and --baseline need a quality: write a function named score.")
+        if self.least is not None and not math.isfinite(self.least):
+            raise InvalidRequest("--fail-under takes a number.")
         cases = {case.key for case in design.cases}
         for setup in _held(design) if self.baseline else ():
             if self.baseline and not any(case.key in cases for case, _ in self.baseline.trials(setup)):

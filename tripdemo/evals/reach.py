@@ -4,27 +4,19 @@ It looks into the builder's own code and the kit's objects, and into no library.
 imports or builds as it runs, so whatever relies on it has a second check at run time.
 """
 
-import dis
 import inspect
-import os
-import site
-import sysconfig
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
-from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
+from types import FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
-import tripdemo
 from tripdemo.flow import Tool
+from tripdemo.flow.names import is_own, named_by
 from tripdemo.models import Model
 from tripdemo.trace import Usage, span
 
 _MOST = 200_000  # objects, should a function name a large table
-STANDARD = (sysconfig.get_path("stdlib"), "<frozen")
-INSTALLED = (*site.getsitepackages(), site.getusersitepackages())
-_NOT_OWN = (*STANDARD, *INSTALLED, f"{Path(tripdemo.__file__).parent}{os.sep}")
 
 
 def reach(*roots: Any) -> list[Any]:
@@ -60,17 +52,10 @@ def has_silent_model(root: Any) -> bool:
 
 def _is_own_model(kind: type) -> bool:
     methods = (
-        (getattr(kind, name, None) for name in ("write", "fill", "choose", "act")) if _is_own(kind) else ()
+        (getattr(kind, name, None) for name in ("write", "fill", "choose", "act")) if is_own(kind) else ()
     )
     parameters = (inspect.signature(each).parameters for each in methods if inspect.iscoroutinefunction(each))
     return any("messages" in names or "max_tokens" in names for names in parameters)
-
-
-def _is_own(thing: Any) -> bool:
-    try:
-        return not inspect.getfile(thing).startswith(_NOT_OWN)
-    except (TypeError, OSError):  # a built-in, or a class that was typed into a notebook
-        return getattr(thing, "__module__", "") == "__main__"
 
 
 def _parts(each: Any) -> Iterator[Any]:
@@ -85,36 +70,14 @@ def _parts(each: Any) -> Iterator[Any]:
     elif isinstance(each, partial):
         yield from (each.func, each.args, each.keywords)
     elif isinstance(each, FunctionType):
-        yield from _named_by(each)
+        yield from named_by(each)
     elif isinstance(each, type):
-        members = vars(each).items() if _is_own(each) else ()
+        members = vars(each).items() if is_own(each) else ()
         yield from (member for name, member in members if name[:1] != "_" or inspect.isfunction(member))
         yield from each.__bases__
     elif not isinstance(each, ModuleType):
         kind = type(each)
-        if _is_own(kind) or kind is SimpleNamespace or kind.__module__.startswith("tripdemo."):
+        if is_own(kind) or kind is SimpleNamespace or kind.__module__.startswith("tripdemo."):
             yield from (kind, *getattr(each, "__dict__", {}).values())
         elif wrapped := getattr(each, "__wrapped__", None):
             yield wrapped
-
-
-def _named_by(function: FunctionType) -> Iterator[Any]:
-    yield from (function.__defaults__, function.__kwdefaults__, function.__dict__)
-    for cell in function.__closure__ or ():
-        with suppress(ValueError):  # a variable that has no value yet
-            yield cell.cell_contents
-    if not _is_own(function):
-        return
-    codes = [function.__code__]
-    for code in codes:
-        codes += (inner for inner in code.co_consts if isinstance(inner, CodeType))
-        yield from (code.co_code, code.co_names, *(c for c in code.co_consts if not isinstance(c, CodeType)))
-    steps = [step for code in codes for step in dis.get_instructions(code)]
-    names = dict.fromkeys(step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"))
-    attributes = dict.fromkeys(name for code in codes for name in code.co_names)
-    named = [function.__globals__[name] for name in names if name in function.__globals__]
-    for value in named:
-        if isinstance(value, ModuleType) and _is_own(value):
-            inside = (vars(value)[name] for name in attributes if name in vars(value))
-            named += [each for each in inside if not any(each is known for known in named)]
-        yield value

@@ -86,7 +86,11 @@ def _spread(estimate: Estimate | None, form: Callable[[float], str], signed: boo
     if estimate is None:
         return "unknown"
     sign = "-" if estimate.value < 0 else "+" if signed and estimate.value else ""
-    return sign + form(abs(estimate.value)) + (f" ±{form(estimate.error)}" if estimate.error else "")
+    return (
+        sign
+        + form(abs(estimate.value))
+        + (f" ±{form(error)}" if (error := round(estimate.error or 0, 12)) else "")
+    )
 
 
 def _setup_tables(comparison: Comparison) -> list[Table]:

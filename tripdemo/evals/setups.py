@@ -1,5 +1,6 @@
 """The set-ups that any workflow with a loop can be measured under."""
 
+import math
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -79,7 +80,7 @@ def usual_setups(
         ]
     if own is not None:
         for at in sorted(set(sweep)) or _around(
-            own, loops[node].until.threshold, panel.scale if panel else None
+            own, loops[node].until.threshold, panel.scale if panel and panel.method != TUNED else None
         ):
             setups.append(escalating(f"{SWEPT}{at:g}", f"Escalating at {at:g}", partial(_moved, at)))
     return [replace(setup, shares=True) for setup in setups]
@@ -87,8 +88,8 @@ def usual_setups(
 
 def _around(own: float, pass_mark: float | None, scale: tuple[float, float] | None) -> list[float]:
     """Two thresholds under a rule's own, and one halfway from it to the pass mark."""
-    low, high = scale or (min(0, 2 * own), max(pass_mark or 0, 2 * abs(own)))
-    step = max((pass_mark or high) - own, (high - low) / 10) / 2
+    low, high = scale or (-math.inf, math.inf)
+    step = (pass_mark - own) / 2 if pass_mark is not None and pass_mark > own else abs(own) / 10 or 0.1
     return [at for times in (-3, -1, 1) if low < (at := float(f"{own + times * step:.3g}")) < high]
 
 

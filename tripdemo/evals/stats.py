@@ -50,7 +50,7 @@ def mean(values: Iterable[float | None]) -> Estimate | None:
     return Estimate(value=centre, low=centre - error, high=centre + error, count=count)
 
 
-def grouped_mean(values: ArrayLike, groups: ArrayLike) -> Estimate | None:
+def grouped_mean(values: ArrayLike, groups: ArrayLike, least: float = -np.inf) -> Estimate | None:
     """With a t interval whose error allows for the rows of a group being alike."""
     values, member = np.asarray(values, float), np.unique(groups, return_inverse=True)[1]
     if not len(values):
@@ -60,7 +60,7 @@ def grouped_mean(values: ArrayLike, groups: ArrayLike) -> Estimate | None:
         return Estimate(value=centre, count=len(values))
     spread = np.sqrt((np.bincount(member, values - centre) ** 2).sum() * size / (size - 1)) / len(values)
     error = t.ppf(0.975, size - 1) * spread
-    return Estimate(value=centre, low=centre - error, high=centre + error, count=len(values))
+    return Estimate(value=centre, low=max(least, centre - error), high=centre + error, count=len(values))
 
 
 def share(flags: ArrayLike, groups: ArrayLike) -> Estimate | None:

@@ -11,7 +11,8 @@ from pathlib import Path
 from types import FunctionType
 from typing import Any
 
-from tripdemo.evals.reach import INSTALLED, STANDARD, reach
+from tripdemo.evals.reach import reach
+from tripdemo.flow.names import INSTALLED, STANDARD
 from tripdemo.flow.rehearsal import REHEARSAL
 from tripdemo.trace.exact import ADDRESS, digest
 

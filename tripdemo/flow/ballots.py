@@ -98,7 +98,7 @@ class Seat:
 
 def plain_label(label: Any) -> str:
     """Without the letter case, and the marks round it, in which two models may differ."""
-    return str(label.value if isinstance(label, Enum) else label).strip(" \t\r\n.\"'`*").casefold()
+    return str(label.value if isinstance(label, Enum) else label).strip(" \t\r\n.!\"'`*").casefold()
 
 
 def label_of(ballot: Any) -> str | None:

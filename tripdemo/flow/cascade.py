@@ -26,7 +26,7 @@ class Cascade(Planner):
     The last step may be an `Ask`, whose answer always counts. A rung may read what those before it wrote.
 
     With a `Tuned`, the rungs are judges. They run in the tuned order, those that were tuned away are left
-    out, and the result is an `Evaluation`. `scale` is the judges', as in a `Vote`, for then and for tuning.
+    out, and the result is an `Evaluation`. `scale` is that of the judges' scores, as in a `Vote`.
     """
 
     kind = "cascade"
@@ -77,8 +77,10 @@ class Cascade(Planner):
         return frozenset({self._key})
 
     def result_type(self) -> Any:
-        kinds = [step.result_type() for step in self.steps]
-        return Evaluation if isinstance(self.sure, Tuned) else kinds[0] if len(set(kinds)) == 1 else Any
+        if isinstance(self.sure, Tuned):
+            return Evaluation
+        first, *others = (step.result_type() for step in self.steps)
+        return first if all(other == first for other in others) else Any
 
     def restore(self, value: Any) -> Any:
         return (
@@ -167,7 +169,8 @@ class Cascade(Planner):
         shown = {key: score for key, score in given.items() if key not in stage.scope}
         await stage.branch(person, given=shown | {self._key: so_far}, check=count)
         self._tell(person, True, "")
-        return {"score": votes[-1].score, "passed": votes[-1].score >= (tuned.good or 0)}
+        (low, high), rating = tuned.scale, votes[-1].score
+        return {"score": min(max(rating, low), high), "passed": rating >= (tuned.good or 0)}
 
     def _tell(self, step: Step, sure: bool, reason: str) -> None:
         left = [each.name for each in self.steps[self.steps.index(step) + 1 :]]

@@ -254,6 +254,6 @@ def _by_majority(votes: Sequence[CastVote]) -> dict[str, Any]:
     winners = [key for key, weight in support.items() if math.isclose(weight, most)]
     label = spelt[winners[0]] if len(winners) == 1 else None
     verdict = {"score": most / total, "label": label, "sure": label is not None and most > total / 2}
-    if support.keys() <= {YES, NO}:
-        verdict |= {"score": support[YES] / total, "passed": label == YES}
+    if YES in support or NO in support:  # then any other word is no yes
+        verdict |= {"score": support[YES] / total, "passed": label == YES and verdict["sure"]}
     return verdict

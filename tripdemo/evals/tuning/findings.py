@@ -152,14 +152,14 @@ def _figures(label: str, mark: float | None, made: Verdicts, votes: Votes, good:
     groups, decided, found = votes.member, made.decided, dict[str, Estimate | None]()
     if np.isfinite(made.ranks).all():
         found["correlation"] = correlation(votes.labels, made.ranks, groups)
-        found["error"] = grouped_mean(abs(made.scores - votes.labels), groups)
+        found["error"] = grouped_mean(abs(made.scores - votes.labels), groups, least=0)
     if good is not None:
         is_good = votes.labels >= good
         found["right"] = share((made.passed == is_good)[decided], groups[decided])
         found["wrongly_passed"] = share((made.passed & ~is_good)[decided], groups[decided])
         found["decided"] = share(decided, groups)
     if votes.costs:
-        found["cost"] = grouped_mean(cost_of(made, votes), groups)
+        found["cost"] = grouped_mean(cost_of(made, votes), groups, least=0)
     return Figures(
         label=label,
         pass_mark=mark,

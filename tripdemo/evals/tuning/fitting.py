@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import nnls
-from scipy.special import expit, logit
+from scipy.special import expit, huber, logit
 
 from tripdemo.evals.tuning.votes import Floats, Mask, Votes
 from tripdemo.flow.tuned import NEAR_CERTAIN, Blend, FittedJudge, blended_from
@@ -16,7 +16,9 @@ Rows = NDArray[np.intp]
 _RIDGE = 60  # rows' worth of pull towards even weights, where the judges explain nothing
 _RELATED = 1.65  # standard errors: a judge whose correlation with the labels is less may be noise
 _SLIGHT = 0.15  # of the greatest weight: a judge with less is not worth its cost
+_FEW = 0.01
 _HUBER = 1.345  # the usual constant: a miss of more than this many typical ones counts by its size alone
+_BOLDER = (1, 1.1, 1.2, 1.3, 1.4, 1.5)
 _CLEARLY = 2.5  # standard errors
 
 
@@ -100,6 +102,7 @@ class Fitter:
         spread = np.sqrt(pairs.diagonal()).clip(1e-9)
         correlations = (pairs / np.outer(spread, spread)).clip(-1, 1)
         self._between, self.merit = correlations[:-1, :-1], correlations[-1, :-1]
+        self._has_gaps = (~cast).sum(axis=0) > 0
         errors = self.merit * np.sqrt(cast.sum(axis=0))
         self._signs = np.where(errors < -2 * _RELATED, -1.0, 1.0)
         self.merit = self.merit * self._signs
@@ -111,8 +114,13 @@ class Fitter:
         return int(np.argmax(self.merit * np.sqrt(self.footing.cast[self.rows].mean(axis=0))))
 
     def panel(self) -> Fit:
-        weights = abs(self.of(self.related).weights)
-        return self.of(np.flatnonzero(weights >= _SLIGHT * weights.max()).tolist())
+        """The judges whose weight is more than slight, and any that votes where all of those abstain."""
+        weights, cast = abs(self.of(self.related).weights), self.footing.cast[self.rows]
+        kept = np.flatnonzero(weights >= _SLIGHT * weights.max()).tolist()
+        for judge in sorted(self.related, key=lambda at: -self.merit[at]):
+            if np.mean(cast[:, judge] & ~cast[:, kept].any(axis=1)) > _FEW:
+                kept.append(judge)
+        return self.of(kept)
 
     def of(self, judges: Iterable[int]) -> Fit:
         if (key := frozenset(judges)) not in self._fits:
@@ -132,6 +140,8 @@ class Fitter:
 
         weights = solved(_RIDGE * max(0, 1 - solved(1) @ merit))
         weights = weights if weights.any() else np.ones(len(judges))
+        if self._has_gaps[list(judges)].any():  # then each must count for something when it is left alone
+            weights = weights.clip(_FEW * weights.max())
         return np.asarray(signs * weights / weights.sum())
 
     def _correction(self, weights: Floats) -> tuple[float, float]:
@@ -140,17 +150,12 @@ class Fitter:
         voted = np.isfinite(index)
         x, y = (index[voted], self.labels[voted]) if voted.any() else (np.zeros(len(index)), self.labels)
         if self.footing.binary:
-            return _s_curve(x, y == self.footing.scale[1], robust=True)
+            return _bold_s_curve(x, y == self.footing.scale[1])
         line = _weighted_line(x, y, np.ones(len(x)))
-        usual = np.std(y - line[0] * x - line[1])
+        bound = _HUBER * np.std(y - line[0] * x - line[1]) + 1e-12
         for _ in range(8):
-            line = _weighted_line(x, y, _huber(y - line[0] * x - line[1], usual))
+            line = _weighted_line(x, y, bound / np.maximum(abs(y - line[0] * x - line[1]), bound))
         return line
-
-
-def _huber(misses: Floats, usual: np.floating) -> Floats:
-    bound = _HUBER * usual + 1e-12
-    return np.asarray(bound / np.maximum(abs(misses), bound))
 
 
 def _weighted_line(x: Floats, y: Floats, weights: Floats) -> tuple[float, float]:
@@ -160,20 +165,25 @@ def _weighted_line(x: Floats, y: Floats, weights: Floats) -> tuple[float, float]
     return float(slope), float(mean_y - slope * mean_x)
 
 
-def _s_curve(x: Floats, good: Mask, *, robust: bool = False) -> tuple[float, float]:
-    """Logistic regression, on Platt's softened labels so that it stays finite. `robust` refits by Huber's."""
+def _s_curve(x: Floats, good: Mask) -> tuple[float, float]:
+    """Logistic regression, on Platt's softened labels so that it stays finite."""
     wanted = np.where(good, (good.sum() + 1) / (good.sum() + 2), 1 / ((~good).sum() + 2))
     slope = intercept = 0.0
-    usual = None
-    for step in range(24 if robust else 12):
+    for _ in range(12):
         odds = slope * x + intercept
         chance = expit(odds).clip(1e-9, 1 - 1e-9)
-        weights = steepness = chance * (1 - chance)
-        if step >= 12:
-            usual = usual or np.std(wanted - chance)
-            weights = steepness**2 * _huber(wanted - chance, usual)
-        slope, intercept = _weighted_line(x, odds + (wanted - chance) / steepness, weights)
+        weights = chance * (1 - chance)
+        slope, intercept = _weighted_line(x, odds + (wanted - chance) / weights, weights)
     return slope, intercept
+
+
+def _bold_s_curve(x: Floats, good: Mask) -> tuple[float, float]:
+    """Steeper, as far as Huber's loss asks. Unchecked, that makes a step of it where one label is rare."""
+    slope, intercept = _s_curve(x, good)
+    odds = slope * x + intercept
+    bound = _HUBER * np.std(good - expit(odds))
+    bolder = min(_BOLDER, key=lambda times: huber(bound, good - expit(times * odds)).sum())
+    return bolder * slope, bolder * intercept
 
 
 def steepness(values: Floats, good: Mask) -> float:

@@ -120,6 +120,8 @@ class Study:
             )
         if not np.isfinite(votes.scores).any():
             raise InvalidRequest(f"{votes.source} holds no vote.")
+        if votes.blocked.all():
+            raise InvalidRequest("No case could pass: each is vetoed, is short of its quorum, or failed.")
         self.votes, self.footing = votes, Footing(votes)
         self.fitter, folds = Fitter(self.footing, rows), votes.member % _FOLDS
         self.folds = [(Fitter(self.footing, rows[folds != n]), rows[folds == n]) for n in np.unique(folds)]
@@ -168,7 +170,7 @@ class Tuner:
             panel=self.whole.panel.blend(),
             good=self.aim.good,
             pass_mark=None if self.aim.good is None else _tidy(self.whole.mark, *footing.scale),
-            quorum=self.votes.quorum,
+            quorum=self.votes.quorum or (None if footing.cast.all() else 1),
             ladder=self.ladder.rungs() if self.ladder else (),
             max_error=self.aim.max_error,
         )
@@ -208,5 +210,6 @@ def of_judges(judges: tuple[int, ...]) -> Way:
 
 
 def _tidy(mark: float, low: float, high: float) -> float:
-    """To a ten-thousandth of the scale, or so."""
-    return round(mark, 4 - int(np.floor(np.log10(high - low))))
+    """To a ten-thousandth of the scale or so, unless it is so near an end that this would matter."""
+    is_inside = 0.01 < (mark - low) / (high - low) < 0.99
+    return round(mark, 4 - int(np.floor(np.log10(high - low)))) if is_inside else mark

@@ -52,11 +52,12 @@ def _points(gain: Estimate) -> str:
 def _panel(found: Findings) -> Iterator[str]:
     weights = sorted(found.weights.items(), key=lambda pair: -abs(pair[1]))
     kept = listed(f"{name} ({abs(w):.0%}{', reversed' if w < 0 else ''})" for name, w in weights)
-    yield f"The panel weighs {kept}." + (
-        f" It leaves out {listed(found.dropped)}." if found.dropped else ""
-    )
+    yield f"The panel weighs {kept}." + (f" It leaves out {listed(found.dropped)}." if found.dropped else "")
     own, best, mean = (found.held_out[name] for name in (key.PANEL, key.BEST, key.MEAN))
     gain = found.gains["correlationOverBestJudge"]
+    if own.correlation and own.correlation.low is None:
+        yield f"With {counted(found.groups, 'group')} there is no interval, so nothing is shown either way."
+        return
     if own.correlation is None or own.correlation.is_noise or own.correlation.value < 0:
         yield "Tuning adds nothing: these rows do not show that the judges follow the labels at all."
     elif gain and best.correlation:

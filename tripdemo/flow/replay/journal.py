@@ -52,8 +52,8 @@ class Journal:
         here = current()
         self.around = here if here.step else None  # the step of another run in which this one began
         rehearsal = None if self.around else REHEARSAL.get(None)
-        self._sharing = rehearsal.sharing if rehearsal and self.started else None
-        self.blank = not self.past.events and self.point is None and self._sharing is None
+        self.sharing = rehearsal.sharing if rehearsal and self.started else None
+        self.blank = not self.past.events and self.point is None and self.sharing is None
         self.recalled: set[int] = set()
         self._ignored = [path.split(".") for path in self.ignoring]
         self._own: dict[tuple[int | None, str], Shelf] = {}  # each made when its place is first come to
@@ -89,8 +89,8 @@ class Journal:
             run.settled, run.silent = run.before, True
         elif self.fork and run.forked and not (planner or run.is_target or _is_unsure(run, run.forked)):
             run.settled = run.forked if self.fork._past.is_settled(run.forked) else None
-        elif self._sharing and run._own and not (planner or run.before):
-            run.settled = self._sharing.lend(run, run._own, values)
+        elif self.sharing and run._own and not (planner or run.before):
+            run.settled = self.sharing.lend(run, run._own, values)
 
     def _fits(self, span: Span, run: "Visit", values: Mapping[str, Any]) -> bool:
         recorded = span.started.inputs

@@ -5,6 +5,8 @@ So all set-ups begin from one first draft, and they differ only from where they 
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from copy import deepcopy
 from typing import TYPE_CHECKING, Any
 
 from tripdemo.flow.replay.matching import Shelf
@@ -16,9 +18,13 @@ if TYPE_CHECKING:
 
 
 class Sharing:
-    """What one run may take from the `earlier` runs of its case."""
+    """What one run may take from the `earlier` runs of its case.
 
-    def __init__(self, earlier: Iterable[Trace]) -> None:
+    `live` is the same for all of them. It has a copy of each result that events cannot hold.
+    """
+
+    def __init__(self, earlier: Iterable[Trace], live: dict[int, Any]) -> None:
+        self._live = live
         self._shelves: dict[str | None, Shelf] = defaultdict(Shelf)
         self._lent: list[tuple[Visit, Span]] = []
         for span in (span for trace in earlier for span in trace.spans.values()):
@@ -32,6 +38,13 @@ class Sharing:
         if span := self._shelves[run.path].take(run.hash, agrees, lambda _: False):
             self._lent.append((run, span))
         return span
+
+    def keep(self, run: "Visit", result: Any) -> None:
+        with suppress(Exception):  # an open file cannot be copied, so each set-up makes its own
+            self._live[id(run.opening)] = deepcopy(result)
+
+    def copy_of(self, span: Span, otherwise: Any) -> Any:
+        return deepcopy(self._live[id(span.started)]) if id(span.started) in self._live else otherwise
 
     @property
     def originals(self) -> dict[int | None, Span]:

@@ -143,8 +143,12 @@ class Visit(OpenSpan):
         if span is None:
             return
         if span.status == "ok":
-            with suppress(Unrestorable):
+            try:
                 self._value = self._result_of(span)
+            except Unrestorable:
+                self._value = (
+                    self.journal.sharing.copy_of(span, _NOTHING) if self.journal.sharing else _NOTHING
+                )
         elif span.status == "failed":
             self._value = error_in(span) or _NOTHING
         elif any((absent := abstention(step)) and absent.cause == "late" for step in lineage(span)):
@@ -185,6 +189,8 @@ class Visit(OpenSpan):
             self.shape = self.journal.values.add(self._own.output or "", value, shape)
             if is_lost(self.shape):
                 self.will_run_again()
+                if self.journal.sharing and not self.settled:
+                    self.journal.sharing.keep(self, value)
         else:
             self.shape = exact(value).shape
         return value

@@ -141,7 +141,6 @@ class ExperimentsTab:
         return [workflow, kind, cases, engine, usd, label, group, good, costs]
 
     async def _open(self, request: gr.Request, name: str | None) -> dict[Any, Any]:
-        """What is shown already keeps its sliders where they were."""
         host = visitor_of(request).host
         return await self._state(request, name, shown=name) | {
             self._new: gr.Column(visible=host),
@@ -157,7 +156,7 @@ class ExperimentsTab:
             listed += [(f"Your labels: {subject}", f"{LABELS}{subject}") for subject in subjects]
         name = next((each for _, each in listed if each == name), listed[0][1])
         state = {self._which: gr.update(choices=listed, value=name), self._controls.notice: ""}
-        if not name == shown == EXAMPLE:
+        if not name == shown == EXAMPLE:  # it never changes, so its sliders can stay where they are
             state |= await self._show(request, name)
         return state | (self._going() if visitor.host else {self._timer: gr.Timer(active=False)})
 
