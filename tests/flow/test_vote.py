@@ -6,6 +6,7 @@ from typing import Literal
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pydantic import BaseModel
 
 from tests.support.spans import of_type, outline
 from tripdemo.errors import InvalidVote
@@ -138,3 +139,15 @@ async def test_beside_scores_a_word_is_asked_for_again():
     judges = Agent("flaky", lambda: next(answers)), Agent("b", lambda: 8), Agent("c", lambda: 2)
     made = (await Workflow(Vote("panel", *judges, strategy=majority)).run()).output
     assert (made.score, made.label, [vote.score for vote in made.votes]) == (8, None, [9, 8, 2])
+
+
+async def test_a_ballot_with_a_score_is_a_score_whatever_else_it_has():
+    class Marks(BaseModel):
+        passed: bool
+
+        @property
+        def score(self):
+            return 7
+
+    judge = Agent("judge", lambda: Marks(passed=True), returns=Marks)
+    assert (await Workflow(Vote("panel", judge)).run()).output.score == 7

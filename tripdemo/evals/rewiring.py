@@ -112,7 +112,7 @@ def _as_a_vote(cascade: Cascade) -> Vote:
     tuned = cascade.sure if isinstance(cascade.sure, Tuned) else None
     ends = [end for judge in tuned.judges.values() for end in judge.scale] if tuned else USUAL_SCALE
     scale, veto = cascade.scale or (min(ends), max(ends)), tuned.veto if tuned else {}
-    return Vote(cascade.name, *cascade.judges, scale=scale, veto=veto, quorum=1)
+    return Vote(cascade.name, *cascade.judges, scale=scale, veto=veto)
 
 
 def alone(workflow: Workflow, judge: Step, given: Collection[str] = ()) -> Workflow:

@@ -77,7 +77,13 @@ class Agent(Step):
     def result_type(self) -> Any:
         try:
             returns = self._returns or inspect.signature(self._function, eval_str=True).return_annotation
-        except (NameError, ValueError):  # an annotation that cannot be looked up, or a built-in
+        except (
+            NameError,
+            AttributeError,
+            SyntaxError,
+            TypeError,
+            ValueError,
+        ):  # a built-in, or a bad annotation
             return Any
         return Any if returns is inspect.Signature.empty else returns
 

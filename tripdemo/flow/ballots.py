@@ -3,6 +3,7 @@
 import inspect
 from dataclasses import dataclass
 from enum import Enum
+from numbers import Real
 from typing import Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel
@@ -120,6 +121,8 @@ def label_of(ballot: Any) -> str | None:
 def declared(judge: Step) -> Takes:
     """What a judge's result type says that it gives."""
     kind = judge.result_type()
+    if hasattr(kind, "score") or (inspect.isclass(kind) and kind is not bool and issubclass(kind, Real)):
+        return "scores"
     if inspect.isclass(kind) and issubclass(kind, BaseModel):
         field = next(
             (kind.model_fields[n] for n in ("score", "passed", "label") if n in kind.model_fields), None
@@ -129,7 +132,7 @@ def declared(judge: Step) -> Takes:
         kind = field.annotation if field else Any
     if get_origin(kind) is Literal:
         return "labels" if all(isinstance(each, str | bool) for each in get_args(kind)) else "scores"
-    if kind is bool or (inspect.isclass(kind) and issubclass(kind, Enum) and not issubclass(kind, int)):
+    if kind is bool or (inspect.isclass(kind) and issubclass(kind, Enum)):
         return "labels"
     return "scores" if kind in (int, float) else "either"
 

@@ -33,7 +33,8 @@ def in_ratings(subject: str, cases: Sequence[dict[str, Any]]) -> Votes:
 
 def as_experiment(votes: Votes, folder: Path, good: float | None) -> Experiment:
     """A table's votes, to be kept beside the experiments that ran."""
-    rows = [{n: x for n, x in zip(votes.judges, row, strict=True) if x == x} for row in votes.scores.tolist()]
+    cast = (zip(votes.judges, row, strict=True) for row in votes.scores.tolist())
+    rows = [{judge: score for judge, score in row if not math.isnan(score)} for row in cast]
     labelled = zip(votes.labels, votes.groups, strict=True)
     cases = [Subject(key=str(at), title="", label=x, group=group) for at, (x, group) in enumerate(labelled)]
     panel = Panel(

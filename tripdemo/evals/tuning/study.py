@@ -162,6 +162,8 @@ class Tuner:
     @cached_property
     def tuned(self) -> Tuned:
         footing = self.study.footing
+        # Where a table has gaps, its panel must let judges abstain.
+        quorum = self.votes.quorum or (len(footing.judges) if footing.cast.all() else 1)
         return Tuned(
             tripdemo_tuned=1,
             scale=footing.scale,
@@ -170,7 +172,7 @@ class Tuner:
             panel=self.whole.panel.blend(),
             good=self.aim.good,
             pass_mark=None if self.aim.good is None else _tidy(self.whole.mark, *footing.scale),
-            quorum=self.votes.quorum or (None if footing.cast.all() else 1),
+            quorum=quorum if quorum < len(footing.judges) else None,
             ladder=self.ladder.rungs() if self.ladder else (),
             max_error=self.aim.max_error,
         )

@@ -57,7 +57,7 @@ def in_table(
     scores = np.array([[sheet.number(row, name, advice) for name in columns] for row in sheet.rows], float)
     rows = np.flatnonzero(np.isfinite(labels))
     if len(rows) < len(labels):
-        notes.append(f"{counted(len(labels) - len(rows), 'row')} with no {label} were left out.")
+        notes.append(f"Left out: {counted(len(labels) - len(rows), 'row')} with no {label}.")
     if len(set(labels[rows])) < 2:
         raise _one_label(sheet, label, labels, rows)
     names = [sheet.value(sheet.rows[at], group, str) if group else None for at in rows]
