@@ -66,7 +66,7 @@ class Bench:
         async def one(turns: _Turns) -> None:
             case, setup, watch = turns.case, turns.setups.popleft(), _Watch(limits, self.silent)
             if turns.earlier is None:
-                ids = made.get(case.key, []) if self.keeper else []
+                ids = made.get(case.key, [])
                 turns.earlier = [Trace(await self.keeper.recall(each)) for each in ids if self.keeper]
             sharing = (
                 Sharing(turns.earlier, turns.live)

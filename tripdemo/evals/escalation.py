@@ -21,9 +21,7 @@ class Escalating(Record):
 
     measure: str
     saves: bool
-    cheapest_equal: (
-        str | None
-    )  # of all the set-ups that escalate or not, the cheapest that is not clearly worse
+    cheapest_equal: str  # the cheapest set-up that is not clearly worse; in doubt, the one as written
     sentences: list[str]
 
 
@@ -43,16 +41,21 @@ def escalating(experiment: Experiment, comparison: Comparison) -> Escalating | N
         gain = against[summary.setup].quality
         return summary.failed <= enhanced.failed and gain is not None and (gain.is_noise or gain.value > 0)
 
-    extra = getattr(against[own.setup], measure)
-    is_cheaper = extra is not None and extra.value < 0 and not extra.is_noise
-    saves, cheapest = is_cheaper and is_equal(own), min(filter(is_equal, rivals), key=cost)
+    def is_cheaper(summary: Summary, than: Summary) -> bool:
+        extra = getattr(difference(experiment, summary, than), measure)
+        return extra is not None and extra.value < 0 and not extra.is_noise
+
+    cheapest, costs_less = min(filter(is_equal, rivals), key=cost), is_cheaper(own, enhanced)
+    if is_equal(own) and not is_cheaper(cheapest, own):
+        cheapest = own
+    saves = costs_less and is_equal(own)
     spent = (
         f"it takes {cost(own) / cost(enhanced):.0%} of the {_SPENT[measure]}"
         if cost(enhanced)
         else "it is free"
     )
     answer = (
-        "Yes, as far as these cases show" if saves else "No" if is_cheaper else "Not that these cases show"
+        "Yes, as far as these cases show" if saves else "No" if costs_less else "Not that these cases show"
     )
     sentences = [
         f"Does escalation save {_SPENT[measure]} at equal quality? {answer}: beside “{enhanced.label}”, "
@@ -60,7 +63,7 @@ def escalating(experiment: Experiment, comparison: Comparison) -> Escalating | N
     ]
     if own.failed > enhanced.failed:
         sentences.append(f"It also failed more often: {own.failed} runs against {enhanced.failed}.")
-    if cost(cheapest) < cost(own) or not is_equal(own):
+    if cheapest is not own:
         beside = "" if cheapest is enhanced else f", {_quality(against[cheapest.setup])}"
         sentences.append(f"The cheapest set-up that is not clearly worse is “{cheapest.label}”{beside}.")
     return Escalating(measure=measure, saves=saves, cheapest_equal=cheapest.setup, sentences=sentences)

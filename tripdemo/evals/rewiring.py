@@ -109,10 +109,12 @@ def final_vote(workflow: Workflow, named: str | None = None) -> tuple[Workflow, 
 
 
 def _as_a_vote(cascade: Cascade) -> Vote:
-    tuned = cascade.sure if isinstance(cascade.sure, Tuned) else None
-    ends = [end for judge in tuned.judges.values() for end in judge.scale] if tuned else USUAL_SCALE
-    scale, veto = cascade.scale or (min(ends), max(ends)), tuned.veto if tuned else {}
-    return Vote(cascade.name, *cascade.judges, scale=scale, veto=veto)
+    if not isinstance(tuned := cascade.sure, Tuned):
+        return Vote(cascade.name, *cascade.judges, scale=cascade.scale or USUAL_SCALE)
+    ends = [end for judge in tuned.judges.values() for end in judge.scale]
+    slack = max(ends) - min(ends)  # as the cascade itself allows
+    scale = cascade.scale or (min(ends) - slack, max(ends) + slack)
+    return Vote(cascade.name, *cascade.judges, scale=scale, veto=tuned.veto)
 
 
 def alone(workflow: Workflow, judge: Step, given: Collection[str] = ()) -> Workflow:
