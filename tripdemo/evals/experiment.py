@@ -37,7 +37,6 @@ class Panel(Record):
     judges: tuple[str, ...]
     scale: tuple[float, float]
     strategy: str  # empty where the votes came from a table, and no panel ran
-    weights: dict[str, float]
     veto: dict[str, float] = Field(default_factory=dict)
     quorum: int | None = None
     identities: dict[str, Identity] = Field(default_factory=dict)

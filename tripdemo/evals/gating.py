@@ -58,7 +58,7 @@ class Bar:
         elif self.least is not None and failed and worst >= self.least:
             yield f"has {counted(failed, 'failed run')}."  # no quality is low enough to stand for them
         tried = {case.key for case, _ in self.baseline.trials(setup)} if self.baseline else set()
-        shared = [case for case in now if case in tried and case in earlier]
+        shared = [case for case in now if case in tried]
         changes = [counting(now[case]) - counting(earlier[case]) for case in shared]
         if (change := mean(changes)) is None:
             return

@@ -206,7 +206,6 @@ def judging(
         judges=judges,
         scale=vote.scale,
         strategy=vote.method,
-        weights=vote.weights,
         veto=vote.veto,
         quorum=vote.quorum or len(judges),
         identities={judge.name: identity_of(judge) for judge in vote.steps},

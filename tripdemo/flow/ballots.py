@@ -33,7 +33,7 @@ class Spoilt(InvalidVote):
 
 
 @dataclass(frozen=True)
-class Seat:
+class Voter:
     """A judge, and the terms on which it votes. A score may lie up to `slack` outside `scale`."""
 
     judge: Step
@@ -46,12 +46,12 @@ class Seat:
     @classmethod
     def fitted(
         cls, judge: Step, fitted: FittedJudge, scale: tuple[float, float] | None, **terms: Any
-    ) -> "Seat":
+    ) -> "Voter":
         """With no `scale`, a score far from all that the judge was fitted on is taken for a mistake."""
         slack = 0 if scale or fitted.odds else fitted.scale[1] - fitted.scale[0]
         return cls(judge, scale or fitted.scale, "scores or yes and no", slack=slack, **terms)
 
-    async def hear(self, stage: Stage, given: Scope | None = None) -> CastVote:
+    async def hear(self, stage: Stage) -> CastVote:
         """Raises InvalidVote after three unusable answers."""
         name, counted = self.judge.name, list[CastVote]()
         rejections = rejections_so_far(name)
@@ -61,9 +61,7 @@ class Seat:
 
         while len(rejections) < ATTEMPTS:
             try:
-                await stage.branch(
-                    self.judge, given={**(given or {}), REJECTIONS: tuple(rejections)}, check=count
-                )
+                await stage.branch(self.judge, given={REJECTIONS: tuple(rejections)}, check=count)
                 return counted[0]
             except Spoilt as spoilt:
                 rejections.append(spoilt.rejection)
@@ -97,9 +95,13 @@ class Seat:
         return vote
 
 
+def label_text(label: Any) -> str:
+    return str(label.value if isinstance(label, Enum) else label)
+
+
 def plain_label(label: Any) -> str:
     """Without the letter case, and the marks round it, in which two models may differ."""
-    return str(label.value if isinstance(label, Enum) else label).strip(" \t\r\n.!\"'`*").casefold()
+    return label_text(label).strip(" \t\r\n.!\"'`*").casefold()
 
 
 def label_of(ballot: Any) -> str | None:
@@ -111,11 +113,7 @@ def label_of(ballot: Any) -> str | None:
         return YES if value else NO
     if not isinstance(value, str | Enum) or not 0 < len(plain := plain_label(value)) <= _LONGEST_LABEL:
         return None
-    return (
-        plain
-        if plain in (YES, NO)
-        else str(value.value if isinstance(value, Enum) else value).strip(" \t\r\n.")
-    )
+    return plain if plain in (YES, NO) else label_text(value).strip(" \t\r\n.")
 
 
 def declared(judge: Step) -> Takes:

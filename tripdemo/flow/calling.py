@@ -46,6 +46,12 @@ def name_of(function: Callable[..., Any]) -> str:
     return str(getattr(function, "__name__", type(function).__name__))
 
 
+def words_for(function: Callable[..., Any]) -> str:
+    """Its name as plain words, or nothing for a lambda."""
+    name = name_of(function)
+    return "" if name == "<lambda>" else name.strip("_").replace("_", " ")
+
+
 def parameters_of(function: Callable[..., Any], *, skip: int = 0) -> list[inspect.Parameter]:
     """Those that can be given by name, after the first `skip`, but none that a `partial` has fixed."""
     try:

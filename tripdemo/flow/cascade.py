@@ -6,8 +6,8 @@ from typing import Any
 
 from tripdemo.errors import InvalidVote, ModelFailed, WiringError
 from tripdemo.flow.ask import Ask
-from tripdemo.flow.ballots import NO, YES, Seat, label_of
-from tripdemo.flow.calling import name_of
+from tripdemo.flow.ballots import NO, YES, Voter, label_of
+from tripdemo.flow.calling import words_for
 from tripdemo.flow.planner import Planner, Stage
 from tripdemo.flow.scores import score_of, score_text, suggestions_of
 from tripdemo.flow.step import Scope, Step
@@ -56,8 +56,7 @@ class Cascade(Planner):
         else:
             keys = {step.output for step in self.judges}
             self.output = self._key = output or (keys.pop() if len(keys) == 1 else None) or name
-            named = name_of(sure).strip("_").replace("_", " ")
-            self._test = "its test" if named == "<lambda>" else f"the test “{named}”"
+            self._test = f"the test “{words}”" if (words := words_for(sure)) else "its test"
             self.rule = f"the first that passes {self._test}"
 
     def _in_tuned_order(self, tuned: Tuned) -> tuple[Step, ...]:
@@ -125,8 +124,8 @@ class Cascade(Planner):
         for step, rung in zip(self.steps, tuned.ladder, strict=False):
             fitted = tuned.judges[rung.judge]
             try:
-                seat = Seat.fitted(step, fitted, self.scale, veto=fitted.veto)
-                votes.append(await seat.hear(stage))
+                voter = Voter.fitted(step, fitted, self.scale, veto=fitted.veto)
+                votes.append(await voter.hear(stage))
             except ModelFailed as error:
                 if fitted.veto is not None or (step is self.steps[-1] and not votes):
                     raise

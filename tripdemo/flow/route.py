@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args, get_origin
 from pydantic import BaseModel
 
 from tripdemo.errors import GuardrailViolation, WiringError
-from tripdemo.flow.ballots import Spoilt, plain_label, rejections_so_far
+from tripdemo.flow.ballots import Spoilt, label_text, plain_label, rejections_so_far
 from tripdemo.flow.guardrails import ATTEMPTS, REJECTIONS, Rejection
 from tripdemo.flow.planner import Planner, Stage
 from tripdemo.flow.scores import field_of
@@ -40,7 +40,7 @@ class Route(Planner):
         steps = {id(way): way for way in ways.values() if way is not None}.values()
         super().__init__(name, chooser, *steps, description=description)
         self._chooser = chooser
-        self._ways = {plain_label(label): (_text(label), way) for label, way in ways.items()}
+        self._ways = {plain_label(label): (label_text(label), way) for label, way in ways.items()}
         self._default = None if default is None else plain_label(default)
         self._labels = ", ".join(label for label, _ in self._ways.values())
         if not steps or len(self._ways) < len(ways):
@@ -65,7 +65,7 @@ class Route(Planner):
             labels = [True, False] if kind is bool else list(kind)
         else:
             return
-        possible, chooser = {plain_label(label): _text(label) for label in labels}, self._chooser.name
+        possible, chooser = {plain_label(label): label_text(label) for label in labels}, self._chooser.name
         if self._default is None and (
             lost := [text for key, text in possible.items() if key not in self._ways]
         ):
@@ -116,7 +116,3 @@ class Route(Planner):
                 rejections.append(spoilt.rejection)
         given = f"{self._chooser.name} gave {rejections[-1].output!r:.80}"
         raise GuardrailViolation(f"{given}, for which {self.name} has no way. Its ways are: {self._labels}.")
-
-
-def _text(label: Any) -> str:
-    return str(label.value if isinstance(label, Enum) else label)

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from tripdemo.errors import InvalidVote, WiringError
-from tripdemo.flow.ballots import NO, YES, Seat, Takes, declared, plain_label
+from tripdemo.flow.ballots import NO, YES, Takes, Voter, declared, plain_label
 from tripdemo.flow.calling import name_of
 from tripdemo.flow.planner import Planner, Stage, together
 from tripdemo.flow.replay.visit import Late
@@ -165,12 +165,12 @@ class Vote(Planner):
         is_open = kinds == {"either"} and self.strategy is majority and self.scale is USUAL_SCALE
         return "either" if is_open else "scores"
 
-    def _seat(self, judge: Step) -> Seat:
+    def _voter(self, judge: Step) -> Voter:
         terms: dict[str, Any] = {"weight": self.weights[judge.name], "veto": self.veto.get(judge.name)}
         if isinstance(self.strategy, Tuned):
             given = None if self.scale is USUAL_SCALE else self.scale
-            return Seat.fitted(judge, self.strategy.judges[judge.name], given, **terms)
-        return Seat(judge, self.scale, self._takes, **terms)
+            return Voter.fitted(judge, self.strategy.judges[judge.name], given, **terms)
+        return Voter(judge, self.scale, self._takes, **terms)
 
     def check(self, available: frozenset[str]) -> frozenset[str]:
         super().check(available)
@@ -181,12 +181,12 @@ class Vote(Planner):
 
     async def plan(self, stage: Stage) -> None:
         absent: dict[str, str] = {}
-        seats = list(map(self._seat, self.steps))
-        heard = await self._hear_all(stage, seats, absent)
+        voters = list(map(self._voter, self.steps))
+        heard = await self._hear_all(stage, voters, absent)
         if self._takes == "either" and not all(vote.label for vote in heard.values()):
             # Beside scores, a word is a mistake and no label.
-            strays = [s for s in seats if s.judge.name in heard and heard[s.judge.name].label]
-            heard |= await self._hear_all(stage, [replace(s, takes="scores") for s in strays], absent)
+            strays = [v for v in voters if v.judge.name in heard and heard[v.judge.name].label]
+            heard |= await self._hear_all(stage, [replace(v, takes="scores") for v in strays], absent)
         votes = [vote for judge, vote in heard.items() if judge not in absent]
         by_label = self.method != TUNED and all(vote.label for vote in votes)
         is_weighted = by_label or self.method == TUNED or self.strategy is weighted_mean
@@ -206,23 +206,27 @@ class Vote(Planner):
         )
         stage.write(self._key, tallied(votes, self.method, scale, self.quorum, **verdict))
 
-    async def _hear_all(self, stage: Stage, seats: list[Seat], absent: dict[str, str]) -> dict[str, CastVote]:
-        answers = await together(self._hear(stage, seat, absent) for seat in seats)
+    async def _hear_all(
+        self, stage: Stage, voters: list[Voter], absent: dict[str, str]
+    ) -> dict[str, CastVote]:
+        answers = await together(self._hear(stage, voter, absent) for voter in voters)
         for answer in answers:
             if isinstance(answer, InvalidVote):
                 raise answer
         return {answer.judge: answer for answer in answers if isinstance(answer, CastVote)}
 
-    async def _hear(self, stage: Stage, seat: Seat, absent: dict[str, str]) -> CastVote | InvalidVote | None:
-        judge = seat.judge
+    async def _hear(
+        self, stage: Stage, voter: Voter, absent: dict[str, str]
+    ) -> CastVote | InvalidVote | None:
+        judge = voter.judge
         if self.quorum is None and self.timeout is None:
             try:
-                return await seat.hear(stage)
+                return await voter.hear(stage)
             except InvalidVote as error:
                 return error
         try:
             async with asyncio.timeout(self.timeout) as limit:
-                return await seat.hear(stage)
+                return await voter.hear(stage)
         except WiringError:
             raise
         except Exception as error:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from tripdemo.errors import WiringError
-from tripdemo.flow.calling import inputs_of, name_of, parameters_of, pick
+from tripdemo.flow.calling import inputs_of, parameters_of, pick, words_for
 from tripdemo.flow.step import Check, Scope, Step
 from tripdemo.trace.events import Node
 from tripdemo.trace.recorder import current, note
@@ -32,8 +32,7 @@ class When(Step):
         inputs, self.optional_inputs = inputs_of(condition)
         super().__init__(step.name, inputs, step.output, step.description)
         self.kind, self.condition, self.step, self.otherwise = "when", condition, step, dict(otherwise or {})
-        named = name_of(condition).strip("_").replace("_", " ")
-        self.label = label or ("its condition holds" if named == "<lambda>" else named)
+        self.label = label or words_for(condition) or "its condition holds"
 
     def check(self, available: frozenset[str]) -> frozenset[str]:
         self._require(self.inputs, available)

@@ -46,10 +46,8 @@ class Box:
     def margins(self) -> tuple[float, float]:
         pad = PAD if self.framed else 0
         has_a_rail = self.flow == "down" and self.node.kind in ("loop", "cascade")
-        return RAIL if self.flow in (
-            "fan",
-            "list",
-        ) else pad, RAIL if self.flow == "fan" or has_a_rail else pad
+        left = RAIL if self.flow in ("fan", "list") else pad
+        return left, RAIL if self.flow == "fan" or has_a_rail else pad
 
     def walk(self) -> Iterator["Box"]:
         yield self

@@ -45,9 +45,8 @@ def bounded(ladder: Ladder, rows: Rows, good: float, max_error: float) -> Bounde
             [weights[made.sure] @ each[made.sure] for each in (np.ones(len(rows)), wrong, made.doubt)]
         )
     decided, errors, expected = np.array(counts).T
-    chance = 1 - betainc(
-        errors + 1, (decided - errors).clip(1e-9), max_error
-    )  # of so few errors, at the bound
+    # The chance of so few errors, if the true error were at the bound.
+    chance = 1 - betainc(errors + 1, (decided - errors).clip(1e-9), max_error)
     loosest = None
     for at in range(_start(decided, expected, max_error), len(_BARS)):
         if chance[at] > _LEVEL:
@@ -73,11 +72,8 @@ def _start(decided: Floats, expected: Floats, max_error: float) -> int:
 
 def _needed(decided: Floats, errors: Floats, max_error: float, groups: float) -> int | None:
     """As many as would pass the test at the best bar, if its error stayed as it is here."""
-    room, fewest, have = (
-        _room(decided, errors, max_error).max(),
-        fewest_for(max_error),
-        groups / (1 - FITTED_ON),
-    )
+    room = _room(decided, errors, max_error).max()
+    fewest, have = fewest_for(max_error), groups / (1 - FITTED_ON)
     if room <= 0.1:
         return fewest if have < fewest else None
     return max(fewest, math.ceil(have * max(1.25, (_POWER / room) ** 2) / 10) * 10)

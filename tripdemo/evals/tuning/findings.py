@@ -64,7 +64,7 @@ def findings_of(tuner: Tuner) -> Findings:
         return grouped_mean(measure(made[ours]) - measure(made[theirs]), votes.member) if both else None
 
     def right(verdicts: Verdicts) -> Floats:
-        return np.asarray(verdicts.passed == (votes.labels >= (good or 0)), float)
+        return tuner.right(verdicts).astype(float)
 
     def nearness(verdicts: Verdicts) -> Floats:
         return -abs(verdicts.scores - votes.labels)
@@ -92,8 +92,7 @@ def findings_of(tuner: Tuner) -> Findings:
         else None,
         cost_unit=votes.unit,
         held_out={
-            key: _figures(ways[key][0], marks.get(key), verdicts, votes, good)
-            for key, verdicts in made.items()
+            key: _figures(ways[key][0], marks.get(key), verdicts, tuner) for key, verdicts in made.items()
         },
         gains=gains,
     )
@@ -143,23 +142,18 @@ def _by(scores: Floats) -> Way:
     return lambda tuning, rows: tuning.by_scores(scores, rows)
 
 
-def cost_of(verdicts: Verdicts, votes: Votes) -> Floats:
-    """With no costs to go by, each vote counts as one."""
-    return np.asarray(verdicts.asked @ [votes.costs.get(name, 1) for name in votes.judges], float)
-
-
-def _figures(label: str, mark: float | None, made: Verdicts, votes: Votes, good: float | None) -> Figures:
+def _figures(label: str, mark: float | None, made: Verdicts, tuner: Tuner) -> Figures:
+    votes, right = tuner.votes, tuner.right(made)
     groups, decided, found = votes.member, made.decided, dict[str, Estimate | None]()
     if np.isfinite(made.ranks).all():
         found["correlation"] = correlation(votes.labels, made.ranks, groups)
         found["error"] = grouped_mean(abs(made.scores - votes.labels), groups, least=0)
-    if good is not None:
-        is_good = votes.labels >= good
-        found["right"] = share((made.passed == is_good)[decided], groups[decided])
-        found["wrongly_passed"] = share((made.passed & ~is_good)[decided], groups[decided])
+    if tuner.aim.good is not None:
+        found["right"] = share(right[decided], groups[decided])
+        found["wrongly_passed"] = share((made.passed & ~right)[decided], groups[decided])
         found["decided"] = share(decided, groups)
     if votes.costs:
-        found["cost"] = grouped_mean(cost_of(made, votes), groups, least=0)
+        found["cost"] = grouped_mean(made.asked @ votes.prices, groups, least=0)
     return Figures(
         label=label,
         pass_mark=mark,

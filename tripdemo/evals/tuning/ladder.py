@@ -96,8 +96,7 @@ class Search:
         self._fitter = fitter if every == 1 else Fitter(self._footing, fitter.rows[::every])
         self._whole, self._mark, self._rows = fitter, mark, self._fitter.rows
         self._good, self._cut = votes.labels[self._rows] >= good, self._footing.blended_from(mark)
-        costs = np.array([votes.costs.get(name, 1) for name in votes.judges], float)
-        self._costs, self._is_priced = costs / (costs.sum() or 1), bool(votes.costs)
+        self._costs, self._is_priced = votes.prices / (votes.prices.sum() or 1), bool(votes.costs)
         self._vetoing = {votes.judges.index(name) for name in votes.veto}
         self._panel, self._tried = fitter.panel(), dict[tuple[int, ...], _Choices]()
         blended = self._panel.blended(self._rows)

@@ -37,9 +37,7 @@ def as_experiment(votes: Votes, folder: Path, good: float | None) -> Experiment:
     rows = [{judge: score for judge, score in row if not math.isnan(score)} for row in cast]
     labelled = zip(votes.labels, votes.groups, strict=True)
     cases = [Subject(key=str(at), title="", label=x, group=group) for at, (x, group) in enumerate(labelled)]
-    panel = Panel(
-        name="", judges=votes.judges, scale=(0, 1), strategy="", weights={}, costs=votes.costs, good=good
-    )
+    panel = Panel(name="", judges=votes.judges, scale=(0, 1), strategy="", costs=votes.costs, good=good)
     mark = digest([rows, votes.labels.tolist(), list(votes.groups), panel.model_dump()])
     design = Design(
         tripdemo_experiment=1,

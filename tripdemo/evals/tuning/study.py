@@ -148,6 +148,7 @@ class Tuner:
         self.study, self.aim, self.votes = study, aim, study.votes
         self.whole = Tuning(study.fitter, aim)
         self._folds = [(Tuning(fitter, aim), rows) for fitter, rows in study.folds]
+        self._back = np.argsort(np.concatenate([rows for _, rows in study.folds]))  # to the rows' own order
 
     @property
     def has_cascade(self) -> bool:
@@ -179,14 +180,17 @@ class Tuner:
 
     def held_out(self, way: Way) -> Verdicts:
         """Each row's verdict, from the tuning that did not see its group."""
-        back = np.argsort(np.concatenate([rows for _, rows in self._folds]))
         parts = zip(*(way(tuning, rows) for tuning, rows in self._folds), strict=True)
-        return Verdicts(*(np.concatenate(part)[back] for part in parts))
+        return Verdicts(*(np.concatenate(part)[self._back] for part in parts))
+
+    def right(self, made: Verdicts) -> Mask:
+        """The rows that pass if their label is good, and only then."""
+        return np.asarray(made.passed == (self.votes.labels >= (self.aim.good or 0)))
 
     def every_panel(self) -> Iterator[tuple[tuple[int, ...], Verdicts]]:
         """Of more than six judges: each alone, and the cheapest two, three and so on."""
         votes = self.votes
-        order = sorted(range(len(votes.judges)), key=lambda at: votes.costs.get(votes.judges[at], 0))
+        order = sorted(range(len(votes.judges)), key=votes.prices.__getitem__)
         sizes = range(1, len(order) + 1)
         panels = (
             [panel for size in sizes for panel in combinations(order, size)]

@@ -12,7 +12,7 @@ from tripdemo.evals.document import Report, Table
 from tripdemo.evals.stats import Estimate, spearman
 from tripdemo.evals.tuning import findings as key
 from tripdemo.evals.tuning.bound import CONFIDENCE, fewest_for
-from tripdemo.evals.tuning.findings import Figures, Findings, Promise, cost_of, findings_of
+from tripdemo.evals.tuning.findings import Figures, Findings, Promise, findings_of
 from tripdemo.evals.tuning.study import Tuner, Verdicts
 from tripdemo.words import counted, listed
 
@@ -178,9 +178,9 @@ def _plot(tuner: Tuner, found: Findings) -> list[plots.Figure]:
     votes, good = tuner.votes, tuner.aim.good
 
     def point(text: str, made: Verdicts) -> plots.Point:
-        right = 100 * np.mean(made.passed == (votes.labels >= (good or 0)))
+        right = 100 * tuner.right(made).mean()
         quality = spearman(made.ranks, votes.labels) or 0 if good is None else right
-        return plots.Point(text, float(cost_of(made, votes).mean()), float(quality))
+        return plots.Point(text, float(np.mean(made.asked @ votes.prices)), float(quality))
 
     def chosen(name: str) -> list[plots.Point]:
         way: Any = found.held_out.get(name)

@@ -41,6 +41,11 @@ class Votes:
         return np.asarray(np.random.default_rng(0).permutation(len(names))[member])
 
     @cached_property
+    def prices(self) -> Floats:
+        """Each judge's cost. With no costs to go by, each vote counts as one."""
+        return np.array([self.costs.get(name, 1) for name in self.judges], float)
+
+    @cached_property
     def vetoed(self) -> Mask:
         """A judge who holds a veto must vote, and must reach its floor."""
         floors = [~(self.scores[:, self.judges.index(name)] >= floor) for name, floor in self.veto.items()]
