@@ -1,5 +1,6 @@
 import asyncio
 import math
+from enum import IntEnum
 from fractions import Fraction
 from typing import Literal
 
@@ -151,3 +152,11 @@ async def test_a_ballot_with_a_score_is_a_score_whatever_else_it_has():
 
     judge = Agent("judge", lambda: Marks(passed=True), returns=Marks)
     assert (await Workflow(Vote("panel", judge)).run()).output.score == 7
+
+
+async def test_a_score_that_is_one_of_a_few_numbers_is_no_label():
+    class Marks(BaseModel):
+        score: IntEnum("Stars", "ONE TWO THREE")
+
+    judge = Agent("judge", lambda: Marks(score=3), returns=Marks)
+    assert (await Workflow(Vote("panel", judge)).run()).output.score == 3

@@ -119,7 +119,7 @@ def label_of(ballot: Any) -> str | None:
 def declared(judge: Step) -> Takes:
     """What a judge's result type says that it gives."""
     kind = judge.result_type()
-    if hasattr(kind, "score") or (inspect.isclass(kind) and kind is not bool and issubclass(kind, Real)):
+    if hasattr(kind, "score"):
         return "scores"
     if inspect.isclass(kind) and issubclass(kind, BaseModel):
         field = next(
@@ -130,9 +130,11 @@ def declared(judge: Step) -> Takes:
         kind = field.annotation if field else Any
     if get_origin(kind) is Literal:
         return "labels" if all(isinstance(each, str | bool) for each in get_args(kind)) else "scores"
-    if kind is bool or (inspect.isclass(kind) and issubclass(kind, Enum)):
-        return "labels"
-    return "scores" if kind in (int, float) else "either"
+    if not inspect.isclass(kind):
+        return "either"
+    if kind is not bool and issubclass(kind, Real):
+        return "scores"
+    return "labels" if issubclass(kind, bool | Enum) else "either"
 
 
 def rejections_so_far(judge: str) -> list[Rejection]:
