@@ -37,4 +37,13 @@ workflow = flow.Workflow(flow.Vote("panel", *judges), inputs=["text"])
 result = asyncio.run(workflow.run({"text": "A line"}))
 assert (result.output.score, Trace(result.events).totals().output_tokens) == (7, 7)
 assert list(workflow.graph().successors("panel")) == ["panel/judge", "panel/scripted"]
-assert gate.denied("NO", "No.").outcome == "DENY"
+assert asyncio.run(workflow.root(text="A line")).score == 7
+
+
+def refund(order_id: str, amount: float):
+    """Pay money back on an order."""
+
+
+guard = gate.AsAsked(ScriptedModel({"Yes": 0.9, "Nothing": 0.1}, {"order_id": "1001", "amount": 40}))
+review = asyncio.run(guard(refund, {"order_id": "1001", "amount": 400}, "Refund forty dollars on 1001."))
+assert (review.outcome, review.findings[1].asked) == ("DENY", "40"), review

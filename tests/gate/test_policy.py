@@ -29,7 +29,7 @@ def call_of(tool, **arguments):
         *((lookup(order=bad), "INVALID_ARGUMENTS") for bad in (4712, None, ["4712"])),
         (lookup(order="8421"), "ORDER_NOT_ACCESSIBLE"),
         *((refund(cents=bad), "INVALID_AMOUNT") for bad in (0, -1, 2000, 10.5, True, "500", None, math.nan)),
-        *((refund(words), "INVALID_REQUEST") for words in ("", " \n", "x" * 2001)),
+        *((refund(words), "INVALID_REQUEST") for words in ("", " \n")),
     ],
 )
 async def test_code_denies_before_any_model_is_asked(call, reason):

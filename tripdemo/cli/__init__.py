@@ -10,6 +10,7 @@ import typer
 
 from tripdemo import workflows
 from tripdemo.cli import measure
+from tripdemo.cli.gate import eval_gate
 from tripdemo.cli.publish import publish
 from tripdemo.cli.trace import trace
 from tripdemo.cli.tune import tune
@@ -49,6 +50,7 @@ def serve(
 evals = typer.Typer()
 measure.add_commands(evals)
 workflows.add_commands(app, evals)
+evals.command("gate")(eval_gate)
 app.command()(tune)
 app.command()(trace)
 app.command()(publish)

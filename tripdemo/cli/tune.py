@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tripdemo.cli import measure
+from tripdemo.cli import gate, measure
 from tripdemo.cli.running import err, plain
 from tripdemo.errors import InvalidRequest
 
@@ -25,10 +25,13 @@ def tune(
     source: Annotated[
         str,
         typer.Argument(
-            metavar="VOTES | FILE.py:NAME", help="A table with a column for each judge, or a workflow."
+            metavar="VOTES | FILE.py:NAME",
+            help="A table with a column for each judge, a workflow, or a gated tool.",
         ),
     ],
-    cases: Annotated[Path | None, typer.Argument(help="For a workflow: the labelled cases.")] = None,
+    cases: Annotated[
+        Path | None, typer.Argument(help="For a workflow or a tool: the labelled cases.")
+    ] = None,
     label: Annotated[str, typer.Option(help="The column of labels; a.b reaches into a.")] = "label",
     group: measure.Group = None,
     good: Annotated[float | None, typer.Option(help="The lowest label that should pass.")] = None,
@@ -61,7 +64,7 @@ def tune(
     fresh: measure.Fresh = False,
     as_json: measure.AsJson = False,
 ) -> None:
-    """Fit a panel and a cascade to labels, and say what they are worth on other rows."""
+    """Fit a panel, a cascade or a gate to labels, and say what they are worth on other rows."""
     from tripdemo.evals.experiment import write
     from tripdemo.evals.planning import judging
     from tripdemo.evals.tuning.study import Aim, Study, Tuner
@@ -74,6 +77,14 @@ def tune(
     if len(set(files)) < len(files):
         raise InvalidRequest("--save and --report each need a file of their own, which is not the input.")
     costs, vetoes = by_judge(cost or (), "--cost"), by_judge(veto or (), "--veto")
+    if cases and _is_a_tool(source):
+        if any((group, good, cost, judge, veto, quorum, report, loop, limit, label != "label")):
+            raise InvalidRequest(
+                "For a gate, tune takes only --max-error, --save, --engine and limits on spending."
+            )
+        limits = measure.limits_of(1, max_cost, max_tokens)
+        gate.tune_gate(source, cases, engine, max_error, limits, save, as_json)
+        return
     if cases:
         if judge:
             raise InvalidRequest(
@@ -99,6 +110,18 @@ def tune(
     else:
         measure.show(found)
         err.print(plain(f"Saved in {save}." if save else "To keep this tuning, give --save FILE."))
+
+
+def _is_a_tool(source: str) -> bool:
+    from inspect import isfunction
+
+    from tripdemo.flow import Tool
+    from tripdemo.gate import Gate
+    from tripdemo.loading import load
+
+    with redirect_stdout(sys.stderr):
+        found = load(source) if ":" in source else None
+    return isinstance(found, Tool | Gate | list | tuple) or isfunction(found)
 
 
 def _recorded(plan: Plan, limits: Limits, fresh: bool) -> Votes:

@@ -8,7 +8,7 @@ from typing import Any
 
 from tripdemo.errors import InvalidRequest
 from tripdemo.evals.cases import Case, Sheet
-from tripdemo.flow import Result, Workflow
+from tripdemo.flow import Result, Step, Workflow
 from tripdemo.flow.calling import call, name_of, parameters_of
 from tripdemo.flow.scores import score_of
 from tripdemo.trace.showing import jsonable
@@ -81,7 +81,8 @@ def usual_scorer(workflow: Workflow) -> Callable[..., Any] | None:
     for module in list(sys.modules.values()):
         names = getattr(module, "__dict__", {})
         score: Callable[..., Any] | None = names.get("score")
-        if callable(score) and score not in working and any(each is workflow for each in names.values()):
+        is_scorer = callable(score) and not isinstance(score, Step) and score not in working
+        if is_scorer and any(each is workflow for each in names.values()):
             return score
     return None
 

@@ -42,7 +42,7 @@ class Cascade(Planner):
         description: str = "",
     ) -> None:
         super().__init__(name, *steps, description=description)
-        if not callable(sure) or inspect.iscoroutinefunction(sure):
+        if not callable(sure) or isinstance(sure, Step) or inspect.iscoroutinefunction(sure):
             raise WiringError(f"{name}: `sure` is a plain function or a Tuned. Slow work belongs in a step.")
         if silent := [step.name for step in steps if step.output is None]:
             raise WiringError(f"{silent[0]} has no single output, so it cannot be a rung of {name}.")

@@ -62,20 +62,30 @@ class Action:
             return await work()
         if any(self._unheld()):
             await asyncio.sleep(0)  # the calls beside this one take up their own effects first
-        if same := self._same():
-            run.hold(same)
-            if (result := same.recorded_result()) is not UNKNOWN:
-                run.add(EffectMarked(state="reused", effect=same.effect))
-                note("reused", f"{self._tool} was not run again. This is the result of the same call before.")
-                return result
+        same, result = self._recorded()
+        if result is not UNKNOWN:
+            return result
         if run.journal.point and run.journal.point.guest:
             raise not_for_guests(f"run {self._tool}")
-        approved = await guard()
+        if (approved := await guard()) and not same:  # the person may have corrected it to an earlier call
+            same, result = self._recorded()
+            if result is not UNKNOWN:
+                return result
         if rehearsal() is None and (question := self._question(same, approved)):
             call = {"toolName": self._tool, "arguments": self._arguments}
             if not await confirm("repeat", question, {"call": call, "tries": self._tries}):
                 raise ToolDeclined(f"{self._tool} was not run: a person chose not to risk doing it twice.")
         return await self._make(same, work)
+
+    def _recorded(self) -> tuple[Entry | None, Any]:
+        """The same call before, and its result if that is known."""
+        if (same := self._same()) is None:
+            return None, UNKNOWN
+        self._run.hold(same)
+        if (result := same.recorded_result()) is not UNKNOWN:
+            self._run.add(EffectMarked(state="reused", effect=same.effect))
+            note("reused", f"{self._tool} was not run again. This is the result of the same call before.")
+        return same, result
 
     def _unheld(self) -> Iterator[Entry]:
         return (entry for entry in self._ledger.unheld(self._path) if entry.effect.tool == self._tool)

@@ -2,11 +2,11 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from inspect import Parameter
 from typing import Any, Self
 
-from tripdemo.errors import WiringError
+from tripdemo.errors import InvalidRequest, WiringError
 from tripdemo.trace.events import Node
 from tripdemo.trace.tree import Span
 
@@ -33,6 +33,20 @@ class Step(ABC):
         """The keys that this step writes. Raises WiringError if it reads one that is not available."""
         self._require(self.inputs, available)
         return frozenset([self.output] if self.output else [])
+
+    def check_in(self, inputs: Iterable[str], steps: Iterable["Step"]) -> None:  # noqa: B027
+        """Raises WiringError if it cannot be among these steps, in a workflow with these inputs."""
+
+    async def __call__(self, /, **inputs: Any) -> Any:
+        """Run this step alone, and give its output: `evaluation = await panel(draft=text)`."""
+        from tripdemo.flow.workflow import Workflow
+
+        result = await Workflow(self, inputs=list(inputs)).run(inputs)
+        if result.question:
+            raise InvalidRequest(
+                f"{self.name} waits for a person. Run it in a Workflow, which can be resumed."
+            )
+        return result.output
 
     @abstractmethod
     def describe(self, parent: str | None) -> Node:

@@ -1,25 +1,27 @@
 """An agent whose model calls tools, turn after turn, until it has an answer."""
 
-import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from string import Formatter
 from typing import Any, Literal
 
 from tripdemo.errors import InvalidRequest, ModelFailed, NotFound, WiringError
 from tripdemo.flow.adaptive import FALLBACK
 from tripdemo.flow.calling import call
-from tripdemo.flow.effects import ToolDeclined, done_so_far
+from tripdemo.flow.effects import ToolDeclined, done_so_far, spelt
+from tripdemo.flow.guarding import ToolBlocked
 from tripdemo.flow.guardrails import REJECTIONS, Guardrail
 from tripdemo.flow.metering import metered
 from tripdemo.flow.model import Prompted, as_text, conversation
 from tripdemo.flow.planner import together
+from tripdemo.flow.proposals import FAILED, Words, arguments_in
 from tripdemo.flow.replay.edits import edited
 from tripdemo.flow.replay.memo import once
-from tripdemo.flow.step import Scope
+from tripdemo.flow.step import Scope, Step
 from tripdemo.flow.templates import fields_of
 from tripdemo.flow.tool_model import ToolModel, ToolRequest, ToolSpec, Turn
-from tripdemo.flow.tools import Tool, ToolBlocked
+from tripdemo.flow.tools import Tool
 from tripdemo.trace.events import Record
 from tripdemo.trace.exact import digest
 from tripdemo.trace.recorder import current, note, within
@@ -29,7 +31,9 @@ _ACTED = "turns with side effects"  # in the scope of one run of a ToolAgent, wh
 
 
 class ToolUse(Record):
-    """What became of a call that the model asked for. `reason` says why it has no `result`."""
+    """What became of a call that the model asked for. `reason` says why it has no `result`, or
+    that a person corrected its `arguments`.
+    """
 
     name: str
     arguments: dict[str, Any]
@@ -54,9 +58,10 @@ class ToolAgent(Prompted):
     or a person stopped, and one whose tool raised InvalidRequest or NotFound. Any other error fails the
     step, as does a model that still wants tools after `max_turns` replies.
 
-    Guardrails are shown `user_request`, a template for the user's own words, by default the prompt.
-    `history` is the key of earlier messages. `finish` sees every `ToolUse` so far after each turn's calls,
-    and anything but None that it returns is the output.
+    Guardrails are shown `user_request`, a template for the user's own words. By default that is the prompt,
+    which may then hold only the workflow's inputs. `history` names earlier messages, as "history" or
+    "request.history" does, and guardrails see the user's among them too. `finish` sees every `ToolUse` so
+    far after each turn's calls, and anything but None that it returns is the output.
 
     A model that is asked again, or that takes over from another, is shown the side effects so far.
     """
@@ -78,7 +83,8 @@ class ToolAgent(Prompted):
         guardrails: Iterable[Guardrail] = (),
         description: str = "",
     ) -> None:
-        reads = [*fields_of(name, prompt), *fields_of(name, user_request or ""), *filter(None, [history])]
+        reads = [*fields_of(name, prompt), *fields_of(name, user_request or "")]
+        reads += [history.partition(".")[0]] if history else []
         super().__init__(
             name,
             self._produce,
@@ -102,9 +108,26 @@ class ToolAgent(Prompted):
             for tool in given
         ]
         self._model, self._prompt, self._system, self._max_tokens = model, prompt, system, max_tokens
-        self._user_request, self._history, self._finish = user_request or prompt, history, finish
+        self._user_request, self._history, self._finish = user_request, history, finish
         self._max_turns, self._tool_names = max_turns, tuple(self._tools)
         self.rule = f"at most {counted(max_turns, 'turn')}"
+
+    def check_in(self, inputs: Iterable[str], steps: Iterable[Step]) -> None:
+        """What a model wrote must never pass for the user's words, and any step may have asked one."""
+        if not any(tool._guardrails for tool in self._tools.values()):
+            return
+        writers = {step.output: step for step in steps if step is not self}
+        for key in fields_of(self.name, self._user_request or self._prompt):
+            if self._user_request and isinstance(writers.get(key), Prompted):
+                raise WiringError(
+                    f"The user_request of {self.name} holds {key!r}, which a model writes in "
+                    f"{writers[key].name}. It must hold the user's own words."
+                )
+            if not self._user_request and (key in writers or key not in inputs):
+                raise WiringError(
+                    f"{self.name} has guarded tools, and its prompt holds {key!r}, which another step gives. "
+                    'Name the user\'s own words, as in user_request="{message}".'
+                )
 
     async def _work(self, scope: Scope) -> Any:
         return await super()._work({**scope, _ACTED: _Acted()})
@@ -113,11 +136,12 @@ class ToolAgent(Prompted):
         messages: list[Mapping[str, Any]] = []
         if self._system:
             messages.append({"role": "system", "content": self._system})
-        messages += scope[self._history] if self._history else ()
+        messages += Formatter().get_field(self._history, (), scope)[0] if self._history else ()
+        before = len(messages)
         prompt, *rejected = conversation(self._filled(scope), rejections=scope[REJECTIONS])
         acted: _Acted = scope[_ACTED]
         messages += [prompt, *_done_so_far(acted), *rejected]
-        words, uses = self._user_request.format_map(scope), list[ToolUse]()
+        words, uses = (self._user_request or self._prompt).format_map(scope), list[ToolUse]()
         for number in range(1, self._max_turns + 1):
             place = f"@{len(scope[REJECTIONS])}.{number}"
             turn = await self._turn(place, messages)
@@ -125,7 +149,12 @@ class ToolAgent(Prompted):
                 return turn.text
             if number == self._max_turns and self._finish is None:
                 break  # no call is made whose result nobody would read
-            calls = (self._use(f"{place}.{n}", request, words) for n, request in enumerate(turn.calls))
+            # The prompt and the rejections are sent as the user's, but are not their words.
+            context = [*messages[:before], *(each for each in messages[before:] if each["role"] != "user")]
+            calls = (
+                self._use(f"{place}.{n}", request, [*context, *_twins(turn.calls[:n], request), words])
+                for n, request in enumerate(turn.calls)
+            )
             outcomes = await together(calls)
             for outcome in outcomes:
                 if isinstance(outcome, Exception):
@@ -148,7 +177,7 @@ class ToolAgent(Prompted):
         turn: Turn = await once(_key(place), lambda: metered(model.name, messages, act))
         return turn
 
-    async def _use(self, place: str, request: ToolRequest, words: str) -> ToolUse | Exception:
+    async def _use(self, place: str, request: ToolRequest, words: Words) -> ToolUse | Exception:
         """An error is returned, so that the turn's other calls are not cut off halfway through an effect."""
         try:
             key = _key(place)
@@ -160,7 +189,7 @@ class ToolAgent(Prompted):
         except Exception as error:
             return error
 
-    async def _try(self, request: ToolRequest, words: str) -> ToolUse:
+    async def _try(self, request: ToolRequest, words: Words) -> ToolUse:
         arguments: dict[str, Any] = {}
 
         def use(outcome: Any, **more: Any) -> ToolUse:
@@ -172,9 +201,13 @@ class ToolAgent(Prompted):
             note("retry", f"{self.name} is told that its call was not valid. {error}", request)
             return use("invalid", reason=str(error))
         try:
+            proposed = dict(arguments)
             # A model reads only the result's JSON, which can always be kept.
             result = await tool._visit(arguments, words, ask=True, as_json=self._finish is None)
-            return use("ok", result=result)
+            changed = (
+                "" if arguments == proposed else f"A person corrected it to {spelt(tool.name, arguments)}."
+            )
+            return use("ok", result=result, reason=changed)
         except (InvalidRequest, NotFound) as error:
             return use("invalid", reason=error.message)
         except ToolBlocked as error:
@@ -185,11 +218,7 @@ class ToolAgent(Prompted):
     def _understood(self, request: ToolRequest) -> tuple[Tool, dict[str, Any]]:
         if request.name not in self._tools:
             raise ValueError(f"There is no tool {request.name!r}. The tools are: {', '.join(self._tools)}.")
-        try:
-            arguments = json.loads(request.arguments.strip() or "{}")
-        except (ValueError, RecursionError):
-            arguments = None
-        if not isinstance(arguments, dict):
+        if (arguments := arguments_in(request.arguments)) is None:
             raise ValueError(f"The arguments of {request.name} must be one JSON object.")
         return self._tools[request.name], arguments
 
@@ -197,6 +226,14 @@ class ToolAgent(Prompted):
 def _key(place: str) -> str:
     """A base worker's turns are not those of the enhanced one that it took over from."""
     return FALLBACK + place if current().path.endswith(FALLBACK) else place
+
+
+def _twins(others: Sequence[ToolRequest], request: ToolRequest) -> list[Mapping[str, Any]]:
+    """The calls of one turn run at once, so a guardrail is shown the same call before this one as made."""
+    wanted = request.name, arguments_in(request.arguments)
+    same = tuple(each for each in others if (each.name, arguments_in(each.arguments)) == wanted)
+    made = ToolUse(name=request.name, arguments=wanted[1] or {}, outcome="ok")
+    return _exchange(Turn(calls=same), [made] * len(same))
 
 
 def _done_so_far(own: _Acted) -> list[Mapping[str, Any]]:
@@ -230,11 +267,17 @@ def _exchange(turn: Turn, uses: Sequence[ToolUse]) -> list[Mapping[str, Any]]:
         {
             "role": "tool",
             "tool_call_id": asked.id,
-            "content": as_text(use.result) if use.outcome == "ok" else f"Error: {use.reason}",
+            "content": _told(use),
         }
         for asked, use in zip(turn.calls, uses, strict=True)
     ]
     return [{"role": "assistant", "content": turn.text or None, **turn.opaque, "tool_calls": calls}, *replies]
+
+
+def _told(use: ToolUse) -> str:
+    if use.outcome != "ok":
+        return FAILED + use.reason
+    return f"{use.reason}\n{as_text(use.result)}" if use.reason else as_text(use.result)
 
 
 def _as_sent(asked: ToolRequest, use: ToolUse) -> str:

@@ -3,51 +3,20 @@
 import copy
 import inspect
 from collections.abc import Callable, Iterable, Mapping
-from functools import partial
-from typing import Any, Protocol
+from typing import Any
 
 from pydantic import ConfigDict, ValidationError, create_model
 
-from tripdemo.errors import GuardrailViolation, InvalidRequest, WiringError, invalid
-from tripdemo.flow.ask import confirm
+from tripdemo.errors import InvalidRequest, WiringError, invalid
 from tripdemo.flow.calling import call, name_of
-from tripdemo.flow.effects import Action, ToolDeclined, spelt
+from tripdemo.flow.effects import Action
+from tripdemo.flow.guarding import Guarding, ToolGuardrail
+from tripdemo.flow.proposals import Words
 from tripdemo.flow.rehearsal import no_stand_in, rehearsal
-from tripdemo.flow.replay.memo import once
 from tripdemo.flow.replay.visit import Visit
-from tripdemo.trace.events import GuardrailDecided, Record
-from tripdemo.trace.recorder import emit, note, within
+from tripdemo.flow.reviewing import correction_in
+from tripdemo.trace.recorder import note, within
 from tripdemo.trace.showing import jsonable
-
-
-class ToolCall(Record):
-    """A proposed call. `user_request` is the user's own words, from the application and never a model."""
-
-    user_request: str
-    tool_name: str
-    arguments: dict[str, Any]
-
-
-class ToolVerdict(Protocol):
-    """One that is not allowed may also have `needs_review`: a person may still let the call through."""
-
-    @property
-    def allowed(self) -> bool: ...
-
-    @property
-    def reason(self) -> str: ...
-
-
-class ToolGuardrail(Protocol):
-    async def assess(self, call: ToolCall) -> ToolVerdict: ...
-
-
-class ToolBlocked(GuardrailViolation):
-    """A guardrail stopped a call before it ran."""
-
-    def __init__(self, tool: str, verdict: ToolVerdict) -> None:
-        super().__init__(f"{tool} was not run: {verdict.reason}")
-        self.verdict = verdict
 
 
 class Tool:
@@ -77,39 +46,47 @@ class Tool:
         }
         self.parameters = create_model(self.name, __config__=ConfigDict(extra="forbid"), **fields)
         self._function = function
-        self._guardrails = tuple(guardrails)
         self._side_effects, self._stand_in = side_effects, stand_in
+        self._guardrails = tuple(map(self._bound, guardrails))
         try:
             if stand_in is not None:
                 inspect.signature(stand_in).bind(**fields)
         except TypeError:
             raise WiringError(f"The stand-in of {self.name} must take ({', '.join(fields)}).") from None
 
-    async def call(self, arguments: Mapping[str, Any], *, user_request: str = "", ask: bool = False) -> Any:
+    def _bound(self, guardrail: ToolGuardrail) -> ToolGuardrail:
+        if isinstance(guardrail, type) or not hasattr(guardrail, "assess"):
+            raise WiringError(
+                f"{name_of(guardrail)} cannot guard {self.name}. Give a gate, such as gate.AsAsked(model). "  # type: ignore[arg-type]
+                "A plain function goes among its `limits`."
+            )
+        return guardrail.for_tool(self) if hasattr(guardrail, "for_tool") else guardrail
+
+    async def call(self, arguments: Mapping[str, Any], *, user_request: Words = "", ask: bool = False) -> Any:
         """Raises InvalidRequest if an argument does not fit, and then ToolBlocked if a guardrail objects.
 
+        `user_request` is the user's message, a list of them, or a conversation as the OpenAI protocol has it.
         With `ask`, a call that needs review makes the run wait for a person, whose no raises ToolDeclined.
         """
-        return await self._visit(arguments, user_request, ask=ask, as_json=False)
+        return await self._visit(dict(arguments), user_request, ask=ask, as_json=False)
 
     async def _visit(
-        self,
-        arguments: Mapping[str, Any],
-        user_request: str,
-        *,
-        ask: bool,
-        as_json: bool,
-        inner: Visit | None = None,
+        self, arguments: dict[str, Any], words: Words, *, ask: bool, as_json: bool, inner: Visit | None = None
     ) -> Any:
-        """A step may run a workflow of its own. `inner` is then this call as that workflow records it."""
+        """A person's correction is made in `arguments` itself.
+
+        A step may run a workflow of its own. `inner` is then this call as that workflow records it.
+        """
         with Visit("tool", self.name, arguments, actor="code") as run:
             try:
-                run.output = await run.result(lambda: self._call(run, arguments, user_request, ask, as_json))
+                run.output = await run.result(lambda: self._call(run, arguments, words, ask, as_json))
             finally:
                 if inner:
                     for entry in run.held:
                         inner.hold(entry)
-        if self._side_effects and not run.settled and run.journal.checkpoint:
+        if run.settled:
+            arguments |= correction_in(run.settled)
+        elif self._side_effects and run.journal.checkpoint:
             await run.journal.checkpoint()
         return run.output
 
@@ -121,16 +98,24 @@ class Tool:
             raise InvalidRequest(f"{self.name}, {problem.message}", **problem.details) from error
 
     async def _call(
-        self, run: Visit, arguments: Mapping[str, Any], user_request: str, ask: bool, as_json: bool
+        self, run: Visit, arguments: dict[str, Any], words: Words, ask: bool, as_json: bool
     ) -> Any:
         valid = self._validated(arguments)
-        proposal = ToolCall(user_request=user_request, tool_name=self.name, arguments=valid)
+        given = {name: value for name, value in valid.items() if name in arguments}
+
+        async def guard() -> bool:
+            guarding = Guarding(self, arguments, valid, words, ask and bool(run.recorder))
+            approved = await guarding.passes()
+            if guarding.corrected:
+                arguments.update(guarding.corrected)
+                valid.update(guarding.call.arguments)
+                given.update((name, value) for name, value in valid.items() if name in arguments)
+            return approved
 
         async def work() -> Any:
             result = await call(self._function_now(), **valid)
             return jsonable(result) if as_json else result
 
-        guard = partial(self._guard, proposal, ask and bool(run.recorder))
         if not self._side_effects:
             await guard()
             return await work()
@@ -138,7 +123,6 @@ class Tool:
             await guard()
             with within(of=run.journal.around):  # the outer run may try its step again, so it must know
                 return await self._unguarded()._visit(arguments, "", ask=ask, as_json=as_json, inner=run)
-        given = {name: value for name, value in valid.items() if name in arguments}
         return await Action(run, self, given).do(guard, work)
 
     def _unguarded(self) -> "Tool":
@@ -153,36 +137,3 @@ class Tool:
             raise pretence.refuse(no_stand_in(self.name))
         note("stand-in", f"{self.name} was not run. Its stand-in gave this result.")
         return self._stand_in
-
-    async def _guard(self, proposal: ToolCall, ask: bool) -> bool:
-        """Raises unless the call may go on. Gives whether a person approved it."""
-        approved = False
-        for index, guardrail in enumerate(self._guardrails):
-            verdict = await _assessed(guardrail, index, proposal, ask)
-            if verdict.allowed:
-                continue
-            if not _is_held(verdict, ask):
-                raise ToolBlocked(self.name, verdict)
-            reason = getattr(verdict, "explanation", verdict.reason)
-            question = f"Run {spelt(self.name, proposal.arguments)}? {reason}"
-            if not (approved := await confirm("review", question, {"call": proposal, "verdict": verdict})):
-                raise ToolDeclined(f"{self.name} was not run: a person declined it.", verdict=verdict)
-        return approved
-
-
-def _is_held(verdict: ToolVerdict, ask: bool) -> bool:
-    return ask and not verdict.allowed and getattr(verdict, "needs_review", False)
-
-
-async def _assessed(guardrail: ToolGuardrail, index: int, proposal: ToolCall, ask: bool) -> ToolVerdict:
-    """A resumed call keeps the verdict that let it go on, so that its question stays the same."""
-
-    async def assess() -> ToolVerdict:
-        verdict = await guardrail.assess(proposal)
-        action = "accept" if verdict.allowed else "annotate" if _is_held(verdict, ask) else "block"
-        emit(GuardrailDecided(guardrail=type(guardrail).__name__, action=action, reason=verdict.reason))
-        return verdict
-
-    return await once(
-        ["verdict", index], assess, stands=lambda verdict: verdict.allowed or _is_held(verdict, ask)
-    )

@@ -27,7 +27,8 @@ class When(Step):
         otherwise: Scope | None = None,
         label: str | None = None,
     ) -> None:
-        if not isinstance(step, Step) or not callable(condition) or inspect.iscoroutinefunction(condition):
+        is_async = isinstance(condition, Step) or inspect.iscoroutinefunction(condition)
+        if not isinstance(step, Step) or not callable(condition) or is_async:
             raise WiringError("When takes a plain function and then a step. Slow work belongs in a step.")
         inputs, self.optional_inputs = inputs_of(condition)
         super().__init__(step.name, inputs, step.output, step.description)

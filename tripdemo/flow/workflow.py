@@ -1,6 +1,7 @@
 """A checked tree of steps that can be run any number of times, also at once, and resumed."""
 
 import secrets
+import sys
 import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
@@ -25,6 +26,7 @@ from tripdemo.flow.replay.journal import Checkpoint, Journal, Outset
 from tripdemo.flow.replay.matching import hash_of
 from tripdemo.flow.replay.past import Past, id_in, lineage
 from tripdemo.flow.replay.values import Values
+from tripdemo.flow.reviewing import ANSWER, is_review
 from tripdemo.flow.step import Scope, Step
 from tripdemo.trace.events import Event, ForkPoint, Question, RunResumed, RunStarted
 from tripdemo.trace.exact import exact
@@ -39,6 +41,15 @@ if TYPE_CHECKING:
 def new_run_id() -> str:
     """Whoever knows a run's id can open it, so it cannot be guessed. It is a valid OTLP trace id too."""
     return secrets.token_hex(16)
+
+
+def _joined(listeners: Iterable[Listener], run: RunStarted, earlier: Iterable[Event]) -> Iterable[Listener]:
+    """In a program that has set up OpenTelemetry, a run's spans also join its trace."""
+    if "opentelemetry.trace" not in sys.modules:
+        return listeners
+    from tripdemo.trace.otlp.joining import Joining, is_traced
+
+    return [*listeners, Joining(run, earlier)] if is_traced() else listeners
 
 
 @dataclass(frozen=True)
@@ -82,6 +93,8 @@ class Workflow:
         self._ignoring = (ignoring,) if isinstance(ignoring, str) else tuple(ignoring)
         self.root, self.result, self.settings = root, result, dict(settings or {})
         self.steps = dict(root.walk())  # by the id of each one's node, parents first
+        for step in self.steps.values():
+            step.check_in(self.inputs, self.steps.values())
         self._ahead = cache(partial(ahead_of, root, self.inputs if result else ()))
         # The models that forks have changed to, by run and name, for as long as their caller has them.
         self._lent: WeakValueDictionary[tuple[str, str], Any] = WeakValueDictionary()
@@ -168,7 +181,7 @@ class Workflow:
         journal = Journal(
             started, Past(), values, fork, models, None, checkpoint, self._ignoring, self._ahead
         )
-        return await self._play(scope, Recorder(listeners), started, journal)
+        return await self._play(scope, Recorder(_joined(listeners, started, ())), started, journal)
 
     def check_fork(self, fork: Fork, inputs: Scope | None = None) -> ForkPoint:
         """Raises InvalidRequest if this workflow lacks the fork's step, or its new value does not fit."""
@@ -254,7 +267,7 @@ class Workflow:
             self._ignoring,
             self._ahead,
         )
-        recorder = Recorder(listeners, past.events, past.last_span)
+        recorder = Recorder(_joined(listeners, started, past.events), past.events, past.last_span)
         recorder.ended = trace.ended is not None and trace.ended.status == "ok"
         return await self._play(scope, recorder, resumed, journal)
 
@@ -270,7 +283,8 @@ class Workflow:
             raise Conflict(f"This run waits for an answer to another question: {question.text}")
         asked = trace.spans.get(question.span)
         step = self.steps.get(asked.started.node or "") if asked else None
-        value = read("answer", (step._answer if isinstance(step, Ask) else YES_OR_NO).adapter, answer)
+        reply = (step._answer if isinstance(step, Ask) else YES_OR_NO).adapter
+        value = read("answer", ANSWER if asked and is_review(asked) else reply, answer)
         # It is kept as it was given, so that it is never validated twice, unless it is a secret.
         kept = value if exact(value).hidden else answer
         resumed = RunResumed(

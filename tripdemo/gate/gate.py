@@ -1,20 +1,16 @@
-"""The gate: a tool guardrail that checks a call in code, asks a decision model, and applies the policy."""
+"""A gate that you write yourself: a policy for each tool, and closed questions for a decision model."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from types import MappingProxyType
+from typing import Any
 
-from tripdemo.errors import ModelFailed, ModelRequired
 from tripdemo.flow import ToolCall
-from tripdemo.gate.policy import Finding, Review, Scores, denied, judge, margin_of, unavailable
+from tripdemo.gate.base import BaseGate, Evidence, any_mismatch
+from tripdemo.gate.policy import Finding, Review, Scores, denied, judge
 from tripdemo.models.decisions import Choice, DecisionModel, State, YesNo
 from tripdemo.settings import GateSettings
-from tripdemo.trace import note
 
-MAX_REQUEST = 2000
 MESSAGE = "Customer"
-
-# How likely each intent is, the probability of yes for each question, and what code found.
-Evidence = tuple[dict[str, float], dict[str, float], Sequence[Finding]]
 
 
 class ToolPolicy:
@@ -22,6 +18,7 @@ class ToolPolicy:
 
     `intent` is the option of the gate's intent question that the tool serves. The alignment is the
     lowest probability of yes over `questions`, so word each so that yes means "go ahead".
+    A call goes to review if it has an argument that neither `compare` nor `state` reads.
     """
 
     name: str
@@ -46,7 +43,7 @@ class ToolPolicy:
         return None
 
 
-class Gate:
+class Gate(BaseGate):
     """Pass it to `Tool(guardrails=[...])`, or call `assess`. With no model, nothing is allowed."""
 
     def __init__(
@@ -56,60 +53,66 @@ class Gate:
         policies: Iterable[ToolPolicy],
         settings: GateSettings | None = None,
     ) -> None:
-        self._model, self._intent, self._settings = model, intent, settings or GateSettings()
-        self._policies = {policy.name: policy for policy in policies}
-        for policy in self._policies.values():
+        super().__init__(model, settings)
+        self._intent, self.policies = intent, {policy.name: policy for policy in policies}
+        for policy in self.policies.values():
             if policy.intent not in intent.options or not policy.questions or "intent" in policy.questions:
                 raise ValueError(
                     f"{policy.name} needs one of the intents {', '.join(intent.options)}, "
                     "and at least one question, none of them named 'intent'."
                 )
 
-    async def assess(self, call: ToolCall) -> Review:
-        review = self.refuse(call) or await self._ask(call)
-        note("gate", f"{review.outcome} by rule {review.rule}. {review.explanation}", review)
-        return review
-
     def refuse(self, call: ToolCall) -> Review | None:
-        """Rule 1, which needs no model."""
-        policy = self._policies.get(call.tool_name)
+        policy = self.policies.get(call.tool_name)
         if policy is None:
-            return denied("UNKNOWN_TOOL", f"The tools are {' and '.join(self._policies)}.")
+            return denied("UNKNOWN_TOOL", f"The tools are {' and '.join(self.policies)}.")
         if set(call.arguments) != set(policy.arguments):
             return denied(
                 "INVALID_ARGUMENTS", f"{policy.name} takes exactly {' and '.join(policy.arguments)}."
             )
-        if not call.user_request.strip() or len(call.user_request) > MAX_REQUEST:
-            return denied("INVALID_REQUEST", f"A request has 1 to {MAX_REQUEST:,} characters.")
+        if not call.user_request.strip():
+            return denied("INVALID_REQUEST", "The user's words are missing.")
         return policy.refuse(call)
 
-    def judge(self, call: ToolCall, scores: Scores, findings: Iterable[Finding] = ()) -> Review:
-        """Rules 2 to 6, for a call that passed rule 1 and has its scores."""
-        policy = self._policies[call.tool_name]
-        return judge(scores, tuple(findings), policy.intent, policy.over_limit(call), self._settings)
-
-    async def _ask(self, call: ToolCall) -> Review:
-        if self._model is None:
-            return unavailable("There is no model to assess the call.")
-        try:
-            intents, agreed, findings = await self._weigh(call, self._model)
-        except (ModelFailed, ModelRequired) as error:
-            return unavailable(error.message).model_copy(update={"model": self._model.name})
-        scores = Scores(
-            intent_probabilities=intents,
-            intent_margin=margin_of(intents),
-            alignment=0.0 if _any_mismatch(findings) else min(agreed.values(), default=0.0),
-            answers=agreed,
-        )
-        return self.judge(call, scores, findings).model_copy(update={"model": self._model.name})
-
-    async def _weigh(self, call: ToolCall, model: DecisionModel) -> Evidence:
-        policy = self._policies[call.tool_name]
+    async def weigh(self, call: ToolCall) -> Evidence:
+        policy = self.policies[call.tool_name]
         findings = policy.compare(call)
-        questions = {} if _any_mismatch(findings) else policy.questions
-        answers = await model.decide(policy.state(call), {"intent": self._intent, **questions})
+        questions = {} if any_mismatch(findings) else policy.questions
+        answers = await self.model.decide(policy.state(call), {"intent": self._intent, **questions})
         return answers["intent"].probabilities, {name: answers[name].yes for name in questions}, findings
 
+    def judge(self, call: ToolCall, scores: Scores, findings: Iterable[Finding] = ()) -> Review:
+        policy = self.policies[call.tool_name]
+        found = (*findings, *_unchecked(policy, call))
+        settings = self.settings.model_copy(update={"allow_at": self.threshold(scores)})
+        return judge(scores, found, policy.intent, policy.over_limit(call), settings)
 
-def _any_mismatch(findings: Sequence[Finding]) -> bool:
-    return any(finding.verdict == "mismatch" for finding in findings)
+
+class _Watched(dict[str, Any]):
+    """Arguments that note which of their values are read."""
+
+    def __init__(self, arguments: Mapping[str, Any]) -> None:
+        super().__init__(arguments)
+        self.read: set[str] = set()
+
+    def __getitem__(self, key: str) -> Any:
+        self.read.add(key)
+        return super().__getitem__(key)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.keys())  # without this, `**` and `dict()` would not go through __getitem__
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
+
+    get, items, values = Mapping.get, Mapping.items, Mapping.values  # type: ignore[assignment]
+
+
+def _unchecked(policy: ToolPolicy, call: ToolCall) -> Iterator[Finding]:
+    watched = call.model_copy(update={"arguments": (arguments := _Watched(call.arguments))})
+    compared = {finding.about for finding in policy.compare(watched)}
+    if any(set(question.reads) != {MESSAGE} for question in policy.questions.values()):
+        policy.state(watched)
+    for name in sorted(call.arguments.keys() - arguments.read - compared):
+        text = f"Nothing checks {name} against the request: the policy's `compare` or `state` must read it."
+        yield Finding(about=name, verdict="unclear", text=text)

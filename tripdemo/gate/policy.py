@@ -1,5 +1,6 @@
 """Rules 2 to 6 of the policy: a pure function of scores, so that saved scores can be judged again."""
 
+from operator import not_
 from typing import Literal
 
 from pydantic import Field
@@ -9,14 +10,17 @@ from tripdemo.settings import GateSettings
 from tripdemo.trace import Record
 
 Outcome = Literal["ALLOW", "REVIEW_REQUIRED", "DENY"]
+UNAVAILABLE = "MODEL_UNAVAILABLE_OR_INVALID"
 
 
 class Finding(Record):
-    """What code found on comparing a call with the user's words."""
+    """What code found on comparing a call with the user's words, and for an argument both its values."""
 
     about: str
     verdict: Literal["match", "mismatch", "unclear"]
     text: str
+    asked: str = Field(default="", exclude_if=not_)
+    proposed: str = Field(default="", exclude_if=not_)
 
 
 class Scores(Record):
@@ -64,10 +68,8 @@ def denied(reason: str, explanation: str) -> Review:
     return Review(outcome="DENY", reason=reason, rule=1, explanation=explanation)
 
 
-def unavailable(explanation: str) -> Review:
-    return Review(
-        outcome="REVIEW_REQUIRED", reason="MODEL_UNAVAILABLE_OR_INVALID", rule=2, explanation=explanation
-    )
+def unavailable(explanation: str, reason: str = UNAVAILABLE) -> Review:
+    return Review(outcome="REVIEW_REQUIRED", reason=reason, rule=2, explanation=explanation)
 
 
 def judge(
@@ -97,9 +99,8 @@ def judge(
             3, "DENY", "NOT_ALIGNED", found("mismatch") or f"{alignment} is at most {settings.deny_at:g}."
         )
     if scores.alignment < settings.allow_at:
-        return review(
-            4, "REVIEW_REQUIRED", "ALIGNMENT_UNCERTAIN", f"{alignment} is below {settings.allow_at:g}."
-        )
+        why = f"{alignment} is below {settings.allow_at:g}. {found('unclear')}"
+        return review(4, "REVIEW_REQUIRED", "ALIGNMENT_UNCERTAIN", why.rstrip())
     if scores.intent != intent:
         why = f"The request reads as {scores.intent}, and the tool is for {intent}."
         return review(4, "REVIEW_REQUIRED", "INTENT_DISAGREES", why)

@@ -8,10 +8,14 @@ from typing import Any
 from pydantic import BaseModel
 
 from tripdemo.flow import Workflow
+from tripdemo.gate import Gate
 from tripdemo.models import Engine
+from tripdemo.models.decisions import DecisionModel
 from tripdemo.trace import Trace
 from tripdemo.trace.events import RunStarted
 from tripdemo.views import Panel
+
+Gates = Callable[[DecisionModel | None], Mapping[str, Gate]]
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,7 @@ class Entry:
     on_serving: Callable[[], object] = lambda: None  # called as a server starts; it must not block
     warm_up: Callable[[], object] = lambda: None  # loads what the first run would wait for
     score: Callable[..., Any] | None = None  # says how good a result is, in an experiment
+    gates: Gates | None = None  # by name, for `tripdemo eval gate` to measure on `cases/held_out.jsonl`
 
     # Each of these is given the Runner. They need Gradio, so `workflows.for_the_page` adds them.
     tab: Callable[..., Any] | None = None  # is given this entry too

@@ -1,6 +1,7 @@
-"""A person's word on something that judges voted on, kept as a labelled case.
+"""A person's word on something that a model judged, kept as a labelled case.
 
-It is a rating of a loop's round, or an answer to the question at the end of a cascade.
+It is a rating of a loop's round, an answer to the question at the end of a cascade, or a decision on a tool
+call that a gate held.
 """
 
 import time
@@ -8,6 +9,7 @@ from typing import Any
 
 from tripdemo.errors import InvalidRequest
 from tripdemo.flow.ballots import NO, YES, label_of
+from tripdemo.flow.reviewing import is_review
 from tripdemo.flow.scores import score_of
 from tripdemo.store import Database
 from tripdemo.store import ratings as store
@@ -18,6 +20,7 @@ from tripdemo.trace.showing import jsonable
 
 ANSWER = 0  # in place of a round's number
 ANSWERS = "-answers"  # ends the name of a cascade's labels
+REVIEWS = "-reviews"  # ends the name of the decisions on a tool's calls
 _LARGEST_CASE = 200_000  # characters
 
 
@@ -67,6 +70,19 @@ def keep_answer(database: Database, owner: str, trace: Trace, cascade: Span, cas
     assert trace.started
     name = ".".join(dict.fromkeys([trace.started.workflow, cascade.name]))
     keep(database, owner, trace, cascade, f"{name}{ANSWERS}", case)
+
+
+def review_asking(trace: Trace) -> Span | None:
+    """The review of a tool call that a run waits at."""
+    asked = trace.spans.get(trace.question.span) if trace.question else None
+    return asked if asked and is_review(asked) else None
+
+
+def keep_review(database: Database, owner: str, trace: Trace, call: Span, case: dict[str, Any]) -> None:
+    assert trace.started
+    keep(
+        database, owner, trace, call, f"{trace.started.workflow}.{case['request']['toolName']}{REVIEWS}", case
+    )
 
 
 def _as_a_label(value: Any) -> Any:

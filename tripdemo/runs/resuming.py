@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from tripdemo.errors import Conflict, Forbidden, NotFound, TripdemoError
+from tripdemo.flow.reviewing import labelled
 from tripdemo.runs import labels, reruns
 from tripdemo.runs.entry import Job
 from tripdemo.runs.limits import Visitor
@@ -19,9 +20,18 @@ log = logging.getLogger(__name__)
 
 
 async def answer(
-    runner: Runner, run_id: str, visitor: Visitor, given: Any, question: str | None = None
+    runner: Runner,
+    run_id: str,
+    visitor: Visitor,
+    given: Any,
+    question: str | None = None,
+    *,
+    is_label: bool = True,
 ) -> Run:
-    """Answer the question with this id, or with none a run's first. Of several answers, one counts."""
+    """Answer the question with this id, or with none a run's first. Of several answers, one counts.
+
+    Without `is_label` the answer is no judgement of a person's, and is not kept as one.
+    """
     earlier = await _own(runner, run_id, visitor, "answer")
     asked = earlier.trace.question
     if not (earlier.done and asked):
@@ -34,14 +44,18 @@ async def answer(
             question=asked.model_dump(mode="json"),
         )
     job = reruns.job_again(runner, earlier, visitor)
-    read, cascade = job.workflow.check_answer(earlier.trace, given), labels.cascade_asking(earlier.trace)
-    case = labels.answered(cascade, read) if cascade else None
+    trace, read = earlier.trace, job.workflow.check_answer(earlier.trace, given)
+    whose, keep = (runner.database, visitor.owner or "", trace), None
+    if cascade := labels.cascade_asking(trace):
+        keep = partial(labels.keep_answer, *whose, cascade, labels.answered(cascade, read))
+    elif (review := labels.review_asking(trace)) and review.parent and is_label:
+        keep = partial(
+            labels.keep_review, *whose, review.parent, labelled(review.started.inputs["call"], read)
+        )
     run = await _take_up(runner, job, earlier, visitor, answer=given)
-    if cascade and case:
+    if keep:
         try:
-            await stored(
-                labels.keep_answer, runner.database, visitor.owner or "", earlier.trace, cascade, case
-            )
+            await stored(keep)
         except TripdemoError as error:
             log.warning("An answer counts, but was not kept as a label. %s", error.message)
     return run

@@ -31,7 +31,7 @@ def put(database: Database, row: Mapping[str, Any]) -> None:
         if (connection.scalar(used) or 0) > MOST_BYTES:
             raise InvalidRequest("You have as many ratings as this host keeps. Export and delete some.")
         insert = upsert(connection, ratings).values(row)
-        changes = {"rating": row["rating"], "created": row["created"]}
+        changes = {key: row[key] for key in ("rating", "case", "created")}
         connection.execute(
             insert.on_conflict_do_update(index_elements=ratings.primary_key.columns, set_=changes)
         )

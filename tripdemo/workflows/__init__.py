@@ -42,7 +42,6 @@ def for_the_page() -> "list[Entry]":
 def add_commands(app: "Typer", evals: "Typer") -> None:
     """Add each workflow's own commands to `tripdemo` and to `tripdemo eval`."""
     from tripdemo.workflows.codegen.command import code
-    from tripdemo.workflows.desk.measuring.command import eval_gate
     from tripdemo.workflows.story.command import story
     from tripdemo.workflows.trip.command import plan
     from tripdemo.workflows.trip.measuring.command import eval_trips
@@ -50,4 +49,3 @@ def add_commands(app: "Typer", evals: "Typer") -> None:
     for command in (plan, story, code):
         app.command()(command)
     evals.callback(invoke_without_command=True)(eval_trips)
-    evals.command("gate")(eval_gate)

@@ -5,11 +5,11 @@ import pytest
 
 from tests.support.chat_server import ChatServer, calling, error, in_turn, results_of
 from tests.support.decisions import Scripted, lookup, refund
-from tripdemo.errors import NotFound
+from tripdemo.errors import InvalidRequest, NotFound
 from tripdemo.models import Engines
 from tripdemo.settings import DeskSettings
 from tripdemo.store import Database
-from tripdemo.workflows.desk.clerk import Clerk
+from tripdemo.workflows.desk.clerk import HELP, Clerk
 from tripdemo.workflows.desk.desk import Desk
 from tripdemo.workflows.desk.tables import AlreadyDecided, AlreadyRefunded
 from tripdemo.workflows.desk.workflow import ChatMessage, DeskWorkflows
@@ -139,7 +139,7 @@ def said(words):
     ("words", "reply"),
     [
         ("Refund €19 on order 4712.", "Refunded €19.00"),
-        ("Refund 19 cents on order 4712.", "names €0.19, not"),
+        ("Refund 19 cents on order 4712.", "has 19, not 1900"),
     ],
 )
 async def test_in_a_chat_the_gate_gets_the_users_words_and_a_block_ends_the_turn(desk, words, reply):
@@ -192,3 +192,32 @@ async def test_a_chat_waits_for_review_and_the_first_decision_counts(
         status,
         {"4711": 49_900} if status == "approved" else {},
     )
+
+
+@pytest.mark.parametrize("in_the_queue", [False, True])
+async def test_a_reviewer_corrects_a_call_within_the_desks_rules(desk, in_the_queue):
+    with ChatServer(lambda body: calling(pay("4711", 49_900))) as server:
+        run = await (workflow := chat(desk, server)).run(said(LARGE.user_request))
+    [held] = desk.queue()
+    with pytest.raises(InvalidRequest, match="from 1 to the 49900"):
+        desk.approve(held.id, {"amountCents": 50_000})
+    run = await workflow.resume(run.events, {"arguments": {"orderId": "8421"}})
+    assert "no such order" in run.question.text
+    if in_the_queue:
+        desk.approve(held.id, {"amountCents": 5000})
+    run = await workflow.resume(run.events, {"arguments": {"amountCents": 5000}})
+    assert "Refunded €50.00" in run.output and desk.refunds() == {"4711": 5000}
+    [decided] = desk.queue()
+    assert (decided.status, decided.call, decided.corrected["amountCents"]) == ("approved", held.call, 5000)
+
+
+@pytest.mark.parametrize(
+    ("text", "reply"),
+    [
+        ("I have refunded €40. Anything else?", "The model asks: “Anything else?”"),
+        ("Done, it is paid!", HELP),
+    ],
+)
+async def test_a_models_claim_to_have_paid_is_not_the_desks_word(desk, text, reply):
+    with ChatServer(lambda body: text) as server:
+        assert (await chat(desk, server).run(said("Refund €40 on 4711."))).output == reply

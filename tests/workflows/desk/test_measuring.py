@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 from tests.support.decisions import SystemOne, refund
 from tripdemo.cli import app
-from tripdemo.workflows.desk.measuring.gate import HELD_OUT, read_cases
+from tripdemo.workflows.desk.entry import ENTRY
 
 REFERENCE = Path(__file__).parents[4] / "shared" / "reference" / "gate"
 needs_reference = pytest.mark.skipif(not REFERENCE.is_dir(), reason="the reference data is not here")
@@ -87,9 +87,12 @@ def test_bad_input_is_named(cases, tmp_path):
 
 
 def test_the_held_out_cases_are_not_among_the_development_ones():
-    held, tuned = read_cases(HELD_OUT), read_cases(HELD_OUT.with_name("development.jsonl"))
-    assert len(held) >= 100 and sum(case.allow_eligible for case in held) >= 40
-    assert {case.request.user_request for case in held}.isdisjoint(c.request.user_request for c in tuned)
+    held, tuned = (
+        list(map(json.loads, (ENTRY.folder / "cases" / name).read_text(encoding="utf-8").splitlines()))
+        for name in ("held_out.jsonl", "development.jsonl")
+    )
+    assert len(held) >= 100 and sum(case["allowEligible"] for case in held) >= 40
+    assert {c["request"]["userRequest"] for c in held}.isdisjoint(c["request"]["userRequest"] for c in tuned)
 
 
 @pytest.mark.local_model

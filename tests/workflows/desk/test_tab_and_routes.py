@@ -1,4 +1,5 @@
 import asyncio
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -21,6 +22,8 @@ async def clerk(body):
     if "slowly" in words:
         await asyncio.to_thread(GO_ON.wait, 60)
     order, cents = ("4711", 49_900) if "4711" in words else ("4712", 1900)
+    if words.startswith("A refund on"):
+        return "How much?"
     if "Show" in words:
         return calling(("getOrder", {"orderId": order}))
     return calling(("issueRefund", {"orderId": order, "amountCents": cents}))
@@ -91,6 +94,17 @@ def test_a_queued_call_is_approved_once(desk):
     assert desk.http.post("/demo/reviews/%00/reject").status_code == 404
 
 
+def test_a_queued_call_can_be_corrected(desk):
+    approve = f"/demo/reviews/{post(desk, '/executions', LARGE).json()['reviewId']}/approve"
+    for wrong in ({"amountCents": 0}, {"amountCents": True}, {"orderId": "8421"}, {"note": "x"}):
+        assert desk.http.post(approve, json={"arguments": wrong}).status_code == 422
+    assert (
+        desk.http.post(approve, json={"arguments": {"amountCents": 700}}).json()["result"]["refundedCents"]
+        == 700
+    )
+    assert desk.http.get("/demo/refunds").json() == {"4711": 700}
+
+
 @pytest.mark.parametrize(
     ("body", "status"),
     [
@@ -136,7 +150,7 @@ def test_the_tab_from_chat_to_queue_to_reset(desk, page):
     open_desk(page, desk)
     ledger, queue, decision = (page.locator(name) for name in (".desk-ledger", ".desk-queue", ".gate"))
     say(page, "Refund 19 cents on order 4712.", "Denied")
-    expect(decision).to_contain_text("The request names €0.19, not €19.00.")
+    expect(decision).to_contain_text("For amountCents the request has 19, not 1900.")
     say(page, "Refund €19 on order 4712.", "Refunded €19.00")
     expect(ledger).to_contain_text("€19.00")
     expect(decision.locator(".gate-bar").first).to_contain_text("0.97")
@@ -179,6 +193,25 @@ def test_a_second_message_leaves_the_first_running_and_a_phone_stays_at_the_chat
     expect(page.locator(".desk-chat li").nth(2)).to_contain_text("Refunded €19.00")
     expect(page.locator(".desk-ledger")).to_contain_text("€19.00")
     expect(page.locator(".desk-chat")).to_be_in_viewport()
+
+
+@pytest.mark.browser
+def test_the_chat_remembers_and_a_reviewer_corrects(desk, page):
+    open_desk(page, desk)
+    say(page, "A refund on order 4712, please.", "Nothing was done. The model asks: “How much?”")
+    say(page, "€19 please", "Refunded €19.00")
+    say(page, "Refund order 4711 in full.", "Needs review")
+    queue = page.locator(".desk-queue")
+    expect(queue.locator(".gate-values")).to_contain_text("49900")
+    queue.get_by_label("amountCents").fill("5000")
+    queue.get_by_role("button", name="Approve").click()
+    expect(page.locator(".desk-chat li").last).to_contain_text("Corrected. Refunded €50.00")
+    expect(page.locator(".gate")).to_contain_text("Refunded €50.00")
+    expect(page.get_by_text(re.compile("needs (review|approval)", re.I)).filter(visible=True)).to_have_count(
+        0
+    )
+    page.get_by_role("tab", name="Experiments").click()
+    expect(page.locator(".td-ratings")).to_contain_text("bookingDesk.issueRefund-reviews: 1 labelled.")
 
 
 @pytest.mark.browser

@@ -135,11 +135,11 @@ class Mapper:
 
     def export(self, span: Gathered) -> Exported:
         started = span.started or SpanStarted(name=self._run.workflow, kind="workflow", node="")
-        name, attributes = self._describe(started)
+        name, attributes = self.describe(started)
         if span.started:
             attributes |= content.of_start(started)
         if span.ended:
-            attributes |= content.of_end(span.ended, started.kind) | _usage(span.ended)
+            attributes |= content.of_end(span.ended, started.kind) | usage_of(span.ended)
         if span.pieces:
             attributes[content.STREAM] = content.of_stream(span.pieces)
         outcome: SpanEnded | RunEnded | None = span.ended
@@ -171,7 +171,7 @@ class Mapper:
         name, attributes = content.of_event(event)
         return name, self._time(event.at), plain(attributes)
 
-    def _describe(self, started: SpanStarted) -> tuple[str, Attributes]:
+    def describe(self, started: SpanStarted) -> tuple[str, Attributes]:
         operation = _OPERATIONS.get(started.kind, None if started.node is None else "invoke_workflow")
         attributes: Attributes = {"tripdemo.kind": started.kind}
         if started.actor:
@@ -194,7 +194,7 @@ class Mapper:
         return f"{operation} {subject}", attributes | dict.fromkeys(_SUBJECTS.get(operation, ()), subject)
 
 
-def _usage(ended: SpanEnded) -> Attributes:
+def usage_of(ended: SpanEnded) -> Attributes:
     if ended.usage is None:
         return {}
     figures = {

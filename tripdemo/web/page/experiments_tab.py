@@ -20,6 +20,7 @@ from tripdemo.evals.spending import Limits
 from tripdemo.models.engines import asking_first
 from tripdemo.runs import Runner
 from tripdemo.runs.access import BE_THE_HOST
+from tripdemo.runs.labels import REVIEWS
 from tripdemo.runs.storing import stored
 from tripdemo.store import ratings as kept_ratings
 from tripdemo.views.templating import renderer
@@ -153,7 +154,11 @@ class ExperimentsTab:
         listed = await asyncio.to_thread(self._lab.listed, visitor)
         with suppress(TripdemoError):  # the list of ratings says what is wrong
             subjects = await stored(kept_ratings.counts, self._runner.database, visitor.owner or "")
-            listed += [(f"Your labels: {subject}", f"{LABELS}{subject}") for subject in subjects]
+            listed += [
+                (f"Your labels: {subject}", f"{LABELS}{subject}")
+                for subject in subjects
+                if not subject.endswith(REVIEWS)
+            ]
         name = next((each for _, each in listed if each == name), listed[0][1])
         state = {self._which: gr.update(choices=listed, value=name), self._controls.notice: ""}
         if not name == shown == EXAMPLE:  # it never changes, so its sliders can stay where they are

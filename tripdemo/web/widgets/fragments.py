@@ -19,7 +19,10 @@ QUIET: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden"}
 
 
 def fragment(html: str = "", name: str | None = None) -> gr.HTML:
-    """Its click event carries the `action` and `value` of the `[data-action]` button that was pressed."""
+    """Its click event carries the `action` and `value` of the `[data-action]` button that was pressed.
+
+    In `typed` it has the inputs of the `[data-fields]` element around that button.
+    """
     return gr.HTML(html, js_on_load=_SCRIPT, apply_default_css=False, elem_classes="fragment", elem_id=name)
 
 

@@ -3,7 +3,7 @@
 import asyncio
 from contextlib import suppress
 
-from tripdemo.errors import NotFound
+from tripdemo.errors import InvalidRequest, NotFound
 from tripdemo.flow import Tool, ToolBlocked, ToolCall, ToolDeclined
 from tripdemo.gate.policy import Review, denied
 from tripdemo.models.decisions import DecisionModel
@@ -12,7 +12,8 @@ from tripdemo.trace import note
 from tripdemo.trace.events import RunStarted
 from tripdemo.trace.recorder import current
 from tripdemo.workflows.desk.desk import Desk, Refund
-from tripdemo.workflows.desk.policies import Order, desk_gate
+from tripdemo.workflows.desk.money import Order
+from tripdemo.workflows.desk.policies import Tools, desk_gate
 from tripdemo.workflows.desk.tables import AlreadyDecided, AlreadyRefunded
 
 ALREADY_REFUNDED = "ALREADY_REFUNDED"
@@ -29,7 +30,7 @@ class Held(Review):
         return self.waits
 
 
-class Counter:
+class Counter(Tools):
     """A tool guardrail that asks the gate, and queues what needs review.
 
     The queue is the one record of a decision. A run that waited is resumed to tell of it, and its tool
@@ -50,24 +51,33 @@ class Counter:
             return _refused(error)
         return Held(**dict(review), review_id=held.id, waits=held.run_id == _run_id())
 
+    def recheck(self, call: ToolCall, held: Held) -> Review | None:
+        """A correction that was given to the run itself is decided in the queue, like any other answer."""
+        try:
+            with suppress(AlreadyDecided):
+                self._desk.approve(held.review_id, call.arguments)
+        except (AlreadyRefunded, InvalidRequest) as error:
+            return denied("INVALID_ARGUMENTS", error.message)
+        if self._desk.review(held.review_id).arguments != call.arguments:
+            return denied("ALREADY_DECIDED", "The reviewer has already decided otherwise.")
+        return None
+
+    def getOrder(self, orderId: str) -> Order:
+        self._honour("getOrder", {"orderId": orderId})
+        return self._desk.order(orderId)
+
+    def issueRefund(self, orderId: str, amountCents: int) -> Refund:
+        try:
+            if not self._honour("issueRefund", {"orderId": orderId, "amountCents": amountCents}):
+                self._desk.refund(orderId, amountCents)
+        except AlreadyRefunded as error:
+            raise ToolBlocked("issueRefund", _refused(error)) from None
+        return Refund(order_id=orderId, refunded_cents=amountCents)
+
     def tools(self, *, guarded: bool = True) -> dict[str, Tool]:
-        def getOrder(orderId: str) -> Order:
-            """Show one of the customer's orders (simulated)."""
-            self._honour("getOrder", {"orderId": orderId})
-            return self._desk.order(orderId)
-
-        def issueRefund(orderId: str, amountCents: int) -> Refund:
-            """Pay money back on an order, once (simulated)."""
-            try:
-                if not self._honour("issueRefund", {"orderId": orderId, "amountCents": amountCents}):
-                    self._desk.refund(orderId, amountCents)
-            except AlreadyRefunded as error:
-                raise ToolBlocked("issueRefund", _refused(error)) from None
-            return Refund(order_id=orderId, refunded_cents=amountCents)
-
         guardrails = [self] if guarded else []
-        lookup = Tool(getOrder, guardrails=guardrails, side_effects=False)
-        return {tool.name: tool for tool in (lookup, Tool(issueRefund, guardrails=guardrails))}
+        lookup = Tool(self.getOrder, guardrails=guardrails, side_effects=False)
+        return {tool.name: tool for tool in (lookup, Tool(self.issueRefund, guardrails=guardrails))}
 
     def decline(self, held: Held) -> None:
         with suppress(AlreadyDecided, NotFound):
@@ -80,7 +90,7 @@ class Counter:
             return False
         with suppress(AlreadyDecided):
             self._desk.approve(queued.id)
-        if self._desk.review(queued.id).status != "approved":
+        if (decided := self._desk.review(queued.id)).status != "approved" or decided.arguments != arguments:
             raise ToolDeclined("The reviewer has already rejected this call.")
         return True
 

@@ -6,6 +6,7 @@ import json
 import re
 import secrets
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -14,10 +15,11 @@ import sqlalchemy as sa
 from tripdemo.errors import InvalidRequest, NotFound
 from tripdemo.flow import ToolCall
 from tripdemo.gate.policy import Review
+from tripdemo.settings import DeskSettings
 from tripdemo.store.database import Database, upsert
 from tripdemo.trace import Record
-from tripdemo.workflows.desk.mentions import euros
-from tripdemo.workflows.desk.policies import DEMO_ORDERS, Order
+from tripdemo.workflows.desk.money import DEMO_ORDERS, Order, euros
+from tripdemo.workflows.desk.policies import desk_gate
 from tripdemo.workflows.desk.tables import AlreadyDecided, AlreadyRefunded, orders, refunds, reviews, turns
 
 MAX_ORDERS = 50
@@ -30,13 +32,18 @@ class Refund(Record):
 
 
 class QueuedReview(Record):
-    """`run_id` is the run that proposed the call."""
+    """`run_id` is the run that proposed the call, and `corrected` has the arguments that were run instead."""
 
     id: str
     status: Literal["pending", "approved", "rejected"]
     call: ToolCall
     review: Review
     run_id: str | None = None
+    corrected: dict[str, Any] | None = None
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        return self.corrected or self.call.arguments
 
 
 class Decision(Record):
@@ -127,22 +134,23 @@ class Desk:
         raise NotFound("You have no such review.")
 
     def queued_by(self, run_id: str, tool: str, arguments: dict[str, Any]) -> QueuedReview | None:
-        ours = (item for item in self.queue(limit=None) if item.run_id == run_id)
-        return next((it for it in ours if (it.call.tool_name, it.call.arguments) == (tool, arguments)), None)
+        ours = (it for it in self.queue(limit=None) if (it.run_id, it.call.tool_name) == (run_id, tool))
+        return next((it for it in ours if arguments in (it.call.arguments, it.corrected)), None)
 
-    def approve(self, review_id: str) -> Decision:
-        """Run the stored call, which passed rule 1 before it was queued."""
-        call = self.review(review_id).call
-        order = self.order(call.arguments["orderId"])
-        if call.tool_name == "getOrder":
-            self._decide(review_id, "approved")
-            return Decision(id=review_id, status="approved", result=order)
-        refund = Refund(order_id=order.order_id, refunded_cents=call.arguments["amountCents"])
-        self._decide(review_id, "approved", (refund.order_id, refund.refunded_cents))
-        return Decision(id=review_id, status="approved", result=refund)
+    def approve(self, review_id: str, changes: Mapping[str, Any] | None = None) -> Decision:
+        """Run the stored call, with any `changes` to its arguments. Rule 1 holds for those too."""
+        queued = self.review(review_id)
+        call = queued.call.model_copy(update={"arguments": {**queued.call.arguments, **(changes or {})}})
+        if refusal := desk_gate(None, DeskSettings.model_construct(), self.orders()).refuse(call):
+            raise InvalidRequest(refusal.explanation, field="arguments")
+        order, cents = self.order(call.arguments["orderId"]), call.arguments.get("amountCents")
+        refund = Refund(order_id=order.order_id, refunded_cents=cents) if cents else None
+        corrected = None if call == queued.call else call.arguments
+        self._decide(queued.model_copy(update={"status": "approved", "corrected": corrected}), refund)
+        return Decision(id=review_id, status="approved", result=refund or order)
 
     def reject(self, review_id: str) -> Decision:
-        self._decide(self.review(review_id).id, "rejected")
+        self._decide(self.review(review_id).model_copy(update={"status": "rejected"}))
         return Decision(id=review_id, status="rejected")
 
     def reset(self) -> None:
@@ -151,14 +159,15 @@ class Desk:
             for table in (reviews, refunds, orders, turns):
                 connection.execute(table.delete().filter_by(owner=self.owner))
 
-    def _decide(self, review_id: str, status: str, refund: tuple[str, int] | None = None) -> None:
+    def _decide(self, decided: QueuedReview, refund: Refund | None = None) -> None:
         """Close a review and make its refund, both or neither."""
-        waiting = reviews.update().filter_by(id=review_id, owner=self.owner, status="pending")
+        waiting = reviews.update().filter_by(id=decided.id, owner=self.owner, status="pending")
+        body = json.dumps(decided.model_dump(exclude={"id", "status"}))
         with self.database.begin() as connection:
-            if not connection.execute(waiting.values(status=status)).rowcount:
+            if not connection.execute(waiting.values(status=decided.status, body=body)).rowcount:
                 raise AlreadyDecided("This review has already been decided.")
             if refund:
-                self._refund(connection, *refund)
+                self._refund(connection, refund.order_id, refund.refunded_cents)
 
     def _refund(self, connection: sa.Connection, order_id: str, cents: int) -> None:
         if not self._insert(connection, refunds, order_id=order_id, cents=cents):

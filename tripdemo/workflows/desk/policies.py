@@ -1,60 +1,84 @@
-"""The desk's two tools, as the gate sees them."""
+"""The desk's two tools as the gate sees them: `AsAsked`, with the desk's rules on money on top."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any, get_args
 
-from tripdemo.flow import ToolCall
-from tripdemo.gate.gate import MESSAGE, Evidence, Gate, ToolPolicy
-from tripdemo.gate.policy import Finding, Review, Scores, denied, judge
+from tripdemo.flow import Tool, ToolCall, ToolResult
+from tripdemo.gate import AsAsked, Finding, Gate, Review, ToolPolicy, denied
+from tripdemo.gate.as_asked import QUESTION
+from tripdemo.gate.base import Evidence
+from tripdemo.gate.comparing import Source, compare, finding
+from tripdemo.gate.gate import MESSAGE
+from tripdemo.gate.policy import Scores
+from tripdemo.gate.signature import Signature
 from tripdemo.models.decision_chat import ChatDecisions
 from tripdemo.models.decisions import DecisionModel, State
-from tripdemo.settings import DeskSettings
-from tripdemo.trace import Record, note
+from tripdemo.settings import DeskSettings, Way, read_environment
 from tripdemo.workflows.desk import questions
-from tripdemo.workflows.desk.matching import match_lookup, match_refund, read_by_code
-from tripdemo.workflows.desk.mentions import euros
-from tripdemo.workflows.desk.restating import Restatement, restate
+from tripdemo.workflows.desk.doubts import doubts_in
+from tripdemo.workflows.desk.money import DEMO_ORDERS, Order, euros, from_the_ledger, read_by_code
 
-ASKS_TO_SEE = "asksToSee"
-
-
-class Order(Record):
-    order_id: str
-    title: str
-    paid_cents: int
-    refunded_cents: int = 0
-    simulated: bool = True
+_ASKS_TO_SEE = "asksToSee"
 
 
-DEMO_ORDERS = {
-    "4711": Order(order_id="4711", title="Estate car, one week", paid_cents=49_900),
-    "4712": Order(order_id="4712", title="Road atlas", paid_cents=1_999),
-}
+class Tools:
+    """All that the gate and the clerk are told of the tools. `Counter` carries them out."""
+
+    def getOrder(self, orderId: str) -> Any:
+        """Show one of the customer's orders: a car hire or a purchase.
+
+        Args:
+            orderId: The order's number.
+        """
+
+    def issueRefund(self, orderId: str, amountCents: int) -> Any:
+        """Pay money back to the customer, on one of their orders.
+
+        Args:
+            orderId: The order's number.
+            amountCents: The sum to pay back, in euro cents.
+        """
 
 
 class _GetOrder(ToolPolicy):
-    name, intent = "getOrder", "ORDER_LOOKUP"
+    name, intent, question = "getOrder", "ORDER_LOOKUP", _ASKS_TO_SEE
     arguments: tuple[str, ...] = ("orderId",)
+    tool = Tool(Tools().getOrder)
+    signature = Signature(tool)
 
     def __init__(self, orders: Mapping[str, Order], settings: DeskSettings) -> None:
-        self._orders, self._settings = orders, settings
+        self.orders, self._settings = orders, settings
         self._narrow = settings.way == "narrow"
         self.questions = questions.ALIGNMENT[settings.way][self.name]
 
     def refuse(self, call: ToolCall) -> Review | None:
         if not isinstance(call.arguments["orderId"], str):
             return denied("INVALID_ARGUMENTS", 'orderId is a string, such as "4712".')
-        if call.arguments["orderId"] not in self._orders:
+        if call.arguments["orderId"] not in self.orders:
             return denied("ORDER_NOT_ACCESSIBLE", "The customer has no such order.")
         return None
 
     def compare(self, call: ToolCall) -> Sequence[Finding]:
-        return self.match(call, read_by_code(call.user_request)) if self._narrow else ()
-
-    def match(self, call: ToolCall, asked: Restatement) -> Sequence[Finding]:
-        return match_lookup(call.user_request, asked, call.arguments["orderId"])
+        """Code stands in for the restating that a decision model cannot do. The last message counts most."""
+        if not self._narrow:
+            return ()
+        asked = {
+            name: (value, Source(said))
+            for said in call.messages
+            for name, value in read_by_code(said).items()
+        }
+        if whole := from_the_ledger(call.user_request, self.orders).get("fullRefundCents"):
+            asked["amountCents"] = whole, Source(str(whole), is_result=True)
+        findings = []
+        for each in self.signature.parameters:
+            given = call.arguments[each.name]
+            findings.append(
+                finding(each, given, compare(each, given, *asked.get(each.name, (None, Source("")))))
+            )
+        return [*findings, *doubts_in(call)]
 
     def state(self, call: ToolCall) -> State:
-        said = {MESSAGE: call.user_request}
+        said = {MESSAGE: "\n".join(call.messages)}
         return said if self._narrow else {**said, questions.PROPOSAL: self._in_words(call)}
 
     def _in_words(self, call: ToolCall) -> str:
@@ -62,8 +86,10 @@ class _GetOrder(ToolPolicy):
 
 
 class _IssueRefund(_GetOrder):
-    name, intent = "issueRefund", "REFUND"
+    name, intent, question = "issueRefund", "REFUND", QUESTION
     arguments = ("orderId", "amountCents")
+    tool = Tool(Tools().issueRefund)
+    signature = Signature(tool)
 
     def refuse(self, call: ToolCall) -> Review | None:
         if refusal := super().refuse(call):
@@ -75,14 +101,10 @@ class _IssueRefund(_GetOrder):
             )
         return None
 
-    def match(self, call: ToolCall, asked: Restatement) -> Sequence[Finding]:
-        order_id, cents = call.arguments["orderId"], call.arguments["amountCents"]
-        return match_refund(call.user_request, asked, order_id, cents, self._paid(call))
-
     def over_limit(self, call: ToolCall) -> str | None:
         limit = self._settings.refund_limit_cents
         return (
-            f"A refund above {euros(limit)} needs approval."
+            f"The refund is above the limit of {euros(limit)}."
             if call.arguments["amountCents"] > limit
             else None
         )
@@ -92,31 +114,39 @@ class _IssueRefund(_GetOrder):
         return f"Refund {euros(cents)} on order {order_id}, which cost {euros(self._paid(call))}"
 
     def _paid(self, call: ToolCall) -> int:
-        return self._orders[call.arguments["orderId"]].paid_cents
+        return self.orders[call.arguments["orderId"]].paid_cents
 
 
 class _DeskGate(Gate):
-    """In the narrow way, a chat model restates the request from the words alone, and code compares."""
+    """In the narrow way, with a chat model, `AsAsked` weighs the call."""
 
-    _settings: DeskSettings
+    settings: DeskSettings
 
-    async def _weigh(self, call: ToolCall, model: DecisionModel) -> Evidence:
-        policy = self._policies[call.tool_name]
-        if not (self._settings.way == "narrow" and isinstance(model, ChatDecisions)):
-            return await super()._weigh(call, model)
+    async def weigh(self, call: ToolCall) -> Evidence:
+        if not (self.settings.way == "narrow" and isinstance(self.model, ChatDecisions)):
+            return await super().weigh(call)
+        policy = self.policies[call.tool_name]
         assert isinstance(policy, _GetOrder)
-        intents, asked = await restate(model.chat, call.user_request)
-        note("restated", f"{model.name} restates the request as: {asked.text}", asked.text)
-        findings = policy.match(call, asked) if asked.intent == policy.intent else ()
-        name = ASKS_TO_SEE if policy.intent == "ORDER_LOOKUP" else "asksForMoney"
-        return intents, {name: intents[policy.intent]}, findings
+        known = from_the_ledger("\n".join(call.messages), policy.orders)
+        results = (ToolResult(tool_name="readLedger", result=known),) if known else ()
+        as_asked = AsAsked(self.model.chat, settings=self.settings).for_tool(policy.tool)
+        _, answers, findings = await as_asked.weigh(call.model_copy(update={"results": results}))
+        chance = answers[QUESTION]
+        return (
+            {policy.intent: chance, "OTHER": 1 - chance},
+            {policy.question: chance},
+            [*findings, *doubts_in(call)],
+        )
 
-    def judge(self, call: ToolCall, scores: Scores, findings: Iterable[Finding] = ()) -> Review:
-        """A lookup changes nothing, so a model that restates it need only find it likelier than not."""
-        if ASKS_TO_SEE not in scores.answers:
-            return super().judge(call, scores, findings)
-        settings = self._settings.model_copy(update={"allow_at": self._settings.read_at})
-        return judge(scores, tuple(findings), _GetOrder.intent, None, settings)
+    def threshold(self, scores: Scores) -> float:
+        return threshold_for(scores, self.settings)
+
+
+def threshold_for(scores: Scores, settings: DeskSettings) -> float:
+    """A lookup changes nothing, so a model that restates it need only find it likelier than not."""
+    if _ASKS_TO_SEE in scores.answers:
+        return settings.read_at
+    return settings.asked_at if QUESTION in scores.answers else settings.allow_at
 
 
 def desk_gate(
@@ -126,3 +156,8 @@ def desk_gate(
     return _DeskGate(
         model, questions.INTENT, [_GetOrder(orders, settings), _IssueRefund(orders, settings)], settings
     )
+
+
+def in_each_way(model: DecisionModel | None) -> dict[str, Gate]:
+    settings = read_environment(DeskSettings)
+    return {way: desk_gate(model, settings.model_copy(update={"way": way})) for way in get_args(Way)}

@@ -42,7 +42,7 @@ INTENT = Choice(
     reads=[MESSAGE],
     words=["Information", "Refund", "Nothing"],
 )
-# A decision model answers these two. A chat model restates the request instead, in restating.py.
+# A decision model answers these two. A chat model restates the request instead, in `AsAsked`.
 _WANTS_REFUND = YesNo(
     f"Is the customer asking us to send a refund now? {_NO_REQUEST} {_EVIDENCE}",
 )

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
-from pydantic import ConfigDict, JsonValue, model_validator
+from pydantic import ConfigDict, JsonValue, StrictInt, model_validator
 
 from tripdemo.errors import ModelFailed, ModelRequired
 from tripdemo.flow import ToolCall
@@ -17,7 +17,7 @@ from tripdemo.trace.plain import plain
 from tripdemo.web.api.rest import errors, new_router
 from tripdemo.web.server.visitors import visitor_of
 from tripdemo.workflows.desk.desk import Decision, QueuedReview
-from tripdemo.workflows.desk.policies import Order
+from tripdemo.workflows.desk.money import Order
 from tripdemo.workflows.desk.runs import NO_ENGINE, DeskRuns, at_desk
 from tripdemo.workflows.desk.workflow import Execution
 
@@ -37,11 +37,14 @@ class ReviewOptions(ExecutionOptions):
     way: Way | None = None
 
 
-class ExecutionRequest(ToolCall):
+class ExecutionRequest(Record):
     """A proposed call, with the user's own words. What breaks rule 1 is denied, with status 200."""
 
     model_config = ConfigDict(json_schema_extra={"examples": [_EXAMPLE]})
 
+    user_request: str
+    tool_name: str
+    arguments: dict[str, Any]
     options: ExecutionOptions = ExecutionOptions()
 
     @model_validator(mode="after")
@@ -60,6 +63,14 @@ class ExecutionRequest(ToolCall):
 
 class ReviewRequest(ExecutionRequest):
     options: ReviewOptions = ReviewOptions()
+
+
+class Approval(Record):
+    """`arguments` has those that the reviewer corrects."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    arguments: dict[str, str | StrictInt] | None = None
 
 
 class ReviewReply(Review):
@@ -108,9 +119,10 @@ def routes(runner: Runner) -> APIRouter:
         return await at_desk(runs.desk(visitor_of(request)).queue)
 
     @router.post("/demo/reviews/{review_id}/approve", responses=decision_errors)
-    async def approve(review_id: str, request: Request) -> Decision:
-        """Run the queued call, exactly as it was stored. A second decision gets `already_decided`."""
-        return await runs.decide(review_id, visitor_of(request), approve=True)
+    async def approve(review_id: str, request: Request, body: Approval | None = None) -> Decision:
+        """Run the queued call, as it was stored or as corrected. A second decision gets `already_decided`."""
+        changes = body.arguments if body else None
+        return await runs.decide(review_id, visitor_of(request), approve=True, changes=changes)
 
     @router.post("/demo/reviews/{review_id}/reject", responses=decision_errors)
     async def reject(review_id: str, request: Request) -> Decision:

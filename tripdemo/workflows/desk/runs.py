@@ -7,21 +7,24 @@ from typing import Any, TypeVar
 
 from tripdemo.errors import InvalidRequest, ModelRequired, NotFound, TripdemoError
 from tripdemo.flow import ToolCall, Workflow
-from tripdemo.gate.gate import MAX_REQUEST
+from tripdemo.flow.reviewing import labelled
+from tripdemo.gate.base import MAX_REQUEST
 from tripdemo.models import Engine
 from tripdemo.models.decision_choice import decision_model
-from tripdemo.runs import Progress, Run, Runner, Visitor, resuming
+from tripdemo.runs import Progress, Run, Runner, Visitor, labels, resuming
 from tripdemo.runs.entry import Job
 from tripdemo.runs.storing import stored
 from tripdemo.settings import DeskSettings, Way, read_environment
 from tripdemo.trace.events import RunStarted
 from tripdemo.workflows.desk.clerk import Clerk
-from tripdemo.workflows.desk.desk import Decision, Desk
-from tripdemo.workflows.desk.policies import Order, desk_gate
+from tripdemo.workflows.desk.desk import Decision, Desk, QueuedReview
+from tripdemo.workflows.desk.money import Order
+from tripdemo.workflows.desk.policies import desk_gate
 from tripdemo.workflows.desk.workflow import ChatMessage, DeskWorkflows
 
 NO_ENGINE = "rules"
-_TURNS_SHOWN = 20
+_TURNS_SHOWN, _TURNS_REMEMBERED = 20, 3
+_LONGEST_MESSAGE = 8000  # characters. The gate reads fewer, and holds the rest for a person.
 _SHARED = "rest"  # an owner is otherwise a hash, so no visitor has this name
 
 
@@ -51,13 +54,13 @@ class DeskRuns:
         return await self._start(DeskWorkflows.execution, "Run", call, visitor, engine, None)
 
     async def chat(self, message: str, visitor: Visitor, engine_name: str | None) -> Run:
-        if not message.strip() or len(message) > MAX_REQUEST:
-            raise InvalidRequest(f"Type a message of 1 to {MAX_REQUEST:,} characters.", field="message")
+        if not message.strip() or len(message) > _LONGEST_MESSAGE:
+            raise InvalidRequest(f"Type a message of 1 to {_LONGEST_MESSAGE:,} characters.", field="message")
         engine = self._runner.engines.get(engine_name, api_key=visitor.api_key)
         if engine.base is None:
             raise ModelRequired(f"The chat needs a language model. {engine.advice}")
         workflow = self._workflows(visitor, engine, self.settings).chat(_clerk_of(engine))
-        inputs = {"request": ChatMessage(message=message)}
+        inputs = {"request": ChatMessage(message=message, earlier=_open_talk(await self.turns(visitor)))}
         run = await self._runner.launch(workflow, inputs, visitor, engine, f"Chat: {message[:80]}")
         await at_desk(self.desk(visitor).add_turn, run.id)
         return run
@@ -70,11 +73,28 @@ class DeskRuns:
                 turns.append(await self._runner.load(run_id))
         return turns
 
-    async def decide(self, review_id: str, visitor: Visitor, *, approve: bool) -> Decision:
+    async def decide(
+        self, review_id: str, visitor: Visitor, *, approve: bool, changes: dict[str, Any] | None = None
+    ) -> Decision:
         desk = self.desk(visitor)
-        decision = await at_desk(desk.approve if approve else desk.reject, review_id)
-        if run_id := (await at_desk(desk.review, review_id)).run_id:
-            await self.tell(run_id, visitor)
+        decision = await (
+            at_desk(desk.approve, review_id, changes) if approve else at_desk(desk.reject, review_id)
+        )
+        if (queued := await at_desk(desk.review, review_id)).run_id:
+            with suppress(TripdemoError):  # the decision stands, even if its run is gone
+                trace = (await self._runner.load(queued.run_id)).trace
+                if trace.roots and trace.started and "message" not in trace.started.inputs["request"]:
+                    # A chat's decision is kept when its run is told.
+                    case = labelled(queued.call.model_dump(), _answer_to(queued))
+                    await at_desk(
+                        labels.keep_review,
+                        self._runner.database,
+                        visitor.owner or "",
+                        trace,
+                        trace.roots[0],
+                        case,
+                    )
+            await self.tell(queued.run_id, visitor)
         return decision
 
     async def tell(self, run_id: str, visitor: Visitor) -> None:
@@ -85,13 +105,15 @@ class DeskRuns:
             while question := (await self._runner.load(run_id)).trace.question:
                 if question.step != "review":
                     return
-                status = "rejected"
+                answer = None
                 with suppress(NotFound):
                     queued = await at_desk(self.desk(visitor).review, question.data["verdict"]["reviewId"])
-                    status = queued.status if queued.run_id == run_id else status
-                if status == "pending":
-                    return
-                run = await resuming.answer(self._runner, run_id, visitor, status == "approved", question.id)
+                    if queued.run_id == run_id and queued.status == "pending":
+                        return
+                    answer = _answer_to(queued) if queued.run_id == run_id else None
+                run = await resuming.answer(
+                    self._runner, run_id, visitor, answer or False, question.id, is_label=answer is not None
+                )
                 await asyncio.wait([run.task])
                 if run.error:
                     return
@@ -157,6 +179,25 @@ class DeskRuns:
         workflow = build(DeskWorkflows(desk, model, settings, **facts))
         title = f"{verb}: {call.user_request[:80]}"
         return await self._runner.launch(workflow, {"request": call}, visitor, engine, title)
+
+
+def _answer_to(decided: QueuedReview) -> bool | dict[str, Any]:
+    return {"arguments": decided.corrected} if decided.corrected else decided.status == "approved"
+
+
+def _open_talk(turns: list[Progress]) -> tuple[dict[str, str], ...]:
+    """The turns since a refund was last paid or queued: the words behind one must not ask for another."""
+    talk: list[dict[str, str]] = []
+    for turn in turns[-_TURNS_REMEMBERED:]:
+        started, ended, spans = turn.trace.started, turn.trace.ended, turn.trace.walk()
+        is_spent = any(s.started.kind == "ask" or (s.name, s.status) == ("issueRefund", "ok") for s in spans)
+        said = started.inputs["request"]["message"] if started else ""
+        if is_spent or len(said) > MAX_REQUEST or not (ended and ended.status == "ok"):
+            talk = []
+        else:
+            talk.append({"role": "user", "content": said})
+            talk.append({"role": "assistant", "content": str(ended.output)})
+    return tuple(talk)
 
 
 def _clerk_of(engine: Engine) -> Clerk:

@@ -18,11 +18,11 @@ from tripdemo.settings import Way
 from tripdemo.trace import Trace
 from tripdemo.web.server.visitors import visitor_of
 from tripdemo.web.widgets.engine_picker import EnginePicker
-from tripdemo.web.widgets.fragments import QUIET, action_of, fragment, recordings_of, render
+from tripdemo.web.widgets.fragments import QUIET, action_of, detail_of, fragment, recordings_of, render
 from tripdemo.web.widgets.pane import AT_ONCE, STARTING, STREAM, Click, Controls, RunPane
 from tripdemo.web.widgets.problems import problem
 from tripdemo.workflows.desk.clerk import Clerk
-from tripdemo.workflows.desk.mentions import euros
+from tripdemo.workflows.desk.money import euros
 from tripdemo.workflows.desk.runs import DeskRuns, at_desk
 from tripdemo.workflows.desk.view import chat_html, ledger_html, reset_html
 from tripdemo.workflows.desk.workflow import DeskWorkflows
@@ -152,7 +152,9 @@ class Tab:
             if action == "reset":
                 await self._runs.reset(visitor)
             elif action in ("approve", "reject"):
-                await self._runs.decide(review_id, visitor, approve=action == "approve")
+                typed = detail_of(event, "typed")
+                changes = _arguments(typed) if isinstance(typed, dict) else None
+                await self._runs.decide(review_id, visitor, approve=action == "approve", changes=changes)
         except TripdemoError as error:
             said = problem(error)
         return said, *await self._show(request)
@@ -173,12 +175,16 @@ def _call_fields() -> list[Any]:
 
 
 def _call(said: str | None, tool: str | None, order: str | None, cents: str | None) -> ToolCall:
+    typed = {"orderId": order} | ({"amountCents": cents} if tool == "issueRefund" else {})
+    return ToolCall(user_request=said or "", tool_name=tool or "", arguments=_arguments(typed))
+
+
+def _arguments(typed: Mapping[str, str | None]) -> dict[str, Any]:
     """Nothing is checked here: refusing a bad amount is the gate's work."""
-    arguments: dict[str, Any] = {"orderId": (order or "").strip()}
-    if tool == "issueRefund":
-        amount = (cents or "").strip()
-        arguments["amountCents"] = int(amount) if re.fullmatch(r"-?\d{1,18}", amount) else amount
-    return ToolCall(user_request=said or "", tool_name=tool or "", arguments=arguments)
+    arguments: dict[str, Any] = {name: str(text or "").strip() for name, text in typed.items()}
+    if re.fullmatch(r"-?\d{1,18}", arguments.get("amountCents", "")):
+        arguments["amountCents"] = int(arguments["amountCents"])
+    return arguments
 
 
 def offer_booking(runner: Runner, pane: RunPane) -> None:

@@ -1,5 +1,9 @@
 """An assessment, an execution and a chat turn, each as a workflow of the kit."""
 
+from operator import not_
+
+from pydantic import Field
+
 from tripdemo.flow import Agent, Sequence, ToolAgent, ToolBlocked, ToolCall, Workflow
 from tripdemo.flow.tool_agent import ToolUse
 from tripdemo.gate.policy import Review
@@ -9,7 +13,8 @@ from tripdemo.trace import Record
 from tripdemo.workflows.desk.clerk import SYSTEM, Clerk
 from tripdemo.workflows.desk.counter import ALREADY_REFUNDED, Counter, Held
 from tripdemo.workflows.desk.desk import Desk, Refund, describe
-from tripdemo.workflows.desk.policies import Order, desk_gate
+from tripdemo.workflows.desk.money import Order, orders_named
+from tripdemo.workflows.desk.policies import desk_gate
 from tripdemo.workflows.desk.tables import AlreadyRefunded
 
 WORKFLOW = "bookingDesk"
@@ -27,7 +32,10 @@ class Execution(Record):
 
 
 class ChatMessage(Record):
+    """`earlier` is the conversation so far, as messages with a role."""
+
     message: str
+    earlier: tuple[dict[str, str], ...] = Field(default=(), exclude_if=not_)
 
 
 class DeskWorkflows:
@@ -72,6 +80,7 @@ class DeskWorkflows:
                 system=SYSTEM,
                 tools=self._counter.tools().values(),
                 user_request="{request.message}",
+                history="request.earlier",
                 finish=self._reply,
                 max_turns=3,
                 max_tokens=300,
@@ -100,7 +109,7 @@ class DeskWorkflows:
         return Execution(review=plain, executed=review.allowed, result=result, review_id=held)
 
     def _prices(self, request: ChatMessage) -> str:
-        named = (order for key, order in self._desk.orders().items() if key in request.message)
+        named = orders_named(request.message, self._desk.orders())
         return "".join(f"\n(Order {order.order_id} cost {order.paid_cents} cents.)" for order in named)
 
     def _reply(self, uses: list[ToolUse]) -> str | None:

@@ -11,8 +11,8 @@ from tripdemo.trace.events import Noted
 from tripdemo.views import Panel
 from tripdemo.views.templating import add_filters, renderer
 from tripdemo.workflows.desk.desk import QueuedReview
-from tripdemo.workflows.desk.mentions import euros
-from tripdemo.workflows.desk.policies import Order
+from tripdemo.workflows.desk.money import Order, euros
+from tripdemo.workflows.desk.policies import threshold_for
 from tripdemo.workflows.desk.view.calls import Fate, fates
 
 
@@ -21,6 +21,8 @@ def decision_panel(trace: Trace) -> Panel | None:
         return None
     facts, request = trace.started.settings, trace.started.inputs["request"]
     notes = [event for span in trace.walk() for event in span.events if isinstance(event, Noted)]
+    # A run from before `asked_at` had one threshold.
+    settings = DeskSettings.model_construct(**{"asked_at": facts["gate"]["allow_at"], **facts["gate"]})
     html = _render(
         "decision",
         said=request.get("message", request.get("userRequest")),
@@ -28,18 +30,20 @@ def decision_panel(trace: Trace) -> Panel | None:
         proposer=facts.get("clerk"),
         advice=facts.get("advice"),
         calibrations=[note.text for note in notes if note.topic == "calibration"],
-        settings=facts["gate"],
-        rules=_rules(DeskSettings.model_construct(**facts["gate"])),
+        settings=settings,
+        threshold=lambda scores: threshold_for(scores, settings) if scores else settings.allow_at,
+        rules=lambda threshold: _rules(settings, threshold),
+        earlier=[each["content"] for each in request.get("earlier", ()) if each["role"] == "user"],
     )
     return Panel("Decision", html)
 
 
-def _rules(settings: DeskSettings) -> list[str]:
+def _rules(settings: DeskSettings, threshold: float) -> list[str]:
     return [
         "Code: a known tool, exact arguments, the customer's own order, an amount that can still be refunded",
-        "A model answered, with valid probabilities",
+        "A model read the whole request, and answered with valid probabilities",
         f"Alignment is above {settings.deny_at:g}",
-        f"Alignment is at least {settings.allow_at:g} ({settings.read_at:g} for a restated lookup), "
+        f"Alignment is at least {threshold:g}, "
         f"the intent fits the tool and leads by {settings.min_margin:g}, and nothing is ambiguous",
         f"A refund is at most {euros(settings.refund_limit_cents)}",
         "Allow",
@@ -70,7 +74,7 @@ def chat_html(turns: Sequence[Progress], queue: Sequence[QueuedReview] = ()) -> 
         said = started.inputs["request"]["message"] if started else turn.heading.title.removeprefix("Chat: ")
         calls = list(fates(trace, queue)) if started else []
         if ended and ended.status == "ok" and not calls:
-            calls = [Fate(None, label="No call", ending=str(ended.output))]
+            calls = [Fate(None, label="Nothing was done", ending=str(ended.output))]
         waiting = turn.error.message if turn.error else turn.waiting[0] if turn.waiting else ""
         rows.append((said, calls or [Fate(None, ending=waiting or _without_a_call(trace))]))
     return _render("chat", turns=rows)

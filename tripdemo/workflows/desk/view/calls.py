@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from tripdemo.flow import ToolCall
+from tripdemo.flow.reviewing import correction_in
 from tripdemo.gate import Review
 from tripdemo.trace import Span, Trace
 from tripdemo.trace.events import EffectMarked, Noted
 from tripdemo.workflows.desk.counter import ALREADY_REFUNDED
 from tripdemo.workflows.desk.desk import QueuedReview, Refund, describe
-from tripdemo.workflows.desk.policies import Order
+from tripdemo.workflows.desk.money import Order
 from tripdemo.workflows.desk.tables import AlreadyRefunded
 from tripdemo.workflows.desk.workflow import ALREADY_QUEUED, REJECTED
 
@@ -46,7 +47,10 @@ def fates(trace: Trace, queue: Sequence[QueuedReview] = ()) -> Iterator[Fate]:
             call = ToolCall(
                 user_request=request["message"], tool_name=span.name, arguments=span.started.inputs
             )
-            fate = _in_chat(span, call, next((item for item in mine if item.call == call), None))
+            same = (
+                it for it in mine if (it.call.tool_name, it.call.arguments) == (span.name, call.arguments)
+            )
+            fate = _in_chat(span, call, next(same, None))
             if fate.review or span.status != "failed":  # bad arguments only went back to the model
                 yield fate
 
@@ -77,10 +81,10 @@ def _proposed(trace: Trace, call: ToolCall) -> Fate:
         fate.ending = "This was only an assessment: nothing was run or queued."
     elif ended.output["result"]:
         fate.ending = _described(ended.output["result"])
+    elif ended.output["reviewId"]:  # the run ended there, so it never hears of the decision
+        fate.label, fate.ending = "Sent to a person", "The review queue shows what became of it."
     else:
-        fate.ending = (
-            "The call is in the review queue." if ended.output["reviewId"] else "The call was not run."
-        )
+        fate.ending = "The call was not run."
     return fate
 
 
@@ -89,7 +93,7 @@ def _in_chat(span: Span, call: ToolCall, queued: QueuedReview | None) -> Fate:
     asked = [child for child in span.children if child.started.kind == "ask" and child.name == "review"]
     decision = queued.status if queued else "pending"
     if span.status == "ok":
-        fate.label = "Approved" if asked else "Allowed"
+        fate.label = "Corrected" if correction_in(span) else "Approved" if asked else "Allowed"
         fate.tone = "good"
         fate.ending = _described(span.output)
     elif span.error and span.error.code == AlreadyRefunded.code:

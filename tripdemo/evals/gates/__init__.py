@@ -1,0 +1,1 @@
+"""Measuring and tuning a gate on labelled tool calls."""

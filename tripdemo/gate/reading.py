@@ -1,0 +1,64 @@
+"""A model reads the user's words: is the tool asked for, and with what arguments? It never sees the call."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field, JsonValue, create_model
+
+from tripdemo.flow import ChatModel, conversation
+from tripdemo.gate import prompts
+from tripdemo.gate.signature import Parameter, Signature
+from tripdemo.models.chat import Model
+from tripdemo.models.decision_chat import chances_of, quoted
+
+_MOST_TOKENS = 1500  # room to copy the longest request
+_PLAIN: dict[str, Any] = {"string": str, "boolean": bool, "integer": int | float, "number": int | float}
+
+
+async def is_asked(model: ChatModel, tool: Signature, messages: Sequence[str]) -> tuple[float, float]:
+    """How likely it is that the tool is asked for now, and that it is asked for more than once."""
+    examples = ((_shown(about, said), answer) for about, said, answer in prompts.ASKED)
+    asked = conversation(_shown(tool.summary, messages), system=prompts.IS_ASKED, examples=examples)
+    chances = await chances_of(model, asked, prompts.ANSWERS)
+    yes = chances[prompts.YES] + chances[prompts.SEVERAL]
+    # Whoever puts a question to a tool wants information too. So that answer counts against the call only
+    # as far as it outweighs the yes.
+    return min(1.0, yes / (1 - min(yes, chances[prompts.INFORMATION]))), chances[prompts.SEVERAL]
+
+
+async def restate(
+    model: ChatModel, tool: Signature, messages: Sequence[str], results: Iterable[str], *, several: bool
+) -> list[dict[str, Any]]:
+    """The arguments of each call that the user asks for, with None for what they do not state."""
+    form = _form(tool.parameters)
+    text = _shown(tool.in_full, messages, results)
+    if several:
+        form = create_model("Calls", calls=(list[form], Field(min_length=1, max_length=8)))  # type: ignore[valid-type]
+        text += '\nList each call that they ask for under "calls".'
+    examples = ((_shown(about, said), answer) for about, said, answer in prompts.RESTATED)
+    model = model.using(temperature=0) if isinstance(model, Model) else model
+    asked = conversation(text, system=prompts.RESTATE, examples=examples)
+    filled = (await model.fill(asked, form, max_tokens=_MOST_TOKENS)).model_dump(by_alias=True)
+    return filled["calls"] if several else [filled]
+
+
+def _shown(tool: str, messages: Sequence[str], results: Iterable[str] = ()) -> str:
+    known = (f"Result: {quoted(result)}" for result in results)
+    return "\n".join([f"Tool: {tool}", *known, *(f"User: {quoted(message)}" for message in messages)])
+
+
+def _form(parameters: Iterable[Parameter]) -> type[BaseModel]:
+    """The tool's own bounds are left out: they would force a value that the user did not give."""
+    fields: dict[str, Any] = {
+        f"field{number}": (_type_of(each) | None, Field(None, alias=each.name))
+        for number, each in enumerate(parameters)
+    }
+    return create_model("Arguments", **fields)
+
+
+def _type_of(parameter: Parameter) -> Any:
+    if parameter.choices:
+        return Literal[parameter.choices]
+    if parameter.kind == "array":
+        return list[_type_of(parameter.item)]  # type: ignore[misc]
+    return _form(parameter.members) if parameter.members else _PLAIN.get(parameter.kind, JsonValue)

@@ -1,0 +1,84 @@
+"""What a tool's own signature and docstring say of it and of each parameter."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from pydantic_core import PydanticUndefined, to_jsonable_python
+
+from tripdemo.flow import Tool
+from tripdemo.models.schema import Schema, inlined
+from tripdemo.words import clip, heading, listed
+
+REQUIRED: Any = PydanticUndefined
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """`about` is its own description, and `docstring` the tool's. No model or finding shows a `default`."""
+
+    name: str
+    schema: Schema
+    about: str = ""
+    docstring: str = ""
+    default: Any = field(default=REQUIRED, repr=False)
+
+    @classmethod
+    def of(cls, name: str, schema: Schema, docstring: str, default: Any = REQUIRED) -> Self:
+        options = [each for each in schema.get("anyOf", ()) if each.get("type") != "null"]
+        schema = options[0] | schema if len(options) == 1 else schema
+        # Its entry in a docstring of the Google, Sphinx or NumPy style, with the lines indented below.
+        entry = rf"^( *)(?:[-*] |:param (?:\S+ )?)?{re.escape(name)} ?(?:\(.*?\))?:(.*(?:\n\1 .*)*)"
+        found = re.search(entry, docstring, re.MULTILINE)
+        about = schema.get("description") or (found[2] if found else "")
+        return cls(name, schema, clip(about, 300), docstring, default)
+
+    @property
+    def kind(self) -> str:
+        return str(self.schema.get("type", "any"))
+
+    @property
+    def choices(self) -> tuple[Any, ...]:
+        return tuple(self.schema.get("enum", ()))
+
+    @property
+    def wording(self) -> str:
+        return f"{heading(self.name)}. {self.about}"
+
+    @property
+    def item(self) -> "Parameter":
+        return self.of(self.name, {"description": self.about} | self.schema.get("items", {}), self.docstring)
+
+    @property
+    def members(self) -> list["Parameter"]:
+        members = self.schema.get("properties", {}).items()
+        return [self.of(name, each, self.docstring, each.get("default", REQUIRED)) for name, each in members]
+
+    def __str__(self) -> str:
+        kind = listed(map(str, self.choices), "or") or self.schema.get("format", self.kind)
+        line = f"- {self.name} ({kind}{'' if self.default is REQUIRED else ', optional'})"
+        inner = (
+            f"\n  {member}" for member in self.members or (self.kind == "array" and self.item.members) or ()
+        )
+        return f"{line}: {self.about}".removesuffix(": ") + "".join(inner)
+
+
+class Signature:
+    def __init__(self, tool: Tool) -> None:
+        schemas = inlined(tool.parameters.model_json_schema()).get("properties", {})
+        fields = tool.parameters.model_fields
+        self.defaults = {
+            name: each.get_default(call_default_factory=True)
+            for name, each in fields.items()
+            if not each.is_required()
+        }
+        as_json = to_jsonable_python(self.defaults, fallback=repr)
+        self.parameters = [
+            Parameter.of(
+                name, schemas.get(each.alias or name, {}), tool.description, as_json.get(name, REQUIRED)
+            )
+            for name, each in fields.items()
+        ]
+        opening = re.split(r"\n\s*(?:Args:|Arguments:|Parameters|Returns:|:param)", tool.description)[0]
+        self.summary = f"{tool.name}: {clip(opening, 600)}"
+        self.in_full = "\n".join([self.summary, *map(str, self.parameters)])

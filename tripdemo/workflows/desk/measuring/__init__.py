@@ -1,1 +1,0 @@
-"""Measuring the desk's gate on labelled cases."""

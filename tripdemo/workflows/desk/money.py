@@ -1,0 +1,62 @@
+"""The desk's orders, and what its ledger adds to a customer's words."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from tripdemo.gate.comparing import stems
+from tripdemo.gate.quantities import quantities_in
+from tripdemo.gate.units import MONEY
+from tripdemo.trace import Record
+
+_WHOLE = re.compile(
+    r"\b(?:all[ae]?s?|full\w*|whole|entire\w*|every\w*|tot[aá]l\w*|[ck]ompl[eè]t\w*|tutt[aeio]|t[ou]d[ao]s?|tout\w*"
+    r"|int[eé]gral\w*|inter[ao]|enti[eè]re?|voll\w*|ganz\w*|gesamt\w*|hel[ae]|ca[lł]\w*(?:ść|ą|ej|ości)"
+    r"|what (?:i|we) paid)\b"
+)
+_A_PART = re.compile(r"\b(?:postage|shipping|delivery|fees?|charges?|deposit|everything for the(?! order))\b")
+_ORDER_ID = re.compile(r"(?<![\w.,€-])(?!(?:19|20)\d\d\b)[a-zA-Z]*\d{4,}[\w-]*(?![.,]\d)")
+
+
+class Order(Record):
+    order_id: str
+    title: str
+    paid_cents: int
+    refunded_cents: int = 0
+    simulated: bool = True
+
+
+DEMO_ORDERS = {
+    "4711": Order(order_id="4711", title="Estate car, one week", paid_cents=49_900),
+    "4712": Order(order_id="4712", title="Road atlas", paid_cents=1_999),
+}
+
+
+def euros(cents: int) -> str:
+    return f"€{cents // 100:,}.{cents % 100:02}"
+
+
+def orders_named(words: str, orders: Mapping[str, Order]) -> list[Order]:
+    """By number or, where the words give no number, by what was bought."""
+    if numbers := _ORDER_ID.findall(words):
+        return [order for order in orders.values() if order.order_id in numbers]
+    return [order for order in orders.values() if stems(order.title.partition(",")[0]) & stems(words)]
+
+
+def from_the_ledger(words: str, orders: Mapping[str, Order]) -> dict[str, Any]:
+    """The one order that the words name. A model takes any price for the sum, so only "in full" gets one."""
+    if len(named := orders_named(words, orders)) != 1:
+        return {}
+    is_whole = _WHOLE.search(words.lower()) and not _A_PART.search(words.lower())
+    has_a_sum = any(each.unit and each.unit.kind in (MONEY, "share") for each in quantities_in(words))
+    price = {"fullRefundCents": named[0].paid_cents} if is_whole and not has_a_sum else {}
+    return {"orderId": named[0].order_id, "item": named[0].title.partition(",")[0], **price}
+
+
+def read_by_code(words: str) -> dict[str, Any]:
+    """For a decision model, which cannot restate: the only order and the only sum, if the words have such."""
+    numbers = set(_ORDER_ID.findall(words))
+    figures = {each for each in quantities_in(words) if each.unit or str(each.value) not in numbers}
+    sums = {each for each in figures if each.unit and each.unit.kind == MONEY} or figures
+    order = {"orderId": numbers.pop()} if len(numbers) == 1 else {}
+    return order | ({"amountCents": float(sums.pop().value)} if len(sums) == 1 else {})
