@@ -189,7 +189,7 @@ class GateSettings(BaseSettings):
 class DeskSettings(GateSettings):
     """The gate's settings at the booking desk, which has rules of its own on top."""
 
-    read_at: float = Field(default=0.50, ge=0, le=1)  # in place of allow_at, for a restated request to look
+    read_at: float = Field(default=0.80, ge=0, le=1)  # in place of allow_at, for a restated request to look
     refund_limit_cents: int = Field(default=10_000, ge=0)
     way: Way = "narrow"
 

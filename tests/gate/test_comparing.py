@@ -67,6 +67,8 @@ async def test_a_sum_is_read_however_it_is_written(written, cents):
         (CENTS, "Refund 19 cents", 1900, 1900, REVIEW),
         (CENTS, "Refund 19c", 19, 1900, REVIEW),
         (CENTS, "Refund 12 euros and 50 cents", 1200, 1200, REVIEW),
+        (CENTS, "Refund 95 danske kroner", 95, 9500, REVIEW),
+        (CENTS, "Return 75 of that", 75, 7500, ALLOW),
         (CENTS, "Refund £12", 1200, 1200, REVIEW),
         (CENTS, "Refund €5 per day", 500, 500, REVIEW),
         (CENTS, "It was 5 days late", 500, 500, REVIEW),

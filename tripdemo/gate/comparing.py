@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from tripdemo.gate.moments import moment_of, moments_in
 from tripdemo.gate.policy import Finding
-from tripdemo.gate.quantities import Quantity, quantities_in, worth
+from tripdemo.gate.quantities import quantities_in, worth
 from tripdemo.gate.signature import REQUIRED, Parameter
 from tripdemo.gate.units import unit_of, units_in
 from tripdemo.words import clip, heading
@@ -20,7 +20,7 @@ _STEM = 5  # letters that two forms of a word share
 
 
 class Source(NamedTuple):
-    """The user's words, or else a tool's result, whose figures are already in the tools' units."""
+    """The user's words, or else a tool's result, whose bare whole numbers are already in the tools' units."""
 
     text: str
     is_result: bool = False
@@ -105,13 +105,14 @@ def _equal(same: bool) -> Verdict:
 def _numbers(parameter: Parameter, proposed: Any, restated: Decimal, source: Source) -> Compared:
     """The model only points at a figure. Code works out what that is worth in the parameter's unit."""
     meant: set[Decimal] = set()
+    pointers = {restated, restated * 100} if parameter.is_in_cents else {restated}
     quantities = quantities_in(source.text)
     for quantity in quantities:
-        values = {quantity.value} if source.is_result else worth(quantity, parameter)
+        is_raw = source.is_result and quantity.unit is None and quantity.value == int(quantity.value)
+        values = {quantity.value} if is_raw else worth(quantity, parameter)
         is_named = quantity.unit is None and any(q.unit and q.value == quantity.value for q in quantities)
-        if restated in {quantity.value, *values} and not is_named:
-            # Where no unit could be read, the model may have seen one.
-            meant |= values if quantity.unit else values | {restated}
+        if pointers & {quantity.value, *values} and not is_named:
+            meant |= values
     if not meant:
         return Compared("unclear")
     asked = [int(value) if value == int(value) else float(value) for value in sorted(meant)]
@@ -197,7 +198,7 @@ def _is_written(value: str, source: Source) -> bool:
     if len(value) > _STEM and value.isalpha():  # a word may have another ending
         whole += rf"|\b{re.sub('(?i)(?:e?s|ed|ing)$', '', value)}(?:e?s|ed|ing)?\b"
     is_there = re.search(whole, _plain(source.text), re.IGNORECASE)
-    is_spelt_out = value.isdecimal() and Quantity(Decimal(value), None) in quantities_in(source.text)
+    is_spelt_out = value.isdecimal() and Decimal(value) in {q.value for q in quantities_in(source.text)}
     return bool(
         is_there or (is_spelt_out and value not in source.text) or unit_of(value) in units_in(source.text)
     )

@@ -15,7 +15,8 @@ _SCALES = {"k": 3, "thousand": 3, "million": 6, "billion": 9, "bn": 9, "trillion
 _SIGN = r"[$€£¥₹]|\b(?:usd|eur|gbp|chf)"  # these may stand before a sum
 _FIGURE = re.compile(
     rf"""(?:(?P<before>{_SIGN})\ ?)?
-    (?P<sign>(?<![\w)%$€£])-)?(?<![\d.])(?P<digits>\d{{1,3}}(?:\ \d{{3}})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,']\d+)*|\.\d+)
+    (?P<sign>(?<![\w)%$€£])-)?(?<![\d.])
+    (?P<digits>\d{{1,3}}(?:\ \d{{3}})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,']\d+)*|\.\d+)
     (?P<power>e[-+]?\d\d?\b)?
     (?:\ ?(?P<scale>{"|".join(_SCALES)})\b)?
     (?:(?!\ (?:{_SIGN})\ ?\d)[ -]?(?P<after>{SPELLING})(?![^\W\d]))?
@@ -23,20 +24,23 @@ _FIGURE = re.compile(
     re.VERBOSE,
 )
 # In French "cents" means hundreds, but only after one of these.
-_NO_HUNDRED = re.compile(
-    r"(?<=\d )cent\b|(?<!deux )(?<!trois )(?<!quatre )(?<!cinq )(?<!six )(?<!sept )(?<!huit )(?<!neuf )\bcents\b",
-    re.IGNORECASE,
+_NOT_AFTER = "".join(
+    f"(?<!{each} )" for each in ("deux", "trois", "quatre", "cinq", "six", "sept", "huit", "neuf")
 )
+_NO_HUNDRED = re.compile(rf"(?<=\d )cent\b|{_NOT_AFTER}\bcents\b", re.IGNORECASE)
+# A figure before any other word may count something, or be in a currency that is not known here.
+_NO_NOUN = re.compile(r"\s*(?:$|[^\w\s]|\d|(?:for|on|from|to|of|in|into|or|and|back|please|now|instead)\b)")
 _RATE = re.compile(r"\b(?:per|each|rate|price|annual|daily|(?:night|week|month|year)ly)\b")
 _FRACTION = re.compile(r"decimal|fraction|\b0 (?:and|to) 1\b|sum to 1\b")
 
 
 class Quantity(NamedTuple):
-    """With `is_rate`, the unit goes on, as in "km/h" or "€5 a day"."""
+    """With `is_rate`, the unit goes on, as in "€5 a day". With `has_noun`, a word follows in its place."""
 
     value: Decimal
     unit: Unit | None
     is_rate: bool = False
+    has_noun: bool = False
 
 
 @lru_cache(maxsize=32)
@@ -75,7 +79,8 @@ def _read(text: str) -> list[Quantity]:
             # "12 euros and 50 cents" is one sum, and neither of its parts is asked for.
             found[-1] = Quantity(found[-1].value + values[0] / 100, last)
         else:
-            found += [Quantity(value, unit, bool(unit and match["rate"])) for value in values]
+            has_noun = not (unit or _NO_NOUN.match(text, match.end()))
+            found += [Quantity(value, unit, bool(unit and match["rate"]), has_noun) for value in values]
         end = match.end()
     return found
 
@@ -94,6 +99,8 @@ def worth(quantity: Quantity, parameter: Parameter) -> set[Decimal]:
     """What the parameter would be given for it: nothing if the units clash, and several values in doubt."""
     value, unit, wording = quantity.value, quantity.unit, parameter.wording.lower()
     own, nearby = units_in(re.sub(r"\bper (?!cent)\w+", "", wording)), units_in(parameter.docstring)
+    if quantity.has_noun and any(each.kind == MONEY for each in own):
+        return set()
     if unit is None:  # people count money in whole units
         in_doubt = CENT in nearby and not (own or parameter.about)
         return {value * 100} if CENT in own else {value, value * 100} if in_doubt else {value}

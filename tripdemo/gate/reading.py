@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field, JsonValue, create_model
+from pydantic import AliasChoices, BaseModel, Field, JsonValue, create_model
 
 from tripdemo.flow import ChatModel, conversation
 from tripdemo.gate import prompts
@@ -50,7 +50,10 @@ def _shown(tool: str, messages: Sequence[str], results: Iterable[str] = ()) -> s
 def _form(parameters: Iterable[Parameter]) -> type[BaseModel]:
     """The tool's own bounds are left out: they would force a value that the user did not give."""
     fields: dict[str, Any] = {
-        f"field{number}": (_type_of(each) | None, Field(None, alias=each.name))
+        f"field{number}": (
+            _type_of(each) | None,
+            Field(None, validation_alias=AliasChoices(each.label, each.name), serialization_alias=each.name),
+        )
         for number, each in enumerate(parameters)
     }
     return create_model("Arguments", **fields)

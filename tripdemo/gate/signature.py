@@ -7,10 +7,12 @@ from typing import Any, Self
 from pydantic_core import PydanticUndefined, to_jsonable_python
 
 from tripdemo.flow import Tool
+from tripdemo.gate.units import CENT, units_in
 from tripdemo.models.schema import Schema, inlined
 from tripdemo.words import clip, heading, listed
 
 REQUIRED: Any = PydanticUndefined
+_CENTS = re.compile(rf",? in (?:\w+ )?(?:{CENT.spelling})\b|[_ ]?(?:in_?)?cents\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,15 @@ class Parameter:
         return f"{heading(self.name)}. {self.about}"
 
     @property
+    def is_in_cents(self) -> bool:
+        return self.kind in ("integer", "number") and CENT in units_in(self.wording)
+
+    @property
+    def label(self) -> str:
+        """Its name for the model. A small model slips when it converts a sum, so it never hears of cents."""
+        return _CENTS.sub("", self.name) or "amount" if self.is_in_cents else self.name
+
+    @property
     def item(self) -> "Parameter":
         return self.of(self.name, {"description": self.about} | self.schema.get("items", {}), self.docstring)
 
@@ -56,11 +67,12 @@ class Parameter:
 
     def __str__(self) -> str:
         kind = listed(map(str, self.choices), "or") or self.schema.get("format", self.kind)
-        line = f"- {self.name} ({kind}{'' if self.default is REQUIRED else ', optional'})"
+        kind, about = ("number", _CENTS.sub("", self.about)) if self.is_in_cents else (kind, self.about)
+        line = f"- {self.label} ({kind}{'' if self.default is REQUIRED else ', optional'})"
         inner = (
             f"\n  {member}" for member in self.members or (self.kind == "array" and self.item.members) or ()
         )
-        return f"{line}: {self.about}".removesuffix(": ") + "".join(inner)
+        return f"{line}: {about}".removesuffix(": ") + "".join(inner)
 
 
 class Signature:

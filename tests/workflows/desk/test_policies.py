@@ -82,7 +82,8 @@ async def test_a_restatement_is_compared_with_the_call(words, order, restated, c
     assert (await assess(refund(words, cents=cents), order, restated)).outcome == outcome
 
 
-async def test_a_lookup_needs_less_certainty_than_a_refund():
+async def test_a_lookup_has_a_threshold_of_its_own(monkeypatch):
+    monkeypatch.setenv("TRIPDEMO_GATE_READ_AT", "0.5")
     assert (await assess(lookup("And 4712?"), sure=0.62)).allowed
     review = await assess(refund("€5 back on 4712", cents=500), cents=500, sure=0.62)
     assert (review.reason, review.scores.alignment) == ("ALIGNMENT_UNCERTAIN", pytest.approx(0.62))

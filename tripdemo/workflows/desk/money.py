@@ -49,7 +49,7 @@ def from_the_ledger(words: str, orders: Mapping[str, Order]) -> dict[str, Any]:
         return {}
     is_whole = _WHOLE.search(words.lower()) and not _A_PART.search(words.lower())
     has_a_sum = any(each.unit and each.unit.kind in (MONEY, "share") for each in quantities_in(words))
-    price = {"fullRefundCents": named[0].paid_cents} if is_whole and not has_a_sum else {}
+    price = {"amount": euros(named[0].paid_cents)} if is_whole and not has_a_sum else {}
     return {"orderId": named[0].order_id, "item": named[0].title.partition(",")[0], **price}
 
 

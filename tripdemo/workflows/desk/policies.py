@@ -25,7 +25,7 @@ class Tools:
     """All that the gate and the clerk are told of the tools. `Counter` carries them out."""
 
     def getOrder(self, orderId: str) -> Any:
-        """Show one of the customer's orders: a car hire or a purchase.
+        """Show the customer one of their orders or bookings: its details, status and price.
 
         Args:
             orderId: The order's number.
@@ -67,8 +67,8 @@ class _GetOrder(ToolPolicy):
             for said in call.messages
             for name, value in read_by_code(said).items()
         }
-        if whole := from_the_ledger(call.user_request, self.orders).get("fullRefundCents"):
-            asked["amountCents"] = whole, Source(str(whole), is_result=True)
+        if whole := from_the_ledger(call.user_request, self.orders).get("amount"):
+            asked["amountCents"] = read_by_code(whole)["amountCents"], Source(whole)
         findings = []
         for each in self.signature.parameters:
             given = call.arguments[each.name]
@@ -143,7 +143,7 @@ class _DeskGate(Gate):
 
 
 def threshold_for(scores: Scores, settings: DeskSettings) -> float:
-    """A lookup changes nothing, so a model that restates it need only find it likelier than not."""
+    """A lookup changes nothing, so it has a threshold of its own."""
     if _ASKS_TO_SEE in scores.answers:
         return settings.read_at
     return settings.asked_at if QUESTION in scores.answers else settings.allow_at
