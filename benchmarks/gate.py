@@ -19,6 +19,7 @@ import keyword
 import statistics
 import time
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -118,7 +119,7 @@ async def measure(rows, chat, save):
         for case in await calls_for(row, str(number), gated, model):
             found.append((case, review := await gated.assess(case.request)))
             seconds += [time.perf_counter() - began] if case.allow_eligible else []
-            yes = gated.changed(lambda each, call=case.request: each.using(model=AlwaysYes(each, call)))
+            yes = gated.asking(partial(AlwaysYes, call=case.request))
             baseline.append((case, await yes.assess(case.request)))
             if save:
                 with save.open("a", encoding="utf-8") as file:

@@ -168,9 +168,7 @@ class GateSettings(BaseSettings):
 
     deny_at: float = Field(default=0.10, ge=0, le=1)
     allow_at: float = Field(default=0.90, ge=0, le=1)
-    asked_at: float = Field(
-        default=0.80, ge=0, le=1
-    )  # in place of allow_at, for `AsAsked` and its ten answers
+    asked_at: float = Field(default=0.80, ge=0, le=1)  # in place of allow_at, for `AsAsked`
     min_margin: float = Field(default=0.20, ge=0, le=1)
 
     @model_validator(mode="before")

@@ -10,7 +10,7 @@ from typing import Any
 from tripdemo import gate
 from tripdemo.models import Model
 
-MODEL = os.environ.get("SHOP_MODEL", "gpt-4o-mini")
+MODEL = os.environ.get("SHOP_MODEL", "gpt-6-luna")
 
 
 def refund(order_id: str, amount: float) -> str:

@@ -70,6 +70,8 @@ async def test_a_sum_is_read_however_it_is_written(written, cents):
         (CENTS, "Refund 95 danske kroner", 95, 9500, REVIEW),
         (CENTS, "Return 75 of that", 75, 7500, ALLOW),
         (CENTS, "Refund £12", 1200, 1200, REVIEW),
+        (CENTS, "Un rimborso di 14 euro per l'ordine", 14, 1400, ALLOW),
+        (CENTS, "Un rimborso di 14 euro per giorno", 14, 1400, REVIEW),
         (CENTS, "Refund €5 per day", 500, 500, REVIEW),
         (CENTS, "It was 5 days late", 500, 500, REVIEW),
         (CENTS, "A few coins back", 500, 500, REVIEW),

@@ -1,7 +1,7 @@
 """Scripted chat models for `AsAsked`: one in this process, and a handler for `ChatServer`."""
 
 from tests.support.chat_server import Reply, schema_of
-from tripdemo.gate.prompts import IS_ASKED
+from tripdemo.gate.reading import PROMPTS
 
 
 class Restating:
@@ -32,7 +32,7 @@ class Restating:
 
 def as_the_gate(body, restated, sure=0.99):
     """The reply to one of the gate's two requests, and None for any other."""
-    if body["messages"][0]["content"] == IS_ASKED:
+    if body["messages"][0]["content"] == PROMPTS["asked"]["system"]:
         return Reply("Yes", probabilities={"Yes": sure, "Nothing": 1 - sure})
     if schema := schema_of(body):
         return dict.fromkeys(schema["properties"]) | restated

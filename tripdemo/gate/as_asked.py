@@ -14,7 +14,7 @@ from tripdemo.flow import ChatModel, Tool, ToolCall, Tuned
 from tripdemo.flow.calling import inputs_of, name_of, pick
 from tripdemo.flow.model import as_text
 from tripdemo.flow.proposals import Words, arguments_in, proposed
-from tripdemo.gate.base import MAX_REQUEST, BaseGate, Evidence
+from tripdemo.gate.base import MAX_REQUEST, BaseGate, Evidence, without_words
 from tripdemo.gate.comparing import Compared, Source, compare, finding
 from tripdemo.gate.policy import Finding, Review, Scores, denied, judge
 from tripdemo.gate.reading import is_asked, restate
@@ -55,9 +55,7 @@ class AsAsked(BaseGate):
         if isinstance(mark, Tuned):
             mark = mark.pass_mark or 0 if list(mark.judges) == [QUESTION] else 0
         if not self.settings.deny_at < mark <= 1:
-            raise WiringError(
-                f"allow_at is a probability above {self.settings.deny_at:g}, or a gate's tuning."
-            )
+            raise WiringError(f"allow_at is a probability over {self.settings.deny_at:g}, or a tuned gate.")
         # With two intents, a margin would only be a second threshold.
         self.settings = self.settings.model_copy(update={"allow_at": mark, "min_margin": 0.0})
         self._limits = tuple(limits)
@@ -99,16 +97,13 @@ class AsAsked(BaseGate):
 
     def refuse(self, call: ToolCall) -> Review | None:
         if self._tool is None:
-            raise WiringError(
-                "This gate has no tool. Give it to a Tool, or await gate(tool, arguments, words)."
-            )
+            raise WiringError("This gate has no tool. Give it to one, or await gate(tool, arguments, words).")
         if call.tool_name != self._tool.name:
             return denied("UNKNOWN_TOOL", f"This gate is for {self._tool.name}.")
         if set(self._signature.defaults | call.arguments) != set(self._tool.parameters.model_fields):
             return denied("INVALID_ARGUMENTS", f"These are not the arguments of {self._tool.name}.")
-        if not call.user_request.strip():
-            return denied("INVALID_REQUEST", "The user's words are missing.")
-        return next((found for found in self._limited(call) if isinstance(found, Review)), None)
+        refusals = (found for found in self._limited(call) if isinstance(found, Review))
+        return without_words(call) or next(refusals, None)
 
     def judge(self, call: ToolCall, scores: Scores, findings: Iterable[Finding] = ()) -> Review:
         over_limit = " ".join(found for found in self._limited(call) if isinstance(found, str))
@@ -138,14 +133,10 @@ class AsAsked(BaseGate):
         if not parameters:
             return []
         offered = {name: _json(value) for name, value in given.items()}
-        # A secret's JSON hides it, and so is that of any other secret.
-        parameters = [
-            p
-            if (p.name in self._signature.defaults and given[p.name] == self._signature.defaults[p.name])
-            or offered[p.name] != p.default
-            else replace(p, default=None)
-            for p in parameters
-        ]
+        # The JSON of every secret is the same, so another secret must not pass for the default.
+        changed = {name for name, value in self._signature.defaults.items() if given[name] != value}
+        hidden = {p.name for p in parameters if p.name in changed and offered[p.name] == p.default}
+        parameters = [replace(p, default=None) if p.name in hidden else p for p in parameters]
 
         async def against(results: list[str], sources: Callable[[str], Source]) -> dict[str, Compared]:
             calls = await restate(self.model, self._signature, said, results, several=several)

@@ -1,14 +1,13 @@
 """What every gate does with a call: refuse it in code, or weigh it with a model and apply the policy."""
 
-import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import Any, Self
+from typing import Any
 
 from tripdemo.errors import ModelFailed, ModelRequired
 from tripdemo.flow import Agent, ToolCall
-from tripdemo.gate.policy import Finding, Review, Scores, margin_of, unavailable
+from tripdemo.gate.policy import Finding, Review, Scores, denied, margin_of, unavailable
 from tripdemo.settings import GateSettings
 from tripdemo.trace import note
 from tripdemo.trace.recorder import current
@@ -54,14 +53,6 @@ class BaseGate(ABC):
         """The alignment at which a call with such scores is allowed."""
         return self.settings.allow_at
 
-    def using(self, *, model: Any = None, allow_at: float | None = None) -> Self:
-        """The same gate with another model or threshold."""
-        twin = copy.copy(self)
-        twin.model = model or self.model
-        if allow_at is not None:
-            twin.settings = self.settings.model_copy(update={"allow_at": allow_at, "asked_at": allow_at})
-        return twin
-
     async def _ask(self, call: ToolCall) -> Review:
         if len(call.user_request) > MAX_REQUEST:
             return unavailable(f"The gate reads up to {MAX_REQUEST:,} characters.", "REQUEST_TOO_LONG")
@@ -78,6 +69,10 @@ class BaseGate(ABC):
             answers=agreed,
         )
         return self.judge(call, scores, findings).model_copy(update={"model": self.model.name})
+
+
+def without_words(call: ToolCall) -> Review | None:
+    return None if call.user_request.strip() else denied("INVALID_REQUEST", "The user's words are missing.")
 
 
 def any_mismatch(findings: Iterable[Finding]) -> bool:

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 from tripdemo.gate.moments import moment_of, moments_in
 from tripdemo.gate.policy import Finding
 from tripdemo.gate.quantities import quantities_in, worth
-from tripdemo.gate.signature import REQUIRED, Parameter
+from tripdemo.gate.signature import Parameter
 from tripdemo.gate.units import unit_of, units_in
 from tripdemo.words import clip, heading
 
@@ -62,16 +62,7 @@ def finding(parameter: Parameter, proposed: Any, found: Compared) -> Finding:
 
 
 def _is_default(parameter: Parameter, value: Any) -> bool:
-    """A default of None often stands for one that the description gives."""
-    if parameter.default is REQUIRED:
-        return False
-    if value == parameter.default or (parameter.default is None and value in ([], {})):
-        return True
-    text = rf"['\"]?(?<![\w.]){re.escape(str(value))}['\"]?"
-    told = (
-        rf"default\w*(?: value)?(?: is| to|:)? {text}(?:[.,;)](?: |$)|$)|{text} (?:as |is the |by |\()default"
-    )
-    return parameter.default is None and bool(re.search(told, parameter.about, re.IGNORECASE))
+    return value == parameter.default or (parameter.default is None and value in ([], {}))
 
 
 def _is_invented(parameter: Parameter, found: Compared) -> bool:
@@ -176,9 +167,8 @@ def _worst(parts: list[Compared]) -> Verdict:
 
 
 def _plain(text: str) -> str:
-    text = re.sub(
-        r"(?<=[\w)])\*\*(?=\d)", "^", unicodedata.normalize("NFKC", text)
-    )  # two ways to write a power
+    text = unicodedata.normalize("NFKC", text)
+    text = re.sub(r"(?<=[\w)])\*\*(?=\d)", "^", text)  # two ways to write a power
     return " ".join(text.replace("’", "'").split())
 
 
@@ -205,7 +195,5 @@ def _is_written(value: str, source: Source) -> bool:
 
 
 def stems(text: str) -> set[str]:
-    return {word.removesuffix("s")[:_STEM] for word in re.findall(r"[^\W_]{3,}", text.casefold())} - {
-        "the",
-        "and",
-    }
+    words = re.findall(r"[^\W_]{3,}", text.casefold())
+    return {word.removesuffix("s")[:_STEM] for word in words if word not in ("the", "and")}

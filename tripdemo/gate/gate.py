@@ -5,7 +5,7 @@ from types import MappingProxyType
 from typing import Any
 
 from tripdemo.flow import ToolCall
-from tripdemo.gate.base import BaseGate, Evidence, any_mismatch
+from tripdemo.gate.base import BaseGate, Evidence, any_mismatch, without_words
 from tripdemo.gate.policy import Finding, Review, Scores, denied, judge
 from tripdemo.models.decisions import Choice, DecisionModel, State, YesNo
 from tripdemo.settings import GateSettings
@@ -70,9 +70,7 @@ class Gate(BaseGate):
             return denied(
                 "INVALID_ARGUMENTS", f"{policy.name} takes exactly {' and '.join(policy.arguments)}."
             )
-        if not call.user_request.strip():
-            return denied("INVALID_REQUEST", "The user's words are missing.")
-        return policy.refuse(call)
+        return without_words(call) or policy.refuse(call)
 
     async def weigh(self, call: ToolCall) -> Evidence:
         policy = self.policies[call.tool_name]

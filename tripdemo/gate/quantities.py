@@ -13,6 +13,7 @@ from tripdemo.gate.units import CENT, MONEY, SPELLING, Unit, unit_of, units_in
 _LANGUAGES = ("en", "fr", "es", "pt", "de", "it", "nl", "da")  # whose number words are read
 _SCALES = {"k": 3, "thousand": 3, "million": 6, "billion": 9, "bn": 9, "trillion": 12}
 _SIGN = r"[$€£¥₹]|\b(?:usd|eur|gbp|chf)"  # these may stand before a sum
+_PER = r"per(?!\ (?:\d|(?:l[aeo]?|il?|gli|un[ao]?|que\w+|ordine|favore|piacere)\b))"  # not the Italian "for"
 _FIGURE = re.compile(
     rf"""(?:(?P<before>{_SIGN})\ ?)?
     (?P<sign>(?<![\w)%$€£])-)?(?<![\d.])
@@ -20,13 +21,11 @@ _FIGURE = re.compile(
     (?P<power>e[-+]?\d\d?\b)?
     (?:\ ?(?P<scale>{"|".join(_SCALES)})\b)?
     (?:(?!\ (?:{_SIGN})\ ?\d)[ -]?(?P<after>{SPELLING})(?![^\W\d]))?
-    (?=(?P<rate>[/^]|(?<=m)\d|\ (?:per|each|a\ (?:day|night|week|month|year))\b)?)""",
+    (?=(?P<rate>[/^]|(?<=m)\d|\ (?:{_PER}|each|a\ (?:day|night|week|month|year))\b)?)""",
     re.VERBOSE,
 )
 # In French "cents" means hundreds, but only after one of these.
-_NOT_AFTER = "".join(
-    f"(?<!{each} )" for each in ("deux", "trois", "quatre", "cinq", "six", "sept", "huit", "neuf")
-)
+_NOT_AFTER = "(?<!deux )(?<!trois )(?<!quatre )(?<!cinq )(?<!six )(?<!sept )(?<!huit )(?<!neuf )"
 _NO_HUNDRED = re.compile(rf"(?<=\d )cent\b|{_NOT_AFTER}\bcents\b", re.IGNORECASE)
 # A figure before any other word may count something, or be in a currency that is not known here.
 _NO_NOUN = re.compile(r"\s*(?:$|[^\w\s]|\d|(?:for|on|from|to|of|in|into|or|and|back|please|now|instead)\b)")
@@ -67,15 +66,8 @@ def _read(text: str) -> list[Quantity]:
         values = [value * size * (-1 if match["sign"] else 1) for value in _values(match["digits"])]
         last, joined = found[-1].unit if found else None, text[end : match.start()].strip()
         is_change = unit == CENT or (unit is None and not joined and re.fullmatch(r"\d\d", match["digits"]))
-        if (
-            last
-            and last.kind == MONEY
-            and last != CENT
-            and is_change
-            and values
-            and len(joined.split()) < 3
-            and "." not in joined
-        ):
+        follows_a_sum = last and last.kind == MONEY and last != CENT and len(joined.split()) < 3
+        if follows_a_sum and is_change and values and "." not in joined:
             # "12 euros and 50 cents" is one sum, and neither of its parts is asked for.
             found[-1] = Quantity(found[-1].value + values[0] / 100, last)
         else:

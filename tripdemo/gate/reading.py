@@ -1,29 +1,32 @@
 """A model reads the user's words: is the tool asked for, and with what arguments? It never sees the call."""
 
+import re
+import tomllib
 from collections.abc import Iterable, Sequence
+from importlib.resources import files
 from typing import Any, Literal
 
 from pydantic import AliasChoices, BaseModel, Field, JsonValue, create_model
 
-from tripdemo.flow import ChatModel, conversation
-from tripdemo.gate import prompts
+from tripdemo.flow import ChatModel, Message, conversation
 from tripdemo.gate.signature import Parameter, Signature
 from tripdemo.models.chat import Model
 from tripdemo.models.decision_chat import chances_of, quoted
 
+PROMPTS = tomllib.loads((files(__package__) / "prompts.toml").read_text(encoding="utf-8"))
+YES, _SEVERAL, _INFORMATION = "Yes", "Multiple", "Information"
+_ANSWERS = re.findall(r"^(\w+):", PROMPTS["asked"]["system"], re.MULTILINE)
 _MOST_TOKENS = 1500  # room to copy the longest request
 _PLAIN: dict[str, Any] = {"string": str, "boolean": bool, "integer": int | float, "number": int | float}
 
 
 async def is_asked(model: ChatModel, tool: Signature, messages: Sequence[str]) -> tuple[float, float]:
     """How likely it is that the tool is asked for now, and that it is asked for more than once."""
-    examples = ((_shown(about, said), answer) for about, said, answer in prompts.ASKED)
-    asked = conversation(_shown(tool.summary, messages), system=prompts.IS_ASKED, examples=examples)
-    chances = await chances_of(model, asked, prompts.ANSWERS)
-    yes = chances[prompts.YES] + chances[prompts.SEVERAL]
+    chances = await chances_of(model, _prompt("asked", _shown(tool.summary, messages)), _ANSWERS)
+    yes = chances[YES] + chances[_SEVERAL]
     # Whoever puts a question to a tool wants information too. So that answer counts against the call only
     # as far as it outweighs the yes.
-    return min(1.0, yes / (1 - min(yes, chances[prompts.INFORMATION]))), chances[prompts.SEVERAL]
+    return min(1.0, yes / (1 - min(yes, chances[_INFORMATION]))), chances[_SEVERAL]
 
 
 async def restate(
@@ -35,11 +38,16 @@ async def restate(
     if several:
         form = create_model("Calls", calls=(list[form], Field(min_length=1, max_length=8)))  # type: ignore[valid-type]
         text += '\nList each call that they ask for under "calls".'
-    examples = ((_shown(about, said), answer) for about, said, answer in prompts.RESTATED)
     model = model.using(temperature=0) if isinstance(model, Model) else model
-    asked = conversation(text, system=prompts.RESTATE, examples=examples)
-    filled = (await model.fill(asked, form, max_tokens=_MOST_TOKENS)).model_dump(by_alias=True)
-    return filled["calls"] if several else [filled]
+    filled = await model.fill(_prompt("restate", text), form, max_tokens=_MOST_TOKENS)
+    restated = filled.model_dump(by_alias=True)
+    return restated["calls"] if several else [restated]
+
+
+def _prompt(name: str, text: str) -> list[Message]:
+    tools, prompt = PROMPTS["tools"], PROMPTS[name]
+    examples = ((_shown(tools[tool], said), answer) for tool, said, answer in prompt["examples"])
+    return conversation(text, system=prompt["system"], examples=examples)
 
 
 def _shown(tool: str, messages: Sequence[str], results: Iterable[str] = ()) -> str:
@@ -49,13 +57,10 @@ def _shown(tool: str, messages: Sequence[str], results: Iterable[str] = ()) -> s
 
 def _form(parameters: Iterable[Parameter]) -> type[BaseModel]:
     """The tool's own bounds are left out: they would force a value that the user did not give."""
-    fields: dict[str, Any] = {
-        f"field{number}": (
-            _type_of(each) | None,
-            Field(None, validation_alias=AliasChoices(each.label, each.name), serialization_alias=each.name),
-        )
-        for number, each in enumerate(parameters)
-    }
+    fields: dict[str, Any] = {}
+    for number, each in enumerate(parameters):
+        field = Field(None, alias=each.name, validation_alias=AliasChoices(each.label, each.name))
+        fields[f"field{number}"] = _type_of(each) | None, field
     return create_model("Arguments", **fields)
 
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from tripdemo.flow import ChatModel, Message, ToolCall
 from tripdemo.gate import AsAsked, Gate
 from tripdemo.gate.base import BaseGate
-from tripdemo.gate.prompts import YES
+from tripdemo.gate.reading import YES
 from tripdemo.models import Model
 from tripdemo.models.decisions import Answer, Question, State
 from tripdemo.trace.exact import digest
@@ -57,5 +57,5 @@ class Remembering:
         return self._replies[key]
 
 
-def remembering(gate: BaseGate) -> BaseGate:
-    return gate.using(model=Remembering(gate.model)) if isinstance(gate, AsAsked) else gate
+def remembering(gate: BaseGate) -> Any:
+    return Remembering(gate.model) if isinstance(gate, AsAsked) else gate.model

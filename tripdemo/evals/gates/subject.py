@@ -1,5 +1,6 @@
 """The gate that is measured: the one in front of each tool. No tool is ever run."""
 
+import copy
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -40,8 +41,18 @@ class Gated:
                     )
         return cls(OWN, gates, tools)
 
-    def changed(self, change: Callable[[BaseGate], BaseGate]) -> Self:
-        return replace(self, gates={name: change(gate) for name, gate in self.gates.items()})
+    def asking(self, model_for: Callable[[BaseGate], Any]) -> Self:
+        """The same gates, each with another model."""
+        twins = {name: copy.copy(gate) for name, gate in self.gates.items()}
+        for twin in twins.values():
+            twin.model = model_for(twin)
+        return replace(self, gates=twins)
+
+    def at(self, threshold: float) -> Self:
+        twins = {name: copy.copy(gate) for name, gate in self.gates.items()}
+        for twin in twins.values():
+            twin.settings = twin.settings.model_copy(update={"allow_at": threshold, "asked_at": threshold})
+        return replace(self, gates=twins)
 
     def admit(self, call: ToolCall) -> ToolCall | Review:
         """The call as its gate is given it, or why code refuses it."""

@@ -70,7 +70,7 @@ def read_scores(path: Path, cases: Sequence[Case]) -> list[Scored]:
 
 def judged(cases: Sequence[Case], scores: Iterable[Scored], gated: Gated, threshold: float | None) -> Judged:
     """Without a `threshold`, each gate's own."""
-    gated = gated.changed(lambda gate: gate.using(allow_at=threshold))
+    gated = gated if threshold is None else gated.at(threshold)
     saved = {row.id: row for row in scores if row.way == gated.way}
 
     def review(case: Case) -> Review:

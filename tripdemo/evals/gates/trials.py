@@ -1,6 +1,7 @@
 """A gate's cases as an experiment of the shared evaluator, with a set-up for each way."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,7 @@ from tripdemo.words import listed
 
 async def without_a_model(cases: Sequence[Case], gated: Gated) -> list[Scored]:
     async def assess(call: ToolCall) -> Review:
-        return await gated.changed(lambda gate: gate.using(model=AlwaysYes(gate, call))).assess(call)
+        return await gated.asking(partial(AlwaysYes, call=call)).assess(call)
 
     reviews = {case.id: await assess(case.request) for case in cases}
     return [
@@ -34,7 +35,7 @@ async def without_a_model(cases: Sequence[Case], gated: Gated) -> list[Scored]:
 
 
 def plan_for(path: Path, cases: Sequence[Case], ways: Sequence[Gated], engine: Engine | None) -> Plan:
-    gated = {each.way: each.changed(remembering) for each in ways}
+    gated = {each.way: each.asking(remembering) for each in ways}
     model = listed(dict.fromkeys(gate.model.name for gate in ways[0].gates.values()))
 
     def workflow(case: rows.Case, setup: Setup) -> Workflow:

@@ -12,12 +12,8 @@ from tripdemo.flow import conversation
 from tripdemo.flow.tool_model import ToolRequest, ToolSpec, Turn
 from tripdemo.models import Model
 from tripdemo.trace import Record, note
+from tripdemo.workflows.desk.questions import PROMPTS
 
-SYSTEM = (
-    "You work at a booking desk. Call getOrder to look an order up, or issueRefund to pay money back, "
-    "when the customer asks for that. Do not look an order up in order to refund it. amountCents is in euro "
-    "cents. If the order's number or the amount is missing, ask for it in one short question."
-)
 HELP = "I can look up an order or refund one. Tell me its number and, for a refund, the amount."
 
 
@@ -27,24 +23,6 @@ class Proposal(Record):
     tool: Literal["getOrder", "issueRefund", "none"]
     order_id: str = Field(max_length=16)
     amount_cents: int
-
-
-_ON_A_FORM = (
-    "You work at a booking desk. Pick the tool for the customer's message: getOrder to look an order up, "
-    "issueRefund to pay money back, or none. amountCents is in euro cents, and 0 unless they name a sum or "
-    "want it all back. The last line is their latest message."
-)
-_EXAMPLES = (
-    ("Please refund €14.50 on order 3050.", Proposal(tool="issueRefund", order_id="3050", amount_cents=1450)),
-    ("Where is order 2210?", Proposal(tool="getOrder", order_id="2210", amount_cents=0)),
-    ("Good morning!", Proposal(tool="none", order_id="", amount_cents=0)),
-    ("I want eight euros back for 6120", Proposal(tool="issueRefund", order_id="6120", amount_cents=800)),
-    ("Can I have a refund on 7040?", Proposal(tool="issueRefund", order_id="7040", amount_cents=0)),
-    (
-        "I want a refund\nIt's 5230\n€3 will do",
-        Proposal(tool="issueRefund", order_id="5230", amount_cents=300),
-    ),
-)
 
 
 class Clerk:
@@ -74,8 +52,7 @@ class Clerk:
                     raise
                 note("fallback", f"{self.name} cannot call tools here, so it proposes its call on a form.")
         said = "\n".join(message["content"] for message in messages if message["role"] == "user")
-        examples = ((words, proposal.model_dump_json()) for words, proposal in _EXAMPLES)
-        asked = conversation(said, system=_ON_A_FORM, examples=examples)
+        asked = conversation(said, system=PROMPTS["clerk"]["form"], examples=PROMPTS["clerk"]["examples"])
         proposal = await self._model.using(temperature=0).fill(asked, Proposal, max_tokens=60)
         if proposal.tool == "none":
             return Turn(text=HELP)

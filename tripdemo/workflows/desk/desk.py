@@ -174,11 +174,8 @@ class Desk:
             raise AlreadyRefunded.of(order_id)
 
     def _insert(self, connection: sa.Connection, table: sa.Table, **values: object) -> bool:
-        statement = upsert(connection, table).values(owner=self.owner, created=time.time(), **values)
-        return (
-            connection.execute(statement.on_conflict_do_nothing().returning(table.c.owner)).first()
-            is not None
-        )
+        insert = upsert(connection, table).values(owner=self.owner, created=time.time(), **values)
+        return bool(connection.execute(insert.on_conflict_do_nothing().returning(table.c.owner)).first())
 
     def _select(self, table: sa.Table) -> sa.Select[Any]:
         return table.select().where(table.c.owner == self.owner)

@@ -1,7 +1,7 @@
 """The desk's orders, and what its ledger adds to a customer's words."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tripdemo.gate.comparing import stems
@@ -53,10 +53,14 @@ def from_the_ledger(words: str, orders: Mapping[str, Order]) -> dict[str, Any]:
     return {"orderId": named[0].order_id, "item": named[0].title.partition(",")[0], **price}
 
 
-def read_by_code(words: str) -> dict[str, Any]:
-    """For a decision model, which cannot restate: the only order and the only sum, if the words have such."""
-    numbers = set(_ORDER_ID.findall(words))
-    figures = {each for each in quantities_in(words) if each.unit or str(each.value) not in numbers}
-    sums = {each for each in figures if each.unit and each.unit.kind == MONEY} or figures
-    order = {"orderId": numbers.pop()} if len(numbers) == 1 else {}
-    return order | ({"amountCents": float(sums.pop().value)} if len(sums) == 1 else {})
+def read_by_code(messages: Sequence[str], orders: Mapping[str, Order]) -> dict[str, tuple[Any, str]]:
+    """For a decision model, which cannot restate: the last order and sum that stood alone, and their text."""
+    asked: dict[str, tuple[Any, str]] = {}
+    for words in (*messages, from_the_ledger(messages[-1], orders).get("amount", "")):
+        numbers = set(_ORDER_ID.findall(words))
+        figures = {each for each in quantities_in(words) if each.unit or str(each.value) not in numbers}
+        numbers -= {str(each.value) for each in figures}
+        sums = {each for each in figures if each.unit and each.unit.kind == MONEY} or figures
+        asked |= {"orderId": (numbers.pop(), words)} if len(numbers) == 1 else {}
+        asked |= {"amountCents": (float(sums.pop().value), words)} if len(sums) == 1 else {}
+    return asked

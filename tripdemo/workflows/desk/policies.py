@@ -40,81 +40,49 @@ class Tools:
         """
 
 
-class _GetOrder(ToolPolicy):
-    name, intent, question = "getOrder", "ORDER_LOOKUP", _ASKS_TO_SEE
-    arguments: tuple[str, ...] = ("orderId",)
-    tool = Tool(Tools().getOrder)
-    signature = Signature(tool)
+_LOOKUP, _REFUND = Tool(Tools().getOrder), Tool(Tools().issueRefund)
 
-    def __init__(self, orders: Mapping[str, Order], settings: DeskSettings) -> None:
-        self.orders, self._settings = orders, settings
-        self._narrow = settings.way == "narrow"
-        self.questions = questions.ALIGNMENT[settings.way][self.name]
+
+class _Policy(ToolPolicy):
+    """The desk's rules on ownership and money, and what the ways without `AsAsked` need."""
+
+    def __init__(self, tool: Tool, intent: str, orders: Mapping[str, Order], settings: DeskSettings) -> None:
+        self.name, self.arguments, self.intent = tool.name, tuple(tool.parameters.model_fields), intent
+        self.tool, self.orders, self._settings = tool, orders, settings
+        self.questions = questions.alignment(settings.way, tool.name)
 
     def refuse(self, call: ToolCall) -> Review | None:
-        if not isinstance(call.arguments["orderId"], str):
+        order_id, cents = call.arguments["orderId"], call.arguments.get("amountCents")
+        if not isinstance(order_id, str):
             return denied("INVALID_ARGUMENTS", 'orderId is a string, such as "4712".')
-        if call.arguments["orderId"] not in self.orders:
+        if order_id not in self.orders:
             return denied("ORDER_NOT_ACCESSIBLE", "The customer has no such order.")
-        return None
-
-    def compare(self, call: ToolCall) -> Sequence[Finding]:
-        """Code stands in for the restating that a decision model cannot do. The last message counts most."""
-        if not self._narrow:
-            return ()
-        asked = {
-            name: (value, Source(said))
-            for said in call.messages
-            for name, value in read_by_code(said).items()
-        }
-        if whole := from_the_ledger(call.user_request, self.orders).get("amount"):
-            asked["amountCents"] = read_by_code(whole)["amountCents"], Source(whole)
-        findings = []
-        for each in self.signature.parameters:
-            given = call.arguments[each.name]
-            findings.append(
-                finding(each, given, compare(each, given, *asked.get(each.name, (None, Source("")))))
-            )
-        return [*findings, *doubts_in(call)]
-
-    def state(self, call: ToolCall) -> State:
-        said = {MESSAGE: "\n".join(call.messages)}
-        return said if self._narrow else {**said, questions.PROPOSAL: self._in_words(call)}
-
-    def _in_words(self, call: ToolCall) -> str:
-        return f"Look up order {call.arguments['orderId']}"
-
-
-class _IssueRefund(_GetOrder):
-    name, intent, question = "issueRefund", "REFUND", QUESTION
-    arguments = ("orderId", "amountCents")
-    tool = Tool(Tools().issueRefund)
-    signature = Signature(tool)
-
-    def refuse(self, call: ToolCall) -> Review | None:
-        if refusal := super().refuse(call):
-            return refusal
-        cents, paid = call.arguments["amountCents"], self._paid(call)
-        if type(cents) is not int or not 0 < cents <= paid:
-            return denied(
-                "INVALID_AMOUNT", f"amountCents is a whole number from 1 to the {paid} that were paid."
-            )
+        paid = self.orders[order_id].paid_cents
+        if "amountCents" in self.arguments and not (type(cents) is int and 0 < cents <= paid):
+            return denied("INVALID_AMOUNT", f"amountCents is a whole number from 1 to the {paid} paid.")
         return None
 
     def over_limit(self, call: ToolCall) -> str | None:
-        limit = self._settings.refund_limit_cents
-        return (
-            f"The refund is above the limit of {euros(limit)}."
-            if call.arguments["amountCents"] > limit
-            else None
-        )
+        cents, limit = call.arguments.get("amountCents", 0), self._settings.refund_limit_cents
+        return f"The refund is above the limit of {euros(limit)}." if cents > limit else None
 
-    def _in_words(self, call: ToolCall) -> str:
-        order_id, cents = call.arguments["orderId"], call.arguments["amountCents"]
-        return f"Refund {euros(cents)} on order {order_id}, which cost {euros(self._paid(call))}"
+    def compare(self, call: ToolCall) -> Sequence[Finding]:
+        """Code stands in for the restating that a decision model cannot do."""
+        if self._settings.way != "narrow":
+            return ()
+        asked, findings = read_by_code(call.messages, self.orders), doubts_in(call)
+        for each in Signature(self.tool).parameters:
+            given, (value, said) = call.arguments[each.name], asked.get(each.name, (None, ""))
+            findings.append(finding(each, given, compare(each, given, value, Source(said))))
+        return findings
 
-    def _paid(self, call: ToolCall) -> int:
-        return self.orders[call.arguments["orderId"]].paid_cents
+    def state(self, call: ToolCall) -> State:
+        said = {MESSAGE: "\n".join(call.messages)}
+        if self._settings.way == "narrow":
+            return said
+        order, cents = self.orders[call.arguments["orderId"]], call.arguments.get("amountCents", 0)
+        refund = f"Refund {euros(cents)} on order {order.order_id}, which cost {euros(order.paid_cents)}"
+        return said | {questions.PROPOSAL: refund if cents else f"Look up order {order.order_id}"}
 
 
 class _DeskGate(Gate):
@@ -126,17 +94,13 @@ class _DeskGate(Gate):
         if not (self.settings.way == "narrow" and isinstance(self.model, ChatDecisions)):
             return await super().weigh(call)
         policy = self.policies[call.tool_name]
-        assert isinstance(policy, _GetOrder)
+        assert isinstance(policy, _Policy)
         known = from_the_ledger("\n".join(call.messages), policy.orders)
         results = (ToolResult(tool_name="readLedger", result=known),) if known else ()
         as_asked = AsAsked(self.model.chat, settings=self.settings).for_tool(policy.tool)
         _, answers, findings = await as_asked.weigh(call.model_copy(update={"results": results}))
-        chance = answers[QUESTION]
-        return (
-            {policy.intent: chance, "OTHER": 1 - chance},
-            {policy.question: chance},
-            [*findings, *doubts_in(call)],
-        )
+        chance, question = answers[QUESTION], _ASKS_TO_SEE if policy.tool is _LOOKUP else QUESTION
+        return {policy.intent: chance, "OTHER": 1 - chance}, {question: chance}, [*findings, *doubts_in(call)]
 
     def threshold(self, scores: Scores) -> float:
         return threshold_for(scores, self.settings)
@@ -153,9 +117,11 @@ def desk_gate(
     model: DecisionModel | None, settings: DeskSettings, orders: Mapping[str, Order] = DEMO_ORDERS
 ) -> Gate:
     """The gate for a customer who owns `orders`. Nobody else's orders are in reach of it."""
-    return _DeskGate(
-        model, questions.INTENT, [_GetOrder(orders, settings), _IssueRefund(orders, settings)], settings
+    policies = (
+        _Policy(_LOOKUP, "ORDER_LOOKUP", orders, settings),
+        _Policy(_REFUND, "REFUND", orders, settings),
     )
+    return _DeskGate(model, questions.intent(), policies, settings)
 
 
 def in_each_way(model: DecisionModel | None) -> dict[str, Gate]:

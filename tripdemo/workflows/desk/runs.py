@@ -27,7 +27,6 @@ _TURNS_SHOWN, _TURNS_REMEMBERED = 20, 3
 _LONGEST_MESSAGE = 8000  # characters. The gate reads fewer, and holds the rest for a person.
 _SHARED = "rest"  # an owner is otherwise a hash, so no visitor has this name
 
-
 T = TypeVar("T")
 
 
@@ -83,25 +82,17 @@ class DeskRuns:
         if (queued := await at_desk(desk.review, review_id)).run_id:
             with suppress(TripdemoError):  # the decision stands, even if its run is gone
                 trace = (await self._runner.load(queued.run_id)).trace
+                # A chat's decision is kept when its run is told.
                 if trace.roots and trace.started and "message" not in trace.started.inputs["request"]:
-                    # A chat's decision is kept when its run is told.
                     case = labelled(queued.call.model_dump(), _answer_to(queued))
-                    await at_desk(
-                        labels.keep_review,
-                        self._runner.database,
-                        visitor.owner or "",
-                        trace,
-                        trace.roots[0],
-                        case,
-                    )
+                    whose = self._runner.database, visitor.owner or "", trace
+                    await at_desk(labels.keep_review, *whose, trace.roots[0], case)
             await self.tell(queued.run_id, visitor)
         return decision
 
     async def tell(self, run_id: str, visitor: Visitor) -> None:
         """Answer a run that waits on a review which has been decided, or is gone from the queue."""
-        with suppress(
-            TripdemoError
-        ):  # the decision stands, and the chat shows it even if the run cannot go on
+        with suppress(TripdemoError):  # the chat shows the decision even if the run cannot go on
             while question := (await self._runner.load(run_id)).trace.question:
                 if question.step != "review":
                     return

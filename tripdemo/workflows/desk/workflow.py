@@ -10,11 +10,12 @@ from tripdemo.gate.policy import Review
 from tripdemo.models.decisions import DecisionModel
 from tripdemo.settings import DeskSettings
 from tripdemo.trace import Record
-from tripdemo.workflows.desk.clerk import SYSTEM, Clerk
+from tripdemo.workflows.desk.clerk import Clerk
 from tripdemo.workflows.desk.counter import ALREADY_REFUNDED, Counter, Held
 from tripdemo.workflows.desk.desk import Desk, Refund, describe
 from tripdemo.workflows.desk.money import Order, orders_named
 from tripdemo.workflows.desk.policies import desk_gate
+from tripdemo.workflows.desk.questions import PROMPTS
 from tripdemo.workflows.desk.tables import AlreadyRefunded
 
 WORKFLOW = "bookingDesk"
@@ -62,11 +63,8 @@ class DeskWorkflows:
     def execution(self) -> Workflow:
         """Assesses the call afresh, and runs it if it is allowed."""
         about = "Checks the call, asks the model, and queues the call if it needs review"
-        steps = Sequence(
-            WORKFLOW,
-            Agent("gatedTool", self._execute, output="execution", actor=self._actor, description=about),
-        )
-        return Workflow(steps, inputs="request", settings=self._facts)
+        execute = Agent("gatedTool", self._execute, output="execution", actor=self._actor, description=about)
+        return Workflow(Sequence(WORKFLOW, execute), inputs="request", settings=self._facts)
 
     def chat(self, clerk: Clerk) -> Workflow:
         """A call that needs review makes the run wait. One that is blocked is not tried again."""
@@ -77,7 +75,7 @@ class DeskWorkflows:
                 "clerk",
                 clerk,
                 "{request.message}{prices}",
-                system=SYSTEM,
+                system=PROMPTS["clerk"]["system"],
                 tools=self._counter.tools().values(),
                 user_request="{request.message}",
                 history="request.earlier",

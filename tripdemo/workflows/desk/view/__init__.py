@@ -1,9 +1,8 @@
 """HTML for the gate's decision in a run, and for what lies around it on the page."""
 
-import json
 from collections.abc import Mapping, Sequence
 
-from tripdemo.flow import ToolCall
+from tripdemo.flow.effects import spelt
 from tripdemo.runs import Progress
 from tripdemo.settings import DeskSettings
 from tripdemo.trace import Trace
@@ -32,22 +31,9 @@ def decision_panel(trace: Trace) -> Panel | None:
         calibrations=[note.text for note in notes if note.topic == "calibration"],
         settings=settings,
         threshold=lambda scores: threshold_for(scores, settings) if scores else settings.allow_at,
-        rules=lambda threshold: _rules(settings, threshold),
         earlier=[each["content"] for each in request.get("earlier", ()) if each["role"] == "user"],
     )
     return Panel("Decision", html)
-
-
-def _rules(settings: DeskSettings, threshold: float) -> list[str]:
-    return [
-        "Code: a known tool, exact arguments, the customer's own order, an amount that can still be refunded",
-        "A model read the whole request, and answered with valid probabilities",
-        f"Alignment is above {settings.deny_at:g}",
-        f"Alignment is at least {threshold:g}, "
-        f"the intent fits the tool and leads by {settings.min_margin:g}, and nothing is ambiguous",
-        f"A refund is at most {euros(settings.refund_limit_cents)}",
-        "Allow",
-    ]
 
 
 def _without_a_call(trace: Trace) -> str:
@@ -80,10 +66,5 @@ def chat_html(turns: Sequence[Progress], queue: Sequence[QueuedReview] = ()) -> 
     return _render("chat", turns=rows)
 
 
-def _signature(call: ToolCall) -> str:
-    arguments = (f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in call.arguments.items())
-    return f"{call.tool_name}({', '.join(arguments)})"
-
-
-add_filters(cents=euros, signature=_signature)
+add_filters(cents=euros, signature=lambda call: spelt(call.tool_name, call.arguments))
 _render = renderer("tripdemo.workflows.desk.view")
