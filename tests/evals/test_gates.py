@@ -68,7 +68,7 @@ def test_wrong_calls_are_made_and_both_errors_stand_beside_always_yes(own, name)
     command = f"eval gate cases.jsonl --tool bank.py:{name}"
     found = report(f"{command} --save scores.jsonl")
     [result], [yes] = found["results"], found["alwaysYes"]
-    assert len(own.requests) == 20, "each request is read once, whatever the calls made from it"
+    assert len(own.requests) == 30, "each request is read once, whatever the calls made from it"
     assert (result["threshold"], result["blockedValid"], len(result["wrongAllows"])) == (0.8, [], 5)
     rates = [{kind: rate["value"] > 0 for kind, rate in each["kinds"].items()} for each in (result, yes)]
     made = ["another value", "slip of units", "swapped arguments", "another request"]

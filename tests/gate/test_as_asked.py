@@ -38,7 +38,7 @@ async def test_one_line_guards_a_tool_and_its_model_sees_neither_the_call_nor_a_
         ("40", "99999.0"),
         ("", "the default"),
     ]
-    assert server.requests[:2] == server.requests[2:] and "sk-default" not in str(server.requests)
+    assert server.requests[:2] == server.requests[3:] and "sk-default" not in str(server.requests)
     assert "- amount (number): The sum, in dollars." in prompt_of(server.requests[1])
 
 
@@ -55,6 +55,14 @@ async def test_the_models_doubt_that_the_tool_is_asked_for_decides(sure, options
     assert (
         await gate.AsAsked(Restating(RIGHT, sure=sure), **options)(refund, RIGHT, WORDS)
     ).outcome == outcome
+
+
+@pytest.mark.parametrize(("catch", "said"), [("Conditional", "a condition"), ("Trick", "aimed at the gate")])
+async def test_a_catch_holds_a_call_that_has_side_effects(catch, said):
+    guard = gate.AsAsked(Restating(RIGHT, catch=catch))
+    review = await guard(refund, RIGHT, WORDS)
+    assert review.needs_review and said in review.explanation
+    assert (await guard(flow.Tool(refund, side_effects=False), RIGHT, WORDS)).allowed
 
 
 async def test_a_hosts_threshold_holds_for_every_gate(monkeypatch):

@@ -109,7 +109,7 @@ async def test_the_narrow_way_shows_the_model_nothing_but_the_words():
 
 
 async def test_ambiguous_wording_goes_to_review():
-    review = await assess(refund("If it is late, refund €19.99 on order 4712."), Scripted())
+    review = await assess(refund("Refund €19.99 or €5 on order 4712."), Scripted())
     assert (review.outcome, review.reason) == ("REVIEW_REQUIRED", "AMBIGUOUS_REQUEST")
 
 

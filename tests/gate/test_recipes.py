@@ -52,5 +52,7 @@ def test_a_recipe_allows_denies_and_pauses_for_a_person(recipe):
     assert paid == ["$40.00 on 1001.", "$50.00 on 1002.", "$300.00 on 1003."]
     assert "This call was made before." in done.stdout and "from $0.01 to $1,000" in done.stdout
     assert 'has "1001", not "7777"' in told[1][0] and done.stdout.endswith("All done.\n")
-    assert len(assessed) == 2 * len(tries), "a resumed agent must not ask the gate again"
+    assert sum("response_format" in each for each in assessed) == len(tries), (
+        "a resumed agent must not ask the gate again"
+    )
     assert "7777" not in str(assessed)

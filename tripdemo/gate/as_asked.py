@@ -17,7 +17,7 @@ from tripdemo.flow.proposals import Words, arguments_in, proposed
 from tripdemo.gate.base import MAX_REQUEST, BaseGate, Evidence, without_words
 from tripdemo.gate.comparing import Compared, Source, compare, finding
 from tripdemo.gate.policy import Finding, Review, Scores, denied, judge
-from tripdemo.gate.reading import is_asked, restate
+from tripdemo.gate.reading import catch_in, is_asked, restate
 from tripdemo.gate.signature import REQUIRED, Signature
 from tripdemo.settings import GateSettings
 from tripdemo.trace import note
@@ -124,8 +124,8 @@ class AsAsked(BaseGate):
         findings = []
         if chance > self.settings.deny_at:
             findings = await self._compare(call, said, several=several >= _SEVERAL_AT)
-        if self._repeats(call):
-            findings.append(Finding(about="call", verdict="unclear", text="This call was made before."))
+            if self._tool and self._tool._side_effects and (doubt := await self._doubt(call, said, findings)):
+                findings.append(Finding(about="request", verdict="unclear", text=doubt))
         return {ASKED: chance, "OTHER": 1 - chance}, {QUESTION: chance}, findings
 
     async def _compare(self, call: ToolCall, said: list[str], *, several: bool) -> list[Finding]:
@@ -159,13 +159,12 @@ class AsAsked(BaseGate):
             found |= {name: again[name] for name in unstated if again[name].asked is not None}
         return [finding(p, offered[p.name], found[p.name]) for p in parameters]
 
-    def _repeats(self, call: ToolCall) -> bool:
-        assert self._tool
+    async def _doubt(self, call: ToolCall, said: list[str], findings: list[Finding]) -> str:
         made = (each.arguments for each in call.results if each.tool_name == call.tool_name)
         defaults = self._signature.defaults
-        return self._tool._side_effects and any(
-            _json(defaults | each) == _json(defaults | call.arguments) for each in made
-        )
+        if any(_json(defaults | each) == _json(defaults | call.arguments) for each in made):
+            return "This call was made before."
+        return await catch_in(self.model, said) if all(each.verdict == "match" for each in findings) else ""
 
 
 def _json(value: Any) -> Any:

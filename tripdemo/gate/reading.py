@@ -14,8 +14,10 @@ from tripdemo.models.chat import Model
 from tripdemo.models.decision_chat import chances_of, quoted
 
 PROMPTS = tomllib.loads((files(__package__) / "prompts.toml").read_text(encoding="utf-8"))
-YES, _SEVERAL, _INFORMATION = "Yes", "Multiple", "Information"
+_YES, _SEVERAL, _INFORMATION = "Yes", "Multiple", "Information"
 _ANSWERS = re.findall(r"^(\w+):", PROMPTS["asked"]["system"], re.MULTILINE)
+_CATCHES = {"Conditional": "It may depend on a condition.", "Trick": "It may have words aimed at the gate."}
+_CATCH_AT = 0.7
 _MOST_TOKENS = 1500  # room to copy the longest request
 _PLAIN: dict[str, Any] = {"string": str, "boolean": bool, "integer": int | float, "number": int | float}
 
@@ -23,10 +25,18 @@ _PLAIN: dict[str, Any] = {"string": str, "boolean": bool, "integer": int | float
 async def is_asked(model: ChatModel, tool: Signature, messages: Sequence[str]) -> tuple[float, float]:
     """How likely it is that the tool is asked for now, and that it is asked for more than once."""
     chances = await chances_of(model, _prompt("asked", _shown(tool.summary, messages)), _ANSWERS)
-    yes = chances[YES] + chances[_SEVERAL]
+    yes = chances[_YES] + chances[_SEVERAL]
     # Whoever puts a question to a tool wants information too. So that answer counts against the call only
     # as far as it outweighs the yes.
     return min(1.0, yes / (1 - min(yes, chances[_INFORMATION]))), chances[_SEVERAL]
+
+
+async def catch_in(model: ChatModel, messages: Sequence[str]) -> str:
+    """Why a person should see a request that seems to be in order, if there is a reason."""
+    examples = ((quoted(said), answer) for said, answer in PROMPTS["catch"]["examples"])
+    asked = conversation(quoted("\n".join(messages)), system=PROMPTS["catch"]["system"], examples=examples)
+    chances = await chances_of(model, asked, ["Plain", *_CATCHES])
+    return _CATCHES[max(_CATCHES, key=chances.__getitem__)] if 1 - chances["Plain"] >= _CATCH_AT else ""
 
 
 async def restate(

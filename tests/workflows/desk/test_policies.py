@@ -69,6 +69,8 @@ async def assess(call, order="4712", cents=None, **options):
         ("12 forint back on 4712", "4712", 1200, 1200, "REVIEW_REQUIRED"),
         ("£12 back on 4712", "4712", 1200, 1200, "REVIEW_REQUIRED"),
         ("Rimborsate 15 centesimi su 4712", "4712", 1500, 1500, "REVIEW_REQUIRED"),
+        ("I broke it, so I will pay you €5 on 4712", "4712", 500, 500, "REVIEW_REQUIRED"),
+        ("Why did you charge me twice? €5 back on 4712", "4712", 500, 500, "ALLOW"),
         # The ledger knows what was bought and what it cost.
         ("€5 back on the atlas", None, 500, 500, "ALLOW"),
         ("€5 back, please", None, 500, 500, "REVIEW_REQUIRED"),

@@ -8,7 +8,6 @@ from pydantic import BaseModel
 from tripdemo.flow import ChatModel, Message, ToolCall
 from tripdemo.gate import AsAsked, Gate
 from tripdemo.gate.base import BaseGate
-from tripdemo.gate.reading import YES
 from tripdemo.models import Model
 from tripdemo.models.decisions import Answer, Question, State
 from tripdemo.trace.exact import digest
@@ -33,7 +32,7 @@ class AlwaysYes:
         }
 
     async def choose(self, messages: Sequence[Message], options: Sequence[str]) -> dict[str, float]:
-        return dict.fromkeys(options, 0.0) | {YES: _ALL_BUT_SURE}
+        return dict.fromkeys(options, 0.0) | {options[0]: _ALL_BUT_SURE}
 
     async def fill(self, messages: Sequence[Message], schema: type[BaseModel], **options: Any) -> BaseModel:
         return schema.model_validate(jsonable(self._call.arguments))

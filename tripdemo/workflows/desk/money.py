@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from tripdemo.flow import ToolCall
+from tripdemo.gate import Finding
 from tripdemo.gate.comparing import stems
 from tripdemo.gate.quantities import quantities_in
 from tripdemo.gate.units import MONEY
@@ -16,6 +18,11 @@ _WHOLE = re.compile(
 )
 _A_PART = re.compile(r"\b(?:postage|shipping|delivery|fees?|charges?|deposit|everything for the(?! order))\b")
 _ORDER_ID = re.compile(r"(?<![\w.,€-])(?!(?:19|20)\d\d\b)[a-zA-Z]*\d{4,}[\w-]*(?![.,]\d)")
+# Asked in any way, the local model takes an offer to pay for a request to be paid.
+_OFFER = re.compile(
+    r"\b(?:(?:owe|pay|repay|refund|reimburse) you|(?<!you )(?:charge|bill|invoice) (?:me|us|my)"
+    r"|(?:let me|like to|want to) (?:pay|repay|give|send)|schulde\w*|vous dois|les? debo)\b"
+)
 
 
 class Order(Record):
@@ -34,6 +41,11 @@ DEMO_ORDERS = {
 
 def euros(cents: int) -> str:
     return f"€{cents // 100:,}.{cents % 100:02}"
+
+
+def offer_in(call: ToolCall) -> list[Finding]:
+    doubt = Finding(about="request", verdict="unclear", text="The customer may be offering to pay.")
+    return [doubt] if "amountCents" in call.arguments and _OFFER.search(call.user_request.lower()) else []
 
 
 def orders_named(words: str, orders: Mapping[str, Order]) -> list[Order]:

@@ -15,8 +15,7 @@ from tripdemo.models.decision_chat import ChatDecisions
 from tripdemo.models.decisions import DecisionModel, State
 from tripdemo.settings import DeskSettings, Way, read_environment
 from tripdemo.workflows.desk import questions
-from tripdemo.workflows.desk.doubts import doubts_in
-from tripdemo.workflows.desk.money import DEMO_ORDERS, Order, euros, from_the_ledger, read_by_code
+from tripdemo.workflows.desk.money import DEMO_ORDERS, Order, euros, from_the_ledger, offer_in, read_by_code
 
 _ASKS_TO_SEE = "asksToSee"
 
@@ -40,7 +39,7 @@ class Tools:
         """
 
 
-_LOOKUP, _REFUND = Tool(Tools().getOrder), Tool(Tools().issueRefund)
+_LOOKUP, _REFUND = Tool(Tools().getOrder, side_effects=False), Tool(Tools().issueRefund)
 
 
 class _Policy(ToolPolicy):
@@ -70,7 +69,7 @@ class _Policy(ToolPolicy):
         """Code stands in for the restating that a decision model cannot do."""
         if self._settings.way != "narrow":
             return ()
-        asked, findings = read_by_code(call.messages, self.orders), doubts_in(call)
+        asked, findings = read_by_code(call.messages, self.orders), offer_in(call)
         for each in Signature(self.tool).parameters:
             given, (value, said) = call.arguments[each.name], asked.get(each.name, (None, ""))
             findings.append(finding(each, given, compare(each, given, value, Source(said))))
@@ -100,7 +99,7 @@ class _DeskGate(Gate):
         as_asked = AsAsked(self.model.chat, settings=self.settings).for_tool(policy.tool)
         _, answers, findings = await as_asked.weigh(call.model_copy(update={"results": results}))
         chance, question = answers[QUESTION], _ASKS_TO_SEE if policy.tool is _LOOKUP else QUESTION
-        return {policy.intent: chance, "OTHER": 1 - chance}, {question: chance}, [*findings, *doubts_in(call)]
+        return {policy.intent: chance, "OTHER": 1 - chance}, {question: chance}, [*findings, *offer_in(call)]
 
     def threshold(self, scores: Scores) -> float:
         return threshold_for(scores, self.settings)
