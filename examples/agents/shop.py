@@ -10,7 +10,9 @@ from typing import Any
 from tripdemo import gate
 from tripdemo.models import Model
 
-MODEL = os.environ.get("SHOP_MODEL", "gpt-6-luna")
+MODEL = os.environ.get(
+    "SHOP_MODEL", "gpt-6-luna"
+)  # on Chat Completions it calls tools only if it does not reason
 
 
 def refund(order_id: str, amount: float) -> str:

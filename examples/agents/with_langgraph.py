@@ -22,7 +22,8 @@ class State(TypedDict):
 
 
 async def think(state: State) -> dict[str, Any]:
-    model = ChatOpenAI(model=MODEL).bind_tools([refund], parallel_tool_calls=False)
+    chat = ChatOpenAI(model=MODEL, use_responses_api=False, reasoning_effort="none")
+    model = chat.bind_tools([refund], parallel_tool_calls=False)
     return {"messages": [await model.ainvoke(state["messages"])]}
 
 

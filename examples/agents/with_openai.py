@@ -25,7 +25,10 @@ async def main(said: str) -> None:
     client, tools = AsyncOpenAI(), [pydantic_function_tool(flow.Tool(refund).parameters)]
     messages: list[Any] = [{"role": "user", "content": said}]
     for _ in range(8):
-        reply = (await client.chat.completions.create(model=MODEL, messages=messages, tools=tools)).choices[0]
+        completion = await client.chat.completions.create(
+            model=MODEL, messages=messages, tools=tools, reasoning_effort="none"
+        )
+        reply = completion.choices[0]
         messages.append(reply.message)
         if not reply.message.tool_calls:
             print(reply.message.content)

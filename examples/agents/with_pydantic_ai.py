@@ -50,7 +50,7 @@ async def main(said: str) -> None:
         f"openai-chat:{MODEL}",
         tools=[Tool(guarded, name="refund")],
         output_type=[str, DeferredToolRequests],
-        model_settings={"parallel_tool_calls": False},
+        model_settings={"parallel_tool_calls": False, "thinking": False},
     )
     result = await agent.run(said)
     while isinstance(paused := result.output, DeferredToolRequests):

@@ -29,6 +29,7 @@ def test_a_recipe_allows_denies_and_pauses_for_a_person(recipe):
         if "tools" not in body:
             assessed.append(body)
             return as_the_gate(body, asked[len(told) - 1])
+        assert body["reasoning_effort"] == "none", "OpenAI refuses tools here while the model reasons"
         told.append(results_of(body))
         if len(told) > len(tries):
             return "All done."
