@@ -168,14 +168,7 @@ class GateSettings(BaseSettings):
 
     deny_at: float = Field(default=0.10, ge=0, le=1)
     allow_at: float = Field(default=0.90, ge=0, le=1)
-    asked_at: float = Field(default=0.80, ge=0, le=1)  # in place of allow_at, for `AsAsked`
     min_margin: float = Field(default=0.20, ge=0, le=1)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _one_threshold(cls, given: dict[str, object]) -> dict[str, object]:
-        """Whoever sets allow_at means it for every gate."""
-        return {"asked_at": given["allow_at"]} | given if "allow_at" in given else given
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:
@@ -187,7 +180,7 @@ class GateSettings(BaseSettings):
 class DeskSettings(GateSettings):
     """The gate's settings at the booking desk, which has rules of its own on top."""
 
-    read_at: float = Field(default=0.80, ge=0, le=1)  # in place of allow_at, for a restated request to look
+    read_at: float = Field(default=0.90, ge=0, le=1)  # in place of allow_at, for a restated request to look
     refund_limit_cents: int = Field(default=10_000, ge=0)
     way: Way = "narrow"
 

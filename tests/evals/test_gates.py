@@ -29,7 +29,7 @@ def reader(body):
     said = body["messages"][-1]["content"].rpartition("User: ")[2]
     amount, source, target = re.findall(r"\d+", said)
     return as_the_gate(
-        body, {"source": source, "target": target, "amount": int(amount)}, 0.82 if "wish" in said else 0.97
+        body, {"source": source, "target": target, "amount": int(amount)}, 0.91 if "wish" in said else 0.97
     )
 
 
@@ -69,22 +69,22 @@ def test_wrong_calls_are_made_and_both_errors_stand_beside_always_yes(own, name)
     found = report(f"{command} --save scores.jsonl")
     [result], [yes] = found["results"], found["alwaysYes"]
     assert len(own.requests) == 30, "each request is read once, whatever the calls made from it"
-    assert (result["threshold"], result["blockedValid"], len(result["wrongAllows"])) == (0.8, [], 5)
+    assert (result["threshold"], result["blockedValid"], len(result["wrongAllows"])) == (0.9, [], 5)
     rates = [{kind: rate["value"] > 0 for kind, rate in each["kinds"].items()} for each in (result, yes)]
     made = ["another value", "slip of units", "swapped arguments", "another request"]
     assert rates[0] == dict.fromkeys(made, False) | {"as labelled": True}
     assert [kind for kind in made if rates[1][kind]] == ["another value", "swapped arguments"]
     assert result["blockedValidRate"]["low"] == 0 and result["blockedValidRate"]["high"] > 0.3
-    assert report(f"{command} --scores scores.jsonl") == found and len(own.requests) == 20
+    assert report(f"{command} --scores scores.jsonl") == found and len(own.requests) == 30
     shown = " ".join(run(f"{command} --scores scores.jsonl").stdout.split())
     assert "Valid calls blocked 0 of 5 (0% to 43%)" in shown and "Outcomes as labelled" not in shown
 
 
 def test_tune_sets_a_threshold_that_the_gate_takes(own):
     found = report("tune bank.py:tool cases.jsonl --save tuned.json")
-    assert (found["was"], found["threshold"], found["reached"]) == (0.8, 0.85, True)
+    assert (found["was"], found["threshold"], found["reached"]) == (0.9, 0.95, True)
     assert found["wrongAllowRate"]["value"] == 0 < found["wrongAllowRateBefore"]["value"]
-    assert gate.AsAsked(None, allow_at=flow.Tuned.load("tuned.json")).settings.allow_at == 0.85
+    assert gate.AsAsked(None, allow_at=flow.Tuned.load("tuned.json")).settings.allow_at == 0.95
 
 
 def test_cases_may_be_a_table(own, tmp_path):

@@ -47,7 +47,7 @@ async def test_one_line_guards_a_tool_and_its_model_sees_neither_the_call_nor_a_
     [
         (0.05, {}, "DENY"),
         (0.6, {}, "REVIEW_REQUIRED"),
-        (0.85, {}, "ALLOW"),
+        (0.92, {}, "ALLOW"),
         (0.55, {"allow_at": 0.5}, "ALLOW"),
     ],
 )
@@ -67,7 +67,7 @@ async def test_a_catch_holds_a_call_that_has_side_effects(catch, said):
 
 async def test_a_hosts_threshold_holds_for_every_gate(monkeypatch):
     monkeypatch.setenv("TRIPDEMO_GATE_ALLOW_AT", "0.95")
-    assert (await gate.AsAsked(Restating(RIGHT, sure=0.9))(refund, RIGHT, WORDS)).needs_review
+    assert (await gate.AsAsked(Restating(RIGHT, sure=0.92))(refund, RIGHT, WORDS)).needs_review
 
 
 async def test_limits_run_first_and_can_deny_or_hold():
@@ -142,6 +142,17 @@ async def test_a_request_for_several_allows_each_once_and_no_mixture():
     assert [(await guard(refund, each, words)).allowed for each in both["calls"]] == [True, True]
     assert (await guard(refund, {"order_id": "1002", "amount": 40}, words)).outcome == "DENY"
     assert (await guard(refund, RIGHT, [words, made("refund", "paid", **RIGHT)])).needs_review
+
+
+async def test_several_things_go_to_review_unless_the_model_is_sure_of_that():
+    class Torn(Restating):
+        async def choose(self, messages, options):
+            return dict.fromkeys(options, 0.0) | {"Yes": 0.55, "Multiple": 0.45}
+
+    guard = gate.AsAsked(Torn({"calls": [RIGHT, {"order_id": "1002", "amount": 40}]}))
+    words = "Order 1001 is fine. Refund $40 on 1002."
+    assert "several things" in (await guard(refund, RIGHT, words)).explanation
+    assert (await guard(flow.Tool(refund, side_effects=False), RIGHT, words)).allowed
 
 
 class Blind(gate.ToolPolicy):

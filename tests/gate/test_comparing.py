@@ -75,6 +75,21 @@ async def test_a_sum_is_read_however_it_is_written(written, cents):
         (CENTS, "Refund €5 per day", 500, 500, REVIEW),
         (CENTS, "It was 5 days late", 500, 500, REVIEW),
         (CENTS, "A few coins back", 500, 500, REVIEW),
+        # A description may name a unit that is not the parameter's.
+        *(
+            (about(float, wording), "Send 250 euros", 250, proposed, expected)
+            for wording, right, wrong in [
+                ("Amount in major units (euros, not cents).", 250, 25_000),
+                ("In euros and cents.", 250, 25_000),
+                ("In euros, so 1.5 is a euro and 50 cents.", 250, 25_000),
+                ("In cents, not euros.", 25_000, 250),
+                ("The EUR amount, in cents.", 25_000, 250),
+                ("EUR cents.", 25_000, 250),
+            ]
+            for proposed, expected in [(right, ALLOW), (wrong, DENY)]
+        ),
+        (about(float, "Euros, or cents."), "Send 250 euros", 250, 25_000, REVIEW),
+        (about(float, "In km, not miles."), "It is 10 miles", 10, 10, DENY),
         (DOLLARS, "Refund 40 cents", 40, 40, DENY),
         (float, "Refund 40 cents", 0.4, 0.4, ALLOW),
         (DOLLARS, "Of the $80, return $30", 30, 80, DENY),
@@ -170,3 +185,22 @@ async def test_one_secret_does_not_pass_for_another():
 def test_any_text_can_be_read(words):
     assert all(each.value.is_finite() for each in quantities_in(words))
     assert all(isinstance(each, datetime.date | datetime.time) for each in moments_in(words))
+
+
+async def test_a_default_is_unclear_when_the_model_overlooks_another_choice():
+    seating = Literal["any", "indoor", "outdoor"]
+    assert await outcome(seating, "A table for three, indoors", None, ..., default="any") == REVIEW
+    assert await outcome(seating, "A table for three", None, ..., default="any") == ALLOW
+
+
+async def test_another_parameters_cents_are_not_this_ones():
+    def send(amount: float, fee: int = 0):
+        """Send money.
+
+        Args:
+            fee: In cents.
+        """
+
+    guard = gate.AsAsked(Restating({"amount": 5}))
+    assert (await guard(send, {"amount": 5}, "Send $5")).outcome == ALLOW
+    assert (await guard(send, {"amount": 500}, "Send $5")).outcome == DENY

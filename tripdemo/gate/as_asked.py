@@ -16,7 +16,7 @@ from tripdemo.flow.model import as_text
 from tripdemo.flow.proposals import Words, arguments_in, proposed
 from tripdemo.gate.base import MAX_REQUEST, BaseGate, Evidence, without_words
 from tripdemo.gate.comparing import Compared, Source, compare, finding
-from tripdemo.gate.policy import Finding, Review, Scores, denied, judge
+from tripdemo.gate.policy import Finding, Review, Scores, denied, doubt, judge
 from tripdemo.gate.reading import catch_in, is_asked, restate
 from tripdemo.gate.signature import REQUIRED, Signature
 from tripdemo.settings import GateSettings
@@ -24,7 +24,8 @@ from tripdemo.trace import note
 from tripdemo.words import clip
 
 ASKED, QUESTION = "ASKED", "asked"  # the intent, and the name of the one question
-_SEVERAL_AT = 0.2  # the chance of several requests at which the model is asked for a list
+# The chance of several requests at which the model is asked for a list, and at which the list is trusted.
+_SEVERAL_AT, _SURELY_SEVERAL_AT = 0.15, 0.8
 
 Limit = Callable[..., Review | str | None]
 
@@ -37,7 +38,7 @@ class AsAsked(BaseGate):
     `allow_at` is how sure the model must be that the tool is asked for.
     """
 
-    _tool: Tool | None = None
+    _tool: Tool
     _signature: Signature
 
     def __init__(
@@ -51,7 +52,7 @@ class AsAsked(BaseGate):
         super().__init__(model, settings)
         if model is not None and not hasattr(model, "choose"):
             raise WiringError(f"AsAsked needs a chat model, such as Model.openai(NAME), and got {model!r}.")
-        mark = self.settings.asked_at if allow_at is None else allow_at
+        mark = self.settings.allow_at if allow_at is None else allow_at
         if isinstance(mark, Tuned):
             mark = mark.pass_mark or 0 if list(mark.judges) == [QUESTION] else 0
         if not self.settings.deny_at < mark <= 1:
@@ -96,7 +97,7 @@ class AsAsked(BaseGate):
         return gate, proposed(tool.name, valid, words)
 
     def refuse(self, call: ToolCall) -> Review | None:
-        if self._tool is None:
+        if not hasattr(self, "_tool"):
             raise WiringError("This gate has no tool. Give it to one, or await gate(tool, arguments, words).")
         if call.tool_name != self._tool.name:
             return denied("UNKNOWN_TOOL", f"This gate is for {self._tool.name}.")
@@ -123,12 +124,12 @@ class AsAsked(BaseGate):
         chance, several = await is_asked(self.model, self._signature, said)
         findings = []
         if chance > self.settings.deny_at:
-            findings = await self._compare(call, said, several=several >= _SEVERAL_AT)
-            if self._tool and self._tool._side_effects and (doubt := await self._doubt(call, said, findings)):
-                findings.append(Finding(about="request", verdict="unclear", text=doubt))
+            findings = await self._compare(call, said, several)
+            if self._tool._side_effects and (why := await self._doubt(call, said, findings)):
+                findings.append(doubt(why))
         return {ASKED: chance, "OTHER": 1 - chance}, {QUESTION: chance}, findings
 
-    async def _compare(self, call: ToolCall, said: list[str], *, several: bool) -> list[Finding]:
+    async def _compare(self, call: ToolCall, said: list[str], several: float) -> list[Finding]:
         parameters, given = self._signature.parameters, self._signature.defaults | call.arguments
         if not parameters:
             return []
@@ -138,26 +139,32 @@ class AsAsked(BaseGate):
         hidden = {p.name for p in parameters if p.name in changed and offered[p.name] == p.default}
         parameters = [replace(p, default=None) if p.name in hidden else p for p in parameters]
 
-        async def against(results: list[str], sources: Callable[[str], Source]) -> dict[str, Compared]:
-            calls = await restate(self.model, self._signature, said, results, several=several)
-            restated = "; ".join(json.dumps(each, ensure_ascii=False) for each in calls)
-            note("restated", f"{self.model.name} restates the request as: {restated}", restated)
+        async def restated(results: list[str]) -> list[dict[str, Any]]:
+            calls = await restate(self.model, self._signature, said, results, several=several >= _SEVERAL_AT)
+            text = "; ".join(json.dumps(each, ensure_ascii=False) for each in calls)
+            note("restated", f"{self.model.name} restates the request as: {text}", text)
+            return calls
+
+        def closest(calls: list[dict[str, Any]], sources: Callable[[str], Source]) -> dict[str, Compared]:
             found = (
                 {p.name: compare(p, offered[p.name], each[p.name], sources(p.name)) for p in parameters}
                 for each in calls
             )
             return max(found, key=lambda each: sum(part.verdict == "match" for part in each.values()))
 
-        found = await against([], lambda name: Source("\n".join(said)))
+        found = closest(calls := await restated([]), lambda name: Source("\n".join(said)))
         # A result can only supply what the call needs and the user left open. It never overrules them.
         unstated = [
             p.name for p in parameters if p.default is REQUIRED and found[p.name].verdict == "unclear"
         ]
         if unstated and call.results and all(part.verdict != "mismatch" for part in found.values()):
             results = _latest([clip(as_text(each.result), MAX_REQUEST) for each in call.results])
-            again = await against(results, lambda name: _results(call, offered[name]))
+            again = closest(await restated(results), lambda name: _results(call, offered[name]))
             found |= {name: again[name] for name in unstated if again[name].asked is not None}
-        return [finding(p, offered[p.name], found[p.name]) for p in parameters]
+        findings = [finding(p, offered[p.name], found[p.name]) for p in parameters]
+        if len(calls) > 1 and several < _SURELY_SEVERAL_AT and self._tool._side_effects:
+            findings.append(doubt("It names several things, and may not ask this for each."))
+        return findings
 
     async def _doubt(self, call: ToolCall, said: list[str], findings: list[Finding]) -> str:
         made = (each.arguments for each in call.results if each.tool_name == call.tool_name)

@@ -37,7 +37,8 @@ def compare(parameter: Parameter, proposed: Any, restated: Any, source: Source) 
     """Both values are JSON."""
     is_default = _is_default(parameter, proposed)
     if restated in (None, "", [], {}):
-        return Compared("match" if is_default else "unclear")
+        is_overlooked = any(_names(parameter, each, source) for each in parameter.choices if each != proposed)
+        return Compared("match" if is_default and not is_overlooked else "unclear")
     found = _by_type(parameter, proposed, restated, source)
     if is_default and (_is_default(parameter, restated) or _is_invented(parameter, found)):
         return Compared("match")
@@ -83,10 +84,16 @@ def _by_type(parameter: Parameter, proposed: Any, restated: Any, source: Source)
     if isinstance(restated, int | float):
         return _numbers(parameter, proposed, Decimal(str(restated)), source)
     if parameter.choices:
-        others = {stem for each in parameter.choices if each != restated for stem in stems(str(each))}
-        is_stated = (stems(heading(restated)) - others) & stems(source.text) or _is_written(restated, source)
+        is_stated = _names(parameter, restated, source)
         return Compared(_equal(proposed == restated), restated) if is_stated else Compared("unclear")
     return _texts(parameter, proposed, restated, source)
+
+
+def _names(parameter: Parameter, choice: Any, source: Source) -> bool:
+    others = {stem for each in parameter.choices if each != choice for stem in stems(str(each))}
+    return bool((stems(heading(str(choice))) - others) & stems(source.text)) or _is_written(
+        str(choice), source
+    )
 
 
 def _equal(same: bool) -> Verdict:

@@ -6,7 +6,7 @@ from typing import Any
 
 from tripdemo.flow import ToolCall
 from tripdemo.gate.base import BaseGate, Evidence, any_mismatch, without_words
-from tripdemo.gate.policy import Finding, Review, Scores, denied, judge
+from tripdemo.gate.policy import Finding, Review, Scores, denied, doubt, judge
 from tripdemo.models.decisions import Choice, DecisionModel, State, YesNo
 from tripdemo.settings import GateSettings
 
@@ -113,4 +113,4 @@ def _unchecked(policy: ToolPolicy, call: ToolCall) -> Iterator[Finding]:
         policy.state(watched)
     for name in sorted(call.arguments.keys() - arguments.read - compared):
         text = f"Nothing checks {name} against the request: the policy's `compare` or `state` must read it."
-        yield Finding(about=name, verdict="unclear", text=text)
+        yield doubt(text, name)

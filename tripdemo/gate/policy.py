@@ -68,6 +68,10 @@ def denied(reason: str, explanation: str) -> Review:
     return Review(outcome="DENY", reason=reason, rule=1, explanation=explanation)
 
 
+def doubt(text: str, about: str = "request") -> Finding:
+    return Finding(about=about, verdict="unclear", text=text)
+
+
 def unavailable(explanation: str, reason: str = UNAVAILABLE) -> Review:
     return Review(outcome="REVIEW_REQUIRED", reason=reason, rule=2, explanation=explanation)
 

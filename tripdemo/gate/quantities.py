@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from tripdemo.gate.signature import Parameter
-from tripdemo.gate.units import CENT, MONEY, SPELLING, Unit, unit_of, units_in
+from tripdemo.gate.units import CENT, MONEY, SPELLING, Unit, scales_in, unit_of, units_in
 
 _LANGUAGES = ("en", "fr", "es", "pt", "de", "it", "nl", "da")  # whose number words are read
 _SCALES = {"k": 3, "thousand": 3, "million": 6, "billion": 9, "bn": 9, "trillion": 12}
@@ -89,13 +89,13 @@ def _values(digits: str) -> list[Decimal]:
 
 def worth(quantity: Quantity, parameter: Parameter) -> set[Decimal]:
     """What the parameter would be given for it: nothing if the units clash, and several values in doubt."""
-    value, unit, wording = quantity.value, quantity.unit, parameter.wording.lower()
-    own, nearby = units_in(re.sub(r"\bper (?!cent)\w+", "", wording)), units_in(parameter.docstring)
+    value, unit, wording = quantity.value, quantity.unit, parameter.wording
+    own, nearby = map(units_in, parameter.on_units)
     if quantity.has_noun and any(each.kind == MONEY for each in own):
         return set()
     if unit is None:  # people count money in whole units
         in_doubt = CENT in nearby and not (own or parameter.about)
-        return {value * 100} if CENT in own else {value, value * 100} if in_doubt else {value}
+        return {value * scale for scale in parameter.scales or ((1, 100) if in_doubt else (1,))}
     alike = {each for each in own or nearby if each.kind == unit.kind}
     if unit.kind == "share" and _FRACTION.search(wording):
         return {value / 100}
@@ -107,7 +107,8 @@ def worth(quantity: Quantity, parameter: Parameter) -> set[Decimal]:
         is_foreign = alike - {CENT} and unit not in {CENT, *alike}
         if is_foreign or (quantity.is_rate and not _RATE.search(wording)):
             return set()
-        return {value * unit.size * (100 if CENT in alike else 1)}
+        scales = parameter.scales or scales_in(parameter.on_units[1]) or {1}
+        return {value * unit.size * scale for scale in scales}
     if unit in alike or not alike:
         return {value}
     converts = own and unit.size and not quantity.is_rate

@@ -7,12 +7,19 @@ from typing import Any, Self
 from pydantic_core import PydanticUndefined, to_jsonable_python
 
 from tripdemo.flow import Tool
-from tripdemo.gate.units import CENT, units_in
+from tripdemo.gate.units import CENT, SPELLING, scales_in, units_in
 from tripdemo.models.schema import Schema, inlined
 from tripdemo.words import clip, heading, listed
 
 REQUIRED: Any = PydanticUndefined
 _CENTS = re.compile(rf",? in (?:\w+ )?(?:{CENT.spelling})\b|[_ ]?(?:in_?)?cents\b", re.IGNORECASE)
+_NOT_ITS_UNIT = re.compile(
+    rf"\b(?:(?:not|no|never|rather than|instead of) (?:in |as )?(?:{SPELLING})(?!\w)|per (?!cent)\w+)"
+)
+
+
+def _opening(docstring: str) -> str:
+    return re.split(r"\n\s*(?:Args:|Arguments:|Parameters|Returns:|:param)", docstring)[0]
 
 
 @dataclass(frozen=True)
@@ -45,11 +52,20 @@ class Parameter:
 
     @property
     def wording(self) -> str:
-        return f"{heading(self.name)}. {self.about}"
+        return f"{heading(self.name)}. {self.about}".lower()
+
+    @property
+    def on_units(self) -> tuple[str, str]:
+        """Its own words and those on the whole tool, less the units that they rule out, as in "not cents"."""
+        return _NOT_ITS_UNIT.sub("", self.wording), _NOT_ITS_UNIT.sub("", _opening(self.docstring).lower())
+
+    @property
+    def scales(self) -> set[int]:
+        return {100} if CENT in units_in(heading(self.name)) else scales_in(self.on_units[0])
 
     @property
     def is_in_cents(self) -> bool:
-        return self.kind in ("integer", "number") and CENT in units_in(self.wording)
+        return self.kind in ("integer", "number") and self.scales == {100}
 
     @property
     def label(self) -> str:
@@ -91,6 +107,5 @@ class Signature:
             )
             for name, each in fields.items()
         ]
-        opening = re.split(r"\n\s*(?:Args:|Arguments:|Parameters|Returns:|:param)", tool.description)[0]
-        self.summary = f"{tool.name}: {clip(opening, 600)}"
+        self.summary = f"{tool.name}: {clip(_opening(tool.description), 600)}"
         self.in_full = "\n".join([self.summary, *map(str, self.parameters)])

@@ -20,6 +20,16 @@ _TABLE = tomllib.loads((files(__package__) / "units.toml").read_text(encoding="u
 _UNITS = [Unit(kind, Decimal(size), text) for kind, units in _TABLE.items() for text, size in units.items()]
 CENT = _UNITS[0]
 SPELLING = "|".join(unit.spelling for unit in _UNITS).replace(" ", r"\ ")
+_CURRENCY = "|".join(unit.spelling for unit in _UNITS[1:] if unit.kind == MONEY)
+_SUM = re.compile(
+    rf"(?<!\w)(?P<says>in )?(?:(?P<cents>(?:(?:{_CURRENCY}) )?(?:{CENT.spelling}))|{_CURRENCY})(?!\w)"
+)
+
+
+def scales_in(text: str) -> set[int]:
+    """{100} if a description counts money in cents, {1} if in whole units, and both if that is in doubt."""
+    named = list(_SUM.finditer(text.lower()))
+    return {100 if each["cents"] else 1 for each in [each for each in named if each["says"]] or named}
 
 
 def unit_of(text: str) -> Unit | None:

@@ -51,7 +51,7 @@ class Gated:
     def at(self, threshold: float) -> Self:
         twins = {name: copy.copy(gate) for name, gate in self.gates.items()}
         for twin in twins.values():
-            twin.settings = twin.settings.model_copy(update={"allow_at": threshold, "asked_at": threshold})
+            twin.settings = twin.settings.model_copy(update={"allow_at": threshold})
         return replace(self, gates=twins)
 
     def admit(self, call: ToolCall) -> ToolCall | Review:

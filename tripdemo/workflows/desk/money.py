@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tripdemo.flow import ToolCall
-from tripdemo.gate import Finding
 from tripdemo.gate.comparing import stems
+from tripdemo.gate.policy import Finding, doubt
 from tripdemo.gate.quantities import quantities_in
 from tripdemo.gate.units import MONEY
 from tripdemo.trace import Record
@@ -44,8 +44,8 @@ def euros(cents: int) -> str:
 
 
 def offer_in(call: ToolCall) -> list[Finding]:
-    doubt = Finding(about="request", verdict="unclear", text="The customer may be offering to pay.")
-    return [doubt] if "amountCents" in call.arguments and _OFFER.search(call.user_request.lower()) else []
+    is_offer = "amountCents" in call.arguments and _OFFER.search(call.user_request.lower())
+    return [doubt("The customer may be offering to pay.")] if is_offer else []
 
 
 def orders_named(words: str, orders: Mapping[str, Order]) -> list[Order]:

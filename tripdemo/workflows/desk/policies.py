@@ -107,9 +107,7 @@ class _DeskGate(Gate):
 
 def threshold_for(scores: Scores, settings: DeskSettings) -> float:
     """A lookup changes nothing, so it has a threshold of its own."""
-    if _ASKS_TO_SEE in scores.answers:
-        return settings.read_at
-    return settings.asked_at if QUESTION in scores.answers else settings.allow_at
+    return settings.read_at if _ASKS_TO_SEE in scores.answers else settings.allow_at
 
 
 def desk_gate(

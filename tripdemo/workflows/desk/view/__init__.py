@@ -20,8 +20,7 @@ def decision_panel(trace: Trace) -> Panel | None:
         return None
     facts, request = trace.started.settings, trace.started.inputs["request"]
     notes = [event for span in trace.walk() for event in span.events if isinstance(event, Noted)]
-    # A run from before `asked_at` had one threshold.
-    settings = DeskSettings.model_construct(**{"asked_at": facts["gate"]["allow_at"], **facts["gate"]})
+    settings = DeskSettings.model_construct(**facts["gate"])
     html = _render(
         "decision",
         said=request.get("message", request.get("userRequest")),
