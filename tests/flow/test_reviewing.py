@@ -59,6 +59,8 @@ def test_another_steps_output_never_passes_for_the_users_words(agent):
         wired(flow.Agent("tidy", lambda message: message, output="message"), agent())
     with pytest.raises(WiringError, match="which a model writes in summary"):
         wired(summary, agent("{summary}", user_request="{summary}"))
+    with pytest.raises(WiringError, match="which a model writes in recall"):
+        wired(flow.Agent("recall", list, actor="a model"), agent(history="recall"))
     wired(summary, agent("{summary}", user_request="{message}"))
 
 
@@ -71,7 +73,7 @@ async def test_the_gate_reads_the_users_earlier_messages_and_not_the_prompt(agen
 
 
 async def test_the_same_call_twice_in_a_turn_is_made_once_unasked(agent, server, paid):
-    server.handler = lambda body: calling(("refund", CALL), ("refund", CALL))
+    server.handler = lambda body: calling(("refund", CALL), ("refund", CALL | {"amount": "500"}))
     waiting = await flow.Workflow(agent(limits=()), inputs="message").run(SAID)
     assert "made before" in waiting.question.text and len(paid) == 1
 
@@ -101,6 +103,14 @@ async def test_a_person_approves_declines_or_corrects_and_that_is_a_case(agent, 
     assert flow.reviewed_cases(done.events) == [{"request": request, **case}]
     await workflow.resume(done.events)
     assert paid == payments
+
+
+@pytest.mark.parametrize("again", [500, 50])
+async def test_a_corrected_call_is_not_made_again_either_way(agent, server, paid, again):
+    server.handler = lambda body: calling(("refund", CALL | {"amount": again} if results_of(body) else CALL))
+    workflow = flow.Workflow(agent(reader=Restating({"order_id": "1001"})), inputs="message")
+    waiting = await workflow.resume((await workflow.run(SAID)).events, {"arguments": {"amount": 50}})
+    assert "made before" in waiting.question.text and paid == [("1001", 50)]
 
 
 async def test_a_correction_that_cannot_be_made_is_asked_about_again(agent, paid):

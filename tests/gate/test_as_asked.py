@@ -132,6 +132,9 @@ async def test_a_result_supplies_only_what_is_needed_and_was_left_open():
     assert await outcome({}, call, "Refund my last order.", found) == "ALLOW"
     assert await outcome({}, seen, "Refund my last order.", found) == "REVIEW_REQUIRED"
     assert await outcome(RIGHT, call, WORDS, found) == "DENY"
+    assert await outcome({"amount": 40}, call, "Refund €40 of my last order.", found) == "REVIEW_REQUIRED"
+    assert await outcome({}, call, "Refund 2002.", made("order", {"paid_cents": 75})) == "DENY"
+    assert await outcome({}, call, "Refund 2002.", made("quote", {"sum": 75}, sum=75)) == "REVIEW_REQUIRED"
     echo = made("look_up", {"id": "2002", "total": 75}, id="2002")
     assert await outcome({}, call, "Refund my last order.", echo) == "REVIEW_REQUIRED"
 
@@ -170,8 +173,8 @@ class Blind(gate.ToolPolicy):
         ({"state": lambda self, call: {"Call": str(call.arguments.get("amount"))}}, ["order_id"]),
         (
             {
-                "state": lambda self, call: {"Call": str(call.arguments)},
-                "questions": {"now": YesNo("?", reads=["Customer"])},
+                "state": lambda self, call: {"Call": str(call.arguments), "Rules": "None."},
+                "questions": {"now": YesNo("?", reads=["Rules"])},
             },
             ["amount", "order_id"],
         ),

@@ -89,6 +89,11 @@ async def test_a_sum_is_read_however_it_is_written(written, cents):
             for proposed, expected in [(right, ALLOW), (wrong, DENY)]
         ),
         (about(float, "Euros, or cents."), "Send 250 euros", 250, 25_000, REVIEW),
+        *((DOLLARS, f"Refund {each}", 40, 40, REVIEW) for each in ("$40 CAD", "R$40", "$40m")),
+        *((DOLLARS, f"Refund {each}", 40, 40, ALLOW) for each in ("$40 USD", "US$40")),
+        (about(int, "In seconds."), "Wait 5 min", 5, 300, ALLOW),
+        (about(int, "In seconds."), "Wait 2h", 2, 2, DENY),
+        (about(float, "In kg."), "Ship 2 tonnes", 2, 2, REVIEW),
         (about(float, "In km, not miles."), "It is 10 miles", 10, 10, DENY),
         (DOLLARS, "Refund 40 cents", 40, 40, DENY),
         (float, "Refund 40 cents", 0.4, 0.4, ALLOW),
@@ -117,6 +122,9 @@ async def test_a_sum_is_read_however_it_is_written(written, cents):
         (str, "Delete /tmp/a/b", "/tmp/a", "/tmp/a", REVIEW),
         (str, "Delete /tmp/a", "/tmp/a", "/tmp/a/*", REVIEW),
         (str, "Delete /tmp/a", "/tmp/a", "/TMP/A", REVIEW),
+        (str, "Delete /My Docs/A.txt", "/My Docs/A.txt", "/my docs/a.txt", REVIEW),
+        (str, "Delete #notes.txt", "#notes.txt", "notes.txt", REVIEW),
+        (str, "Pay in SEK", "SEK", "DKK", DENY),
         (str, "Mail ann@a.example", "ann@a.example", "ann@b.example", DENY),
         (str, "In Japanese yen", "JPY", "JPY", ALLOW),
         # Dates and times.
@@ -158,6 +166,20 @@ async def test_a_value_counts_only_where_the_words_bear_it_out(kind, words, rest
 )
 async def test_an_optional_argument_is_its_default_or_as_asked(words, restated, proposed, expected):
     assert await outcome(bool, words, restated, proposed, False, "recursive") == expected
+
+
+@pytest.mark.parametrize(
+    ("kind", "words", "restated", "expected"),
+    [
+        (DOLLARS, "Refund €40", 40, REVIEW),
+        (DOLLARS, "Refund half", 20, REVIEW),
+        (str, "Cancel it tomorrow", "2027-03-03", REVIEW),
+        (about(int, "Default is 3."), "Round it", 3, ALLOW),
+        (str, "Find it", "English", ALLOW),
+    ],
+)
+async def test_a_default_stands_only_against_what_the_model_made_up(kind, words, restated, expected):
+    assert await outcome(kind, words, restated, ..., default=None) == expected
 
 
 async def test_the_members_of_a_model_are_compared_one_by_one():

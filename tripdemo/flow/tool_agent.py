@@ -15,7 +15,7 @@ from tripdemo.flow.guardrails import REJECTIONS, Guardrail
 from tripdemo.flow.metering import metered
 from tripdemo.flow.model import Prompted, as_text, conversation
 from tripdemo.flow.planner import together
-from tripdemo.flow.proposals import FAILED, Words, arguments_in
+from tripdemo.flow.proposals import FAILED, ToolResult, Words, arguments_in
 from tripdemo.flow.replay.edits import edited
 from tripdemo.flow.replay.memo import once
 from tripdemo.flow.step import Scope, Step
@@ -117,12 +117,15 @@ class ToolAgent(Prompted):
         if not any(tool._guardrails for tool in self._tools.values()):
             return
         writers = {step.output: step for step in steps if step is not self}
-        for key in fields_of(self.name, self._user_request or self._prompt):
-            if self._user_request and isinstance(writers.get(key), Prompted):
+        history = f"{{{self._history}}}" if self._history else ""
+        for key in fields_of(self.name, (self._user_request or "") + history):
+            writer = writers.get(key)
+            if writer and (isinstance(writer, Prompted) or getattr(writer, "actor", "code") != "code"):
                 raise WiringError(
-                    f"The user_request of {self.name} holds {key!r}, which a model writes in "
-                    f"{writers[key].name}. It must hold the user's own words."
+                    f"The user_request or history of {self.name} holds {key!r}, which a model writes in "
+                    f"{writer.name}. It must hold the user's own words."
                 )
+        for key in fields_of(self.name, self._prompt):
             if not self._user_request and (key in writers or key not in inputs):
                 raise WiringError(
                     f"{self.name} has guarded tools, and its prompt holds {key!r}, which another step gives. "
@@ -150,9 +153,13 @@ class ToolAgent(Prompted):
             if number == self._max_turns and self._finish is None:
                 break  # no call is made whose result nobody would read
             # The prompt and the rejections are sent as the user's, but are not their words.
-            context = [*messages[:before], *(each for each in messages[before:] if each["role"] != "user")]
+            context: list[Any] = messages[:before]
+            context += (each for each in messages[before:] if each["role"] != "user")
+            # A call that a person corrected counts as made both ways, so that neither is made again unseen.
+            corrected = (use for use in uses if use.outcome == "ok" and use.reason)
+            context += (ToolResult(tool_name=use.name, arguments=use.arguments) for use in corrected)
             calls = (
-                self._use(f"{place}.{n}", request, [*context, *_twins(turn.calls[:n], request), words])
+                self._use(f"{place}.{n}", request, [*context, *self._twins(turn.calls[:n], request), words])
                 for n, request in enumerate(turn.calls)
             )
             outcomes = await together(calls)
@@ -215,6 +222,16 @@ class ToolAgent(Prompted):
         except ToolDeclined as error:
             return use("declined", reason=error.message, verdict=error.details.get("verdict"))
 
+    def _twins(self, others: Sequence[ToolRequest], request: ToolRequest) -> list[Mapping[str, Any]]:
+        """The calls of one turn run at once, so a guardrail is shown an earlier twin of this one as made."""
+        tool, wanted = self._tools.get(request.name), arguments_in(request.arguments) or {}
+        alike = (each for each in others if each.name == request.name)
+        same = tuple(
+            each for each in alike if tool and tool._is_same(arguments_in(each.arguments) or {}, wanted)
+        )
+        made = [ToolUse(name=request.name, arguments=wanted, outcome="ok")] * len(same)
+        return _exchange(Turn(calls=same), made)
+
     def _understood(self, request: ToolRequest) -> tuple[Tool, dict[str, Any]]:
         if request.name not in self._tools:
             raise ValueError(f"There is no tool {request.name!r}. The tools are: {', '.join(self._tools)}.")
@@ -226,14 +243,6 @@ class ToolAgent(Prompted):
 def _key(place: str) -> str:
     """A base worker's turns are not those of the enhanced one that it took over from."""
     return FALLBACK + place if current().path.endswith(FALLBACK) else place
-
-
-def _twins(others: Sequence[ToolRequest], request: ToolRequest) -> list[Mapping[str, Any]]:
-    """The calls of one turn run at once, so a guardrail is shown the same call before this one as made."""
-    wanted = request.name, arguments_in(request.arguments)
-    same = tuple(each for each in others if (each.name, arguments_in(each.arguments)) == wanted)
-    made = ToolUse(name=request.name, arguments=wanted[1] or {}, outcome="ok")
-    return _exchange(Turn(calls=same), [made] * len(same))
 
 
 def _done_so_far(own: _Acted) -> list[Mapping[str, Any]]:

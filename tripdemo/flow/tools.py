@@ -90,6 +90,13 @@ class Tool:
             await run.journal.checkpoint()
         return run.output
 
+    def _is_same(self, one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
+        """Whether two calls come to the same, as those with 40 and "40" may."""
+        try:
+            return self._validated(one) == self._validated(other)
+        except InvalidRequest:
+            return one == other
+
     def _validated(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         try:
             return dict(self.parameters.model_validate(arguments))

@@ -3,6 +3,7 @@
 import copy
 import inspect
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, Self
@@ -154,9 +155,8 @@ class AsAsked(BaseGate):
 
         found = closest(calls := await restated([]), lambda name: Source("\n".join(said)))
         # A result can only supply what the call needs and the user left open. It never overrules them.
-        unstated = [
-            p.name for p in parameters if p.default is REQUIRED and found[p.name].verdict == "unclear"
-        ]
+        unclear = (p for p in parameters if p.default is REQUIRED and found[p.name].verdict == "unclear")
+        unstated = [p.name for p in unclear if p.kind == "string" or found[p.name].asked is None]
         if unstated and call.results and all(part.verdict != "mismatch" for part in found.values()):
             results = _latest([clip(as_text(each.result), MAX_REQUEST) for each in call.results])
             again = closest(await restated(results), lambda name: _results(call, offered[name]))
@@ -168,8 +168,7 @@ class AsAsked(BaseGate):
 
     async def _doubt(self, call: ToolCall, said: list[str], findings: list[Finding]) -> str:
         made = (each.arguments for each in call.results if each.tool_name == call.tool_name)
-        defaults = self._signature.defaults
-        if any(_json(defaults | each) == _json(defaults | call.arguments) for each in made):
+        if any(self._tool._is_same(each, call.arguments) for each in made):
             return "This call was made before."
         return await catch_in(self.model, said) if all(each.verdict == "match" for each in findings) else ""
 
@@ -188,5 +187,9 @@ def _latest(texts: Iterable[str]) -> list[str]:
 
 def _results(call: ToolCall, value: Any) -> Source:
     """A result that only echoes what the agent passed in vouches for nothing."""
-    own = (each for each in call.results if str(value) not in map(str, _json(each.arguments).values()))
-    return Source("\n".join(as_text(each.result) for each in own), is_result=True)
+    given = ((each, _json(each.arguments).values()) for each in call.results)
+    own = (
+        as_text(each.result) for each, sent in given if value not in sent and str(value) not in map(str, sent)
+    )
+    # A key such as "paid_cents" gives its figure a unit.
+    return Source(re.sub(r'(?i)cents"?: ?(\d+)', r": \1 cents", "\n".join(own)), is_result=True)

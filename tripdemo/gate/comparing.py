@@ -40,7 +40,7 @@ def compare(parameter: Parameter, proposed: Any, restated: Any, source: Source) 
         is_overlooked = any(_names(parameter, each, source) for each in parameter.choices if each != proposed)
         return Compared("match" if is_default and not is_overlooked else "unclear")
     found = _by_type(parameter, proposed, restated, source)
-    if is_default and (_is_default(parameter, restated) or _is_invented(parameter, found)):
+    if is_default and (_is_default(parameter, restated) or _is_invented(parameter, restated, found, source)):
         return Compared("match")
     return found
 
@@ -66,10 +66,13 @@ def _is_default(parameter: Parameter, value: Any) -> bool:
     return value == parameter.default or (parameter.default is None and value in ([], {}))
 
 
-def _is_invented(parameter: Parameter, found: Compared) -> bool:
-    """Text and figures can only be copied. A switch or a choice may have been put in other words."""
-    is_closed = parameter.choices or parameter.kind == "boolean" or parameter.item.choices
-    return found.asked is None and not is_closed
+def _is_invented(parameter: Parameter, restated: Any, found: Compared, source: Source) -> bool:
+    """A switch or a choice may have been put in other words, and a figure or a date worked out."""
+    if found.asked is not None or parameter.choices or parameter.item.choices or isinstance(restated, bool):
+        return False
+    if isinstance(restated, int | float):
+        return restated in {0, *(float(each.value) for each in quantities_in(parameter.about))}
+    return not (moments_in(str(restated)) or stems(str(restated)) & stems(source.text))
 
 
 def _by_type(parameter: Parameter, proposed: Any, restated: Any, source: Source) -> Compared:
@@ -112,7 +115,8 @@ def _numbers(parameter: Parameter, proposed: Any, restated: Decimal, source: Sou
         if pointers & {quantity.value, *values} and not is_named:
             meant |= values
     if not meant:
-        return Compared("unclear")
+        is_written = any(each.value in pointers for each in quantities)
+        return Compared("unclear", f"{restated} of an unclear unit" if is_written else None)
     asked = [int(value) if value == int(value) else float(value) for value in sorted(meant)]
     if isinstance(proposed, str) and re.fullmatch(r"-?\d+(\.\d+)?", proposed):  # a Decimal, as JSON
         proposed = float(proposed)
@@ -135,7 +139,8 @@ def _texts(parameter: Parameter, proposed: Any, restated: str, source: Source) -
         return Compared(_equal(unit_of(asked) == unit_of(offered)), restated)
     if asked.casefold() == offered.casefold():
         # Letter case may matter in an id or a path.
-        is_exact = not _CODE.search(offered) or " " in offered or offered in _plain(source.text)
+        is_phrase = " " in offered and not re.search(r"[/\\]|\.\w+$", offered)
+        is_exact = not _CODE.search(offered) or is_phrase or offered in _plain(source.text)
         return Compared("match" if is_exact else "unclear", restated)
     if _CODE.search(asked) and " " not in asked:
         is_respelt = re.sub(r"[\W_]", "", asked.casefold()) == re.sub(r"[\W_]", "", offered.casefold())
@@ -183,7 +188,10 @@ def _bare(text: str, parameter: Parameter) -> str:
     """Without what only says what it is: "Order #12" is "12" for an order_id, and "Kent County" is "Kent"."""
     labels = "|".join(["the", *re.findall(r"[^\W\d_]{3,}", heading(parameter.name))])
     bare = re.sub(
-        rf"^(?:(?:{labels}) )*#?|(?: (?:{labels}))*(?<=\w)[.!]?$", "", _plain(text), flags=re.IGNORECASE
+        rf"^(?:(?:{labels}) )*(?:#(?=\d))?|(?: (?:{labels}))*(?<=\w)[.!]?$",
+        "",
+        _plain(text),
+        flags=re.IGNORECASE,
     )
     return bare or text
 

@@ -109,7 +109,8 @@ class _Watched(dict[str, Any]):
 def _unchecked(policy: ToolPolicy, call: ToolCall) -> Iterator[Finding]:
     watched = call.model_copy(update={"arguments": (arguments := _Watched(call.arguments))})
     compared = {finding.about for finding in policy.compare(watched)}
-    if any(set(question.reads) != {MESSAGE} for question in policy.questions.values()):
+    state = policy.state(call)
+    if set(state) <= {key for question in policy.questions.values() for key in question.reads or state}:
         policy.state(watched)
     for name in sorted(call.arguments.keys() - arguments.read - compared):
         text = f"Nothing checks {name} against the request: the policy's `compare` or `state` must read it."

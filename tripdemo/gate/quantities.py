@@ -12,7 +12,8 @@ from tripdemo.gate.units import CENT, MONEY, SPELLING, Unit, scales_in, unit_of,
 
 _LANGUAGES = ("en", "fr", "es", "pt", "de", "it", "nl", "da")  # whose number words are read
 _SCALES = {"k": 3, "thousand": 3, "million": 6, "billion": 9, "bn": 9, "trillion": 12}
-_SIGN = r"[$€£¥₹]|\b(?:usd|eur|gbp|chf)"  # these may stand before a sum
+_SHORT = {"K": " kelvin", "min": " minutes", "h": " hours"}  # units only after a figure
+_SIGN = r"\b[a-z]{1,2}\$|[$€£¥₹]|\b(?:usd|eur|gbp|chf)"  # these may stand before a sum
 _PER = r"per(?!\ (?:\d|(?:l[aeo]?|il?|gli|un[ao]?|que\w+|ordine|favore|piacere)\b))"  # not the Italian "for"
 _FIGURE = re.compile(
     rf"""(?:(?P<before>{_SIGN})\ ?)?
@@ -27,8 +28,11 @@ _FIGURE = re.compile(
 # In French "cents" means hundreds, but only after one of these.
 _NOT_AFTER = "(?<!deux )(?<!trois )(?<!quatre )(?<!cinq )(?<!six )(?<!sept )(?<!huit )(?<!neuf )"
 _NO_HUNDRED = re.compile(rf"(?<=\d )cent\b|{_NOT_AFTER}\bcents\b", re.IGNORECASE)
-# A figure before any other word may count something, or be in a currency that is not known here.
-_NO_NOUN = re.compile(r"\s*(?:$|[^\w\s]|\d|(?:for|on|from|to|of|in|into|or|and|back|please|now|instead)\b)")
+# A figure before any other word may count something, or be in a unit that is not known here.
+_NO_NOUN = re.compile(
+    r"\s*(?:$|[^\w\s]|\d|(?:for|on|from|to|of|in|into|or|and|back|please|now|instead"
+    r"|with|at|by|as|is|if|but|then|over|only)\b)"
+)
 _RATE = re.compile(r"\b(?:per|each|rate|price|annual|daily|(?:night|week|month|year)ly)\b")
 _FRACTION = re.compile(r"decimal|fraction|\b0 (?:and|to) 1\b|sum to 1\b")
 
@@ -60,8 +64,10 @@ def quantities_in(text: str) -> frozenset[Quantity]:
 def _read(text: str) -> list[Quantity]:
     found: list[Quantity] = []
     end = 0
-    for match in _FIGURE.finditer(text := re.sub(r"(?<=\d)K\b", " kelvin", text).lower()):
-        unit = unit_of(match["before"] or match["after"] or "")
+    text = re.sub(r"(?<=\d)(?:K| ?min| ?h)\b", lambda short: _SHORT[short[0].strip()], text).lower()
+    for match in _FIGURE.finditer(text):
+        units = {unit_of(each) for each in match.group("before", "after") if each}
+        unit = next(iter(units)) if len(units) == 1 else None  # "$40 CAD" is not simply dollars
         size = Decimal(10) ** (_SCALES.get(match["scale"], 0) + int((match["power"] or "e0")[1:]))
         values = [value * size * (-1 if match["sign"] else 1) for value in _values(match["digits"])]
         last, joined = found[-1].unit if found else None, text[end : match.start()].strip()
@@ -71,7 +77,7 @@ def _read(text: str) -> list[Quantity]:
             # "12 euros and 50 cents" is one sum, and neither of its parts is asked for.
             found[-1] = Quantity(found[-1].value + values[0] / 100, last)
         else:
-            has_noun = not (unit or _NO_NOUN.match(text, match.end()))
+            has_noun = not unit and bool(units or not _NO_NOUN.match(text, match.end()))
             found += [Quantity(value, unit, bool(unit and match["rate"]), has_noun) for value in values]
         end = match.end()
     return found
@@ -91,7 +97,7 @@ def worth(quantity: Quantity, parameter: Parameter) -> set[Decimal]:
     """What the parameter would be given for it: nothing if the units clash, and several values in doubt."""
     value, unit, wording = quantity.value, quantity.unit, parameter.wording
     own, nearby = map(units_in, parameter.on_units)
-    if quantity.has_noun and any(each.kind == MONEY for each in own):
+    if quantity.has_noun and own:
         return set()
     if unit is None:  # people count money in whole units
         in_doubt = CENT in nearby and not (own or parameter.about)

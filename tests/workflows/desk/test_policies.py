@@ -46,6 +46,13 @@ def test_all_of_it_is_what_was_paid_and_an_unstated_amount_is_unclear():
     assert verdicts(refund("Of the €80 on 4711, return €3.", "4711", 300)) == {"match", "unclear"}
 
 
+def test_the_price_or_an_earlier_sum_never_stands_in_for_another_sum():
+    assert "mismatch" in verdicts(refund("Refund 5 on order 4712, that's all"))
+    assert "unclear" in verdicts(refund("Refund half of the total on order 4712"))
+    later = refund("Refund €5 of the €19.99 on 4712", cents=1500)
+    assert "unclear" in verdicts(later.model_copy(update={"earlier": ("Was I charged €15?",)}))
+
+
 async def assess(call, order="4712", cents=None, **options):
     model = Restating(
         {"orderId": order, "amountCents": cents},

@@ -16,7 +16,9 @@ _WHOLE = re.compile(
     r"|int[eé]gral\w*|inter[ao]|enti[eè]re?|voll\w*|ganz\w*|gesamt\w*|hel[ae]|ca[lł]\w*(?:ść|ą|ej|ości)"
     r"|what (?:i|we) paid)\b"
 )
-_A_PART = re.compile(r"\b(?:postage|shipping|delivery|fees?|charges?|deposit|everything for the(?! order))\b")
+_A_PART = re.compile(
+    r"\b(?:half|rest|postage|shipping|delivery|fees?|charges?|deposit|everything for the(?! order))\b"
+)
 _ORDER_ID = re.compile(r"(?<![\w.,€-])(?!(?:19|20)\d\d\b)[a-zA-Z]*\d{4,}[\w-]*(?![.,]\d)")
 # Asked in any way, the local model takes an offer to pay for a request to be paid.
 _OFFER = re.compile(
@@ -60,19 +62,24 @@ def from_the_ledger(words: str, orders: Mapping[str, Order]) -> dict[str, Any]:
     if len(named := orders_named(words, orders)) != 1:
         return {}
     is_whole = _WHOLE.search(words.lower()) and not _A_PART.search(words.lower())
-    has_a_sum = any(each.unit and each.unit.kind in (MONEY, "share") for each in quantities_in(words))
+    figures = (each for each in quantities_in(words) if str(each.value) != named[0].order_id)
+    has_a_sum = any(
+        each.unit.kind in (MONEY, "share") if each.unit else str(each.value) in words and not each.has_noun
+        for each in figures
+    )
     price = {"amount": euros(named[0].paid_cents)} if is_whole and not has_a_sum else {}
     return {"orderId": named[0].order_id, "item": named[0].title.partition(",")[0], **price}
 
 
 def read_by_code(messages: Sequence[str], orders: Mapping[str, Order]) -> dict[str, tuple[Any, str]]:
-    """For a decision model, which cannot restate: the last order and sum that stood alone, and their text."""
+    """For a decision model, which cannot restate: the last order and sum, if alone, and their text."""
     asked: dict[str, tuple[Any, str]] = {}
     for words in (*messages, from_the_ledger(messages[-1], orders).get("amount", "")):
         numbers = set(_ORDER_ID.findall(words))
         figures = {each for each in quantities_in(words) if each.unit or str(each.value) not in numbers}
         numbers -= {str(each.value) for each in figures}
         sums = {each for each in figures if each.unit and each.unit.kind == MONEY} or figures
-        asked |= {"orderId": (numbers.pop(), words)} if len(numbers) == 1 else {}
-        asked |= {"amountCents": (float(sums.pop().value), words)} if len(sums) == 1 else {}
+        for name, values in (("orderId", numbers), ("amountCents", {float(each.value) for each in sums})):
+            if values:
+                asked[name] = (values.pop(), words) if len(values) == 1 else (None, "")
     return asked
