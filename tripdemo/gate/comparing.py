@@ -116,7 +116,7 @@ def _numbers(parameter: Parameter, proposed: Any, restated: Decimal, source: Sou
             meant |= values
     if not meant:
         is_written = any(each.value in pointers for each in quantities)
-        return Compared("unclear", f"{restated} of an unclear unit" if is_written else None)
+        return Compared("unclear", f"{restated}, perhaps in another unit" if is_written else None)
     asked = [int(value) if value == int(value) else float(value) for value in sorted(meant)]
     if isinstance(proposed, str) and re.fullmatch(r"-?\d+(\.\d+)?", proposed):  # a Decimal, as JSON
         proposed = float(proposed)
