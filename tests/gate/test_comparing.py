@@ -93,6 +93,8 @@ async def test_a_sum_is_read_however_it_is_written(written, cents):
         *((DOLLARS, f"Refund {each}", 40, 40, ALLOW) for each in ("$40 USD", "US$40")),
         (about(int, "In seconds."), "Wait 5 min", 5, 300, ALLOW),
         (about(int, "In seconds."), "Wait 2h", 2, 2, DENY),
+        (about(float, "In miles per gallon."), "It does 25 mpg", 25, 25, ALLOW),
+        (about(float, "In light years."), "It is 4 light years away", 4, 4, ALLOW),
         (about(float, "In kg."), "Ship 2 tonnes", 2, 2, REVIEW),
         (about(float, "In km, not miles."), "It is 10 miles", 10, 10, DENY),
         (DOLLARS, "Refund 40 cents", 40, 40, DENY),
@@ -176,6 +178,8 @@ async def test_an_optional_argument_is_its_default_or_as_asked(words, restated, 
         (str, "Cancel it tomorrow", "2027-03-03", REVIEW),
         (about(int, "Default is 3."), "Round it", 3, ALLOW),
         (str, "Find it", "English", ALLOW),
+        (about(str, "Default is 'piano'."), "Play the piano", "piano", ALLOW),
+        (about(str, "Default is 'piano'."), "Play the flute", "flute", DENY),
     ],
 )
 async def test_a_default_stands_only_against_what_the_model_made_up(kind, words, restated, expected):

@@ -37,7 +37,8 @@ def compare(parameter: Parameter, proposed: Any, restated: Any, source: Source) 
     """Both values are JSON."""
     is_default = _is_default(parameter, proposed)
     if restated in (None, "", [], {}):
-        is_overlooked = any(_names(parameter, each, source) for each in parameter.choices if each != proposed)
+        others = (each for each in parameter.choices if not _is_default(parameter, each))
+        is_overlooked = any(_names(parameter, each, source) for each in others)
         return Compared("match" if is_default and not is_overlooked else "unclear")
     found = _by_type(parameter, proposed, restated, source)
     if is_default and (_is_default(parameter, restated) or _is_invented(parameter, restated, found, source)):
@@ -63,7 +64,12 @@ def finding(parameter: Parameter, proposed: Any, found: Compared) -> Finding:
 
 
 def _is_default(parameter: Parameter, value: Any) -> bool:
-    return value == parameter.default or (parameter.default is None and value in ([], {}))
+    """A default of None often stands for one that the description gives."""
+    if parameter.default is not None:
+        return bool(value == parameter.default)
+    text = rf"['\"]?(?<![\w.]){re.escape(str(value))}['\"]?"
+    told = rf"default\w*(?: value)?(?: is| to|:)? {text}(?:[.,;)](?: |$)|$| if\b)|{text} (?:as |is the |by |\()default"
+    return value in (None, [], {}) or bool(re.search(told, parameter.about, re.IGNORECASE))
 
 
 def _is_invented(parameter: Parameter, restated: Any, found: Compared, source: Source) -> bool:

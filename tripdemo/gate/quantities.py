@@ -29,21 +29,21 @@ _FIGURE = re.compile(
 _NOT_AFTER = "(?<!deux )(?<!trois )(?<!quatre )(?<!cinq )(?<!six )(?<!sept )(?<!huit )(?<!neuf )"
 _NO_HUNDRED = re.compile(rf"(?<=\d )cent\b|{_NOT_AFTER}\bcents\b", re.IGNORECASE)
 # A figure before any other word may count something, or be in a unit that is not known here.
-_NO_NOUN = re.compile(
-    r"\s*(?:$|[^\w\s]|\d|(?:for|on|from|to|of|in|into|or|and|back|please|now|instead"
-    r"|with|at|by|as|is|if|but|then|over|only)\b)"
+_NOUN = re.compile(
+    r"\s*((?!(?:for|on|from|to|of|in|into|or|and|back|please|now|instead"
+    r"|with|within|without|at|by|as|is|if|but|then|over|after|only)\b)[^\W\d]+)?"
 )
 _RATE = re.compile(r"\b(?:per|each|rate|price|annual|daily|(?:night|week|month|year)ly)\b")
 _FRACTION = re.compile(r"decimal|fraction|\b0 (?:and|to) 1\b|sum to 1\b")
 
 
 class Quantity(NamedTuple):
-    """With `is_rate`, the unit goes on, as in "€5 a day". With `has_noun`, a word follows in its place."""
+    """With `is_rate`, the unit goes on, as in "€5 a day". `noun` stands in place of a known unit."""
 
     value: Decimal
     unit: Unit | None
     is_rate: bool = False
-    has_noun: bool = False
+    noun: str = ""
 
 
 @lru_cache(maxsize=32)
@@ -77,8 +77,8 @@ def _read(text: str) -> list[Quantity]:
             # "12 euros and 50 cents" is one sum, and neither of its parts is asked for.
             found[-1] = Quantity(found[-1].value + values[0] / 100, last)
         else:
-            has_noun = not unit and bool(units or not _NO_NOUN.match(text, match.end()))
-            found += [Quantity(value, unit, bool(unit and match["rate"]), has_noun) for value in values]
+            noun = "" if unit else "?" if units else _NOUN.findall(text[match.end() :][:40])[0]
+            found += [Quantity(value, unit, bool(unit and match["rate"]), noun) for value in values]
         end = match.end()
     return found
 
@@ -97,7 +97,10 @@ def worth(quantity: Quantity, parameter: Parameter) -> set[Decimal]:
     """What the parameter would be given for it: nothing if the units clash, and several values in doubt."""
     value, unit, wording = quantity.value, quantity.unit, parameter.wording
     own, nearby = map(units_in, parameter.on_units)
-    if quantity.has_noun and own:
+    words = re.findall(r"\w+", wording)
+    # "25 mpg" and "350 sq ft" are in the units of a description that spells them out.
+    is_described = f" {quantity.noun}" in f" {wording}" or quantity.noun in "".join(w[0] for w in words)[1:]
+    if quantity.noun and own and (parameter.scales or len(quantity.noun) < 2 or not is_described):
         return set()
     if unit is None:  # people count money in whole units
         in_doubt = CENT in nearby and not (own or parameter.about)

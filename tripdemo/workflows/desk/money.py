@@ -64,7 +64,7 @@ def from_the_ledger(words: str, orders: Mapping[str, Order]) -> dict[str, Any]:
     is_whole = _WHOLE.search(words.lower()) and not _A_PART.search(words.lower())
     figures = (each for each in quantities_in(words) if str(each.value) != named[0].order_id)
     has_a_sum = any(
-        each.unit.kind in (MONEY, "share") if each.unit else str(each.value) in words and not each.has_noun
+        each.unit.kind in (MONEY, "share") if each.unit else str(each.value) in words and not each.noun
         for each in figures
     )
     price = {"amount": euros(named[0].paid_cents)} if is_whole and not has_a_sum else {}
