@@ -50,7 +50,7 @@ def offer_in(call: ToolCall) -> list[Finding]:
     return [doubt("The customer may be offering to pay.")] if is_offer else []
 
 
-def orders_named(words: str, orders: Mapping[str, Order]) -> list[Order]:
+def _orders_named(words: str, orders: Mapping[str, Order]) -> list[Order]:
     """By number or, where the words give no number, by what was bought."""
     if numbers := _ORDER_ID.findall(words):
         return [order for order in orders.values() if order.order_id in numbers]
@@ -59,7 +59,7 @@ def orders_named(words: str, orders: Mapping[str, Order]) -> list[Order]:
 
 def from_the_ledger(words: str, orders: Mapping[str, Order]) -> dict[str, Any]:
     """The one order that the words name. A model takes any price for the sum, so only "in full" gets one."""
-    if len(named := orders_named(words, orders)) != 1:
+    if len(named := _orders_named(words, orders)) != 1:
         return {}
     is_whole = _WHOLE.search(words.lower()) and not _A_PART.search(words.lower())
     figures = (each for each in quantities_in(words) if str(each.value) != named[0].order_id)

@@ -13,7 +13,7 @@ from tripdemo.trace import Record
 from tripdemo.workflows.desk.clerk import Clerk
 from tripdemo.workflows.desk.counter import ALREADY_REFUNDED, Counter, Held
 from tripdemo.workflows.desk.desk import Desk, Refund, describe
-from tripdemo.workflows.desk.money import Order, orders_named
+from tripdemo.workflows.desk.money import Order, from_the_ledger
 from tripdemo.workflows.desk.policies import desk_gate
 from tripdemo.workflows.desk.questions import PROMPTS
 from tripdemo.workflows.desk.tables import AlreadyRefunded
@@ -70,7 +70,7 @@ class DeskWorkflows:
         """A call that needs review makes the run wait. One that is blocked is not tried again."""
         steps = Sequence(
             WORKFLOW,
-            Agent("readLedger", self._prices, output="prices", description="What the named orders cost"),
+            Agent("readLedger", self._prices, output="prices", description="The order that is meant"),
             ToolAgent(
                 "clerk",
                 clerk,
@@ -107,8 +107,11 @@ class DeskWorkflows:
         return Execution(review=plain, executed=review.allowed, result=result, review_id=held)
 
     def _prices(self, request: ChatMessage) -> str:
-        named = orders_named(request.message, self._desk.orders())
-        return "".join(f"\n(Order {order.order_id} cost {order.paid_cents} cents.)" for order in named)
+        """A model that is told a price proposes it, where it should ask how much."""
+        known = from_the_ledger(request.message, orders := self._desk.orders())
+        if "amount" in known:
+            return f"\n(Order {known['orderId']} cost {orders[known['orderId']].paid_cents} cents.)"
+        return f"\n(That is order {known['orderId']}.)" if known else ""
 
     def _reply(self, uses: list[ToolUse]) -> str | None:
         """Code words the reply to a call, so that it cannot claim a refund that did not happen."""
