@@ -142,7 +142,8 @@ class AsAsked(BaseGate):
 
         async def restated(results: list[str]) -> list[dict[str, Any]]:
             calls = await restate(self.model, self._signature, said, results, several=several >= _SEVERAL_AT)
-            text = "; ".join(json.dumps(each, ensure_ascii=False) for each in calls)
+            shown = ({p.label: each[p.name] for p in parameters} for each in calls)
+            text = "; ".join(json.dumps(each, ensure_ascii=False) for each in shown)
             note("restated", f"{self.model.name} restates the request as: {text}", text)
             return calls
 
