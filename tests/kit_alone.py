@@ -31,7 +31,7 @@ threading.Thread(target=server.serve_forever, daemon=True).start()
 model = Model.openai("judge", base_url=f"http://127.0.0.1:{server.server_port}/v1")
 judges = [
     flow.ModelAgent(each.name, each, "Score {text}", reply=flow.Ballot)
-    for each in (model, ScriptedModel({"score": 6}))
+    for each in (model, ScriptedModel({"score": 6}, {"score": 6}))
 ]
 workflow = flow.Workflow(flow.Vote("panel", *judges), inputs=["text"])
 result = asyncio.run(workflow.run({"text": "A line"}))
