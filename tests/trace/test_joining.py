@@ -35,7 +35,7 @@ async def test_a_gate_alone_joins_its_hosts_trace(exported, monkeypatch, capture
             assert (await guard(lock, {"door": "garage"}, "Lock the garage.")).allowed
             assert trace.get_current_span() is outer
     assert family(exported()) == [
-        *[("chat m", "invoke_agent gate")] * 2,
+        *[("chat m", "invoke_agent gate")] * 3,
         ("invoke_agent gate", "request"),
         ("request", None),
     ]
