@@ -68,7 +68,8 @@ def _is_default(parameter: Parameter, value: Any) -> bool:
     if parameter.default is not None:
         return bool(value == parameter.default)
     text = rf"['\"]?(?<![\w.]){re.escape(str(value))}['\"]?"
-    told = rf"default\w*(?: value)?(?: is| to|:)? {text}(?:[.,;)](?: |$)|$| if\b)|{text} (?:as |is the |by |\()default"
+    told = rf"default\w*(?: value)?(?: is| to|:)? {text}(?:[.,;)](?: |$)|$| if\b)"
+    told += rf"|{text} (?:as |is the |by |\()default"
     return value in (None, [], {}) or bool(re.search(told, parameter.about, re.IGNORECASE))
 
 
