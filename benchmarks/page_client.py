@@ -11,7 +11,11 @@ class PageClient:
         components = {component["id"]: component["props"] for component in config["components"]}
         button = next(id for id, props in components.items() if props.get("value") == "Generate Trip Plan")
         served = [listener for listener in config["dependencies"] if listener["backend_fn"]]
-        self._begin = next(listener for listener in served if [button, "click"] in listener["targets"])
+        self._begin = next(
+            listener
+            for listener in served
+            if [button, "click"] in listener["targets"] and len(listener["outputs"]) == 2
+        )
         self._fields = [components[id] for id in self._begin["inputs"]]
 
     async def plan(self, http: httpx2.AsyncClient, form):

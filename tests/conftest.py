@@ -27,6 +27,7 @@ def own_environment(tmp_path_factory):
             if name.startswith(("TRIPDEMO_", "OPENAI_", "OTEL_", "SPACE_", "GRADIO_")):
                 patch.delenv(name)
         patch.setenv("TRIPDEMO_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.setenv("TRIPDEMO_WORKERS", "0")  # dozens of apps would each spend seconds on starting theirs
         patch.setenv("GRADIO_ANALYTICS_ENABLED", "False")
         yield
 
@@ -49,7 +50,7 @@ def small_models(request, monkeypatch):
 @pytest.fixture(scope="session")
 def app(own_environment):
     """The app as a newcomer starts it, with no key."""
-    with App() as started:
+    with App(TRIPDEMO_WORKERS="") as started:
         yield started
 
 

@@ -1,6 +1,8 @@
 """Everything that a host can set, read from the environment. docs/settings.md explains each setting."""
 
+import os
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Literal, Self, TypeVar
 from urllib.parse import urlsplit
@@ -62,6 +64,15 @@ def default_effort(model: str) -> str | None:
     return "none" if model.rpartition("/")[2] in (BASE_MODEL, ENHANCED_MODEL) else None
 
 
+def usable_cores() -> int:
+    """A container sees all of its host's cores, but may use only its quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 2
+    with suppress(OSError, ValueError):
+        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
+        cores = min(cores, max(1, int(quota) // int(period)))
+    return cores
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="TRIPDEMO_", env_ignore_empty=True, validate_by_name=True, hide_input_in_errors=True
@@ -116,6 +127,8 @@ class Settings(BaseSettings):
     database_url: SecretStr | None = None
     retention_days: float | None = Field(default=None, ge=0, allow_inf_nan=False)
 
+    # Beyond four, the page's own process is what holds a crowd up.
+    workers: int = Field(default_factory=lambda: min(usable_cores(), 4), ge=0, le=64)
     runs_per_minute: int | None = Field(default=None, ge=0)
     runs_at_once: int | None = Field(default=None, ge=0)
     daily_tokens: int | None = Field(default=None, ge=0)
@@ -186,6 +199,12 @@ class DeskSettings(GateSettings):
 
 
 def load_settings() -> Settings:
+    return _settings_in(tuple(os.environ.items())).model_copy()
+
+
+@lru_cache(maxsize=1)
+def _settings_in(_environment: object) -> Settings:
+    """Every plan asks for the settings, and reading them takes 2 ms."""
     return read_environment(Settings)
 
 

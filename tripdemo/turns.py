@@ -6,7 +6,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
@@ -14,48 +14,53 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 ASKER: contextvars.ContextVar[str | None] = contextvars.ContextVar("tripdemo_asker", default=None)
-# With two, one asker's long job never holds up another's. More would only fight over the interpreter.
-_THREADS = 2
 
 
 @dataclass
 class _Line:
     jobs: deque[tuple[Callable[[], Any], Future[Any]]] = field(default_factory=deque)
-    seconds: float = 0.0  # of CPU, since this line was last empty
+    seconds: float = 0.0  # that its jobs have taken, since this line was last empty
     busy: bool = False
 
 
-_lines: dict[str | None, _Line] = {}
-_lock = threading.Lock()
+class Turns:
+    """Runs `at_once` calls at a time. An ASKER has one of them at most. Whoever has had least is next."""
+
+    def __init__(self, at_once: int) -> None:
+        self._free = at_once
+        self._threads = ThreadPoolExecutor(at_once, "tripdemo-turn")
+        self._lines: dict[str | None, _Line] = {}
+        self._lock = threading.Lock()
+
+    async def call(self, function: Callable[..., T], *args: Any) -> T:
+        result: Future[T] = Future()
+        with self._lock:
+            job = partial(contextvars.copy_context().run, function, *args)
+            self._lines.setdefault(ASKER.get(), _Line()).jobs.append((job, result))
+            self._start_next()
+        return await asyncio.wrap_future(result)
+
+    def _start_next(self) -> None:
+        idle = [(asker, line) for asker, line in self._lines.items() if not line.busy]
+        if idle and self._free:
+            asker, line = min(idle, key=lambda pair: pair[1].seconds)
+            line.busy, self._free = True, self._free - 1
+            self._threads.submit(self._work, asker, line)
+
+    def _work(self, asker: str | None, line: _Line) -> None:
+        began, (job, result) = time.perf_counter(), line.jobs.popleft()
+        if result.set_running_or_notify_cancel():
+            try:
+                result.set_result(job())
+            except BaseException as error:
+                result.set_exception(error)
+        with self._lock:
+            line.busy, self._free = False, self._free + 1
+            line.seconds += time.perf_counter() - began
+            if not line.jobs:
+                del self._lines[asker]
+            self._start_next()
 
 
-async def in_turn(function: Callable[..., T], *args: Any) -> T:
-    """Call `function` in a thread. Each ASKER has one call at a time, and whoever has had least goes next."""
-    result: Future[T] = Future()
-    with _lock:
-        job = partial(contextvars.copy_context().run, function, *args)
-        _lines.setdefault(ASKER.get(), _Line()).jobs.append((job, result))
-        _start_next()
-    return await asyncio.wrap_future(result)
-
-
-def _start_next() -> None:
-    idle = [(asker, line) for asker, line in _lines.items() if not line.busy]
-    if idle and len(_lines) - len(idle) < _THREADS:
-        asker, line = min(idle, key=lambda pair: pair[1].seconds)
-        line.busy = True
-        threading.Thread(target=_work, args=(asker, line), name="tripdemo-turn", daemon=True).start()
-
-
-def _work(asker: str | None, line: _Line) -> None:
-    job, result = line.jobs.popleft()
-    if result.set_running_or_notify_cancel():
-        try:
-            result.set_result(job())
-        except BaseException as error:
-            result.set_exception(error)
-    with _lock:
-        line.busy, line.seconds = False, line.seconds + time.thread_time()
-        if not line.jobs:
-            del _lines[asker]
-        _start_next()
+# With two threads, one asker's long job never holds up another's. More would only fight over the interpreter.
+in_turn = Turns(2).call

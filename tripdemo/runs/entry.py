@@ -62,6 +62,7 @@ class Entry:
     again: Callable[..., Job] | None = None  # from the Runner, its RunStarted and the Visitor
     on_serving: Callable[[], object] = lambda: None  # called as a server starts; it must not block
     warm_up: Callable[[], object] = lambda: None  # loads what the first run would wait for
+    start_workers: Callable[[int], object] = lambda count: None  # in a server, after that
     score: Callable[..., Any] | None = None  # says how good a result is, in an experiment
     gates: Gates | None = None  # by name, for `tripdemo eval gate` to measure on `cases/held_out.jsonl`
 

@@ -53,7 +53,8 @@ class History:
             except StoreUnavailable as error:
                 run.saved = False
                 if was_saved:
-                    log.warning("A run could not be saved: %s (%s)", error, type(error.__cause__).__name__)
+                    cause = f" ({type(error.__cause__).__name__})" if error.__cause__ else ""
+                    log.warning("A run could not be saved: %s%s", error, cause)
                 last = run.work.done()
             if run.saved != was_saved:
                 run.notify()

@@ -1,4 +1,4 @@
-"""The connection, opened and migrated on first use."""
+"""The connection, opened and migrated as a server starts, or else on first use."""
 
 import threading
 from collections.abc import Iterator
@@ -39,6 +39,11 @@ class Database:
             raise
         except (SQLAlchemyError, OSError) as error:
             raise StoreUnavailable("The database cannot be reached, or its disk is full.") from error
+
+    def open(self) -> None:
+        """Connect and migrate now, which takes longer than a run waits for its first save."""
+        with self.begin():
+            pass
 
     def close(self) -> None:
         if self._engine:

@@ -38,7 +38,7 @@ from tripdemo.trace.showing import SCALARS, jsonable
 ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _DEEPEST = 80  # a level of a value takes up to two of JSON, and pydantic reads 200
 _WRITTEN_IN_C = 1 << 8  # the flag of a class that cannot be changed
-_canonical = json.JSONEncoder(sort_keys=True, check_circular=False, separators=(",", ":")).encode
+canonical = json.JSONEncoder(sort_keys=True, check_circular=False, separators=(",", ":")).encode
 
 _NETWORKS = (ipaddress.IPv4Address, ipaddress.IPv6Address, ipaddress.IPv4Network, ipaddress.IPv6Network)
 FROM_TEXT = (Number, PurePath, UUID, AnyUrl, *_NETWORKS)
@@ -72,7 +72,11 @@ class Exact(NamedTuple):
 
 def digest(data: Any) -> str:
     """A hash of JSON, whatever the order of its members."""
-    return hashlib.blake2b(_canonical(data).encode(), digest_size=10).hexdigest()
+    return digest_of_text(canonical(data))
+
+
+def digest_of_text(text: str) -> str:
+    return hashlib.blake2b(text.encode(), digest_size=10).hexdigest()
 
 
 def exact(value: Any) -> Exact:
@@ -123,7 +127,7 @@ class _Writer:
         if isinstance(value, BaseModel):
             return self._model(value)
         if kind in (set, frozenset):  # in one order, which Python's is not from one process to the next
-            return [kind.__name__, *sorted(self._all(value), key=_canonical)]
+            return [kind.__name__, *sorted(self._all(value), key=canonical)]
         if kind is dict:
             return ["pairs", *([self.write(key), self.write(item)] for key, item in value.items())]
         if kind is bytes:

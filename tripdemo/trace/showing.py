@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections import deque
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from typing import Any
@@ -17,6 +18,7 @@ _COLLECTIONS = (list, tuple, set, frozenset, deque)
 # The parts of a pydantic schema that say nothing of what they hold.
 _OPEN = ("any", "generator", "is-instance", "function-plain")
 _OPEN_WITHOUT = {"list": "items_schema", "deque": "items_schema", "dict": "values_schema"}
+_CHANGEABLE = ("list", "deque", "dict", "set", "dataclass", "typed-dict", "call")
 
 
 def jsonable(value: Any) -> Any:
@@ -86,13 +88,28 @@ def is_closed(kind: type) -> bool:
         or kind.model_config.get("extra") == "allow"
     ):
         return False
+    return not any(
+        part["type"] in _OPEN or (part["type"] in _OPEN_WITHOUT and _OPEN_WITHOUT[part["type"]] not in part)
+        for part in _parts(kind)
+    )
+
+
+@cache
+def is_constant(kind: type) -> bool:
+    """Whether this is a model in which nothing can change, at any depth."""
+    return is_closed(kind) and not any(
+        part["type"] in _CHANGEABLE
+        or (part["type"] == "model" and not part["cls"].model_config.get("frozen"))
+        for part in _parts(kind)
+    )
+
+
+def _parts(kind: Any) -> Iterator[dict[str, Any]]:
+    """The schema of a model, and of all that is in it."""
     parts: list[Any] = [dict(kind.__pydantic_core_schema__)]
     for part in parts:
-        if isinstance(part, dict):
-            name = str(part.get("type"))
-            if name in _OPEN or (name in _OPEN_WITHOUT and _OPEN_WITHOUT[name] not in part):
-                return False
+        if isinstance(part, dict) and isinstance(part.get("type"), str):
+            yield part
             parts += (inner for key, inner in part.items() if key not in ("default", "serialization"))
-        elif isinstance(part, list):
-            parts += part
-    return True
+        elif isinstance(part, dict | list):
+            parts += part.values() if isinstance(part, dict) else part

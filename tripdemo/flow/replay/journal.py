@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from tripdemo.flow.rehearsal import REHEARSAL
 from tripdemo.flow.replay.ahead import Ahead
+from tripdemo.flow.replay.constants import Constants
 from tripdemo.flow.replay.edits import is_lasting, merged
 from tripdemo.flow.replay.fork import Fork
 from tripdemo.flow.replay.ledger import Ledger
@@ -48,6 +49,7 @@ class Journal:
     def __post_init__(self) -> None:
         self.point = self.started.fork if self.started else None
         self.ledger = Ledger(self.past, self.started.effects if self.started else ())
+        self.constants = Constants()
         self.needed: set[str] = set()  # the keys that are read after the questions which wait
         here = current()
         self.around = here if here.step else None  # the step of another run in which this one began
@@ -63,7 +65,7 @@ class Journal:
             self._forked[span.started.path].put(span)
 
     def hash(self, inputs: dict[str, Any]) -> str:
-        return hash_of(inputs, self.ignoring)
+        return hash_of(inputs, self.ignoring, self.constants.digest)
 
     def seal(self, key: str, value: Any) -> str:
         if any(path[0] == key for path in self._ignored):

@@ -39,7 +39,7 @@ class Shelf:
         return found
 
 
-def hash_of(inputs: dict[str, Any], ignoring: Iterable[str]) -> str:
+def hash_of(inputs: dict[str, Any], ignoring: Iterable[str], digest: Callable[[Any], str] = digest) -> str:
     for path in ignoring:
         inputs = with_part(inputs, path.split("."), None)
     return digest(inputs) if inputs else ""

@@ -80,7 +80,8 @@ class Visit(OpenSpan):
             above and (above._is_beside_others or getattr(above._own, "concurrent", False))
         )
         self.held: list[Entry] = []  # the effects that the present attempt stands for
-        self.inputs = {k: v.shown if type(v) is Abridged else jsonable(v) for k, v in values.items()}
+        shown = jsonable if journal is NO_JOURNAL else journal.constants.jsonable
+        self.inputs = {k: v.shown if type(v) is Abridged else shown(v) for k, v in values.items()}
         if self.recorder is None:
             return
         if step:

@@ -1,17 +1,15 @@
 """The two local models, and the queue of runs that share them."""
 
-import os
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from contextvars import ContextVar
-from pathlib import Path
 
 from tripdemo.models.chat import Model
 from tripdemo.models.local.line import Line
 from tripdemo.models.local.server import LocalServer
 from tripdemo.models.local.weights import Progress, Weights, size
 from tripdemo.models.prices import FREE
-from tripdemo.settings import Settings
+from tripdemo.settings import Settings, usable_cores
 
 _ticket: ContextVar[object] = ContextVar("tripdemo_local_run", default=None)
 
@@ -87,9 +85,5 @@ class Runtime:
 
 
 def _cores() -> int:
-    """A container sees all of its host's cores, and threads beyond its quota only wait for each other."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 2
-    with suppress(OSError, ValueError):
-        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
-        cores = min(cores, max(1, int(quota) // int(period)))
+    cores = usable_cores()
     return cores if cores <= 4 else min(8, max(4, cores // 2))  # beyond four, half are likely hyperthreads

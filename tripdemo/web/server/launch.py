@@ -1,6 +1,7 @@
 """Starting the page and the REST routes."""
 
 import asyncio
+import logging
 import os
 import secrets
 from collections.abc import AsyncIterator
@@ -21,6 +22,7 @@ from tripdemo.runs import Runner
 from tripdemo.runs.entry import Entry
 from tripdemo.runs.limits import MB
 from tripdemo.settings import Settings, load_settings
+from tripdemo.store import StoreUnavailable
 from tripdemo.web import viewer
 from tripdemo.web.api import live, runs, workflows
 from tripdemo.web.page.page import build_page
@@ -39,6 +41,8 @@ _GRADIO_DEFAULTS = {
 }
 _PRIVATE_NETWORKS = "127.0.0.0/8,10.0.0.0/8,172.16.0.0/12,192.168.0.0/16,100.64.0.0/10,::1,fc00::/7"
 
+log = logging.getLogger(__name__)
+
 
 class Server(NamedTuple):
     runner: Runner
@@ -50,6 +54,10 @@ class Server(NamedTuple):
 def launch(entries: list[Entry], **options: Any) -> Server:
     """Serve the page from another thread, whose event loop is returned. `options` are Gradio's."""
     runner = Runner(load_settings(), entries)
+    try:
+        runner.database.open()
+    except StoreUnavailable as error:
+        log.warning("No run is saved until this is mended: %s", error)
     on_space = runner.settings.space_host is not None
     for name, value in _GRADIO_DEFAULTS.items():
         os.environ.setdefault(name, value)

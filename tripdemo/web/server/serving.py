@@ -47,6 +47,8 @@ async def prepare(runner: Runner) -> None:
         await asyncio.to_thread(runner.engines.warm_up)
     gc.collect()
     gc.freeze()
+    for entry in runner.entries.values():
+        await asyncio.to_thread(entry.start_workers, runner.settings.workers)
     if runner.settings.default_engine == "local":
         try:
             async with runner.engines.get("local").ready():

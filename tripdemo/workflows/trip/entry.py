@@ -6,6 +6,7 @@ from tripdemo import world
 from tripdemo.runs.entry import Entry
 from tripdemo.words import counted
 from tripdemo.workflows.trip.measuring.scoring import score
+from tripdemo.workflows.trip.planning import WORKERS
 from tripdemo.workflows.trip.request.fields import TripRequest
 from tripdemo.workflows.trip.review.car.picking import cars_for, pick_vehicle
 from tripdemo.workflows.trip.view import plan_panel
@@ -31,5 +32,6 @@ ENTRY = Entry(
     earlier_options={"routeReview": False},
     on_serving=trained.fetch_in_the_background,
     warm_up=_warm_up,
+    start_workers=WORKERS.start,
     score=score,
 )

@@ -3,9 +3,11 @@
 from functools import partial
 
 from tripdemo import world
-from tripdemo.turns import in_turn
+from tripdemo.workers import Workers
 from tripdemo.workflows.trip.wishes.vocabulary import Wishes
 from tripdemo.world import Destination, Route, RouteBrief
+
+WORKERS = Workers(world.warm_up)
 
 
 class Proposal(Route):
@@ -33,7 +35,7 @@ class Planning:
         """Raises InvalidRequest for a drive that cannot be done. `other` asks for a second route too."""
         if (destination, brief) not in self._planned:
             plan = partial(world.plan_route, destination, brief, router_url=self._router_url, other=other)
-            self._planned[destination, brief] = proposal_of(await in_turn(plan), brief)
+            self._planned[destination, brief] = proposal_of(await WORKERS.call(plan), brief)
         return self._planned[destination, brief]
 
 

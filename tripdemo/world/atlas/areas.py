@@ -75,9 +75,10 @@ class Area:
         if self.shape is not None:
             west, south, east, north = self.shape.bounds
             inside &= (lat >= south) & (lat <= north) & (lon >= west) & (lon <= east)
-            # A copy, because a prepared shape must not be shared between threads.
-            own = shapely.from_wkb(self.shape.wkb)
-            inside[inside] = shapely.contains_xy(own, lon[inside], lat[inside])
+            if inside.any():
+                # A copy, because a prepared shape must not be shared between threads.
+                own = shapely.from_wkb(self.shape.wkb)
+                inside[inside] = shapely.contains_xy(own, lon[inside], lat[inside])
         return inside
 
     def holds_places(self, places: Sequence[Place]) -> Mask:
@@ -166,9 +167,8 @@ def _gateway(shape: BaseGeometry) -> Place | None:
 
 def circle(lat: float, lon: float, km: float) -> BaseGeometry:
     turn, reach = np.linspace(0, 2 * np.pi, 24, endpoint=False), km / KM_A_DEGREE
-    return shapely.Polygon(
-        np.c_[lon + reach * np.cos(turn) / np.cos(np.radians(lat)), lat + reach * np.sin(turn)]
-    )
+    east, north = reach * np.cos(turn) / np.cos(np.radians(lat)), reach * np.sin(turn)
+    return shapely.Polygon(np.column_stack([lon + east, lat + north]))
 
 
 def place_area(key: str, place: Place, weight: float) -> Area:

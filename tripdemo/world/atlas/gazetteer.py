@@ -81,8 +81,8 @@ class Gazetteer:
         self._divisions = _Lines(arrays["divisions"])
         self._hashes, self._owners = arrays["hashes"], arrays["owners"]
         self._tree = KDTree(in_space(self.lat, self.lon), balanced_tree=False, leafsize=32)
-        self._by_size = np.argsort(-self.population, kind="stable").astype(np.int32)
-        self._sized = self.lat[self._by_size], self.lon[self._by_size]
+        self._by_lon = np.argsort(self.lon, kind="stable").astype(np.int32)
+        self._sorted = self.lat[self._by_lon], self.lon[self._by_lon]
         # A town that many languages have a name for is one that people have heard of: Siena before Prato.
         renown = np.log2(self.spellings + 1.0) + 0.8 * np.log10(self.population + 500.0) + 0.5 * self.airport
         self.renown: Floats = renown.astype(np.float32)
@@ -130,7 +130,10 @@ class Gazetteer:
 
     def inside(self, box: Box) -> Ints:
         """The towns in a box, largest first."""
-        return self._by_size[box.holds(*self._sized)]
+        lat, lon = self._sorted
+        band = slice(*np.searchsorted(lon, np.array([box.west - 0.01, box.east + 0.01], dtype=lon.dtype)))
+        rows = np.sort(self._by_lon[band][box.holds(lat[band], lon[band])])
+        return rows[np.argsort(-self.population[rows], kind="stable")]
 
 
 @once

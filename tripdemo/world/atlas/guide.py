@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from tripdemo.world.atlas.gazetteer import gazetteer
-from tripdemo.world.atlas.land import straight_km
+from tripdemo.world.atlas.land import km_apart
 from tripdemo.world.atlas.spelling import fold
 from tripdemo.world.atlas.things import open_months
 from tripdemo.world.files import DATA, once, read_rows
@@ -80,7 +80,7 @@ def town_place(town: int) -> Place:
 
 
 def crow_km(one: Place | Stop, other: Place | Stop) -> float:
-    return float(straight_km(one.lat, one.lon, other.lat, other.lon))
+    return km_apart(one.lat, one.lon, other.lat, other.lon)
 
 
 def read_regions(path: Path) -> list[Region]:
@@ -197,4 +197,4 @@ def _by_name() -> dict[str, list[Place]]:
 def listed_at(names: Iterable[str], lat: float, lon: float, km: float) -> Place | None:
     """The stop or highlight that has one of these names and lies within `km`."""
     named = (place for name in names for place in _by_name().get(fold(name), ()))
-    return next((place for place in named if straight_km(lat, lon, place.lat, place.lon) <= km), None)
+    return next((place for place in named if km_apart(lat, lon, place.lat, place.lon) <= km), None)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
+import math
 import re
 from typing import Any, NamedTuple
 
@@ -43,10 +44,17 @@ def straight_km(lat: ArrayLike, lon: ArrayLike, to_lat: ArrayLike, to_lon: Array
     return np.asarray(2 * 6371 * np.arcsin(np.sqrt(np.minimum(half, 1))))
 
 
+def km_apart(lat: float, lon: float, to_lat: float, to_lon: float) -> float:
+    """`straight_km` for one pair of points, for which numpy takes ten times as long."""
+    a, b, across = math.radians(lat), math.radians(to_lat), math.radians(to_lon - lon)
+    half = math.sin((b - a) / 2) ** 2 + math.cos(a) * math.cos(b) * math.sin(across / 2) ** 2
+    return 2 * 6371 * math.asin(math.sqrt(min(half, 1)))
+
+
 def in_space(lat: ArrayLike, lon: ArrayLike) -> Floats:
     """Points in km from the Earth's centre, for nearest-neighbour trees."""
     a, b = np.radians(lat, dtype=float), np.radians(lon, dtype=float)
-    return np.asarray(6371 * np.c_[np.cos(a) * np.cos(b), np.cos(a) * np.sin(b), np.sin(a)])
+    return 6371 * np.column_stack([np.cos(a) * np.cos(b), np.cos(a) * np.sin(b), np.sin(a)])
 
 
 class Shapes(NamedTuple):
@@ -121,6 +129,8 @@ def crosses(lines: shapely.STRtree, lat: Floats, lon: Floats, to_lat: Floats, to
     frame = shapely.box(*low.min(axis=1, initial=180), *high.max(axis=1, initial=-180))
     for west, south, east, north in shapely.bounds(lines.geometries[lines.query(frame)]):
         near |= (high[0] >= west) & (low[0] <= east) & (high[1] >= south) & (low[1] <= north)
+    if not near.any():
+        return near
     suspects = np.flatnonzero(near)
     own: Any = shapely.linestrings(np.c_[lon, lat, to_lon, to_lat][suspects].reshape(-1, 2, 2))
     return np.isin(np.arange(len(lat)), suspects[lines.query(own, "intersects")[0]])
@@ -160,7 +170,7 @@ class Surface:
         height, width = self._image.shape
         row = np.clip((lat - self._corner[1]) * self._scale, 0, height - 1).astype(int)
         column = np.clip((lon - self._corner[0]) * self._scale, 0, width - 1).astype(int)
-        return np.asarray(self._image[row, column])
+        return self._image.take(row * width + column)
 
     def beside(self, lat: Floats, lon: Floats, what: int, km: float = 3.5) -> Mask:
         turn, reach = np.linspace(0, 2 * np.pi, 8, endpoint=False)[:, None], km / KM_A_DEGREE

@@ -9,6 +9,8 @@ from tripdemo.world.atlas.climate import months_between
 from tripdemo.world.atlas.land import KM_A_DEGREE
 from tripdemo.world.files import Floats, once, read_toml
 
+_NEAR = np.array([0.5, 0.2])  # degrees of longitude and latitude
+
 
 class SeasonalRoad(NamedTuple):
     """A path takes the road if it comes within `km` of the point, which is its summit or its middle."""
@@ -43,8 +45,12 @@ def roads_on(path: Sequence[tuple[float, float]]) -> list[SeasonalRoad]:
     """The seasonal roads that a line of (lon, lat) points takes."""
     if len(path) < 2:
         return []
-    lon, lat = np.array(path).T
-    south, north, west, east = lat.min() - 0.2, lat.max() + 0.2, lon.min() - 0.5, lon.max() + 0.5
+    points = np.array(path)
+    (west, south), (east, north) = (
+        (points.min(axis=0) - _NEAR).tolist(),
+        (points.max(axis=0) + _NEAR).tolist(),
+    )
+    lon, lat = points.T
     return [
         road
         for road in seasonal_roads()

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from tripdemo.world.atlas import land
 from tripdemo.world.atlas.gazetteer import gazetteer
@@ -33,7 +34,8 @@ def suburbs(rows: Ints, scale: float = 1) -> Mask:
     cities = cities[towns.population[cities] >= 20_000]
     sprawl = scale * np.minimum(4 * (towns.population[cities] / 10_000) ** 0.46, 60)
     here, there = land.in_space(lat, lon), land.in_space(towns.lat[cities], towns.lon[cities])
-    close = 2 * 6371**2 - 2 * here @ there.T < sprawl**2
+    # Not a matrix product: the threads of BLAS go on spinning after one, for a fifth of a plan's CPU.
+    close = cdist(here, there, "sqeuclidean") < sprawl**2
     return np.asarray((close & (towns.population[cities] > 1.3 * towns.population[rows, None])).any(axis=1))
 
 
@@ -104,9 +106,9 @@ def _described(place: Place, scenery: list[str]) -> Place:
 
 def suited(place: Place, month: int | None, effort: Effort) -> Place:
     """The place with hours and tags only for what can be done there in that month and with that effort."""
-    found, possible = things_at(place), doable(place, month, effort)
-    if not found:
+    if not (found := things_at(place)):
         return place
+    possible = doable(place, month, effort)
     gone = {kind for thing in found for kind in thing.kinds} - {k for thing in possible for k in thing.kinds}
     hours = sum(thing.hours for thing in possible)
     return replace(

@@ -6,7 +6,7 @@ import numpy as np
 
 from tripdemo.world.atlas.gazetteer import gazetteer
 from tripdemo.world.atlas.guide import Place
-from tripdemo.world.atlas.land import straight_km
+from tripdemo.world.atlas.land import km_apart
 from tripdemo.world.atlas.sights import listed_towns, suburbs
 from tripdemo.world.atlas.things import things_at
 from tripdemo.world.files import Floats, Ints
@@ -55,7 +55,7 @@ def bed_costs(places: Sequence[Place], others: Ints, *, skiing: bool) -> Floats:
     cost += suburbs(rows, 0.8) * np.select([rank == 4, rank == 3], [_SUBURB, _SUBURB / 3], 1)
     for node, place in enumerate(places):
         if place.sight:
-            away = straight_km(place.lat, place.lon, towns.lat[place.town], towns.lon[place.town])
+            away = km_apart(place.lat, place.lon, towns.lat[place.town], towns.lon[place.town])
             # Within a few km, the town is the sight's own lodges.
             cost[node] = np.inf if not place.beds else 3 if away < 5 else 8 if away > 20 else 14
         elif place.rank < 4 and _EVENING.isdisjoint(place.tags):

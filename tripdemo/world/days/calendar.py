@@ -114,12 +114,12 @@ class Calendar:
             dislike[list(self.rules.liked)] -= list(self.rules.liked.values())
             for reach, node in ((out, start), (back, end)):
                 if self.bed[node] > GOOD_BED:
-                    away = np.where(reach.minutes > limit, np.inf, reach.minutes + reach.afloat)
+                    away = np.where(reach.minutes > limit, np.inf, reach.travel)
                     prices = (dislike + away * weight for weight in (0.3, 1.2))
                     chosen += [int(price.argmin()) for price in prices if price.min() < np.inf]
             if limit / 4 < direct < math.inf:
-                along = out.minutes + out.afloat
-                detour = along + back.minutes + back.afloat - along[end]
+                along = out.travel
+                detour = along + back.travel - along[end]
                 towns = np.flatnonzero((detour <= max(90, min(direct / 4, 180))) & np.isfinite(self.bed))
                 towns = towns[np.argsort(detour[towns] / 2.5 + dislike[towns], kind="stable")]
                 stretches = along[towns] // max(10, limit / 7)
@@ -129,7 +129,7 @@ class Calendar:
 
     def beds_near(self, node: int) -> list[int]:
         """The best few other beds around one."""
-        price = self.bed + self.network.reach(node).table[:KM].sum(axis=0) / 3
+        price = self.bed + self.network.reach(node).travel / 3
         return [
             bed
             for bed in np.argsort(price, kind="stable")[:4].tolist()
@@ -141,17 +141,19 @@ class Calendar:
         nodes = [slot.node for slot in slots]
         good = {node for node in nodes if self.bed[node] <= GOOD_BED} | self._bases
         bases = np.array(sorted(node for node in good if self.bed[node] < math.inf), dtype=int)
-        tables = np.array([self.network.reach(node).table[:KM, bases].sum(axis=0) for node in nodes])
-        away = np.minimum(tables, np.roll(tables, -1, axis=0))
+        reaches = [self.network.reach(node) for node in nodes]
+        tables = np.array([reach.travel[bases] for reach in reaches])
+        following = np.concatenate([tables[1:], tables[:1]])
+        away = np.minimum(tables, following)
         price = np.where(away <= min(self.rules.minutes / 2, 150), away + 2 * self.bed[bases], np.inf)
         # A base must not be driven back to from what the next day passes anyway.
-        onward = [
-            self.network.reach(a).table[:KM, b].sum() for a, b in itertools.pairwise([*nodes, nodes[-1]])
-        ]
-        wasted = tables + np.roll(tables, -1, axis=0) - np.minimum(onward, 1e7)[:, None]
+        onward = [reach.travel[node] for reach, node in zip(reaches, [*nodes[1:], nodes[-1]], strict=True)]
+        wasted = tables + following - np.minimum(onward, 1e7)[:, None]
         too_far = wasted > _WASTED_MINUTES * max(1, self.rules.nights_each - 1)
-        price[too_far & ~np.isin(bases, [*self.rules.stays, *self.rules.earlier])] = np.inf
-        price[:, np.isin(bases, list(self.rules.stays))] -= 1000
+        asked = np.array([base in self.rules.stays for base in bases.tolist()], dtype=bool)
+        kept = np.array([base in self.rules.earlier for base in bases.tolist()], dtype=bool)
+        price[too_far & ~asked & ~kept] = np.inf
+        price[:, asked] -= 1000
         best = np.argsort(price, axis=1, kind="stable")[:, : 4 if self.rules.nights_each < 3 else 8]
         done, beds, halts = [0], [nodes[0]], dict[int, float]()
         for at, (here, there) in enumerate(itertools.pairwise([*nodes, nodes[-1]])):
@@ -277,7 +279,7 @@ class Calendar:
     def travel(self, day: Sequence[Call]) -> Floats:
         """Minutes of driving, minutes for ferries and km."""
         steps = [self.network.apart(a.node, b.node) for a, b in itertools.pairwise(day)]
-        return np.asarray(np.sum([np.zeros(3), *steps], axis=0))
+        return sum(steps, np.zeros(3))
 
     def hours(self, day: Sequence[Call]) -> float:
         return sum(call.hours for call in day) + float(self.travel(day)[:KM].sum()) / 60

@@ -18,7 +18,7 @@ def _detours(draft: Draft) -> Floats:
     calendar, count = draft.survey.calendar, len(draft.network.places)
 
     def away(node: int) -> Floats:
-        return np.asarray(draft.network.reach(node).table[:KM, :count].sum(axis=0))
+        return draft.network.reach(node).travel[:count]
 
     rows = []
     for day in draft.days:

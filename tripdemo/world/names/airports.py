@@ -52,6 +52,7 @@ def towns_served(name: str) -> list[int]:
         return [_town(airport)] if fold(first) in ("", fold(airport.city)) else []
     if len(text) < 5:
         return []
-    named = [airport for airport in _airports().values() if f" {text} " in airport.name]
+    whole_words = f" {text} "
+    named = [airport for airport in _airports().values() if whole_words in airport.name]
     found = [_town(airport) for airport in named] if len(named) < 4 else []
     return [town for town in found if said or towns.population[town] > 1_000_000]

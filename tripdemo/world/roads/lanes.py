@@ -54,7 +54,8 @@ def _neighbours(nodes: Nodes) -> tuple[Ints, Ints]:
                 near = tree.query(points[sources], k=np.arange(1, many + 1))[1]
                 a, b = np.repeat(sources, many).astype(np.int64), targets[np.ravel(near)]
                 found.append(np.minimum(a, b) * len(points) + np.maximum(a, b))
-    return np.divmod(np.unique(np.concatenate(found)), len(points))
+    pairs = np.sort(np.concatenate(found))
+    return np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], len(points))
 
 
 def presume_lanes(nodes: Nodes, surface: land.Surface, closed: Sequence[SeasonalRoad]) -> tuple[Edges, Ints]:
@@ -77,14 +78,14 @@ def presume_lanes(nodes: Nodes, surface: land.Surface, closed: Sequence[Seasonal
     told, ends = terrains[a], (nodes.lat[a], nodes.lon[a], nodes.lat[b], nodes.lon[b])
 
     counts = np.ceil(km / 0.9).astype(int) + 1
-    lane = np.repeat(np.arange(len(a)), counts)
-    along = (np.arange(len(lane)) - (np.cumsum(counts) - counts)[lane] + 0.5) / counts[lane]
-    lat = ends[0][lane] + along * (ends[2] - ends[0])[lane]
-    lon = ends[1][lane] + along * (ends[3] - ends[1])[lane]
+    firsts = np.cumsum(counts) - counts
+    along = (np.arange(counts.sum()) - firsts.repeat(counts) + 0.5) / counts.repeat(counts)
+    lat = ends[0].repeat(counts) + along * (ends[2] - ends[0]).repeat(counts)
+    lon = ends[1].repeat(counts) + along * (ends[3] - ends[1]).repeat(counts)
     under, relief = surface.at(lat, lon), land.relief_at(lat, lon)
 
     def mean(values: Any) -> Floats:
-        return np.asarray(np.bincount(lane, values, len(a)) / counts)
+        return np.asarray(np.add.reduceat(values, firsts, dtype=float) / counts)
 
     # The outlines are rough, so a shore road can seem to run just inside the water.
     afloat = (under == land.SEA) | (under == land.LAKE)
@@ -93,11 +94,12 @@ def presume_lanes(nodes: Nodes, surface: land.Surface, closed: Sequence[Seasonal
     mountainous = mean((relief == land.MOUNTAIN) | (relief == land.ALPS))
 
     kind = np.where((told == "gravel") & (km > 25), GRAVEL, LANE)
-    road_km = km * mean(WINDING[kind[lane], relief]) + 3 * np.maximum(wet - _WET_KM, 0) + 2 * icy
+    ground = kind.repeat(counts) * WINDING.shape[1] + relief
+    road_km = km * mean(WINDING.take(ground)) + 3 * np.maximum(wet - _WET_KM, 0) + 2 * icy
     cliffs = (told == "coast") & nodes.shore[a] & nodes.shore[b] & (mean(relief != land.FLAT) > 0.5)
     # Valleys have a village every few km, so a long way without one is likely to climb over a ridge.
     road_km *= np.where(cliffs, 1.15, 1) * (1 + np.clip(high - 9, 0, 12) / 30)
-    minutes = road_km * 60 / mean(KMH[kind[lane], relief]) * np.where(cliffs, 1.1, 1)
+    minutes = road_km * 60 / mean(KMH.take(ground)) * np.where(cliffs, 1.1, 1)
     minutes = local_minutes(road_km, minutes, np.zeros(len(a), bool), nodes.country[a], nodes.country[b])
 
     # A border in the mountains follows a crest.

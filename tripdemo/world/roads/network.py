@@ -5,6 +5,7 @@ closed borders.
 """
 
 from collections.abc import Collection, Mapping, Sequence
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from shapely.geometry.base import BaseGeometry
 
 from tripdemo.world.atlas import land, unsafe
 from tripdemo.world.atlas.gazetteer import gazetteer
-from tripdemo.world.atlas.guide import Place, town_place
+from tripdemo.world.atlas.guide import Place, crow_km, town_place
 from tripdemo.world.atlas.mapped import GRAVEL, LANE, LISTED, MOTORWAY, Edges, roads, rules
 from tripdemo.world.atlas.seasons import SeasonalRoad, roads_on, seasonal_roads
 from tripdemo.world.atlas.sights import listed_towns
@@ -40,6 +41,8 @@ class Reach(NamedTuple):
 
     table: Floats
     """A row each for minutes of driving, minutes for ferries and, if the network counts them, km."""
+    travel: Floats
+    """Minutes of driving and for ferries together."""
     before: Ints
     """For every node, the one before it on the way."""
 
@@ -130,10 +133,12 @@ class Network:
 
     def _mapped(self) -> Edges:
         world = roads()
-        renumber = np.full(len(world.lat), -1, dtype=np.int32)
-        renumber[self._on_road] = self.settled + np.arange(len(self._on_road))
-        edges = world.edges._replace(start=renumber[world.edges.start], end=renumber[world.edges.end])
-        edges = edges.where(np.flatnonzero((edges.start >= 0) & (edges.end >= 0)))
+        held = np.zeros(len(world.lat), dtype=bool)
+        held[self._on_road] = True
+        near = np.flatnonzero(held.take(world.edges.start))
+        edges = world.edges.where(near[held[world.edges.end[near]]])
+        start, end = self.settled + np.searchsorted(self._on_road, [edges.start, edges.end]).astype(np.int32)
+        edges = edges._replace(start=start, end=end)
         ends = self.lat[edges.start], self.lon[edges.start], self.lat[edges.end], self.lon[edges.end]
         shut = np.zeros(len(edges.km), dtype=bool)
         for road in self.closed:
@@ -219,7 +224,7 @@ class Network:
         for pair, leg in self._measured.items():
             if node in pair:
                 table[:, sum(pair) - node] = leg.minutes, leg.ferry_minutes, leg.km
-        return Reach(table, before)
+        return Reach(table, table[MINUTES] + table[AFLOAT], before)
 
     def _km_from(self, node: int, before: Ints) -> Floats:
         taken = np.flatnonzero(before.take(self._edges.end) == self._edges.start)
@@ -258,7 +263,8 @@ class Network:
         nodes, a, b = np.array(self.path(start, end)), self.place(start), self.place(end)
         numbers = np.searchsorted(self._keys, nodes[:-1].astype(np.int64) * len(self.lat) + nodes[1:])
         edges, (minutes, afloat, _) = self._edges.where(numbers), self.apart(start, end)
-        shares = np.bincount(self._terrain[numbers], edges.km, len(_TERRAINS))
+        terrains = self._terrain[numbers]
+        shares = np.bincount(terrains, edges.km, len(_TERRAINS))
         shares[land.MOUNTAIN] += shares[land.ALPS]
         terrain = _TERRAINS[int((shares * [1, 1.2, 1.5, 0, 1.5, 1.5, 2]).argmax())]
         if a.region and b.region and terrain in ("flat", "hills", "mountain"):
@@ -266,14 +272,14 @@ class Network:
                 terrain = "coast"
             elif a.region.terrain == "desert":
                 terrain = "desert"
-        line = shapely.LineString(np.c_[self.lon[nodes], self.lat[nodes]]).simplify(0.003)
+        line = shapely.simplify(shapely.linestrings(self.lon[nodes], self.lat[nodes]), 0.003)
         course = [(lon, lat) for lon, lat in shapely.get_coordinates(line).round(3).tolist()]
         km = float(edges.km.sum())
         # A very long way round, with no known cause, may stand for a road that the map lacks.
         explained = self.cut or edges.km[edges.kind == LISTED].sum() > km / 3
-        roundabout = not explained and km > 20 + 2.5 * land.straight_km(a.lat, a.lon, b.lat, b.lon)
+        roundabout = not explained and km > 20 + 2.5 * crow_km(a, b)
         # Among mountains, the real road may have to go round by another valley.
-        steep = np.isin(self._terrain[numbers], (land.MOUNTAIN, land.ALPS)) & (edges.kind == LANE)
+        steep = ((terrains == land.MOUNTAIN) | (terrains == land.ALPS)) & (edges.kind == LANE)
         presumed = edges.km[steep].sum() > max(_MOUNTAIN_LANE_KM, km / 5)
         return Leg(
             start=a.name,
@@ -283,7 +289,7 @@ class Network:
             terrain=terrain,
             ferry=bool(afloat),
             ferry_minutes=int(afloat),
-            crossings=int(np.count_nonzero(np.diff(edges.afloat > 0, prepend=False)) + 1) // 2,
+            crossings=sum(wet for wet, _ in groupby((edges.afloat > 0).tolist())),
             path=tuple(course[1:-1]),
             uncertain=bool(edges.guessed.sum() > max(_UNCERTAIN_KM, km / 7) or roundabout or presumed),
             seasonal_roads=tuple(road.name for road in roads_on(course)),

@@ -142,7 +142,9 @@ class Wished:
         """The best known, unless another is much nearer to the trip."""
         marks = [*filter(None, [self.start, *(area.anchor for area in self.areas)])]
         month = self.brief.month
-        places = [p for p in places if self.allows(p) and not (month and p.open and month not in p.open)]
+        places = [
+            p for p, may in zip(places, self.may_visit(places), strict=True) if may and p.is_open(month)
+        ]
         away = dict(zip(places, km_between(places, marks).tolist(), strict=True))
         return min(places, key=lambda p: p.rank + (not p.region) - p.hours / 12 + away[p] / 300, default=None)
 
@@ -187,8 +189,11 @@ class Wished:
         return True
 
     def allows(self, place: Place) -> bool:
-        skipped = any(lie_in([place], area)[0] for area in self.skip.values())
-        return not skipped and bool(self.is_safe([place])[0])
+        return bool(self.may_visit([place])[0])
+
+    def may_visit(self, places: Sequence[Place]) -> Mask:
+        skipped = [lie_in(places, area) for area in self.skip.values()]
+        return np.asarray(~np.any([~self.is_safe(places), *skipped], axis=0))
 
     def may_sleep_in(self, places: Sequence[Place]) -> Mask:
         barred = [lie_in(places, area) for area in (*self.skip.values(), *self.no_night.values())]

@@ -2,8 +2,9 @@
 
 import itertools
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
@@ -124,7 +125,8 @@ def _zone(
     sketch: _Sketch, places: Sequence[Place], sure: Sequence[Place], road: Area | None, brief: RouteBrief
 ) -> BaseGeometry:
     """The land whose roads are used. The way round a closed pass can lead far from any stop."""
-    closed = [shapely.Point(pass_.lon, pass_.lat) for pass_ in closed_roads(brief.month, brief.avoid_roads)]
+    passes = [(road.lon, road.lat) for road in closed_roads(brief.month, brief.avoid_roads)]
+    closed: Any = shapely.points(np.reshape(passes, (-1, 2)))
     open_ended = road and sketch.onward and sketch.points[0].place != sketch.points[-1].place
     zone = shapely.union_all([box_around([p], 90) for p in sure]) if open_ended else box_around(places, 70)
     if road and road.shape:
@@ -133,7 +135,7 @@ def _zone(
         outside = [place for place, held in zip(places, road.holds_places(places), strict=True) if not held]
         zone = shapely.union_all([zone, *(box_around([place], 60) for place in outside)])
     return shapely.union_all(
-        [zone, *(point.buffer(1.6, quad_segs=2) for point in closed if zone.contains(point))]
+        [zone, *shapely.buffer(closed[shapely.contains(zone, closed)], 1.6, quad_segs=2)]
     )
 
 

@@ -103,8 +103,9 @@ def _worth_and_hours(
 ) -> tuple[Floats, Floats]:
     brief, start, finish = wished.brief, found.outline[0].place, found.outline[-1].place
     worth, hours = np.zeros(len(found.places)), np.zeros(len(found.places))
+    allowed = wished.may_visit(found.places)
     for at, (place, full) in enumerate(zip(found.places, network.places, strict=True)):
-        if place in shut or place not in found.pool.worth or not wished.allows(place):
+        if place in shut or place not in found.pool.worth or not allowed[at]:
             continue
         worth[at], hours[at] = found.pool.worth[place] * appeal(full, brief), full.hours
         if place.beds and (place in found.required or interests_met(full, brief) >= 1):

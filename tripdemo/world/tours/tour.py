@@ -12,7 +12,7 @@ from tripdemo.world.atlas.land import straight_km
 from tripdemo.world.days.beds import DULL_BED
 from tripdemo.world.days.calendar import Calendar, Call
 from tripdemo.world.files import Floats, Ints, Mask
-from tripdemo.world.roads.network import KM, MINUTES
+from tripdemo.world.roads.network import MINUTES
 from tripdemo.world.route import RouteBrief
 from tripdemo.world.stops.tastes import Pace
 
@@ -83,7 +83,6 @@ class Tour:
         )
         lat, lon = calendar.network.lat[: len(self.hours)], calendar.network.lon[: len(self.hours)]
         self._straight = straight_km(lat[:, None], lon[:, None], lat, lon)
-        self._rows: dict[int, Floats] = {}
         self._most_driving, self._checks_left = self._driving_budget(), _MOST_CHECKS
 
     def _driving_budget(self) -> float:
@@ -92,15 +91,12 @@ class Tour:
         return 0.88 * self.brief.days * min(rules.minutes, rules.km * (minutes / km if km > 200 else 1.2))
 
     def _minutes(self, nodes: Sequence[int]) -> Floats:
-        for node in nodes:
-            if node not in self._rows:
-                self._rows[node] = self.calendar.network.reach(node).table[:KM, : len(self.hours)].sum(axis=0)
-        return np.array([self._rows[node] for node in nodes])
+        return np.array([self.calendar.network.reach(node).travel[: len(self.hours)] for node in nodes])
 
     def _length(self, calls: Sequence[Call]) -> float:
         """In hours, visits and travel together."""
-        nodes = [call.node for call in calls]
-        travel = self._minutes(nodes)[np.arange(len(nodes) - 1), nodes[1:]].sum()
+        reach = self.calendar.network.reach
+        travel = sum(reach(a.node).travel[b.node] for a, b in itertools.pairwise(calls))
         return sum(call.hours for call in calls) + float(travel) / 60
 
     def detours(self, calls: Sequence[Call], nodes: Ints) -> tuple[Floats, Ints]:
@@ -115,11 +111,11 @@ class Tour:
     def _untangled(self, calls: list[Call]) -> list[Call]:
         """Reverse stretches and move single stops while that shortens the drive and the line on the map."""
         nodes = [call.node for call in calls]
-        cost = self._minutes(nodes)[:, nodes] + self._straight[np.ix_(nodes, nodes)]
+        cost = self._minutes(nodes)[:, nodes] + self._straight[nodes][:, nodes]
         cost, order, last = (cost + cost.T) / 2, np.arange(len(calls)), len(calls) - 1
-        pinned, inner = np.isin(nodes, self.fixed[1:-1]), np.arange(last - 1)
+        pinned, inner = np.array([node in self.fixed[1:-1] for node in nodes]), np.arange(last - 1)
         while last > 2:
-            now = cost[np.ix_(order, order)]
+            now = cost[order][:, order]
             step = np.diagonal(now, 1)
             reverse = np.triu(step[:, None] + step - now[:-1, :-1] - now[1:, 1:], 2)
             saved = step[:-1] + step[1:] - np.diagonal(now, 2)
@@ -190,7 +186,9 @@ class Tour:
     ) -> None:
         """Add the best of these nodes in turn. `eagerness` scales the detour that a stop can justify."""
         waiting, onward = self._reachable(nodes), self.menu.onward
-        waiting = waiting[(self.hours[waiting] > 0) & ~np.isin(waiting, [self.fixed[0], self.fixed[-1]])]
+        waiting = waiting[
+            (self.hours[waiting] > 0) & (waiting != self.fixed[0]) & (waiting != self.fixed[-1])
+        ]
         misses = 0.0
         patience = eagerness * self.pace.roaming * DETOUR_MINUTES_A_POINT * (0.5 if onward else 1)
         span = self._straight[self.fixed[:-1], self.fixed[1:]].sum() + 1

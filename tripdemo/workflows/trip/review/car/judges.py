@@ -52,7 +52,7 @@ def _luggage(trip: Situation, car: Car) -> str:
 
 
 def comfort(trip: Situation, car: Car) -> Ballot:
-    off, score = trip.figures(car).discomforts, _score(trip.figures(car).discomfort - trip.least_discomfort)
+    off, score = trip.discomforts(car), _score(trip.discomfort(car) - trip.least_discomfort)
     count, heads = car.needed_for(trip.request.travelers), trip.request.travelers
     spare, gravel = car.seats * count - heads, trip.km_on.get("gravel", 0)
     seats = f"{car.seats * count} seats{f' in {count} vehicles' if count > 1 else ''} for {people(heads)}"

@@ -34,12 +34,6 @@ class Figures:
     driving: int
     """`cost` is hire and fuel, which the choice of car decides. This has the tolls too."""
     charge_minutes: int
-    discomforts: dict[str, float]
-    """Points off for each of luggage, room, full, gravel, cold and convoy."""
-
-    @property
-    def discomfort(self) -> float:
-        return sum(self.discomforts.values())
 
 
 class Situation:
@@ -47,6 +41,7 @@ class Situation:
         self.needs, self.route, self.request, self.wishes = needs, route, needs.request, needs.wishes
         self.pricing = Pricing(self.request, self.wishes, route)
         self._figures: dict[str, Figures] = {}
+        self._discomfort: dict[str, float] = {}
         self.km_on: dict[Terrain, int] = {}
         for leg, _ in self.pricing.legs:
             self.km_on[leg.terrain] = self.km_on.get(leg.terrain, 0) + leg.km
@@ -78,11 +73,16 @@ class Situation:
                 fuel_cost=fuel.amount,
                 driving=total(lines),
                 charge_minutes=sum(self.pricing.charge_minutes(car)),
-                discomforts=self._discomforts(car),
             )
         return self._figures[car.model]
 
-    def _discomforts(self, car: Car) -> dict[str, float]:
+    def discomfort(self, car: Car) -> float:
+        if car.model not in self._discomfort:
+            self._discomfort[car.model] = sum(self.discomforts(car).values())
+        return self._discomfort[car.model]
+
+    def discomforts(self, car: Car) -> dict[str, float]:
+        """Points off for each of luggage, room, full, gravel, cold and convoy."""
         needs, aboard = self.needs, self.needs.aboard(car)
         left_behind = 1 - needs.boot(car) / needs.luggage
         expected = _ROOM_EXPECTED[self.request.tier] + 0.6 * (aboard >= 4)
@@ -102,13 +102,13 @@ class Situation:
 
     @cached_property
     def least_discomfort(self) -> float:
-        return min(self.figures(car).discomfort for car in self.needs.cars)
+        return min(map(self.discomfort, self.needs.cars))
 
     @cached_property
     def suitable(self) -> tuple[Car, ...]:
         """The cars that do the job nearly as well as any. Cost and fuel are judged against these."""
         most = self.least_discomfort + _TOLERABLE
-        return tuple(car for car in self.needs.cars if self.figures(car).discomfort <= most)
+        return tuple(car for car in self.needs.cars if self.discomfort(car) <= most)
 
     def thirst(self, car: Car) -> tuple[Car, float]:
         """The most frugal suitable car with the same kind of motor, and how much more this one uses."""
