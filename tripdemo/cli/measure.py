@@ -223,7 +223,7 @@ def make_trials(plan: Plan, experiment: Experiment, limits: Limits) -> TripdemoE
 
     if experiment.set_aside:
         err.print(
-            plain(f"Every case runs again. The earlier results are in {experiment.set_aside}."),
+            plain(f"The earlier results are in {experiment.set_aside}."),
             soft_wrap=True,
         )
     if kept := experiment.size - len(plan.left(experiment)):

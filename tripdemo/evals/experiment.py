@@ -150,7 +150,8 @@ def begin(
     """It goes on from the trials in `path` if their code is unchanged, and they were interrupted.
 
     With `even_finished`, it also takes those that were not.
-    Other results are set aside under another name, unless `fresh`. In a file that the user has `chosen`,
+    Other results, and those with other cases, are set aside under another name, unless `fresh`.
+    In a file that the user has `chosen`,
     those of other code are left as they are, and refused.
     """
     experiment = Experiment(path, design)
@@ -159,17 +160,24 @@ def begin(
         same = earlier.design.fingerprint == design.fingerprint and unchanged.are_unchanged(earlier.files)
         if same and (even_finished or not earlier.is_finished):
             experiment.found, experiment.files = earlier.found, earlier.files
+            cases = {case.key: case.label for case in design.cases}
+            if not all((case.key, case.label) in cases.items() for case in earlier.design.cases):
+                experiment.set_aside = _set_aside(path)
         elif chosen and not same:
             raise InvalidRequest(
                 f"{path} holds results of another workflow, engine or scoring function, or its code has "
                 "changed. Name another file, or start again with --fresh."
             )
         else:
-            names = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(1))
-            experiment.set_aside = path.rename(next(name for name in names if not name.exists()))
+            experiment.set_aside = _set_aside(path)
     experiment.save()
     experiment.note_code()
     return experiment
+
+
+def _set_aside(path: Path) -> Path:
+    names = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(1))
+    return path.rename(next(name for name in names if not name.exists()))
 
 
 def folder(settings: Settings) -> Path:

@@ -5,6 +5,7 @@ import json
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -34,6 +35,10 @@ class Labels(NamedTuple):
     label: str
     group: str | None
     good: float | None
+
+
+class Unasked(InvalidRequest):
+    """An experiment that nobody has yet said yes to."""
 
 
 class Lab:
@@ -81,10 +86,28 @@ class Lab:
         return experiment.path.stem
 
     async def start(
-        self, workflow: str, cases: Path | None, labels: Labels | None, engine: str, limits: Limits
+        self,
+        workflow: str,
+        cases: Path | None,
+        labels: Labels | None,
+        engine: str,
+        limits: Limits,
+        *,
+        agreed: bool = False,
     ) -> str:
-        """With `labels` it measures the judges, and otherwise the set-ups. The same one again resumes."""
+        """With `labels` it measures the judges, and otherwise the set-ups. The same one again resumes.
+
+        With no file, it raises `Unasked` for the workflow's own cases, until those are `agreed`.
+        """
         plan = await asyncio.to_thread(self._plan, workflow, cases, labels, self._source(workflow, engine))
+        if cases is None and not agreed:
+            runs = f"{len(plan.cases)} example cases would take {len(plan.cases) * len(plan.setups)} runs"
+            paid = (
+                ", with several calls each on this host's key"
+                if plan.engine and plan.engine.on_host_key
+                else ""
+            )
+            raise Unasked(f"No file of cases was added. The {runs} on the {engine} engine{paid}.")
         if self.busy:
             raise Conflict("An experiment is going on. Wait for it, or stop it.")
         plan.bench.keeper, plan.bench.alone = Keeper(self._runner.history.store), False
@@ -127,13 +150,14 @@ class Lab:
 
 
 @lru_cache(maxsize=256)
-def _title(path: Path, _changed: float) -> str | None:
+def _title(path: Path, changed: float) -> str | None:
     try:
         design = experiments.load(path, trials=False).design
     except InvalidRequest:
         return None
     kind = "judges" if design.panel else "set-ups"
-    return f"{design.workflow}, {kind}: {design.source} ({len(design.cases):,}) · {path.stem[-4:]}"
+    when = f"{datetime.fromtimestamp(changed):%d %b %H:%M:%S}"
+    return f"{design.workflow}, {kind}: {design.source} ({len(design.cases):,}) · {when}"
 
 
 @contextmanager

@@ -38,7 +38,8 @@ class Limits:
             )
         if self.usd < math.inf and usage.cost_usd is None:
             raise InvalidRequest(
-                f"The price of {who} is unknown, so money cannot be limited. Set its price, or limit tokens."
+                f"The price of {who} is unknown, so money cannot be limited. "
+                "Give its price in TRIPDEMO_PRICES, or take away the limit on money and limit tokens instead."
             )
 
 

@@ -71,19 +71,30 @@ class Voter:
         )
         raise InvalidVote(f"{name} gave no valid score in {ATTEMPTS} attempts. {last.reason}{hint}")
 
-    def _count(self, ballot: Any, attempt: int) -> CastVote:
-        low, high = self.scale[0] - self.slack, self.scale[1] + self.slack
+    def fault_in(self, ballot: Any) -> str | None:
+        """Why this ballot cannot be counted, if it cannot."""
+        if self._read(ballot):
+            return None
+        if self.takes == "labels":
+            return "The vote must be yes or no, or a short label."
+        return f"The score must be a number from {self.scale[0]:g} to {self.scale[1]:g}."
+
+    def _read(self, ballot: Any) -> tuple[float, str | None] | None:
         score, label = None if self.takes == "labels" else score_of(ballot), None
         if score is None and self.takes != "scores":
             label = label_of(ballot)
         if label in (YES, NO) or (label and self.takes != "scores or yes and no"):
-            score = float(label != NO)
-        elif score is None or not low <= score <= high:
-            reason = f"The score must be a number from {self.scale[0]:g} to {self.scale[1]:g}."
-            reason = "The vote must be yes or no, or a short label." if self.takes == "labels" else reason
+            return float(label != NO), label
+        fits = score is not None and self.scale[0] - self.slack <= score <= self.scale[1] + self.slack
+        return (score or 0.0, label) if fits else None
+
+    def _count(self, ballot: Any, attempt: int) -> CastVote:
+        if (read := self._read(ballot)) is None:
+            reason = self.fault_in(ballot) or ""
             action = "block" if attempt == ATTEMPTS else "retry"
             emit(GuardrailDecided(guardrail="valid_score", action=action, reason=reason, attempt=attempt))
             raise Spoilt(Rejection(output=ballot, reason=reason))
+        score, label = read
         vote = CastVote(
             judge=self.judge.name,
             score=score,

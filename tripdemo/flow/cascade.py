@@ -81,6 +81,12 @@ class Cascade(Planner):
         first, *others = (step.result_type() for step in self.steps)
         return first if all(other == first for other in others) else Any
 
+    def _fault_in(self, step: Step, output: Any) -> str | None:
+        fitted = (
+            self.sure.judges.get(step.name) if isinstance(self.sure, Tuned) and step is not self else None
+        )
+        return Voter.fitted(step, fitted, self.scale).fault_in(output) if fitted else None
+
     def restore(self, value: Any) -> Any:
         return (
             Evaluation.model_validate(value) if isinstance(self.sure, Tuned) else self.steps[0].restore(value)

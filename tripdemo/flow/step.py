@@ -86,6 +86,10 @@ class Step(ABC):
         """Whether it would do with these values what another set-up's copy of it did with them."""
         return True
 
+    def _fault_in(self, step: "Step", output: Any) -> str | None:
+        """Why it could never go on with this as the output of `step`: one of its own, or itself."""
+        return None
+
     def _node(self, parent: str | None, **own: Any) -> Node:
         facts = {name: getattr(self, name) for name in ("name", "kind", "description", "inputs", "output")}
         return Node(id=self._node_id(parent), **facts, **own)

@@ -179,6 +179,11 @@ class Vote(Planner):
     def restore(self, value: Any) -> Evaluation:
         return Evaluation.model_validate(value)
 
+    def _fault_in(self, step: Step, output: Any) -> str | None:
+        if step is not self:
+            return self._voter(step).fault_in(output)
+        return Voter(self, self.scale).fault_in(output) if self._takes == "scores" else None
+
     async def plan(self, stage: Stage) -> None:
         absent: dict[str, str] = {}
         voters = list(map(self._voter, self.steps))

@@ -194,7 +194,10 @@ class Workflow:
             if edit.replaced and any(isinstance(each, Ask) for _, each in inside):
                 raise not_for_guests("answer a question")
         if step and point.replaced:
-            replacement(point, step.restore)
+            value = replacement(point, step.restore)
+            for user in () if point.round else (step, self.steps.get(point.node.rpartition("/")[0])):
+                if user and (fault := user._fault_in(step, value)):
+                    raise InvalidRequest(f"The new output does not fit: {fault}", field="output")
         before, ignoring = fork._past.trace.started, self._ignoring
         if (
             before

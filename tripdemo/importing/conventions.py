@@ -32,7 +32,7 @@ _KIND_WORDS = {
 }
 _KINDS = {word: kind for kind, words in _KIND_WORDS.items() for word in words.split()}
 _VERCEL = {"doGenerate": "chat", "doStream": "chat", "doEmbed": "embedding", "toolCall": "tool"}
-_MODELS = (
+MODELS = (
     *("gen_ai.response.model", "gen_ai.request.model", "llm.model_name", "embedding.model_name"),
     *("ai.response.model", "ai.model.id", "llm.response.model", "llm.request.model"),
     *("langfuse.observation.model.name", "mlflow.llm.model"),
@@ -87,7 +87,7 @@ def interpret(span: RawSpan) -> Meaning:
     """Attributes that find no place of their own are kept among the inputs."""
     values = dict(span.attributes)
     request = mapping(parsed(first(values, "request_data", "llm.invocation_parameters")))
-    actor = label(first(values, *_MODELS) or request.get("model")) or None
+    actor = label(first(values, *MODELS) or request.get("model")) or None
     used = reported(values, span.moments)
     has_tokens = used.input is not None or used.output is not None
     kind = _kind(values) or ("chat" if actor or (has_tokens and not span.children) else "span")
@@ -122,7 +122,7 @@ def _kind(values: dict[str, Any]) -> str | None:
     if first(values, "gen_ai.tool.name", "tool.name"):
         return "tool"
     return (
-        "agent" if first(values, "gen_ai.agent.name", "agent_name") and not first(values, *_MODELS) else None
+        "agent" if first(values, "gen_ai.agent.name", "agent_name") and not first(values, *MODELS) else None
     )
 
 

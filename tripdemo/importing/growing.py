@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
-from tripdemo.importing.conventions import interpret
+from tripdemo.importing.conventions import MODELS, interpret
 from tripdemo.importing.foreign import failure_of, name_of
 from tripdemo.importing.formats import RawSpan, read_span
 from tripdemo.importing.linking import link
@@ -14,6 +14,7 @@ from tripdemo.importing.reader import events_of
 from tripdemo.importing.wire import Piece
 from tripdemo.trace.events import Event, Status
 
+_NAMING = {*MODELS, "gen_ai.agent.name", "agent.name"}
 _OWN_STATUSES: dict[object, Status] = {status: status for status in ("cancelled", "interrupted", "waiting")}
 
 
@@ -38,6 +39,14 @@ def headline(piece: Piece) -> Headline:
     own = _OWN_STATUSES.get(str(roots[0].attributes.get("tripdemo.status")))
     status = own or ("failed" if failure_of(roots, meanings) else "ok")
     return Headline(name_of(roots, meanings), roots[0].service, status)
+
+
+def names_in(piece: Piece) -> list[str]:
+    """Those of its spans, agents and models, for a search."""
+    scopes = (scope for resource in piece.request.resource_spans for scope in resource.scope_spans)
+    spans = [span for scope in scopes for span in scope.spans]
+    named = (pair.value.string_value for span in spans for pair in span.attributes if pair.key in _NAMING)
+    return [*(span.name for span in spans), *named]
 
 
 class Growing:

@@ -18,9 +18,9 @@ _asking: ContextVar[bool] = ContextVar("tripdemo_asking_first", default=False)
 
 
 @contextmanager
-def asking_first() -> Iterator[None]:
-    """Within this, `Engines.get` refuses the local engine while its download has yet to be begun."""
-    token = _asking.set(True)
+def asking_first(*, agreed: bool = False) -> Iterator[None]:
+    """Within this, `Engines.get` refuses the local engine until its download is begun or `agreed`."""
+    token = _asking.set(not agreed)
     try:
         yield
     finally:
@@ -59,13 +59,19 @@ class Engines:
         self._local = Engine("local", self._runtime.base, self._runtime.enhanced, self._runtime.ready)
         self._hosted = _hosted_pair(settings)
 
-    def get(self, name: str | None = None, *, api_key: str | None = None) -> Engine:
-        """Loads nothing. `api_key` is a visitor's own, and takes the place of the host's."""
+    def get(
+        self, name: str | None = None, *, api_key: str | None = None, needs_model: bool = False
+    ) -> Engine:
+        """Loads nothing. `api_key` is a visitor's own, and takes the place of the host's.
+
+        With `needs_model`, an error does not advise the rules engine.
+        """
         settings = self._settings
+        offered = [each for each in settings.engines if not (needs_model and each == "rules")]
         name = (name or "").strip().lower() or settings.default_engine
         if name not in settings.engines and name != settings.engine:
-            offered = ", ".join(settings.engines)
-            raise InvalidRequest(f"That engine is not on offer here. Choose from: {offered}.", field="engine")
+            advice = f"Choose from: {', '.join(offered)}." if offered else "None of them has a model."
+            raise InvalidRequest(f"That engine is not on offer here. {advice}", field="engine")
         if name == "rules":
             return Engine("rules", advice=self.advice)
         if name == "local":
@@ -75,7 +81,7 @@ class Engines:
         if api_key and api_key.strip():
             return self._with_visitors_key(api_key)
         if not (settings.openai_api_key or settings.openai_base_url):
-            others = " or ".join(other for other in settings.engines if other != "openai")
+            others = " or ".join(other for other in offered if other != "openai")
             raise ModelRequired(
                 "The openai engine needs a key. Paste one, or set OPENAI_API_KEY (or OPENAI_BASE_URL for a "
                 f"server of your own){f', or choose the engine {others}' if others else ''}."

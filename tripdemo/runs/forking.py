@@ -9,6 +9,7 @@ from tripdemo.flow import Fork
 from tripdemo.runs import reruns
 from tripdemo.runs.entry import Job
 from tripdemo.runs.limits import Visitor
+from tripdemo.runs.loop_options import SETTING, with_loop_options
 from tripdemo.runs.run import Progress, Run
 from tripdemo.runs.runner import Runner
 from tripdemo.trace.events import RoundDecided
@@ -21,30 +22,39 @@ async def fork(
     visitor: Visitor,
     round: int | None,
     options: Mapping[str, Any] | None = None,
-    candidate: str | None = None,
+    candidate: Any = None,
     loop: str | int | None = None,
+    loop_options: Mapping[str, Mapping[str, Any]] | None = None,
 ) -> Run:
-    """Run again from `round`. With no round, carry on from a failed loop with its best attempt."""
-    earlier, options, picked = await runner.load(run_id, visitor), options or {}, None
+    """Run again from `round`. With no round, carry on from a failed loop with its best attempt.
+
+    `options` are those of the request, and `loop_options` are by a loop's node. The `candidate` is a name, if
+    the workflow has a way to pick one, and otherwise the value itself.
+    """
+    earlier, options, loop_options = await runner.load(run_id, visitor), options or {}, loop_options or {}
     how = {"at_limit": "best"} if round is None else {}
-    job = await _job(runner, earlier, visitor, options, how)
+    job = await _job(runner, earlier, visitor, options, how, loop_options)
     if round is None:
         round, loop = _past_the_limit(earlier)
         changes = ["with the best attempt"]
     else:
         changes = [f"from round {round}"]
-        if candidate and (pick := runner.entries[earlier.heading.workflow].pick):
-            ASKER.set(visitor.payer)
-            picked = await in_turn(pick, reruns.request_again(runner, earlier, options), candidate)
-            changes.append(candidate)
-    changes += (f"{name} {value}" for name, value in options.items())
-    return await _begin(runner, job, earlier, visitor, changes, round=round, candidate=picked, loop=loop)
+        if candidate is not None:
+            pick = runner.entries[earlier.heading.workflow].pick
+            changes.append(candidate if pick else "with your own candidate")
+            if pick:
+                ASKER.set(visitor.payer)
+                candidate = await in_turn(pick, reruns.request_again(runner, earlier, options), candidate)
+    changes += (
+        f"{name} {value}" for each in (options, *loop_options.values()) for name, value in each.items()
+    )
+    return await _begin(runner, job, earlier, visitor, changes, round=round, candidate=candidate, loop=loop)
 
 
 async def edit(runner: Runner, run_id: str, visitor: Visitor, span: int, **change: Any) -> Run:
     """Run again from one step, with its `output`, its `prompt` or its `model` (by name) replaced."""
     earlier = await runner.load(run_id, visitor)
-    job = await _job(runner, earlier, visitor, {}, reruns.as_it_ran(earlier))
+    job = await _job(runner, earlier, visitor, {}, reruns.as_it_ran(earlier), {})
     if name := change.get("model"):
         job, change["model"] = reruns.with_model(runner, job, earlier, visitor, name)
     step = earlier.trace.spans.get(span)
@@ -53,15 +63,24 @@ async def edit(runner: Runner, run_id: str, visitor: Visitor, span: int, **chang
 
 
 async def _job(
-    runner: Runner, earlier: Progress, visitor: Visitor, options: Mapping[str, Any], how: Mapping[str, Any]
+    runner: Runner,
+    earlier: Progress,
+    visitor: Visitor,
+    options: Mapping[str, Any],
+    how: Mapping[str, Any],
+    loop_options: Mapping[str, Mapping[str, Any]],
 ) -> Job:
     entry, started = reruns.entry_of(earlier)
     request = reruns.request_again(runner, earlier, options) if entry.has_engine else None
     await runner.admit(entry.name, request, visitor)
     if request:
-        return runner.job(entry.name, request, visitor, **how)
-    job = reruns.job_again(runner, earlier, visitor)
-    return replace(job, inputs=job.workflow.inputs_of(started))
+        job = runner.job(entry.name, request, visitor, **how)
+    else:
+        job = reruns.job_again(runner, earlier, visitor)
+        job = replace(job, inputs=job.workflow.inputs_of(started))
+    before = started.settings.get(SETTING, {})
+    merged = before | {node: {**before.get(node, {}), **new} for node, new in loop_options.items() if new}
+    return replace(job, workflow=with_loop_options(job.workflow, merged))
 
 
 async def _begin(

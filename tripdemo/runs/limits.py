@@ -61,7 +61,7 @@ class Limits:
         self._going: Counter[str | None] = Counter()
         self._places: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
 
-    async def count_run(self, visitor: Visitor, *, uses_model: bool) -> None:
+    async def count_run(self, visitor: Visitor, *, uses_model: bool, needs_model: bool = True) -> None:
         """Runs with and without a model are counted apart, so that the rules engine is left to offer."""
         if visitor.payer is None:
             return
@@ -70,7 +70,7 @@ class Limits:
         if self._per_minute and await self._count(f"runs:{uses_model}:{visitor.payer}") > self._per_minute:
             advice = (
                 "Wait a minute, or plan with the rules engine."
-                if uses_model and self._rules
+                if uses_model and self._rules and not needs_model
                 else "Wait a minute."
             )
             raise RateLimited(f"The limit is {self._per_minute} runs a minute. {advice}", retryAfter=60)

@@ -91,7 +91,7 @@ class Receiver:
 
     def _take(self, sender: str, body: bytes, json: bool, zipped: bool) -> Counter[str]:
         from tripdemo.importing import wire
-        from tripdemo.importing.growing import headline
+        from tripdemo.importing.growing import headline, names_in
 
         allowance = self._allowances.setdefault(sender, _Allowance())
         body = unzipped(body, MAX_REQUEST_BYTES) if zipped else body
@@ -110,8 +110,9 @@ class Receiver:
             named = told.service not in ("", told.name) and not told.service.startswith("unknown_service")
             title = f"{told.name} · {told.service}" if named else told.name
             size = len(data) + _EVENT_BYTES * piece.events
+            status, names = told.status or "running", names_in(piece)
             arrivals.append(
-                received.Arrival(run_id, told.name, title, told.status or "running", piece.spans, size, data)
+                received.Arrival(run_id, told.name, title, status, piece.spans, size, data, names)
             )
         term = self._history.store.term
         return refused + received.add(self._database, sender, arrivals, term) if arrivals else refused

@@ -9,7 +9,7 @@ from tripdemo.store.runs import Heading
 from tripdemo.trace.events import EVENTS, RunStarted
 from tripdemo.words import clip
 
-LABEL = "A recording of a real run on the local models, with its true times."
+LABEL = "A recording of a real run on small open models, with its true times."
 
 
 def recordings(entry: Entry) -> dict[Path, Heading]:

@@ -10,6 +10,7 @@ from tripdemo.flow.replay.edits import models_named
 from tripdemo.models import Engine, Model
 from tripdemo.runs.entry import Entry, Job
 from tripdemo.runs.limits import Visitor
+from tripdemo.runs.loop_options import SETTING, with_loop_options
 from tripdemo.runs.run import Progress
 from tripdemo.runs.runner import Runner
 from tripdemo.trace.events import ForkPoint, RunStarted
@@ -19,12 +20,14 @@ def job_again(runner: Runner, earlier: Progress, visitor: Visitor) -> Job:
     """The very workflow that `earlier` ran."""
     if earlier.entry and earlier.entry.again and earlier.trace.started:
         return earlier.entry.again(runner, earlier.trace.started, visitor)
-    entry, _ = entry_of(earlier)
-    if not entry.has_engine:
+    entry, started = entry_of(earlier)
+    if entry.has_engine:
+        job = runner.job(entry.name, request_again(runner, earlier, {}), visitor, **as_it_ran(earlier))
+    else:
         # A builder's inputs come back from the events. Read as a request, they would be validated twice.
         assert entry.build
-        return Job(entry.build(None, None), {}, None)
-    return runner.job(entry.name, request_again(runner, earlier, {}), visitor, **as_it_ran(earlier))
+        job = Job(entry.build(None, None), {}, None)
+    return replace(job, workflow=with_loop_options(job.workflow, started.settings.get(SETTING, {})))
 
 
 def entry_of(earlier: Progress) -> tuple[Entry, RunStarted]:

@@ -36,6 +36,7 @@ class Progress:
     done: bool = False
     stored: int = 0  # how many of its events the database held when it was read from there
     entry: Entry | None = None  # if this is a run of one of the app's workflows
+    resembles: Entry | None = None  # if it is imported, and says that it is
 
     def extend(self, events: list[Event]) -> None:
         self.events += events

@@ -57,9 +57,7 @@ class Runner:
     def job(self, workflow: str, request: Any, visitor: Visitor, **how: Any) -> Job:
         entry = self.entries[workflow]
         assert entry.build
-        engine = (
-            self.engines.get(request.options.engine, api_key=visitor.api_key) if entry.has_engine else None
-        )
+        engine = self._engine(entry, request, visitor)
         return Job(entry.build(request, engine, **how), entry.inputs_of(request), engine)
 
     async def start(self, workflow: str, request: Any, visitor: Visitor) -> Run:
@@ -82,9 +80,17 @@ class Runner:
 
     async def admit(self, workflow: str, request: Any, visitor: Visitor) -> None:
         """Count a run against the visitor's limits, before any work is done for it."""
-        chosen = self.entries[workflow].has_engine
-        engine = self.engines.get(request.options.engine, api_key=visitor.api_key) if chosen else None
-        await self.limits.count_run(visitor, uses_model=bool(engine and engine.base))
+        entry = self.entries[workflow]
+        engine = self._engine(entry, request, visitor)
+        uses_model = bool(engine and engine.base)
+        await self.limits.count_run(visitor, uses_model=uses_model, needs_model=entry.needs_model)
+
+    def _engine(self, entry: Entry, request: Any, visitor: Visitor) -> Engine | None:
+        if not entry.has_engine:
+            return None
+        return self.engines.get(
+            request.options.engine, api_key=visitor.api_key, needs_model=entry.needs_model
+        )
 
     async def begin(self, job: Job, visitor: Visitor, title: str, fork: Fork | None = None) -> Run:
         if fork:
@@ -110,7 +116,7 @@ class Runner:
             self.access.check(progress.heading, visitor)
             if progress.heading.label == RECEIVED:
                 async for grown in self.receiver.follow(run_id):
-                    yield grown
+                    yield self.with_its_entry(grown)
             else:
                 yield self.with_its_entry(progress)
 
@@ -124,8 +130,9 @@ class Runner:
 
     def with_its_entry(self, progress: Progress) -> Progress:
         entry, started = self.entries.get(progress.heading.workflow), progress.trace.started
-        ours = entry and not progress.imported and (started is None or entry.owns(started))
-        progress.entry = entry if ours else None
+        if entry and started and not entry.owns(started):
+            entry = None
+        progress.entry, progress.resembles = (None, entry) if progress.imported else (entry, None)
         return progress
 
     async def load(self, run_id: str, visitor: Visitor = _ANYONE) -> Progress:

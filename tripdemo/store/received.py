@@ -4,7 +4,7 @@ import hashlib
 import time
 import zlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +12,7 @@ import sqlalchemy as sa
 
 from tripdemo.store.database import Database, metadata, upsert
 from tripdemo.store.runs import NO_WORKER, RECEIVED, runs
+from tripdemo.store.searching import with_names
 from tripdemo.trace.events import FORMAT_VERSION
 
 MAX_SPANS = 50_000
@@ -41,7 +42,7 @@ def _latest(column: sa.Column[Any]) -> Any:
 _THESE = runs.c.id.in_(sa.bindparam("ids", expanding=True))
 _LOCK = sa.select(runs.c.id).where(_THESE).order_by(runs.c.id).with_for_update()
 _STATES = sa.select(
-    *(runs.c[name] for name in ("id", "owner", "label", "workflow", "title", "status")),
+    *(runs.c[name] for name in ("id", "owner", "label", "workflow", "title", "status", "words")),
     *(_latest(received.c.spans), _latest(received.c.size)),
 ).where(_THESE)
 _SEEN = sa.select(received.c.digest).where(received.c.digest.in_(sa.bindparam("digests", expanding=True)))
@@ -61,6 +62,7 @@ class Arrival:
     spans: int
     size: int
     body: bytes
+    names: Collection[str] = ()  # of its spans and models
 
 
 def add(
@@ -111,9 +113,9 @@ def _add(
             continue
         pieces.append({"run": each.run, "spans": spans, "size": size, "digest": digest, "body": body})
         tells = each.status != "running" and (state.status != "failed" or each.status == "failed")
-        changes.append(
-            _heading(each if tells else state) | {"run": each.run, "touched": now, "more": len(body)}
-        )
+        words = with_names(state.words, [each.title, each.workflow, *each.names])
+        change = {"run": each.run, "touched": now, "more": len(body), "words": words}
+        changes.append(_heading(each if tells else state) | change)
     if pieces:
         connection.execute(received.insert(), pieces)
         connection.execute(_UPDATE, changes)

@@ -13,7 +13,8 @@ import sqlalchemy as sa
 
 from tripdemo.errors import NotFound
 from tripdemo.store.database import Database, metadata, upsert
-from tripdemo.trace.events import BATCH, FORMAT_VERSION, Event, RunEnded
+from tripdemo.store.searching import sought, with_names
+from tripdemo.trace.events import BATCH, FORMAT_VERSION, Event, RunEnded, SpanStarted
 from tripdemo.trace.upgrading import upgraded
 
 # A process touches its live runs every few seconds. One that has been silent this long is taken for dead.
@@ -42,6 +43,7 @@ runs = sa.Table(
     sa.Column("payer", sa.String(64), index=True),
     sa.Column("size", sa.BigInteger, nullable=False, server_default="0"),
     sa.Column("term", sa.Double),  # the seconds for which it is kept once it has finished; null is for ever
+    sa.Column("words", sa.Text, nullable=False, server_default=""),  # see searching.py
 )
 events = sa.Table(
     "events",
@@ -57,6 +59,7 @@ _TOUCH = (
     .where(runs.c.id == sa.bindparam("run"), runs.c.worker == WORKER)
     .values(size=runs.c.size + sa.bindparam("more"))
 )
+_WORDS = sa.select(runs.c.words).where(runs.c.id == sa.bindparam("run"))
 _ADD_BATCH = sa.text(
     'INSERT INTO events (run, "first", body) VALUES (:run, :first, :body) '
     'ON CONFLICT (run, "first") DO UPDATE SET body = excluded.body'
@@ -100,17 +103,20 @@ class RunStore:
         state = {"status": batch[-1].status if isinstance(batch[-1], RunEnded) else "running"}
         row = vars(heading) | state | {"title": _storable(heading.title), "touched": time.time()}
         row |= {"workflow": _storable(heading.workflow), "format_version": FORMAT_VERSION, "worker": WORKER}
-        bodies = bodies or packed(batch)
+        bodies, names = bodies or packed(batch), [] if first else [heading.title, heading.workflow]
+        names += (n for e in batch if isinstance(e, SpanStarted) for n in (e.name, e.actor or ""))
         with self._database.begin() as connection:
             if first == 0:
                 connection.execute(
                     upsert(connection, runs).on_conflict_do_nothing(), row | {"size": 0, "term": self.term}
                 )
-            touch = state | {
+            touch: dict[str, Any] = state | {
                 "run": heading.id,
                 "touched": time.time(),
                 "more": sum(map(len, bodies.values())),
             }
+            if names:
+                touch["words"] = with_names(connection.scalar(_WORDS, {"run": heading.id}) or "", names)
             if ours := bool(connection.execute(_TOUCH, touch).rowcount):
                 for at, body in bodies.items():
                     connection.execute(
@@ -166,9 +172,8 @@ class RunStore:
         """The newest of these owners' runs that match, and the workflows of all their runs."""
         theirs = self._kept().where(runs.c.owner.in_(owners))
         found = theirs.order_by(runs.c.created.desc())
-        for word in _storable(text).split():
-            columns = (runs.c.title, runs.c.workflow, runs.c.id)
-            found = found.where(sa.or_(*(column.icontains(word, autoescape=True) for column in columns)))
+        for word in sought(text):
+            found = found.where((runs.c.id + " " + runs.c.words).contains(word, autoescape=True))
         if workflow:
             found = found.where(runs.c.workflow == _storable(workflow))
         if status:  # a run that is stored as running may be shown as interrupted

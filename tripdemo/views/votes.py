@@ -1,4 +1,4 @@
-"""The Votes tab: each vote with its reason, and the scores by round against the lines that matter."""
+"""The Votes tab: each vote with its reason, and each judge's scores by round against the pass mark."""
 
 import itertools
 from typing import Any
@@ -19,7 +19,7 @@ def votes_panel(contests: list[Contest], marks: dict[Span, list[Mark]], *, forka
     figures = {
         f"scores-{contest.span.id}": _figure(contest)
         for contest in shown
-        if contest.is_loop and len(contest.rounds) > 1 and any(r.score is not None for r in contest.rounds)
+        if contest.is_loop and any(r.score is not None for r in contest.rounds)
     }
     html = render(
         "votes.html",
@@ -41,12 +41,15 @@ def _figure(contest: Contest) -> dict[str, Any]:
     looks = zip(itertools.cycle(_JUDGE_COLOURS), itertools.cycle(_JUDGE_SYMBOLS))
     for place, (judge, (colour, symbol)) in enumerate(zip(judges, looks, strict=False)):
         # Side by side, so that equal votes do not hide each other or the round's score.
-        aside = -0.08 - 0.24 * (len(judges) - 1 - place) / max(len(judges), 4)
+        aside = -0.04 - 0.16 * (len(judges) - 1 - place) / max(len(judges), 4)
         cast = [
             (r.number + aside, v.score, v.at) for r in contest.rounds for v in r.votes if v.judge == judge
         ]
-        marker = {"color": colour, "symbol": symbol, "size": 8}
-        data.append(points(contest, judge, cast) | {"mode": "markers", "marker": marker})
+        look = {
+            "marker": {"color": colour, "symbol": symbol, "size": 8},
+            "line": {"color": colour, "width": 1.5},
+        }
+        data.append(points(contest, judge, cast) | {"mode": "lines+markers", **look})
     data.append(score_line(contest, "round score", "var(--td-accent)"))
     lines = [
         (contest.threshold, "passes at", "var(--td-good)"),
@@ -90,7 +93,6 @@ def scores_figure(
     scale: tuple[float, float] | None,
 ) -> dict[str, Any]:
     """Scores by round, with a dashed line for each (score, words, colour) that has a score."""
-    rounds = max(rounds, 2)
     drawn = [(level, words, colour) for level, words, colour in lines if level is not None]
     rules = [
         {
@@ -112,7 +114,7 @@ def scores_figure(
     return {
         "data": rules + data,
         "layout": {
-            "height": 270,
+            "height": 270 if rounds > 1 else 170,
             "margin": {"l": 32, "r": 8, "t": 8, "b": 28},
             "xaxis": axis
             | {

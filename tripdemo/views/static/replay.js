@@ -15,13 +15,19 @@ class Replay {
     this.element = h(".td-replay", { hidden: true }, this.toggle, this.slider, this.clock, this.pace, this.leave);
     this.toggle.addEventListener("click", () => (this.timer ? this.pause() : this.play()));
     this.slider.addEventListener("input", () => this.scrub(Number(this.slider.value)));
-    this.leave.addEventListener("click", () => (this.reset(), viewer.redraw(), this.toggle.focus()));
+    this.leave.addEventListener("click", () => (this.end(), viewer.redraw(), this.toggle.focus()));
     this.reset();
   }
 
   reset() {
     clearTimeout(this.timer);
     Object.assign(this, { time: Infinity, timer: undefined, steps: undefined });
+  }
+
+  /** A tab that was opened only for the replay is given back. */
+  end() {
+    this.reset();
+    this.viewer.lent = undefined;
   }
 
   get active() {
@@ -56,7 +62,7 @@ class Replay {
   go(place, time = this.moments[place].at) {
     if (!this.active) this.viewer.showMotion();
     Object.assign(this, { place, time });
-    if (!this.active) this.reset();
+    if (!this.active) this.end();
     this.viewer.redraw();
   }
 

@@ -111,6 +111,7 @@ class Viewer {
     this.root.dataset.state = shown.state;
     // The slider must stay under the hand that drags it, though the status line grows shorter.
     this.head.style.minHeight = replay.active ? this.head.style.minHeight || `${this.head.offsetHeight}px` : "";
+    this.root.toggleAttribute("data-inert", Boolean(shown.inert));
     this.root.toggleAttribute("data-replaying", replay.active);
     this.label.hidden = !shown.label;
     setText(this.label, shown.label ?? "");
@@ -150,7 +151,7 @@ class Viewer {
     const byDefault = shown.panel ? "panel" : shown.votes || !shown.run ? "topology" : "timeline";
     this.current = [this.lent, this.chosen, byDefault].find((key) => this.keys.includes(key));
     this.tablist.hidden = this.keys.length < 2;
-    this.welcome.hidden = this.keys.length > 0 || shown.state === "failed";
+    this.welcome.hidden = this.keys.length > 0 || ["failed", "starting"].includes(shown.state);
     for (const [key, { button, panel }] of Object.entries(this.tabs)) {
       setText(button, key === "panel" ? (shown.panel?.label ?? "") : TABS[key]);
       button.hidden = !this.keys.includes(key);
@@ -175,6 +176,13 @@ class Viewer {
   /** Where a replay cannot move the open tab, it opens one that does move. */
   showMotion() {
     if (this.current === "panel" && !this.shown.frames && !this.host) this.lent = "topology";
+  }
+
+  /** Replays the run from its start on the topology, and ends on its first tab. */
+  play() {
+    Object.assign(this, { chosen: undefined, lent: "topology" });
+    this.replay.reset();
+    this.replay.play();
   }
 
   inspect(target) {

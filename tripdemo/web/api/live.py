@@ -18,12 +18,14 @@ from tripdemo.errors import TripdemoError
 from tripdemo.evals.ratings import ratings_of
 from tripdemo.runs import Progress, Runner, Visitor
 from tripdemo.runs.storing import stored
+from tripdemo.settings import Settings
 from tripdemo.turns import ASKER, in_turn
 from tripdemo.views.frames import frames
 from tripdemo.views.panel import pack
 from tripdemo.web.api.rest import new_router
 from tripdemo.web.server.visitors import visitor_of
 from tripdemo.web.widgets.fork_form import edit_form, fork_form
+from tripdemo.web.widgets.fragments import render
 from tripdemo.web.widgets.panels import panel_maker, panel_of, trouble, view_of
 
 _SHARE_OF_TIME = 0.1  # that all the streams together may use
@@ -72,7 +74,7 @@ class Streams:
 
         def update(progress: Progress) -> str:
             nonlocal sent
-            view = view_of(progress, self._runner.settings)
+            view = view_of(progress, self._runner.settings, visitor)
             message, sent = _message(changes(sent, view)), view
             return message
 
@@ -104,8 +106,10 @@ def _json(text: str) -> Response:
     return Response(text, media_type="application/json", headers={"Cache-Control": "no-store"})
 
 
-def _comparison(first: Progress, second: Progress) -> dict[str, Any]:
-    return views.compare(first.trace, second.trace, (panel_of(first), panel_of(second)))
+def _comparison(first: Progress, second: Progress, settings: Settings) -> dict[str, Any]:
+    shown = views.compare(first.trace, second.trace, (panel_of(first), panel_of(second)))
+    link = f"{settings.space_url or ''}?run={second.heading.id}&versus={first.heading.id}"
+    return shown | {"share": render("compared", link=link)}
 
 
 def routes(runner: Runner) -> APIRouter:
@@ -130,7 +134,8 @@ def routes(runner: Runner) -> APIRouter:
 
     @router.get("/viewer/runs/{run_id}/comparison")
     async def comparison(request: Request, run_id: str, other: str) -> Response:
-        return await made(request, _comparison, await load(request, other), await load(request, run_id))
+        pair = await load(request, other), await load(request, run_id)
+        return await made(request, _comparison, *pair, runner.settings)
 
     @router.get("/viewer/runs/{run_id}/fork")
     async def fork(request: Request, run_id: str, loop: str = "", round: str = "") -> Response:

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import math
+import re
 import time
 from contextlib import suppress
 from html import escape
@@ -15,10 +16,10 @@ import gradio as gr
 from tripdemo.errors import Forbidden, InvalidRequest, TripdemoError
 from tripdemo.evals import ratings
 from tripdemo.evals.cases import as_number
-from tripdemo.evals.lab import EXAMPLE, LABELS, Lab, Labels
+from tripdemo.evals.lab import EXAMPLE, LABELS, Lab, Labels, Unasked
 from tripdemo.evals.spending import Limits
 from tripdemo.models.engines import asking_first
-from tripdemo.runs import Runner
+from tripdemo.runs import Runner, Visitor
 from tripdemo.runs.access import BE_THE_HOST
 from tripdemo.runs.labels import REVIEWS
 from tripdemo.runs.storing import stored
@@ -92,12 +93,13 @@ class ExperimentsTab:
         self._which.input(self._show, self._which, shown, trigger_mode="always_last", **AT_ONCE)
         self._head.click(self._tune, None, self._results, trigger_mode="always_last", **AT_ONCE)
         tuned = self._head.submit(self._tuned_file, None, self._file, **AT_ONCE)
-        controls.go.click(self._start, fields, state, **AT_ONCE)
+        gr.on([controls.go.click, controls.notice.click], self._start, fields, state, **AT_ONCE)
         controls.stop.click(self._stop, None, state, **AT_ONCE)
         self._timer.tick(self._tick, None, state, **AT_ONCE)
         clicked = self._results.click(_run_of, None, self.pane.run_id, trigger_mode="always_last", **AT_ONCE)
         back.click(None, js="() => document.querySelector('.td-plots')?.scrollIntoView()", **IN_BROWSER)
         self.pane.shows(clicked, reveal=True)
+        self.pane.obeyed.then(self._after_rating, None, [self._which, self._ratings], **AT_ONCE)
         exported = self._ratings.click(self._export, None, [self._file, self._ratings], **AT_ONCE)
         for made in (tuned, exported):
             made.success(None, self._file, js=_DOWNLOAD, **IN_BROWSER)
@@ -131,15 +133,18 @@ class ExperimentsTab:
                 visible=any(entry.has_engine for entry in entries),
             )
             usd = gr.Textbox("1", label="Spend at most, in US dollars", info="Leave it empty for no limit.")
+            tokens = gr.Textbox(label="Use at most, in tokens", info="For a model whose price is unknown.")
         is_running = "kind !== 'votes'"
         shown_if = dict.fromkeys((label, group, good), "kind !== 'run'") | {costs: "kind === 'votes'"}
-        running: dict[Any, str] = {field: is_running for field in (workflow, engine, usd) if field.visible}
+        running: dict[Any, str] = {
+            field: is_running for field in (workflow, engine, usd, tokens) if field.visible
+        }
         rules = shown_if | running
         script = (
             f"(kind) => [{', '.join(rules.values())}].map((visible) => ({{ __type__: 'update', visible }}))"
         )
         kind.change(None, kind, list(rules), js=script, **IN_BROWSER)
-        return [workflow, kind, cases, engine, usd, label, group, good, costs]
+        return [workflow, kind, cases, engine, usd, tokens, label, group, good, costs]
 
     async def _open(self, request: gr.Request, name: str | None) -> dict[Any, Any]:
         host = visitor_of(request).host
@@ -149,8 +154,7 @@ class ExperimentsTab:
             self._ratings: await self._rated(request),
         }
 
-    async def _state(self, request: gr.Request, name: str | None, shown: str | None = None) -> dict[Any, Any]:
-        visitor = visitor_of(request)
+    async def _listed(self, visitor: Visitor) -> list[tuple[str, str]]:
         listed = await asyncio.to_thread(self._lab.listed, visitor)
         with suppress(TripdemoError):  # the list of ratings says what is wrong
             subjects = await stored(kept_ratings.counts, self._runner.database, visitor.owner or "")
@@ -159,6 +163,13 @@ class ExperimentsTab:
                 for subject in subjects
                 if not subject.endswith(REVIEWS)
             ]
+        return listed
+
+    async def _after_rating(self, request: gr.Request) -> tuple[Any, str]:
+        return gr.update(choices=await self._listed(visitor_of(request))), await self._rated(request)
+
+    async def _state(self, request: gr.Request, name: str | None, shown: str | None = None) -> dict[Any, Any]:
+        listed = await self._listed(visitor := visitor_of(request))
         name = next((each for _, each in listed if each == name), listed[0][1])
         state = {self._which: gr.update(choices=listed, value=name), self._controls.notice: ""}
         if not name == shown == EXAMPLE:  # it never changes, so its sliders can stay where they are
@@ -207,11 +218,13 @@ class ExperimentsTab:
     async def _start(
         self,
         request: gr.Request,
+        event: gr.EventData,
         workflow: str,
         kind: str,
         cases: str | None,
         engine: str,
         usd: str,
+        tokens: str,
         label: str,
         group: str,
         good: str,
@@ -226,8 +239,13 @@ class ExperimentsTab:
                 return await self._state(
                     request, await asyncio.to_thread(self._lab.take_in, path, labels, costs or "")
                 )
+            limits = Limits(usd=_limit(usd, "spending"), tokens=_limit(tokens, "tokens"))
             with asking_first():
-                await self._lab.start(workflow, path, labels, engine, Limits(usd=_dollars(usd)))
+                agreed = action_of(event) == ("examples", f"{workflow} {engine}")
+                await self._lab.start(workflow, path, labels, engine, limits, agreed=agreed)
+        except Unasked as error:
+            offer = ("Run the example cases", "examples", f"{workflow} {engine}")
+            return {self._controls.notice: problem(error, [offer])}
         except TripdemoError as error:
             return {self._controls.notice: problem(error)}
         return self._going() | {self._controls.notice: "", self._timer: gr.Timer(active=True)}
@@ -278,10 +296,10 @@ def _run_of(event: gr.EventData) -> Any:
     return run_id if action == "open" else gr.skip()
 
 
-def _dollars(text: str) -> float:
-    try:
-        if (amount := float(text.strip(" $").replace(",", ".") or math.inf)) > 0:
+def _limit(text: str | None, what: str) -> float:
+    typed = (text or "").strip(" $")
+    plain = re.sub(r"[ ,.](?=\d{3}\b)", "", typed) if what == "tokens" else typed
+    with suppress(ValueError):
+        if (amount := float(plain.replace(",", ".") or math.inf)) > 0:
             return amount
-    except ValueError:
-        pass
-    raise InvalidRequest("The limit on spending is a number above 0, or empty for none.")
+    raise InvalidRequest(f"The limit on {what} is a number above 0, or empty for none.")

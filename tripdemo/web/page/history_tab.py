@@ -13,6 +13,7 @@ from tripdemo.errors import TripdemoError
 from tripdemo.runs import Runner, uploads
 from tripdemo.runs.storing import stored
 from tripdemo.store.runs import Heading
+from tripdemo.store.searching import RUN_ID
 from tripdemo.web.server.visitors import visitor_of
 from tripdemo.web.viewer import component
 from tripdemo.web.widgets.fragments import detail_of, render
@@ -77,6 +78,7 @@ class HistoryTab:
             more=len(runs) > limit,
             at_most=limit == _MOST,
             filtered=bool(text or workflow or status),
+            linked=next(iter(RUN_ID.findall(text.lower())), None),
             wrong_token=bool(_said(event, "token")) and not senders,
             senders=senders,
             statuses=_STATUSES,

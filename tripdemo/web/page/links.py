@@ -10,15 +10,11 @@ from tripdemo.runs import Runner
 from tripdemo.web.page.history_tab import HistoryTab
 from tripdemo.web.server.visitors import visitor_of
 from tripdemo.web.widgets.engine_picker import EnginePicker
-from tripdemo.web.widgets.fragments import action_of
+from tripdemo.web.widgets.fragments import action_of, detail_of
 from tripdemo.web.widgets.pane import AT_ONCE, IN_BROWSER, WHEN_READY, RunPane
 from tripdemo.web.widgets.problems import problem
 
-_FOLLOW = WHEN_READY % (
-    "opened",
-    "opened?.split(' ')[0]",
-    "follow(opened.split(' ')[1], { reveal: 'instant' })",
-)
+_FOLLOW = WHEN_READY % ("opened", "opened?.split(' ')[0]", "open(...opened.split(' ').slice(1))")
 
 
 class WorkflowTab(Protocol):
@@ -42,13 +38,20 @@ def open_links(
     history: HistoryTab,
 ) -> None:
     panes = [history.pane, *(tab.pane for tab in workflows.values())]
-    opened = gr.Textbox(visible=False)  # the names of a pane and of a run
+    opened = gr.Textbox(visible=False)  # the names of a pane, a run and any run to compare it with
 
-    async def show(request: gr.Request, run_id: str) -> dict[Any, Any]:
+    async def show(request: gr.Request, run_id: str, versus: str) -> dict[Any, Any]:
         if not run_id:
             return {opened: ""}
         try:
             progress = await runner.load(run_id, visitor_of(request))
+            if versus:
+                await runner.load(versus, visitor_of(request))
+                return {
+                    tabs: gr.Tabs(selected="runs"),
+                    trouble: "",
+                    opened: f"{history.pane.name} {run_id} {versus}",
+                }
         except TripdemoError as error:
             return {trouble: problem(error), opened: ""}
         entry, started = progress.entry, progress.trace.started
@@ -63,11 +66,12 @@ def open_links(
         return form | {tabs: selected, trouble: "", pane.run_id: run_id, opened: f"{pane.name} {run_id}"}
 
     async def from_address(request: gr.Request) -> dict[Any, Any]:
-        return await show(request, dict(request.query_params).get("run", "").strip())
+        query = dict(request.query_params)
+        return await show(request, query.get("run", "").strip(), query.get("versus", "").strip())
 
     async def from_button(request: gr.Request, event: gr.EventData) -> dict[Any, Any]:
         action, run_id = action_of(event)
-        return await show(request, run_id if action == "open" else "")
+        return await show(request, run_id if action == "open" else "", str(detail_of(event, "versus") or ""))
 
     outputs = [tabs, trouble, opened, *(pane.run_id for pane in panes)]
     outputs += [field for tab in workflows.values() for field in tab.form]

@@ -59,7 +59,7 @@ filters.addEventListener("input", () => {
 });
 
 rows.addEventListener("click", ({ target, detail }) => {
-  const run = target.closest("li")?.dataset.run;
+  const run = target.closest("[data-run]")?.dataset.run;
   const action = target.dataset.do;
   if (target.type === "checkbox") {
     if (target.checked) ticked.add(run);

@@ -25,22 +25,28 @@
     return next;
   }
 
-  const inAddress = () => new URL(location.href).searchParams.get("run");
+  const inAddress = (name = "run") => new URL(location.href).searchParams.get(name);
 
-  /** The address bar names the run on screen, so that a reload comes back to it, and Back to the one before. */
-  function remember(run, { step = false } = {}) {
+  /** The address bar names what is on screen, so that a reload comes back to it, and Back to what was before. */
+  function remember(run, { step = false, versus } = {}) {
     const address = new URL(location.href);
-    if (run) address.searchParams.set("run", run);
-    else address.searchParams.delete("run");
-    const isNew = step && run && inAddress() && run !== inAddress();
+    for (const [name, value] of Object.entries({ run, versus })) {
+      if (value) address.searchParams.set(name, value);
+      else address.searchParams.delete(name);
+    }
+    const isNew = step && run && inAddress() && address.href !== location.href;
     history[isNew ? "pushState" : "replaceState"](history.state, "", address);
   }
 
   addEventListener("popstate", () => {
-    const run = inAddress(), all = [...panes.values()];
+    const run = inAddress(), versus = inAddress("versus"), all = [...panes.values()];
     const pane = all.find(({ root }) => root.offsetParent) ?? all[0];
-    if (run && run !== pane?.run) pane?.trigger("opened", { action: "open", value: run });
+    if (run && (versus || run !== pane?.run)) pane?.trigger("opened", { action: "open", value: run, versus });
   });
+
+  // The recording that a `data-play` button has asked for. It plays as soon as it is here.
+  let toPlay;
+  addEventListener("click", ({ target }) => (toPlay = target.closest?.("[data-play]")?.dataset.value ?? toPlay));
 
   class Pane {
     constructor(element, { plotly, trigger, starting }) {
@@ -57,7 +63,7 @@
       this.viewer = tripdemoViewer.mount(this.root, { plotly, host, onAction });
       this.below.addEventListener("click", (event) => this.onBarClick(event));
       // Coming back to a tab brings back its run's address.
-      new IntersectionObserver(([seen]) => seen.isIntersecting && this.run && remember(this.run)).observe(this.root);
+      new IntersectionObserver(([seen]) => seen.isIntersecting && this.remember()).observe(this.root);
       // A question may have been answered in another window meanwhile.
       document.addEventListener("visibilitychange", () => {
         if (!document.hidden && this.shown?.state === "waiting" && !this.source) this.follow(this.run);
@@ -68,6 +74,11 @@
     give(view) {
       this.idle = view;
       if (this.isIdle) this.show(view);
+    }
+
+    remember(options) {
+      const [versus, run = this.run] = this.compared;
+      if (run) remember(run, { versus, ...options });
     }
 
     get isIdle() {
@@ -140,6 +151,10 @@
     }
 
     settle(shown) {
+      if (toPlay === this.run) {
+        toPlay = undefined;
+        this.viewer.play();
+      }
       // An edit is followed by its comparison, even if the new run stops to ask on the way.
       if (this.comparing && shown.state !== "waiting") {
         this.comparing = false;
@@ -179,10 +194,18 @@
 
     async compare(first, second) {
       const shown = await load(second, "comparison", { other: first });
-      this.clear();
-      this.compared = [first, second];
+      this.hangUp();
+      this.release?.();
+      Object.assign(this, { run: "", compared: [first, second] });
+      this.trigger("cleared");
+      this.remember({ step: true });
       this.show(shown);
       this.reveal();
+    }
+
+    /** What a link names: a run, or its comparison with another. */
+    open(run, versus) {
+      return versus ? this.compare(versus, run) : this.follow(run, { reveal: "instant" });
     }
 
     clear() {
@@ -209,7 +232,7 @@
     /** Takes a deleted run off the screen, and out of the address bar. */
     forget(run) {
       for (const pane of panes.values()) if (pane.run === run || pane.compared.includes(run)) pane.clear();
-      if (inAddress() === run) remember("");
+      if ([inAddress(), inAddress("versus")].includes(run)) remember("");
     },
   };
 })();

@@ -10,7 +10,7 @@ from tripdemo.evals.ratings import rate
 from tripdemo.runs import Run, Runner, Visitor, forking, resuming
 from tripdemo.runs.storing import stored
 from tripdemo.views.forms import fields_of, read_form
-from tripdemo.web.widgets.fork_form import edit_fields, step_at
+from tripdemo.web.widgets.fork_form import choices_for, edit_fields, step_at
 
 
 class _Command(BaseModel):
@@ -51,10 +51,17 @@ async def obey(runner: Runner, run_id: str, visitor: Visitor, sent: object) -> R
 async def _fork(
     runner: Runner, run_id: str, visitor: Visitor, loop: str | None, typed: Mapping[str, str]
 ) -> Run:
-    options = {name: text.strip() for name, text in typed.items() if text.strip()}
-    round, candidate = options.pop("round", ""), options.pop("candidate", None)
+    choices = choices_for(runner, await runner.load(run_id, visitor), loop)
+    given = {name: text.strip() for name, text in typed.items() if text.strip()}
+    options, of_loop = (
+        {field.name: given[field.name] for field in fields if field.name in given}
+        for fields in (choices.of_request, choices.of_loop)
+    )
+    candidate = next((each.read(given[each.name]) for each in choices.candidate if each.name in given), None)
+    round = given.get("round", "")
     number = int(round) if round.isdecimal() and len(round) < 5 else 0
-    return await forking.fork(runner, run_id, visitor, number, options, candidate, loop)
+    by_node = {choices.loop.span.started.node or "": of_loop}
+    return await forking.fork(runner, run_id, visitor, number, options, candidate, loop, by_node)
 
 
 async def _edit(runner: Runner, run_id: str, visitor: Visitor, span: int, typed: Mapping[str, str]) -> Run:

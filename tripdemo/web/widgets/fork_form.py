@@ -1,7 +1,7 @@
 """The forms that run a run again: from a round of one of its loops, or from one step with a change."""
 
 import json
-from typing import Any
+from typing import Any, NamedTuple
 
 from tripdemo.errors import InvalidRequest
 from tripdemo.fields import VOTING
@@ -14,51 +14,81 @@ from tripdemo.web.widgets.engine_picker import LABELS
 from tripdemo.web.widgets.panels import panel_of
 
 _SAME = ("Unchanged", "")
+_VOTING = Field("voting", "New strategy", "select", [_SAME, *((label, key) for key, label in VOTING.items())])
 # An escalation score at either end of the scale is how a request pins the reviser to one model.
-_REVISERS = [_SAME, ("Always the base model", "10"), ("Always the enhanced model", "0")]
+_ESCALATIONS = [_SAME, ("Always the base model", "10"), ("Always the enhanced model", "0")]
+_REVISERS = [_SAME, ("Always the base model", "base"), ("Always the enhanced model", "enhanced")]
 _MOST_LOOPS = 6
 
 
-def fork_form(runner: Runner, progress: Progress, path: str, round: str) -> dict[str, Any]:
+class Choices(NamedTuple):
+    """What a fork of one loop can change. A request has options only for its workflow's primary loop."""
+
+    loop: Contest
+    loops: list[Contest]
+    of_request: list[Field]
+    of_loop: list[Field]
+    candidate: list[Field]
+
+
+def choices_for(runner: Runner, progress: Progress, path: str | None) -> Choices:
     entry, _ = reruns.entry_of(progress)
-    request: Any = reruns.request_again(runner, progress, {}) if entry.has_engine else None
     panel = panel_of(progress)
     loops = [loop for loop in contests(progress.trace, panel.candidates if panel else None) if loop.is_loop]
     loop = next((loop for loop in loops if loop.path == path), leading(loops))
     if loop is None:
         raise InvalidRequest("This run has no loop to fork from.")
-    rounds = [(f"{each.number}: {loop.name_of(each.candidate)}", str(each.number)) for each in loop.rounds]
-    fields = [Field("round", "From round", "select", rounds, round or "1", required=True)]
-    options = request.model_dump(by_alias=True)["options"] if entry.has_engine else {}
+    is_primary = loop is leading(loops)
+    request: Any = reruns.request_again(runner, progress, {}) if entry.has_engine else None
+    options = request.model_dump(by_alias=True)["options"] if request else {}
     usable = [name for name in runner.settings.engines if name != "rules" or not entry.needs_model]
-    engines = [_SAME, *((LABELS[name], name) for name in usable)]
-    offered = [Field("engine", "New engine", "select", engines)]
-    # A request's options and picks are those of the workflow's primary loop.
-    if loop is leading(loops):
-        offered = [*_loop_options(loop), *offered]
-    fields += [field for field in offered if field.name in options]
-    if loop is leading(loops) and entry.choices:
+    of_request = [
+        Field("engine", "New engine", "select", [_SAME, *((LABELS[name], name) for name in usable)])
+    ]
+    of_loop = _loop_fields(loop)
+    if is_primary and "threshold" in options:
+        escalation = Field("escalateAbove", "Reviser's model", "select", _ESCALATIONS)
+        of_request, of_loop = [_threshold(loop), _VOTING, escalation, *of_request], []
+    candidate = [] if entry.pick else [_own_candidate(loop)]
+    if is_primary and entry.choices:
         picks = [(pick, pick) for pick in entry.choices(request)]
-        fields.append(
-            Field("candidate", "Your own pick", "line", picks, hint="Choose one, or type its name.")
-        )
+        candidate = [Field("candidate", "Your own pick", "line", picks, hint="Choose one, or type its name.")]
+    return Choices(loop, loops, [field for field in of_request if field.name in options], of_loop, candidate)
+
+
+def fork_form(runner: Runner, progress: Progress, path: str, round: str) -> dict[str, Any]:
+    loop, loops, of_request, of_loop, candidate = choices_for(runner, progress, path)
+    rounds = [(f"{each.number}: {loop.name_of(each.candidate)}", str(each.number)) for each in loop.rounds]
+    start = Field("round", "From round", "select", rounds, round or "1", required=True)
     return {
         "title": f"Fork {loop.title}",
         "about": "A new run begins at the vote of this round. What came before it is reused.",
         "button": "Run the fork",
         "where": {"loop": loop.path},
         "loops": [(each.title, each.path) for each in loops] if len(loops) <= _MOST_LOOPS else [],
-        "fields": [vars(field) for field in fields],
+        "fields": [vars(field) for field in (start, *of_loop, *of_request, *candidate)],
     }
 
 
-def _loop_options(loop: Contest) -> list[Field]:
+def _threshold(loop: Contest) -> Field:
     now = "" if loop.threshold is None else f"It was {loop.threshold:g}."
-    return [
-        Field("threshold", "New threshold", "number", hint=now),
-        Field("voting", "New strategy", "select", [_SAME, *((label, key) for key, label in VOTING.items())]),
-        Field("escalateAbove", "Reviser's model", "select", _REVISERS),
-    ]
+    return Field("threshold", "New threshold", "number", hint=now)
+
+
+def _loop_fields(loop: Contest) -> list[Field]:
+    """Only what this loop has: a pass mark, a vote by scores that was not tuned, and a choice of models."""
+    fields = [] if loop.threshold is None else [_threshold(loop)]
+    if any(not vote.label for each in loop.rounds if not each.is_tuned for vote in each.votes):
+        fields.append(_VOTING)
+    if loop.escalation is not None or any(each.choices for each in loop.rounds):
+        fields.append(Field("reviser", "Reviser's model", "select", _REVISERS))
+    return fields
+
+
+def _own_candidate(loop: Contest) -> Field:
+    is_text = all(isinstance(each.candidate, str | None) for each in loop.rounds)
+    hint = f"{'' if is_text else 'As JSON. '}Leave it empty to keep that round's."
+    return Field("candidate", "Your own candidate", "text" if is_text else "json", hint=hint)
 
 
 def edit_form(runner: Runner, progress: Progress, visitor: Visitor, number: int) -> dict[str, Any]:

@@ -102,9 +102,9 @@ class RunPane:
         self.viewer.cleared(None, None, self.run_id, js="() => ''", **IN_BROWSER)
         self.viewer.refused(self._explain_refusal, self.run_id, self.notice, **AT_ONCE)
         outputs = [self.run_id, refusal, self.notice]
-        obeyed = self.viewer.command(self._obey, [self.run_id, self._key], outputs, **STARTING)
+        self.obeyed = self.viewer.command(self._obey, [self.run_id, self._key], outputs, **STARTING)
         answered = self._script("run, refusal", "answered(run, refusal)")
-        obeyed.then(None, [self.run_id, refusal], js=answered, **IN_BROWSER)
+        self.obeyed.then(None, [self.run_id, refusal], js=answered, **IN_BROWSER)
 
     def _script(self, parameters: str, call: str) -> str:
         """JavaScript for a listener, which calls a method of this pane in the browser."""
@@ -129,7 +129,7 @@ class RunPane:
         async def begin(request: gr.Request, event: gr.EventData, shown: str, key: str, *values: Any) -> Any:
             click = Click(visitor_of(request, key), shown or "", *action_of(event))
             try:
-                with asking_first():
+                with asking_first(agreed=click.action == "download"):
                     run = await start(click, *values)
             except TripdemoError as error:
                 return notices | {notice or self.notice: problem(error, self._offers(error))}

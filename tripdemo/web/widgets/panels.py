@@ -1,10 +1,11 @@
 """A run as a pane shows it: the viewer with the workflow's own first tab, and what can be done with it."""
 
+from contextlib import suppress
 from typing import Any
 
 from tripdemo import views
 from tripdemo.errors import Forbidden, QualityNotMet, TripdemoError
-from tripdemo.runs import Progress
+from tripdemo.runs import Progress, Visitor
 from tripdemo.runs.access import PRIVATE
 from tripdemo.runs.run import NOT_SAVED
 from tripdemo.settings import Settings
@@ -20,8 +21,12 @@ def panel_maker(progress: Progress) -> PanelOf:
     """A workflow with no first tab of its own gets Result. A trace from elsewhere opens on its timeline."""
 
     def panel(trace: Trace) -> views.Panel | None:
-        own = progress.entry.panel(trace) if progress.entry else None
-        return own or (None if progress.heading.label and not progress.entry else views.result_panel(trace))
+        if progress.entry:
+            return progress.entry.panel(trace) or views.result_panel(trace)
+        if progress.resembles:
+            with suppress(Exception):  # the file may say anything, and the other tabs still show it
+                return progress.resembles.panel(trace) or views.result_panel(trace)
+        return None if progress.heading.label else views.result_panel(trace)
 
     return panel
 
@@ -34,9 +39,11 @@ def trouble(error: TripdemoError) -> dict[str, Any]:
     return views.view(Trace(), status=error.message) | {"state": "failed", "done": True}
 
 
-def view_of(progress: Progress, settings: Settings) -> dict[str, Any]:
+def view_of(progress: Progress, settings: Settings, visitor: Visitor) -> dict[str, Any]:
     started, ended = progress.trace.started, progress.trace.ended
-    own = {"done": progress.done, "can": {"stop": not progress.done and progress.heading.label is None}}
+    is_theirs = visitor.owns(progress.heading) and progress.heading.label is None
+    own = {"done": progress.done, "can": {"stop": is_theirs and not progress.done}}
+    own["inert"] = progress.imported  # the buttons of its first tab would act on a run of this app's
     if started is None:
         if progress.error:
             return trouble(progress.error) | {"refused": True}
@@ -55,13 +62,15 @@ def view_of(progress: Progress, settings: Settings) -> dict[str, Any]:
     )
     original = started.forked_from if progress.done and progress.entry else None
     if ended and progress.done and progress.entry:
-        goes_on = progress.heading.label is None and bool(forkable or progress.entry.again)
+        goes_on = is_theirs and bool(forkable or progress.entry.again)
         own["can"] = {
             "edit": forkable,
             "rate": True,
             "answer": goes_on and ended.question and _answer_form(ended.question),
             "resume": goes_on and _resumable(ended) and not progress.refusal,
         }
+    if ended and ended.question and not (is_theirs or progress.heading.label):
+        own["notices"] = [*shown["notices"], "Only the visitor who started this run can answer it."]
     share = render(
         "share",
         run=progress.heading.id,

@@ -80,7 +80,9 @@ class FormTab:
         if action == "example" and value in self._entry.examples:
             # What an example leaves out goes back to its default.
             return {box: box.value for box in self._fields.boxes} | self.fill(self._entry.examples[value])
-        return {self._options[0]: value} if action == "engine" and value in self._offered else {}
+        return (
+            {self._options[0]: value} if action in ("engine", "download") and value in self._offered else {}
+        )
 
     async def _show_choice(self, event: gr.EventData) -> Any:
         return self._chosen(*action_of(event)) or gr.skip()
@@ -94,6 +96,6 @@ class FormTab:
     def _offers(self, error: TripdemoError) -> list[Offer]:
         if not isinstance(error, ModelRequired) or "local" not in self._offered:
             return []
-        download = self._runner.engines.local_download()
-        label = "Download the local models and run" if download else "Use the local models"
-        return [(label, "engine", "local")]
+        if self._runner.engines.local_download():
+            return [("Download the local models and run", "download", "local")]
+        return [("Use the local models", "engine", "local")]

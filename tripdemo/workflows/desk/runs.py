@@ -55,7 +55,7 @@ class DeskRuns:
     async def chat(self, message: str, visitor: Visitor, engine_name: str | None) -> Run:
         if not message.strip() or len(message) > _LONGEST_MESSAGE:
             raise InvalidRequest(f"Type a message of 1 to {_LONGEST_MESSAGE:,} characters.", field="message")
-        engine = self._runner.engines.get(engine_name, api_key=visitor.api_key)
+        engine = self._runner.engines.get(engine_name, api_key=visitor.api_key, needs_model=True)
         if engine.base is None:
             raise ModelRequired(f"The chat needs a language model. {engine.advice}")
         workflow = self._workflows(visitor, engine, self.settings).chat(_clerk_of(engine))

@@ -19,10 +19,11 @@ from tripdemo.errors import (
 from tripdemo.runs import Run, Runner, Visitor, forking
 from tripdemo.runs.entry import Entry
 from tripdemo.trace.showing import jsonable
-from tripdemo.web.widgets.fragments import QUIET, action_of, fragment, recordings_of, render
+from tripdemo.web.widgets.fragments import QUIET, action_of, fragment, render
 from tripdemo.web.widgets.pane import AT_ONCE, Click, Controls, RunPane
 from tripdemo.web.widgets.problems import Offer
 from tripdemo.words import listed
+from tripdemo.workflows.trip import first_screen
 from tripdemo.workflows.trip.changing import finished, start_change
 from tripdemo.workflows.trip.examples import EXAMPLES
 from tripdemo.workflows.trip.form import Form
@@ -37,8 +38,8 @@ class Tab:
                 self._form = Form(runner)
                 self.picker, self.form = self._form.picker, self._form.boxes
                 controls = Controls("Generate Trip Plan")
-                self.recordings = recordings_of(entry)
             with gr.Column(elem_classes="stage"):
+                self.recordings = first_screen.invitation(entry)
                 examples = [(label, "example", label) for label in EXAMPLES]
                 self._examples = fragment(render("offers", heading="", offers=examples))
                 self._line = gr.Textbox(
@@ -51,8 +52,11 @@ class Tab:
                     elem_classes="follow-up",
                 )
                 self._refusal = fragment()
-                self.pane = RunPane(runner, controls, self.picker.key, self._offers)
+                wiring = first_screen.wiring(runner, self.picker.engine.value)
+                self.pane = RunPane(runner, controls, self.picker.key, self._offers, wiring)
         self._wire(controls)
+        show_wiring = partial(first_screen.wiring, runner)
+        self.picker.engine.change(show_wiring, self.picker.engine, self.pane.viewer, **AT_ONCE)
 
     def _wire(self, controls: Controls) -> None:
         buttons = [self._examples.click, controls.notice.click]

@@ -54,7 +54,7 @@ def km_apart(lat: float, lon: float, to_lat: float, to_lon: float) -> float:
 def in_space(lat: ArrayLike, lon: ArrayLike) -> Floats:
     """Points in km from the Earth's centre, for nearest-neighbour trees."""
     a, b = np.radians(lat, dtype=float), np.radians(lon, dtype=float)
-    return 6371 * np.column_stack([np.cos(a) * np.cos(b), np.cos(a) * np.sin(b), np.sin(a)])
+    return np.asarray(6371 * np.column_stack([np.cos(a) * np.cos(b), np.cos(a) * np.sin(b), np.sin(a)]))
 
 
 class Shapes(NamedTuple):
@@ -170,7 +170,7 @@ class Surface:
         height, width = self._image.shape
         row = np.clip((lat - self._corner[1]) * self._scale, 0, height - 1).astype(int)
         column = np.clip((lon - self._corner[0]) * self._scale, 0, width - 1).astype(int)
-        return self._image.take(row * width + column)
+        return np.asarray(self._image.take(row * width + column))
 
     def beside(self, lat: Floats, lon: Floats, what: int, km: float = 3.5) -> Mask:
         turn, reach = np.linspace(0, 2 * np.pi, 8, endpoint=False)[:, None], km / KM_A_DEGREE

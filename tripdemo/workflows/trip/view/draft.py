@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from tripdemo.trace import Span, Trace
 from tripdemo.trace.events import GuardrailDecided, Noted, Revised, RoundDecided, VoteCast
+from tripdemo.workflows.trip.review.route.panel import PASS_MARK
 
 _LONGEST_TITLE = 110
 
@@ -22,6 +23,7 @@ class Draft:
     wishes: Any = None
     route: Any = None
     route_in_review: bool = False
+    route_pass_mark: float = PASS_MARK  # which a fork may have changed
     round: int = 1
     verdict: RoundDecided | None = None
     votes: list[VoteCast] = field(default_factory=list)
@@ -41,7 +43,10 @@ def draft_of(trace: Trace) -> Draft:
         elif span.name == "routePlanner" and done:
             draft.route = span.output
         elif span.name == "routeReviewLoop":
-            draft.route, draft.route_in_review = _standing(span)[0] or draft.route, not done
+            route, verdict, _ = _standing(span)
+            draft.route, draft.route_in_review = route or draft.route, not done
+            if verdict and verdict.threshold is not None:
+                draft.route_pass_mark = verdict.threshold
         elif span.name == "vehicleReviewLoop":
             vehicle, draft.verdict, draft.round = _standing(span)
             draft.vehicle, draft.votes = vehicle or draft.vehicle, _votes(span, draft.round)

@@ -18,7 +18,6 @@ from tripdemo.workflows.trip.exports.phrases import last_stop, templates
 from tripdemo.workflows.trip.exports.units import Units
 from tripdemo.workflows.trip.plan import Day, Heard, TripPlan, Vehicle
 from tripdemo.workflows.trip.request.fields import DAYS_OF_NOTICE, TripRequest
-from tripdemo.workflows.trip.review.route.panel import PASS_MARK
 from tripdemo.workflows.trip.view.controls import additions, controls_of, other_cars
 from tripdemo.workflows.trip.view.draft import Text, draft_of
 from tripdemo.workflows.trip.view.map import route_map
@@ -34,7 +33,6 @@ _html = templates(
     colour_of=colour_of,
     spot=spot,
     timedelta=timedelta,
-    PASS_MARK=PASS_MARK,
     FIELDS=FIELDS,
 )
 _RUNS = 128  # more than can be going on at once

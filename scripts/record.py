@@ -1,0 +1,76 @@
+"""Makes the recordings that ship with the app, on the local models.
+
+    python scripts/record.py [NAME ...]
+
+Each takes minutes on two idle cores. Models differ from run to run, so look at a recording before you commit
+it: the one on the first screen must have a car that is sent back, and the stronger model stepping in.
+"""
+
+import asyncio
+import sys
+import tempfile
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from tripdemo import workflows
+from tripdemo.runs import Runner, Visitor
+from tripdemo.settings import Settings
+from tripdemo.trip import build
+from tripdemo.workflows.desk.runs import DeskRuns
+
+FOLDER = Path(workflows.__file__).parent
+# The local engine gives its models only closed questions. For the first screen they play every agent, as
+# hosted models do, and the smallest cannot do that.
+LARGER_BASE = {"local_base_model": "HuggingFaceTB/SmolLM2-1.7B-Instruct", "local_timeout": 900}
+HIGHLANDS = {"destination": "Scottish Highlands", "startDate": "2027-05-20", "days": 3, "travelers": 5}
+
+
+async def on_the_local_engine(workflow, fields, runner):
+    fields = fields | {"options": fields.get("options", {}) | {"engine": "local"}}
+    return await runner.start(workflow, runner.read(workflow, fields), Visitor())
+
+
+async def with_models_in_every_role(fields, runner):
+    engine = replace(runner.engines.get("local"), name="openai")
+    request = runner.read("planTrip", fields)
+    return await runner.launch(build(request, engine), {"request": request}, Visitor(), engine, "")
+
+
+async def at_the_desk(message, runner):
+    return await DeskRuns(runner).chat(message, Visitor(), "local")
+
+
+RECORDINGS = {
+    "trip/highlands": partial(
+        with_models_in_every_role, HIGHLANDS | {"tripType": "family", "budget": "moderate"}
+    ),
+    "story/robot": partial(on_the_local_engine, "writeStory", {"topic": "A robot who learns to bake bread"}),
+    "codegen/palindrome": partial(
+        on_the_local_engine,
+        "generateCode",
+        {"input": "Write is_palindrome(text), which ignores case, spaces and punctuation."},
+    ),
+    "desk/refund": partial(at_the_desk, "The atlas came torn. Please refund 12 euros on order 4712."),
+    "desk/review": partial(at_the_desk, "The car broke down, so please refund order 4711 in full."),
+}
+
+
+async def record(name):
+    start = RECORDINGS[name]
+    with tempfile.TemporaryDirectory() as home:
+        models = LARGER_BASE if start.func is with_models_in_every_role else {}
+        runner = Runner(Settings(home=home, **models), workflows.entries())
+        run = await start(runner)
+        await run.task
+        await runner.close()
+        runner.engines.close()
+    lines = [event.model_dump_json() for event in run.events]
+    folder, stem = name.split("/")
+    (FOLDER / folder / "recorded" / f"{stem}.jsonl").write_text("\n".join(lines) + "\n", encoding="utf-8")
+    print(f"{name}: {run.events[-1].status} after {run.events[-1].at / 1000:.0f} s", flush=True)
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or RECORDINGS:
+        asyncio.run(record(name))

@@ -1,0 +1,31 @@
+"""What the trip tab shows before any run: the workflow's wiring, and an offer to watch it at work."""
+
+from typing import Any
+
+import gradio as gr
+
+from tripdemo import views
+from tripdemo.runs import Runner
+from tripdemo.runs.entry import Entry
+from tripdemo.runs.recordings import recordings
+from tripdemo.trace import Trace
+from tripdemo.web.widgets.fragments import fragment, render
+from tripdemo.workflows.trip.examples import EXAMPLES
+from tripdemo.workflows.trip.workflow import build
+
+_ABOUT = (
+    "This is a recording, so it needs no key. Small open models vote on a car and send it back, "
+    "and the stronger of them picks another."
+)
+_READY = "These agents plan your trip. Click one to see what it does."
+
+
+def invitation(entry: Entry) -> gr.HTML:
+    (heading,) = recordings(entry).values()
+    return fragment(render("invitation", run=heading.id, about=_ABOUT), "invitation")
+
+
+def wiring(runner: Runner, engine: str) -> dict[str, Any]:
+    # Nothing is called, so a hosted engine's wiring can be shown before its key is pasted.
+    workflow = build(next(iter(EXAMPLES.values())), runner.engines.get(engine, api_key="unused"))
+    return views.view(Trace(), topology=workflow.topology) | {"status": _READY}
