@@ -1,11 +1,19 @@
+import asyncio
+import re
 import sys
 
 from playwright.sync_api import expect
 
 from tests.support.app import ROOT, App
+from tests.support.chat_server import ChatServer
 from tripdemo import flow
+from tripdemo.evals.lab import Lab
+from tripdemo.evals.spending import Limits
 from tripdemo.evals.tuning.table import in_table
-from tripdemo.loading import load
+from tripdemo.loading import load, load_workflow
+from tripdemo.runs import Runner, Visitor
+from tripdemo.runs.own import entry_of
+from tripdemo.settings import Settings
 
 
 def test_from_a_file_of_cases_to_a_plot_whose_point_opens_its_run(page, tmp_path):
@@ -100,3 +108,39 @@ def test_answers_to_a_cascade_become_labels_and_a_table_is_tuned_on_the_page(pag
         tab.get_by_label("Clear").wait_for()
         tab.get_by_role("button", name="Start the experiment").click()
         expect(tab).to_contain_text("To pass the cases labelled 5 or more", timeout=60_000)
+
+
+def test_with_no_file_it_asks_first_and_a_rating_can_be_downloaded_at_once(page, tmp_path):
+    with ChatServer() as models, App(OPENAI_BASE_URL=models.url, TRIPDEMO_BASE_MODEL="unpriced") as app:
+        page.set_default_timeout(60_000)
+        page.goto(app.host_link)
+        page.get_by_role("tab", name="Experiments").click()
+        tab = page.get_by_role("tabpanel").filter(has_text="Your ratings")
+        tab.get_by_role("button", name="Start the experiment").click()
+        expect(tab.get_by_role("alert")).to_contain_text("on this host's key", timeout=60_000)
+        assert not models.requests
+        tab.get_by_role("button", name="Run the example cases").click()
+        expect(tab).to_contain_text("TRIPDEMO_PRICES", timeout=60_000)
+        tab.get_by_label("Spend at most").fill("")
+        tab.get_by_label("Use at most, in tokens").fill("2,000")
+        tab.get_by_role("button", name="Start the experiment").click()
+        tab.get_by_role("button", name="Run the example cases").click()
+        expect(tab).to_contain_text("limit of 2,000 tokens", timeout=60_000)
+        tab.locator("[data-plot]").first.locator(".point").last.click(force=True)
+        tab.get_by_role("tab", name="Votes").click()
+        tab.get_by_label("Rate 4 of 5").first.click()
+        expect(tab.get_by_role("button", name="JSON Lines")).to_be_visible(timeout=60_000)
+
+
+async def test_a_second_file_of_the_same_name_leaves_the_first_experiment(tmp_path):
+    runner = Runner(Settings(home=tmp_path), [entry_of(load_workflow("examples/measuring.py:workflow"))])
+    lab, file, name = Lab(runner), tmp_path / "cases.csv", next(iter(runner.entries))
+    for rows, finished in ((["A,a", "B,b"], False), (["C,c", "D,d", "E,e"], True), (["F,f"], True)):
+        file.write_text("\n".join(["title,expected", *rows]))
+        await lab.start(name, file, None, "rules", Limits(concurrency=1))
+        while lab.busy and (finished or not lab.current.found):  # noqa: ASYNC110
+            await asyncio.sleep(0)
+        await lab.stop()
+    await runner.close()
+    titles = [title for title, _ in lab.listed(Visitor(host=True))[:-1]]
+    assert sorted(re.search(r"cases.csv \((\d)\)", title)[1] for title in titles) == ["1", "2", "3"]

@@ -119,3 +119,26 @@ def test_a_bad_url_is_named_without_its_password(url):
     with pytest.raises(StoreUnavailable, match="TRIPDEMO_DATABASE_URL") as raised:
         counters.add(Database(Settings(database_url=url)), "hits", 1, 60)
     assert "hunter2" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("text", "is_found"),
+    [
+        ("équipe", True),
+        ("EQUIPE strasse", True),
+        ("E\u0301quipe", True),
+        ("ECHO", True),
+        ("big-model", True),
+        (f"https://example.org/app/?run={'A' * 32}&x=1", True),
+        ("aaaa", True),
+        (f"/?run={'b' * 32}", False),
+        ("equipe other", False),
+        ("%", False),
+    ],
+)
+async def test_a_run_is_found_by_its_title_agents_models_and_link(database, text, is_found):
+    events = (await Workflow(Agent("echo", lambda: 1, actor="Big-Model")).run()).events
+    store, named = RunStore(database, 30), heading(title="Équipe Straße", workflow="w")
+    store.append(named, 0, events[:1])
+    store.append(named, 1, events[1:])
+    assert len(store.search(["ann"], text=text)[0]) == is_found

@@ -12,6 +12,8 @@ from tests.support.app import App
 from tripdemo.runs import Runner, Visitor, resuming
 from tripdemo.runs.own import entry_of
 from tripdemo.settings import Settings
+from tripdemo.store import Database
+from tripdemo.store.runs import RunStore
 from tripdemo.trace.events import EVENTS
 
 TRIP = "1f957381b1a93eeb6a57cb15ed57125f"
@@ -94,3 +96,11 @@ async def test_runs_that_were_waiting_to_pay_go_on_and_pay_nothing_twice(sample,
     await runner.close()
     assert sorted(outputs, key=str) == [1900, ["paid 100", "paid 200", "paid 300"]]
     assert sorted((tmp_path / "paid").read_text().split()) == ["200", "300", "50"]
+
+
+def test_runs_that_were_stored_earlier_are_found_by_their_agents(tmp_path):
+    restored(1, tmp_path)
+    store = RunStore(Database(Settings(home=tmp_path)), 0)
+    owner = store.heading(TRIP).owner
+    assert TRIP in [run.id for run in store.search([owner], text="RIVIERA vehicleadvisor")[0]]
+    assert store.search([owner], text="nothing-such")[0] == []

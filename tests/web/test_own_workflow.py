@@ -104,3 +104,20 @@ def test_one_more_line_opens_a_builders_loop_in_the_viewer(page):
         page.goto(until(lambda: re.search(r"http://\S+\?run=\w+", app.log()))[0])
         expect(page.locator(".td-viewer[data-state=ok]:visible")).to_contain_text("hedges", **SOON)
         expect(page.locator(".masthead svg")).to_be_visible()
+
+
+@pytest.mark.browser
+def test_a_cleared_text_stays_empty_and_the_fork_form_changes_the_loop(page):
+    with App((*SERVE[:-1], "tests/support/slogans.py:workflow")) as app:
+        page.goto(app.url)
+        viewer = page.locator(".td-viewer:visible")
+        page.get_by_label("Tail").fill("")
+        page.get_by_role("button", name="Run", exact=True).click()
+        expect(viewer).to_contain_text("Is Gobb fine?", **SOON)
+        page.get_by_role("button", name="Fork this run").click()
+        page.get_by_label("New threshold").fill("7")
+        page.get_by_role("button", name="Run the fork").click()
+        expect(viewer).to_contain_text("Is Gobbb fine?", **SOON)
+        viewer.get_by_label("Note").fill("")
+        viewer.get_by_role("button", name="Send the answer").click()
+        expect(viewer).to_contain_text("Gobbb []", **SOON)

@@ -84,16 +84,58 @@ def test_an_example_then_a_follow_up(app, page):
     expect(page.get_by_label("Preferences")).to_have_value(re.compile("electric"))
 
 
-def test_a_recording_opens_with_no_model_and_is_changed_on_the_forms_engine(app, page):
+def test_the_first_screen_shows_the_topology_and_plays_a_recording_that_can_be_changed(app, page):
     page.goto(app.url)
-    page.get_by_role("button", name="▶ Scottish Highlands").click()
+    reviser = viewer(page).get_by_role("button", name=re.compile("^vehicleReviser"))
+    expect(reviser).to_have_attribute("data-state", "pending")
+    page.get_by_role("button", name="Watch the agents at work").click()
     expect(viewer(page)).to_contain_text("A recording of a real run")
+    expect(viewer(page).locator(".td-leaf[data-state=running]").first).to_be_visible()
+    viewer(page).get_by_role("button", name="End replay").click()
+    expect(viewer(page).get_by_role("tab", name="Plan")).to_have_attribute("aria-selected", "true")
     open_tab(page, "Votes")
     expect(viewer(page)).to_contain_text("SmolLM3-3B")
     page.get_by_label("Change the plan").fill("one more day")
     page.get_by_role("button", name="Plan again").click()
     expect(page.get_by_role("status").filter(has_text="What changed")).to_be_visible()
     expect(viewer(page)).to_contain_text("0 model calls")
+
+
+def test_a_comparison_has_an_address(app, page):
+    first, second = (app.plan(days=days).json()["runId"] for days in (3, 4))
+    page.goto(f"{app.url}/?run={first}")
+    reaches(page, "ok")
+    open_tab(page, "Runs")
+    page.get_by_label("Links to compare").fill(f"{first} {second}")
+    page.get_by_role("button", name="Compare", exact=True).click()
+    address = f"{app.url}/?run={second}&versus={first}"
+    expect(page.get_by_label("Link to this comparison")).to_have_value(address)
+    expect(page).to_have_url(address)
+    page.go_back()
+    expect(viewer(page)).to_contain_text("Day 3")
+    page.go_forward()
+    expect(viewer(page)).to_contain_text("trip cost")
+    page.reload()
+    expect(viewer(page)).to_contain_text("trip cost")
+    page.get_by_label("Search your runs").fill(f"{app.url}/?run={second}")
+    page.get_by_role("button", name="Open the run in this link").click()
+    expect(viewer(page)).to_contain_text("Day 4")
+    expect(page).to_have_url(f"{app.url}/?run={second}")
+
+
+def test_the_live_timeline_follows_the_work_until_the_reader_takes_hold(hosted, held, page):
+    page.set_viewport_size({"width": 1440, "height": 700})
+    page.goto(hosted.url)
+    plan(page)
+    open_tab(page, "Timeline")
+    at_work = viewer(page).locator(".td-row[data-state=running]", has_text=ENHANCED)
+    expect(at_work).to_be_in_viewport()
+    viewer(page).locator(".td-timeline .td-scroll").hover()
+    page.mouse.wheel(0, -5000)
+    expect(at_work).not_to_be_in_viewport()
+    page.get_by_role("button", name="Follow the work").click()
+    expect(at_work).to_be_in_viewport()
+    page.get_by_role("button", name="Stop").filter(visible=True).click()
 
 
 def test_a_refused_car_can_be_used_anyway(app, page):

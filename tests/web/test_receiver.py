@@ -271,3 +271,12 @@ async def test_a_trace_opens_only_for_the_host_and_for_its_own_sender(site):
     with pytest.raises(Forbidden, match="link that `tripdemo serve` printed"):
         await site.runner.load(ID, Visitor("ann"))
     assert site.listed(AFAR, "first-token") and await site.runner.load(ID, Visitor("ann"))
+
+
+async def test_a_received_trace_is_found_by_its_spans_and_models(site):
+    await site.send(otlp_span(2, 1, name="Rédacteur", attributes={"gen_ai.request.model": "tiny-7b"}))
+    await site.send(otlp_span(1, name="newsroom"))
+    store = site.runner.history.store
+    owners = [store.heading(f"{1:032x}").owner]
+    found = [len(store.search(owners, text=text)[0]) for text in ("redacteur TINY newsroom", "large-70b")]
+    assert found == [1, 0]

@@ -149,3 +149,20 @@ def test_with_no_model_the_page_offers_the_download_and_a_recording(page, keyles
     button(page, "▶").first.click()
     expect(page.locator(".writing-state")).to_contain_text("SmolLM2", **SOON)
     expect(shown(page, ".td-viewer")).to_contain_text("recording")
+
+
+@pytest.mark.browser
+@pytest.mark.parametrize(("tab", "example"), [("Story", "A robot baker"), ("Code", "Palindromes")])
+def test_the_button_that_offers_the_download_starts_it(page, keyless, tab, example):
+    open_tab(page, keyless, tab)
+    button(page, example).click()
+    button(page, "Download the local models and run").click(**SOON)
+    expect(shown(page, ".td-viewer")).to_have_attribute("data-state", "failed", **SOON)
+    expect(shown(page, ".td-viewer")).to_contain_text("SmolLM")
+
+
+@pytest.mark.parametrize(("route", "field", "limit"), ROUTES)
+@pytest.mark.parametrize("engine", ["openai", "rules"])
+def test_no_advice_names_the_rules_engine(keyless, route, field, limit, engine):
+    reply = keyless.http.post(route, json={field: "A ferry", "options": {"engine": engine}})
+    assert reply.status_code == 503 and "local" in reply.text and "engine rules" not in reply.text

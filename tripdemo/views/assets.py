@@ -3,7 +3,18 @@
 from functools import cache
 from importlib.resources import files
 
-_SCRIPTS = ("dom", "figures", "run", "topology", "timeline", "inspector", "replay", "forms", "viewer")
+_SCRIPTS = (
+    "dom",
+    "figures",
+    "run",
+    "follow",
+    "topology",
+    "timeline",
+    "inspector",
+    "replay",
+    "forms",
+    "viewer",
+)
 _STYLES = ("base", "tabs", "trace", "forms")
 
 

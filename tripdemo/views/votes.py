@@ -79,7 +79,7 @@ def score_line(contest: Contest, name: str, colour: str) -> dict[str, Any]:
     rises = [later[1] > earlier[1] for earlier, later in itertools.pairwise(scores)]
     return points(contest, name, list(scores)) | {
         "mode": "lines+markers+text",
-        "textposition": ["bottom right" if rise else "top right" for rise in [*rises, False]],
+        "textposition": [*("bottom right" if rise else "top right" for rise in rises), "middle right"],
         "textfont": {"color": colour, "size": 13, "weight": 700},
         "line": {"color": colour, "width": 3},
         "marker": {"color": colour, "size": 12, "line": {"color": "var(--td-bg)", "width": 2}},
@@ -114,7 +114,7 @@ def scores_figure(
     return {
         "data": rules + data,
         "layout": {
-            "height": 270 if rounds > 1 else 170,
+            "height": 270 if rounds > 1 else 230,
             "margin": {"l": 32, "r": 8, "t": 8, "b": 28},
             "xaxis": axis
             | {

@@ -16,25 +16,22 @@ class TimelineTab {
     const key = [swatch("accent", "step"), swatch("violet", "model call"), swatch("warn", "tool")];
     this.hint = h("span.td-hint", {}, "Click a bar to inspect it, drag to zoom");
     this.unzoom = h("button.td-link", {}, "Reset zoom");
-    this.catchUp = h("button.td-link", { hidden: true }, "Follow the work");
-    this.catchUp.addEventListener("click", () => (this.follows = true));
     this.find = h("input.td-find", { type: "search", "aria-label": "Find spans", placeholder: "Find a name, a model, “failed” or “item 12”" });
     this.find.addEventListener("input", () => ((this.first = 0), viewer.redraw()));
-    const tools = h(".td-tools", {}, h(".td-key", {}, key, swatch("critical", "critical path")), this.hint, this.unzoom, this.catchUp, this.find);
     this.rows = h(".td-rows", {}, this.list, this.plot);
     this.scroller = h(".td-scroll", {}, this.rows);
+    this.follower = new Follower(viewer, this.scroller, this.rows, this.pager);
+    const legend = h(".td-key", {}, key, swatch("critical", "critical path"));
+    const tools = h(".td-tools", {}, legend, this.hint, this.unzoom, this.follower.button, this.find);
     this.element = h(".td-timeline", {}, tools, this.scroller, this.pager, this.empty);
     this.list.addEventListener("keydown", (event) => this.onKey(event));
-    // Whoever takes hold of the rows wants them to stay where they are.
-    for (const type of ["wheel", "pointerdown", "keydown"]) {
-      for (const part of [this.scroller, this.pager]) part.addEventListener(type, () => (this.follows = false), { passive: true });
-    }
     this.element.addEventListener("click", (event) => this.onClick(event));
     this.reset();
   }
 
   reset() {
-    Object.assign(this, { opened: new Map(), first: 0, focused: undefined, zoom: undefined, follows: true });
+    Object.assign(this, { opened: new Map(), first: 0, focused: undefined, zoom: undefined });
+    this.follower.isOn = true;
     this.find.value = "";
   }
 
@@ -68,11 +65,9 @@ class TimelineTab {
 
   draw(time) {
     const all = this.visible();
-    const isMoving = this.viewer.run.live || time !== Infinity;
-    const atWork = isMoving && this.follows && !this.find.value ? this.atWork(all, time) : undefined;
+    const atWork = this.follower.isMoving && this.follower.isOn && !this.find.value && this.atWork(all, time);
     if (atWork) this.first = PAGE * Math.floor(all.indexOf(atWork) / PAGE);
     if (this.first >= all.length) this.first = 0;
-    this.catchUp.hidden = !isMoving || this.follows;
     const spans = (this.drawn = all.slice(this.first, this.first + PAGE));
     this.scroller.hidden = !(this.empty.hidden = spans.length > 0);
     this.find.hidden = this.viewer.run.spans.size <= PAGE / 2;
@@ -87,8 +82,7 @@ class TimelineTab {
       turn(1, "Later", last === all.length),
     ]);
     this.plot.style.height = `${AXIS + ROW * spans.length}px`;
-    if (atWork) this.keepInSight(spans.indexOf(atWork));
-    else if (!isMoving) this.rows.style.marginBottom = "";
+    this.follower.show(this.list.children[spans.indexOf(atWork)]);
     // A redraw in the middle of a drag would drop the zoom box.
     if (spans.length && !this.plot._dragging) drawFigure(this.plot, this.figure(spans, time));
     if (this.plot.on && !this.listening) {
@@ -106,17 +100,6 @@ class TimelineTab {
   atWork(spans, time) {
     const running = spans.filter((span) => this.viewer.run.stateAt(span, time) === "running");
     return running.reduce((last, span) => (span.start >= last.start ? span : last), running[0]);
-  }
-
-  /** The rows' box may itself reach below the window, so only its part on screen counts. */
-  keepInSight(place) {
-    const { top, bottom } = this.scroller.getBoundingClientRect();
-    const room = Math.max(4 * ROW, Math.min(bottom, innerHeight) - top);
-    const [above, below] = [AXIS + ROW * (place - 1), AXIS + ROW * (place + 2)];
-    // Room below the last row lets it rise into the window.
-    this.rows.style.marginBottom = `${Math.max(0, bottom - top - room)}px`;
-    if (below > this.scroller.scrollTop + room) this.scroller.scrollTop = below - room;
-    else if (above < this.scroller.scrollTop) this.scroller.scrollTop = above - AXIS;
   }
 
   row(span, time, isStop) {

@@ -12,8 +12,10 @@ class TopologyTab {
     this.values = h("dl.td-flows");
     const key = ["pending", "running", "ok", "failed"].map((s) => h("span", {}, stateMark(s), STATES[s].word));
     const files = h(".td-key", {}, this.download("GraphML", "graphml"), this.download("Mermaid", "mmd"));
-    const tools = h(".td-tools", {}, h(".td-key", {}, key), h("label", {}, this.flows, "Data flow"), files);
-    this.element = h(".td-topology", {}, tools, h(".td-scroll", {}, this.frame), this.values);
+    const scroller = h(".td-scroll", {}, this.frame);
+    this.follower = new Follower(viewer, scroller, this.frame);
+    const tools = h(".td-tools", {}, h(".td-key", {}, key), this.follower.button, h("label", {}, this.flows, "Data flow"), files);
+    this.element = h(".td-topology", {}, tools, scroller, this.values);
   }
 
   download(format, ending) {
@@ -45,6 +47,9 @@ class TopologyTab {
     const config = { staticPlot: true };
     drawFigure(this.plot, { data: figure.data, layout: { ...figure.layout, shapes }, config });
     fill(this.buttons, boxes.map((box) => this.cover(box)));
+    const running = boxes.filter((box) => box.leaf && box.state === "running" && box.span);
+    const latest = running.sort((a, b) => b.span.start - a.span.start)[0];
+    this.follower.show(this.buttons.children[boxes.indexOf(latest)]);
     const flow = ([key, writers, readers]) => [
       h("dt", {}, key),
       h("dd", {}, `${writers.join(", ")} → ${readers.join(", ")}`),

@@ -62,6 +62,7 @@ class Viewer {
       this.replay.reset();
       this.inspector.select({});
       this.tabs.timeline.reset();
+      this.tabs.topology.follower.isOn = true;
       this.stream.hidden = true;
       this.lent = undefined;
     }
@@ -182,6 +183,7 @@ class Viewer {
   play() {
     Object.assign(this, { chosen: undefined, lent: "topology" });
     this.replay.reset();
+    this.tabs.topology.follower.isOn = true;
     this.replay.play();
   }
 

@@ -154,6 +154,7 @@
       if (toPlay === this.run) {
         toPlay = undefined;
         this.viewer.play();
+        setTimeout(() => this.root.scrollIntoView({ behavior: "smooth" }), 300);
       }
       // An edit is followed by its comparison, even if the new run stops to ask on the way.
       if (this.comparing && shown.state !== "waiting") {

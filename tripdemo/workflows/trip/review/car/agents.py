@@ -2,6 +2,9 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
+from typing import Annotated
+
+from pydantic import AfterValidator
 
 from tripdemo.flow import Adaptive, Agent, Attempt, Ballot, Escalation
 from tripdemo.trace import note
@@ -18,6 +21,16 @@ from tripdemo.workflows.trip.review.car.situation import situation_of
 from tripdemo.workflows.trip.wishes.vocabulary import Wishes
 from tripdemo.world import Route
 from tripdemo.world.prices.fleet import find_car
+
+
+def _in_the_fleet(vehicle: Vehicle) -> Vehicle:
+    if find_car(vehicle.model) is None:
+        raise ValueError(f"{vehicle.model} is not in the fleet")
+    return vehicle
+
+
+# A person's edit passes no guardrail, but the judges have figures only for a car that the fleet has.
+_KNOWN_CAR = Annotated[Vehicle, AfterValidator(_in_the_fleet)]
 
 
 def _vehicle(needs: CarNeeds, pick: Pick) -> Vehicle:
@@ -54,6 +67,7 @@ def vehicle_advisor(cast: Cast) -> Agent:
         advise,
         output="vehicle",
         actor=cast.actor("advisor"),
+        returns=_KNOWN_CAR,
         guardrails=ON_VEHICLE,
         description="Makes the first pick from the party, trip type and budget, without knowing the route.",
     )
@@ -88,7 +102,11 @@ def _revising(pick: Callable[..., Awaitable[Pick]], panel: Panel) -> Callable[..
 def vehicle_reviser(cast: Cast, panel: Panel, escalation: Escalation) -> Agent:
     def worker(tier: Reviser) -> Agent:
         return Agent(
-            tier, _revising(partial(cast.revise, tier), panel), output="vehicle", actor=cast.actor(tier)
+            tier,
+            _revising(partial(cast.revise, tier), panel),
+            output="vehicle",
+            actor=cast.actor(tier),
+            returns=_KNOWN_CAR,
         )
 
     return Adaptive(
@@ -107,6 +125,7 @@ def note_reviser(cast: Cast, panel: Panel) -> Agent:
         _revising(cast.reconsider, panel),
         output="vehicle",
         actor=cast.actor("note"),
+        returns=_KNOWN_CAR,
         guardrails=ON_VEHICLE,
         description="Picks another car, from what the traveller wrote about those that they rejected.",
     )
