@@ -14,6 +14,7 @@ from functools import partial
 from pathlib import Path
 
 from tripdemo import workflows
+from tripdemo.models.local.weights import RECIPES, SMOLLM3, Recipe
 from tripdemo.runs import Runner, Visitor
 from tripdemo.settings import Settings
 from tripdemo.trip import build
@@ -21,8 +22,12 @@ from tripdemo.workflows.desk.runs import DeskRuns
 
 FOLDER = Path(workflows.__file__).parent
 # The local engine gives its models only closed questions. For the first screen they play every agent, as
-# hosted models do, and the smallest cannot do that.
-LARGER_BASE = {"local_base_model": "HuggingFaceTB/SmolLM2-1.7B-Instruct", "local_timeout": 900}
+# hosted models do, which takes a larger pair. The stronger one is a download of 16 GB.
+LARGE = "ibm-granite/granite-3.3-8b-instruct"
+RECIPES[LARGE] = Recipe(
+    "Q4_0", 16.4e9, 4.7e9, tuple(f"model-0000{n}-of-00004.safetensors" for n in range(1, 5))
+)
+LARGER = {"local_base_model": SMOLLM3, "local_enhanced_model": LARGE, "local_timeout": 900}
 HIGHLANDS = {"destination": "Scottish Highlands", "startDate": "2027-05-20", "days": 3, "travelers": 5}
 
 
@@ -59,7 +64,7 @@ RECORDINGS = {
 async def record(name):
     start = RECORDINGS[name]
     with tempfile.TemporaryDirectory() as home:
-        models = LARGER_BASE if start.func is with_models_in_every_role else {}
+        models = LARGER if start.func is with_models_in_every_role else {}
         runner = Runner(Settings(home=home, **models), workflows.entries())
         run = await start(runner)
         await run.task
