@@ -6,7 +6,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
@@ -28,7 +28,6 @@ class Turns:
 
     def __init__(self, at_once: int) -> None:
         self._free = at_once
-        self._threads = ThreadPoolExecutor(at_once, "tripdemo-turn")
         self._lines: dict[str | None, _Line] = {}
         self._lock = threading.Lock()
 
@@ -45,7 +44,8 @@ class Turns:
         if idle and self._free:
             asker, line = min(idle, key=lambda pair: pair[1].seconds)
             line.busy, self._free = True, self._free - 1
-            self._threads.submit(self._work, asker, line)
+            # A daemon, so that Ctrl+C need not wait for the job.
+            threading.Thread(target=self._work, args=(asker, line), name="tripdemo-turn", daemon=True).start()
 
     def _work(self, asker: str | None, line: _Line) -> None:
         began, (job, result) = time.perf_counter(), line.jobs.popleft()

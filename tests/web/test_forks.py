@@ -70,8 +70,25 @@ async def test_a_threshold_that_is_no_number_is_refused(runner, threshold):
         await sent(runner, first, action="fork", typed={"round": "1", "threshold": threshold})
 
 
-async def test_the_routes_fork_has_a_threshold_of_its_own(runner):
-    first = await ran(runner, "planTrip", RIVIERA)
+async def test_a_new_strategy_leaves_the_rounds_before_the_fork_as_they_were(runner):
+    first = await ran(runner, "slogans", {"word": "A", "tail": ""})
+    fork = await sent(runner, first, action="fork", typed={"round": "3", "voting": "lowest"})
+    again = await sent(runner, fork, action="fork", typed={"round": "4"})
+    for run in (fork, again):
+        assert [event.score for event in run.events if event.type == "round_decided"] == [
+            5,
+            5.5,
+            3,
+            4,
+            5,
+            6,
+            7,
+        ]
+
+
+@pytest.mark.parametrize("own_car", [False, True])
+async def test_the_routes_fork_has_a_threshold_of_its_own(runner, own_car):
+    first = await ran(runner, "planTrip", RIVIERA | {"ownCar": own_car})
     loop = span_named(first, "routeReviewLoop").started.path
     assert "threshold" in [field["name"] for field in fork_form(runner, first, loop, "")["fields"]]
     fork = await sent(runner, first, action="fork", loop=loop, typed={"round": "1", "threshold": "10.5"})

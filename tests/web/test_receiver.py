@@ -275,6 +275,7 @@ async def test_a_trace_opens_only_for_the_host_and_for_its_own_sender(site):
 
 async def test_a_received_trace_is_found_by_its_spans_and_models(site):
     await site.send(otlp_span(2, 1, name="Rédacteur", attributes={"gen_ai.request.model": "tiny-7b"}))
+    await site.send(*(otlp_span(n, 1, name=f"GET /orders/{n:040}") for n in range(3, 300)))
     await site.send(otlp_span(1, name="newsroom"))
     store = site.runner.history.store
     owners = [store.heading(f"{1:032x}").owner]

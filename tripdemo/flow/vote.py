@@ -16,9 +16,9 @@ from tripdemo.flow.planner import Planner, Stage, together
 from tripdemo.flow.replay.visit import Late
 from tripdemo.flow.scores import joined, score_of
 from tripdemo.flow.step import Step
-from tripdemo.flow.strategies import CastVote, Strategy, majority, mean, weighted_mean
+from tripdemo.flow.strategies import BY_NAME, CastVote, Strategy, majority, mean, weighted_mean
 from tripdemo.flow.tuned import Tuned
-from tripdemo.trace.events import TUNED, Abstained, Record, VotesTallied
+from tripdemo.trace.events import TUNED, Abstained, Record, VoteCast, VotesTallied
 from tripdemo.trace.recorder import current, emit, failure_of
 from tripdemo.trace.showing import jsonable
 
@@ -182,7 +182,9 @@ class Vote(Planner):
     def _fault_in(self, step: Step, output: Any) -> str | None:
         if step is not self:
             return self._voter(step).fault_in(output)
-        return Voter(self, self.scale).fault_in(output) if self._takes == "scores" else None
+        # Only the kit's own strategies are known to stay on the judges' scale.
+        is_on_the_scale = self._takes == "scores" and self.strategy in BY_NAME.values()
+        return Voter(self, self.scale).fault_in(output) if is_on_the_scale else None
 
     async def plan(self, stage: Stage) -> None:
         absent: dict[str, str] = {}
@@ -209,7 +211,10 @@ class Vote(Planner):
         scale = (
             self.strategy.scale if isinstance(self.strategy, Tuned) else (0, 1) if by_label else self.scale
         )
-        stage.write(self._key, tallied(votes, self.method, scale, self.quorum, **verdict))
+        method = self.method
+        if not by_label and (before := _before_the_fork(votes)):
+            method, scale, verdict["score"] = before.strategy, before.scale, before.score
+        stage.write(self._key, tallied(votes, method, scale, self.quorum, **verdict))
 
     async def _hear_all(
         self, stage: Stage, voters: list[Voter], absent: dict[str, str]
@@ -250,6 +255,18 @@ class Vote(Planner):
                 reasons = " ".join(f"{name}: {why}" for name, why in absent.items())
                 raise InvalidVote(f"{self.name} fell short of its quorum of {needed}. {reasons}") from error
             return None
+
+
+def _before_the_fork(votes: Sequence[CastVote]) -> VotesTallied | None:
+    """How these very votes were counted in a round before a fork. Another strategy begins at the fork."""
+    run = current().step
+    point = run.journal.point if run else None
+    if point is None or not (run.forked and run.path.startswith(f"{point.path}#")):
+        return None
+    of_judges = (event for judge in run.forked.children for event in judge.events)
+    cast = {event.judge: event.score for event in of_judges if isinstance(event, VoteCast)}
+    tallies = (event for event in run.forked.events if isinstance(event, VotesTallied))
+    return next(tallies, None) if cast == {vote.judge: vote.score for vote in votes} else None
 
 
 def _by_majority(votes: Sequence[CastVote]) -> dict[str, Any]:

@@ -113,7 +113,8 @@ def _add(
             continue
         pieces.append({"run": each.run, "spans": spans, "size": size, "digest": digest, "body": body})
         tells = each.status != "running" and (state.status != "failed" or each.status == "failed")
-        words = with_names(state.words, [each.title, each.workflow, *each.names])
+        # The title comes with the root, which is often last, and must not be what is cut off.
+        words = with_names("", [each.title, each.workflow, *state.words.split(), *each.names])
         change = {"run": each.run, "touched": now, "more": len(body), "words": words}
         changes.append(_heading(each if tells else state) | change)
     if pieces:

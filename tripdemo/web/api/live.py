@@ -17,6 +17,7 @@ from tripdemo import views
 from tripdemo.errors import TripdemoError
 from tripdemo.evals.ratings import ratings_of
 from tripdemo.runs import Progress, Runner, Visitor
+from tripdemo.runs.access import PRIVATE
 from tripdemo.runs.storing import stored
 from tripdemo.settings import Settings
 from tripdemo.turns import ASKER, in_turn
@@ -109,7 +110,8 @@ def _json(text: str) -> Response:
 def _comparison(first: Progress, second: Progress, settings: Settings) -> dict[str, Any]:
     shown = views.compare(first.trace, second.trace, (panel_of(first), panel_of(second)))
     link = f"{settings.space_url or ''}?run={second.heading.id}&versus={first.heading.id}"
-    return shown | {"share": render("compared", link=link)}
+    private = any(run.heading.label in PRIVATE for run in (first, second))
+    return shown | {"share": render("compared", link=link, private=private)}
 
 
 def routes(runner: Runner) -> APIRouter:

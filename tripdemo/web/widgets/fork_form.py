@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from tripdemo.errors import InvalidRequest
 from tripdemo.fields import VOTING
+from tripdemo.flow import score_at_least
 from tripdemo.flow.replay.fork import prompt_of
 from tripdemo.runs import Progress, Runner, Visitor, reruns
 from tripdemo.trace import Span
@@ -32,13 +33,15 @@ class Choices(NamedTuple):
 
 
 def choices_for(runner: Runner, progress: Progress, path: str | None) -> Choices:
-    entry, _ = reruns.entry_of(progress)
+    entry, started = reruns.entry_of(progress)
     panel = panel_of(progress)
     loops = [loop for loop in contests(progress.trace, panel.candidates if panel else None) if loop.is_loop]
     loop = next((loop for loop in loops if loop.path == path), leading(loops))
     if loop is None:
         raise InvalidRequest("This run has no loop to fork from.")
-    is_primary = loop is leading(loops)
+    # A run may have skipped its primary loop, or have stopped before it.
+    primary = [node.id for node in started.topology.walk() if node.primary]
+    is_primary = loop.span.started.node in primary if primary else loop is leading(loops)
     request: Any = reruns.request_again(runner, progress, {}) if entry.has_engine else None
     options = request.model_dump(by_alias=True)["options"] if request else {}
     usable = [name for name in runner.settings.engines if name != "rules" or not entry.needs_model]
@@ -77,7 +80,9 @@ def _threshold(loop: Contest) -> Field:
 
 def _loop_fields(loop: Contest) -> list[Field]:
     """Only what this loop has: a pass mark, a vote by scores that was not tuned, and a choice of models."""
-    fields = [] if loop.threshold is None else [_threshold(loop)]
+    rule = loop.node and loop.node.rule
+    is_a_plain_mark = loop.threshold is not None and score_at_least(loop.threshold).label in (rule or "")
+    fields = [_threshold(loop)] if is_a_plain_mark else []
     if any(not vote.label for each in loop.rounds if not each.is_tuned for vote in each.votes):
         fields.append(_VOTING)
     if loop.escalation is not None or any(each.choices for each in loop.rounds):
