@@ -32,10 +32,12 @@ class Point(NamedTuple):
 def _clear_of_closures(place: Place, wished: Wished) -> Place:
     """The place, or the nearest town if it or the road to it is closed."""
     month, towns = wished.brief.month, gazetteer()
+    closed = np.reshape([(road.lat, road.lon, road.km) for road in closed_roads(month)], (-1, 3, 1))
 
     def cut_off(lat: ArrayLike, lon: ArrayLike) -> Mask:
-        inside = [straight_km(road.lat, road.lon, lat, lon) <= road.km + 0.5 for road in closed_roads(month)]
-        return np.asarray(np.any(inside, axis=0))
+        return np.asarray(
+            (straight_km(closed[:, 0], closed[:, 1], lat, lon) <= closed[:, 2] + 0.5).any(axis=0)
+        )
 
     if not month or not ((place.open and month not in place.open) or cut_off(place.lat, place.lon)):
         return place

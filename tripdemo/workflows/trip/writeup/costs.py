@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from datetime import timedelta
 from decimal import ROUND_HALF_UP, Decimal
-from functools import cached_property
+from functools import cache, cached_property
 from math import ceil
 from statistics import fmean, mode
 
@@ -54,6 +54,7 @@ class Pricing:
         self._drives = [
             drive for day in route.days for drive in zip(day.stops, day.legs, day.stops[1:], strict=False)
         ]
+        self._tolls = cache(self._tolls_for)  # they are the same for every car
         self.legs: list[tuple[Leg, str]] = [(leg, end.country) for _, leg, end in self._drives]
         self.cold = [
             any(costs.is_winter(stop, month) for stop in day.stops)
@@ -80,9 +81,13 @@ class Pricing:
     def _season(self) -> str:
         return f"{listed(dict.fromkeys(self._seasons))} season"
 
+    @cached_property
+    def _season_factor(self) -> float:
+        return fmean(map(costs.season_factor, self._seasons))
+
     def day_rate(self, category: str) -> int:
-        season = fmean(map(costs.season_factor, self._seasons))
-        return round(day_rates().get(category, 0) * costs.hire_level(self._pickup.country) * season)
+        level = costs.hire_level(self._pickup.country)
+        return round(day_rates().get(category, 0) * level * self._season_factor)
 
     def charge_minutes(self, car: Car) -> list[int]:
         days = zip(self._route.days, self.cold, strict=True)
@@ -138,7 +143,7 @@ class Pricing:
             fixed.update(tolls.crossings(*drive))
         return sum(tolls.by_distance(*drive) for drive in self._drives), fixed
 
-    def _tolls(self, count: int) -> CostLine:
+    def _tolls_for(self, count: int) -> CostLine:
         (toll, fixed), km = self._road_tolls, self._route.km
         rate, times = round(toll / km, 3) if km else 0, f" × {count} vehicles" if count > 1 else ""
         abroad = self._km_by_country.keys() - {self._pickup.country}

@@ -18,14 +18,18 @@ _SEEN_KM, _WITHIN_REACH_KM = 8, 60
 _MOST_MISSED = 3
 _WASTED_KM, _CELL_KM = 100, 4
 
+Roads = dict[int, list[set[tuple[int, int]]]]  # for each day that moves on, the cells that each leg passes
+
 
 def highlights(journey: Journey) -> Iterator[Complaint]:
     if journey.request.trip_type == "business":
         return
     yield from _missed_on_a_drive(journey) if journey.route.drives else _missed_in_the_area(journey)
     yield from _backtracking(journey)
-    yield from _needless_outings(journey)
-    yield from _same_road(journey)
+    moving_on = (day for day in journey.route.days if not _comes_back(day))
+    roads = {day.day: [_cells(line) for _, line in lines_of(day)] for day in moving_on}
+    yield from _needless_outings(journey, roads)
+    yield from _same_road(journey, roads)
 
 
 def _could_be_seen(journey: Journey, place: Place, day: int) -> bool:
@@ -86,12 +90,11 @@ def _backtracking(journey: Journey) -> Iterator[Complaint]:
         yield Complaint("backtrack", bed.day, bed.stop.name, text, CLEAR)
 
 
-def _needless_outings(journey: Journey) -> Iterator[Complaint]:
+def _needless_outings(journey: Journey, roads: Roads) -> Iterator[Complaint]:
     """A long day trip to a place that the route drives through anyway, on a day when it moves on."""
     if journey.wishes.of("one_base") or journey.wishes.of("stay_each"):
         return
     days = journey.route.days
-    moves = {day.day: [_cells(line) for _, line in lines_of(day)] for day in days if not _comes_back(day)}
     for day in days:
         base, seen = day.stops[0], [stop for stop in day.stops[1:-1] if stop.visit]
         if not _comes_back(day) or day.km < _WASTED_KM or not seen or journey.stay_asked_in(base):
@@ -99,7 +102,7 @@ def _needless_outings(journey: Journey) -> Iterator[Complaint]:
         far = max(seen, key=lambda stop: crow_km(base, stop))
         [(x, y)] = _cells([(far.lon, far.lat)] * 2)
         around = {(x + east, y + north) for east in (-1, 0, 1) for north in (-1, 0, 1)}
-        if passing := next((n for n, legs in moves.items() if any(around & leg for leg in legs)), None):
+        if passing := next((n for n, legs in roads.items() if any(around & leg for leg in legs)), None):
             text = f"a {day.km} km outing from {base.name}, though day {passing} drives through it."
             # With children, some extra road is a fair price for keeping the bed.
             points = SERIOUS if day.km > (2.5 if journey.family else 1.5) * _WASTED_KM else CLEAR
@@ -120,16 +123,14 @@ def _cells(line: Line) -> set[tuple[int, int]]:
     return set(zip(x.astype(int).tolist(), y.astype(int).tolist(), strict=True))
 
 
-def _same_road(journey: Journey) -> Iterator[Complaint]:
+def _same_road(journey: Journey, roads: Roads) -> Iterator[Complaint]:
     """A day trip from a base comes back the way it went, so only the days that move on are counted."""
     driven: set[tuple[int, int]] = set()
     again = []
     for day in journey.route.days:
-        if not _comes_back(day):
-            for leg, line in lines_of(day):
-                cells = _cells(line)
-                again.append((leg.km * len(cells & driven) / len(cells), day.day, leg.end))
-                driven |= cells
+        for leg, cells in zip(day.legs, roads.get(day.day, ()), strict=False):
+            again.append((leg.km * len(cells & driven) / len(cells), day.day, leg.end))
+            driven |= cells
     twice = sum(km for km, _, _ in again)
     if twice > max(2 * _WASTED_KM, 0.3 * journey.route.km):
         _, number, place = max(again)
