@@ -3,7 +3,7 @@
     python scripts/record.py [NAME ...]
 
 Each takes minutes on two idle cores. Models differ from run to run, so look at a recording before you commit
-it: the one on the first screen must have a car that is sent back, and the stronger model stepping in.
+it: the one on the first screen must have a candidate that is sent back, and the stronger model stepping in.
 """
 
 import asyncio
@@ -28,7 +28,8 @@ RECIPES[LARGE] = Recipe(
     "Q4_0", 16.4e9, 4.7e9, tuple(f"model-0000{n}-of-00004.safetensors" for n in range(1, 5))
 )
 LARGER = {"local_base_model": SMOLLM3, "local_enhanced_model": LARGE, "local_timeout": 900}
-HIGHLANDS = {"destination": "Scottish Highlands", "startDate": "2027-05-20", "days": 3, "travelers": 5}
+PROVENCE = {"destination": "Provence", "startDate": "2027-06-14", "days": 3, "travelers": 6}
+PROVENCE |= {"tripType": "family", "budget": "moderate", "options": {"threshold": 7}}
 
 
 async def on_the_local_engine(workflow, fields, runner):
@@ -47,9 +48,7 @@ async def at_the_desk(message, runner):
 
 
 RECORDINGS = {
-    "trip/highlands": partial(
-        with_models_in_every_role, HIGHLANDS | {"tripType": "family", "budget": "moderate"}
-    ),
+    "trip/provence": partial(with_models_in_every_role, PROVENCE),
     "story/robot": partial(on_the_local_engine, "writeStory", {"topic": "A robot who learns to bake bread"}),
     "codegen/palindrome": partial(
         on_the_local_engine,

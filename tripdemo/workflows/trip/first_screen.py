@@ -14,8 +14,8 @@ from tripdemo.workflows.trip.examples import EXAMPLES
 from tripdemo.workflows.trip.workflow import build
 
 _ABOUT = (
-    "This is a recording, so it needs no key. Small open models vote on a car and send it back, "
-    "and the stronger of them picks another."
+    "This is a recording, so it needs no key. A small open model votes on a route and sends it back, "
+    "a stronger one steps in, and then the car goes to the vote."
 )
 _READY = "These agents plan your trip. Click one to see what it does."
 
