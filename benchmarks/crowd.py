@@ -88,6 +88,15 @@ def calls_on_the_critical_path(span):
     return max(counts, default=0) if span.started.kind in ("parallel", "vote") else sum(counts)
 
 
+def calls_in_a_row(app, run_id):
+    events = EVENTS.validate_python(app.http.get(f"/runs/{run_id}").json()["events"])
+    return calls_on_the_critical_path(Trace(events).roots[0])
+
+
+def p95(values):
+    return statistics.quantiles(values, n=20)[-1]
+
+
 async def latency():
     with ChatServer(scripted_trip([5, 7, 8], delay=1)) as server, App(OPENAI_BASE_URL=server.url) as app:
         async with client_of(app) as http:
@@ -95,27 +104,40 @@ async def latency():
             ratios = []
             for trip in TRIPS[:5]:
                 seconds, run_id = await timed(over_rest, http, trip)
-                events = EVENTS.validate_python(app.http.get(f"/runs/{run_id}").json()["events"])
-                ratios.append(seconds / calls_on_the_critical_path(Trace(events).roots[0]))
+                ratios.append(seconds / calls_in_a_row(app, run_id))
     print(f"Wall time against the critical path, at 1 s a call: {statistics.median(ratios):.3f}")
 
 
 async def visitors(delay=3.0):
-    """Each visitor has an address and a trip of their own, whose car passes in round 1."""
+    """Each visitor has an address and a trip of their own, whose car passes in round 1.
+
+    A route that is sent back waits for more calls, crowd or no crowd. So each run is also set against the
+    lone one with those calls added.
+    """
     for name in ("REST", "the page's stream"):
         with ChatServer(scripted_trip([8], delay)) as server, App(OPENAI_BASE_URL=server.url) as app:
             plan, trips = over_rest if name == "REST" else over_page(app), iter(TRIPS)
             clients = [client_of(app, f"192.0.2.{at}") for at in range(VISITORS)]
             await plan(clients[0], RIVIERA)
-            alone = statistics.median([(await timed(plan, clients[0], next(trips)))[0] for _ in range(3)])
-            ratios = []
+            alone, lone_run = statistics.median_low(
+                [await timed(plan, clients[0], next(trips)) for _ in range(3)]
+            )
+            fewest = calls_in_a_row(app, lone_run)
+            print(f"Over {name}, at {delay:g} s a call: alone {alone:.1f} s, for {fewest} calls in a row")
             for _ in range(REPEATS):
                 results = await asyncio.gather(*(timed(plan, http, next(trips)) for http in clients))
                 assert len({run_id for _, run_id in results}) == VISITORS
-                ratios.append(statistics.quantiles([seconds for seconds, _ in results], n=20)[-1] / alone)
+                times = [seconds for seconds, _ in results]
+                more = [calls_in_a_row(app, run_id) - fewest for _, run_id in results]
+                alike = [
+                    seconds / (alone + calls * delay) for seconds, calls in zip(times, more, strict=True)
+                ]
+                print(
+                    f"  p95 of {VISITORS} at once: {p95(times) / alone:.2f} of the lone run, and "
+                    f"{p95(alike):.2f} of one with as many calls; {sum(map(bool, more))} had more",
+                    flush=True,
+                )
             await asyncio.gather(*(http.aclose() for http in clients))
-        shown = ", ".join(f"{ratio:.2f}" for ratio in ratios)
-        print(f"Over {name}, at {delay:g} s a call: alone {alone:.1f} s, p95 of {VISITORS} at once {shown}")
 
 
 async def quick_model():
@@ -124,15 +146,19 @@ async def quick_model():
 
 async def memory():
     with App() as app:
+        app.plan(
+            preferences="We want to see Portofino, but not Genoa."
+        ).raise_for_status()  # loads the reader
         async with client_of(app) as http:
             plans = zip(itertools.cycle((over_rest, over_page(app), over_page(app))), itertools.cycle(TRIPS))
             sizes = []
             for batches in (50, 450):
                 for _ in range(batches):
                     await asyncio.gather(*(plan(http, trip) for plan, trip in itertools.islice(plans, 4)))
-                sizes.append(psutil.Process(app.process.pid).memory_info().rss / 1e6)
+                main = psutil.Process(app.process.pid)
+                sizes.append(sum(each.memory_info().rss for each in (main, *main.children())) / 1e6)
     print(
-        f"Memory: {sizes[0]:.0f} MB after 200 runs, {sizes[1]:.0f} MB after 2,000, {sizes[1] / sizes[0]:.2f}"
+        f"Memory of the app and its workers: {sizes[0]:.0f} MB after 200 runs, {sizes[1]:.0f} MB after 2,000"
     )
 
 

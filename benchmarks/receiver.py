@@ -126,8 +126,7 @@ class SlowApp(App):
         return until(super()._is_up, 600)
 
 
-def rate(phoenix=None, total=20_000):
-    """Phoenix gets a tenth of the spans, as all of them would take it many minutes."""
+def rate(phoenix=None, total=5_000):
     query = "SELECT sum(n) FROM (SELECT max(spans) AS n FROM received GROUP BY run)"
     for media in ("x-protobuf", "json"):
         with App() as app:
@@ -143,11 +142,7 @@ def rate(phoenix=None, total=20_000):
             app.http.base_url = app.url = f"http://127.0.0.1:{port}"
             with app:
                 measure(
-                    "Phoenix",
-                    app,
-                    batches(total // 10),
-                    Path(folder, "phoenix.db"),
-                    "SELECT count(*) FROM spans",
+                    "Phoenix", app, batches(total), Path(folder, "phoenix.db"), "SELECT count(*) FROM spans"
                 )
 
 
