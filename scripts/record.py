@@ -32,19 +32,30 @@ PROVENCE = {"destination": "Provence", "startDate": "2027-06-14", "days": 3, "tr
 PROVENCE |= {"tripType": "family", "budget": "moderate", "options": {"threshold": 7}}
 
 
+async def finished(starting):
+    run = await starting
+    await run.task
+    return run
+
+
 async def on_the_local_engine(workflow, fields, runner):
     fields = fields | {"options": fields.get("options", {}) | {"engine": "local"}}
-    return await runner.start(workflow, runner.read(workflow, fields), Visitor())
+    return await finished(runner.start(workflow, runner.read(workflow, fields), Visitor()))
 
 
 async def with_models_in_every_role(fields, runner):
     engine = replace(runner.engines.get("local"), name="openai")
     request = runner.read("planTrip", fields)
-    return await runner.launch(build(request, engine), {"request": request}, Visitor(), engine, "")
+    return await finished(runner.launch(build(request, engine), {"request": request}, Visitor(), engine, ""))
 
 
 async def at_the_desk(message, runner):
-    return await DeskRuns(runner).chat(message, Visitor(), "local")
+    """What the gate holds for review is approved."""
+    desk, visitor = DeskRuns(runner), Visitor()
+    run = await finished(desk.chat(message, visitor, "local"))
+    if run.question:
+        await desk.decide(run.question.data["verdict"]["reviewId"], visitor, approve=True)
+    return await runner.load(run.id)
 
 
 RECORDINGS = {
@@ -66,7 +77,6 @@ async def record(name):
         models = LARGER if start.func is with_models_in_every_role else {}
         runner = Runner(Settings(home=home, **models), workflows.entries())
         run = await start(runner)
-        await run.task
         await runner.close()
         runner.engines.close()
     lines = [event.model_dump_json() for event in run.events]
