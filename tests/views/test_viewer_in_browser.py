@@ -53,7 +53,7 @@ def until(locator, condition):
 
 def test_before_a_run(show):
     viewer = show(views.view(Trace()))
-    expect(viewer).to_contain_text("Watch the agents work")
+    expect(viewer).to_contain_text("Start a run to watch its agents at work.")
     show(views.view(Trace(), status="Downloading", progress=0.4, label="A recording"))
     expect(viewer.get_by_role("progressbar")).to_have_js_property("value", 0.4)
     expect(viewer.locator(".td-label")).to_have_text("A recording")

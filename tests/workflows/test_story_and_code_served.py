@@ -147,6 +147,8 @@ def test_with_no_model_the_page_offers_the_download_and_a_recording(page, keyles
     open_tab(page, keyless, tab)
     expect(shown(page, ".workbench > .form")).to_contain_text(re.compile(r"download", re.IGNORECASE), **SOON)
     button(page, "▶").first.click()
+    expect(shown(page, ".td-leaf[data-state=running]").first).to_be_visible(**SOON)
+    button(page, "End replay").filter(visible=True).click()
     expect(page.locator(".writing-state")).to_contain_text("SmolLM2", **SOON)
     expect(shown(page, ".td-viewer")).to_contain_text("recording")
 

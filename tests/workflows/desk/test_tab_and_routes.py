@@ -218,6 +218,8 @@ def test_the_chat_remembers_and_a_reviewer_corrects(desk, page):
 def test_a_recording_plays_without_a_model(app, page):
     open_desk(page, app)
     page.get_by_role("button", name="▶ The car broke down").click()
+    expect(page.get_by_role("status").filter(has_text="Replay, step")).to_be_visible()
+    page.get_by_role("button", name="End replay").click()
     expect(page.locator(".gate")).to_contain_text("Refunded €499.00")
     expect(page.locator(".gate")).to_contain_text("SmolLM3-3B restated it")
 

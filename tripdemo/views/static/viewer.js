@@ -1,11 +1,6 @@
 // The viewer: a status line, the replay controls, the tabs and the inspector. Only the open tab is drawn.
 
 const TABS = { panel: "", votes: "Votes", revisions: "Revisions", topology: "Topology", timeline: "Timeline", explain: "Explain", compare: "Compare" };
-const WELCOME = [
-  ["●", "blue", "Follow every step", "See who is working, and each decision as it falls."],
-  ["✓", "good", "Read the reasons", "Votes, revisions and checks all say why."],
-  ["↺", "violet", "Replay and look inside", "Go back to any moment, down to the exact prompt."],
-];
 const note = (words) => ({ html: h("p.td-empty", {}, words).outerHTML, figures: "{}" });
 const GROWTH_MS = 200;
 let mounted = 0;
@@ -35,9 +30,6 @@ class Viewer {
     this.notices = h(".td-notices", { hidden: true });
     this.stream = h(".td-stream", { hidden: true }, h("small"), h("pre"));
     this.tablist = h(".td-tabs", { role: "tablist", "aria-label": "Views of the run" });
-    const promise = ([mark, tone, title, words]) => h("li", {}, chip(mark, tone), h("b", {}, title), words);
-    const welcome = [h("h3", {}, "Watch the agents work"), h("ol", {}, WELCOME.map(promise))];
-    this.welcome = h(".td-welcome", { hidden: true }, welcome);
     const panels = Object.keys(TABS).map((key) => {
       const tab = (this.tabs[key] ??= new HtmlTab(this, key));
       const ids = { id: `${this.id}-${key}-tab`, "aria-controls": `${this.id}-${key}` };
@@ -46,7 +38,7 @@ class Viewer {
       return (tab.panel = h(".td-tabpanel", { role: "tabpanel", tabindex: 0, hidden: true, ...names }, tab.element));
     });
     this.head = h(".td-head", {}, h("span.td-dot"), this.status, this.facts, this.progress);
-    const parts = [this.label, this.head, this.notices, this.replay.element, this.prompt.element, this.tablist, this.stream, this.welcome];
+    const parts = [this.label, this.head, this.notices, this.replay.element, this.prompt.element, this.tablist, this.stream];
     this.root.replaceChildren(...parts, ...panels, this.inspector.element, this.drawer.element);
   }
 
@@ -152,7 +144,6 @@ class Viewer {
     const byDefault = shown.panel ? "panel" : shown.votes || !shown.run ? "topology" : "timeline";
     this.current = [this.lent, this.chosen, byDefault].find((key) => this.keys.includes(key));
     this.tablist.hidden = this.keys.length < 2;
-    this.welcome.hidden = this.keys.length > 0 || ["failed", "starting"].includes(shown.state);
     for (const [key, { button, panel }] of Object.entries(this.tabs)) {
       setText(button, key === "panel" ? (shown.panel?.label ?? "") : TABS[key]);
       button.hidden = !this.keys.includes(key);

@@ -125,7 +125,7 @@ class ExperimentsTab:
             costs = gr.Textbox(
                 label="Costs", placeholder="A line for each judge: small=0.15", lines=2, visible=False
             )
-            cases = gr.File(label="Cases: CSV, .xlsx, JSON Lines or JSON", height=170)
+            cases = gr.File(label="Cases: CSV, .xlsx, JSON Lines or JSON", height=170, elem_classes="cases")
             engine = gr.Dropdown(
                 engines,
                 value=self._runner.settings.default_engine,

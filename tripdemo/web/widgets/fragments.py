@@ -41,7 +41,7 @@ def action_of(event: gr.EventData) -> tuple[str, str]:
 def recordings_of(entry: Entry) -> gr.HTML:
     offers = [(f"▶ {heading.title}", "open", heading.id) for heading in recordings(entry).values()]
     heading = "Recordings of real runs on the local models"
-    return fragment(render("offers", heading=heading, offers=offers) if offers else "")
+    return fragment(render("offers", heading=heading, offers=offers, plays=True) if offers else "")
 
 
 def choices(labels: Mapping[Any, str]) -> list[tuple[str, str]]:

@@ -99,7 +99,7 @@ class Tab:
         workflows = DeskWorkflows(self._runs.desk(Visitor()), None, self._runs.settings)
         workflow = workflows.chat(Clerk("a model", None))
         status = "Write to the desk, or pick a proposal, to see the gate decide."
-        return views.view(Trace(), topology=workflow.topology, status=status)
+        return views.view(Trace(), topology=workflow.topology) | {"status": status}
 
     def fill(self, request: Mapping[str, Any]) -> dict[Any, Any]:
         if "arguments" not in request or request["toolName"] not in ("getOrder", "issueRefund"):
