@@ -182,6 +182,14 @@ def test_a_fork_starts_from_the_chosen_round_and_is_compared_with_its_original(a
     expect(page.get_by_role("list", name="Your runs").get_by_role("listitem")).to_have_count(3)
 
 
+def test_on_a_phone_a_new_plan_comes_into_sight(app, page):
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto(app.url)
+    plan(page)
+    reaches(page, "ok")
+    expect(viewer(page).get_by_role("tab", name="Plan")).to_be_in_viewport()
+
+
 def test_a_shared_link_shows_the_run_on_a_phone_and_its_replay_hides_the_end(app, page):
     page.set_viewport_size({"width": 390, "height": 800})
     page.goto(f"{app.url}/?run={app.plan().json()['runId']}")
