@@ -4,7 +4,6 @@ python -m benchmarks.page
 """
 
 import random
-import shutil
 import statistics
 import sys
 import time
@@ -14,7 +13,7 @@ import psutil
 from playwright.sync_api import sync_playwright
 
 from benchmarks.crowd import TRIPS
-from tests.support.app import App
+from tests.support.app import CHROMIUM, App
 from tests.support.chat_server import ChatServer
 from tests.support.page import link, open_tab, plan, reaches
 from tests.support.scripted_trip import scripted_trip
@@ -142,6 +141,6 @@ def received(browser):
 if __name__ == "__main__":
     measures = {measure.__name__: measure for measure in (launch, rules, events, received)}
     with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        chromium = playwright.chromium.launch(executable_path=CHROMIUM)
         for chosen in sys.argv[1:] or measures:
             measures[chosen](chromium)

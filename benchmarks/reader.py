@@ -13,7 +13,6 @@ import sys
 import time
 from collections import Counter
 from pathlib import Path
-from pkgutil import resolve_name
 from statistics import median
 
 from rapidfuzz import fuzz
@@ -24,7 +23,9 @@ from tripdemo.trip import TripRequest, follow_up
 
 HERE = Path(__file__).parent
 WANTED = ("start", "finish", "both", "visit", "maybe")
-READER = sys.modules[follow_up.__module__].read_wishes.__module__
+# Found through `follow_up`, since they lie in other modules in other releases.
+read_wishes = sys.modules[follow_up.__module__].read_wishes
+destination_of = sys.modules[follow_up.__module__].destination_of
 
 
 def is_about(wish, place, near):
@@ -54,9 +55,6 @@ def role_read(place, wishes, near):
 
 
 def measure(cases, show):
-    read_wishes, destination_of = (
-        resolve_name(f"{READER}:{name}") for name in ("read_wishes", "destination_of")
-    )
     count, seconds, confusions = Counter(), [], Counter()
     read_wishes(TripRequest.model_validate(cases[0]["request"] | {"preferences": "We loved Rome last year"}))
     for case in cases:

@@ -8,7 +8,6 @@ python -m benchmarks.receiver reads
 import json
 import os
 import random
-import shutil
 import sqlite3
 import sys
 import tempfile
@@ -20,7 +19,7 @@ from pathlib import Path
 
 import httpx2
 
-from tests.support.app import App, free_port, until
+from tests.support.app import CHROMIUM, App, free_port, until
 from tests.support.traces import envelope, otlp_span
 from tripdemo.importing.wire import from_json
 
@@ -163,7 +162,7 @@ def screen():
             return sent * BATCH / (time.perf_counter() - began)
 
     with App() as app, sync_playwright() as playwright, ThreadPoolExecutor(1) as thread:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page = playwright.chromium.launch(executable_path=CHROMIUM).new_page()
         page.set_viewport_size({"width": 1440, "height": 2400})
         send(app.http, encoded([span(99, 2)]))
         page.goto(f"{app.host_link}&run={99:032x}")

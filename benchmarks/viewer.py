@@ -4,7 +4,6 @@ Python's time is CPU time. The browser's is wall time, so run it on a quiet mach
 """
 
 import json
-import shutil
 import statistics
 import time
 import tracemalloc
@@ -13,6 +12,7 @@ from typing import Any
 
 from playwright.sync_api import Page, sync_playwright
 
+from tests.support.app import CHROMIUM
 from tests.support.viewer import Stage, bakery, events_of, staged, tree_of
 from tripdemo import views
 from tripdemo.trace import Event, Trace
@@ -114,7 +114,7 @@ def main() -> None:
     events = events_of(bakery())
     updates(events)
     with staged() as stage, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = playwright.chromium.launch(executable_path=CHROMIUM)
         page = browser.new_page(viewport={"width": 1000, "height": 1000})
         page.set_default_timeout(120_000)
         latency(page, stage, events)

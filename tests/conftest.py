@@ -1,12 +1,11 @@
 import os
-import shutil
 import uuid
 
 import pytest
 import sqlalchemy
 from hypothesis import settings
 
-from tests.support.app import App
+from tests.support.app import CHROMIUM, App
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -59,10 +58,8 @@ def browser():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        names = ("chromium-headless-shell", "chromium", "chromium-browser")  # the first takes the least CPU
-        path = next(filter(None, map(shutil.which, names)), None)
         # The proxy test has a certificate of its own, and downloads heed only this flag.
-        yield playwright.chromium.launch(executable_path=path, args=["--ignore-certificate-errors"])
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--ignore-certificate-errors"])
 
 
 @pytest.fixture

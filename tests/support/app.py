@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import socket
 import subprocess
 import sys
@@ -12,6 +13,8 @@ from pathlib import Path
 import httpx2
 
 ROOT = Path(__file__).parents[2]
+_BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser")  # the first takes the least CPU
+CHROMIUM = next(filter(None, map(shutil.which, _BROWSERS)), None)
 RIVIERA = {
     "destination": "Italian Riviera",
     "days": 5,
