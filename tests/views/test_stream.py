@@ -39,7 +39,7 @@ def test_a_stream_sends_each_part_once_and_adds_up_to_the_finished_view(tmp_path
         began = await runner.launch(bakery(pace=0.03), {"order": "a cake"}, Visitor(), None, "A cake")
         sent = [text async for text in streams.follow(began.id, Visitor())]
         missing = [text async for text in streams.follow("0" * 32, Visitor())]
-        whole = view_of(await runner.load(began.id), runner.settings)
+        whole = view_of(await runner.load(began.id), runner.settings, Visitor())
         await runner.close()
         return sent, missing, whole, streams.pause()
 

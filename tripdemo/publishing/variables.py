@@ -17,7 +17,7 @@ _SETTINGS = {
     for name, setting in settings.model_fields.items()
 }  # each with whether it is a key
 _OF_THIS_MACHINE = {
-    *(_PREFIX + name for name in ("HOME", "MODEL_CACHE", "LOCAL_THREADS", "ALLOWED_HOSTS")),
+    *(_PREFIX + name for name in ("HOME", "MODEL_CACHE", "LOCAL_THREADS", "WORKERS", "ALLOWED_HOSTS")),
     *("SPACE_HOST", "SPACES_ZERO_GPU"),
 }
 # At 0 these turn off what protects a Space from its visitors.

@@ -27,6 +27,10 @@
 
   const inAddress = (name = "run") => new URL(location.href).searchParams.get(name);
 
+  // Where Back or Forward has led. Until that is on screen, a pane that is late must not write over it.
+  let sought;
+  for (const act of ["pointerdown", "keydown"]) addEventListener(act, () => (sought = undefined), true);
+
   /** The address bar names what is on screen, so that a reload comes back to it, and Back to what was before. */
   function remember(run, { step = false, versus } = {}) {
     const address = new URL(location.href);
@@ -34,6 +38,8 @@
       if (value) address.searchParams.set(name, value);
       else address.searchParams.delete(name);
     }
+    if (sought && sought !== address.href) return;
+    sought = undefined;
     const isNew = step && run && inAddress() && address.href !== location.href;
     history[isNew ? "pushState" : "replaceState"](history.state, "", address);
   }
@@ -41,7 +47,8 @@
   addEventListener("popstate", () => {
     const run = inAddress(), versus = inAddress("versus"), all = [...panes.values()];
     const pane = all.find(({ root }) => root.offsetParent) ?? all[0];
-    if (run && (versus || run !== pane?.run)) pane?.trigger("opened", { action: "open", value: run, versus });
+    sought = run && (versus || run !== pane?.run) && location.href;
+    if (sought) pane?.trigger("opened", { action: "open", value: run, versus });
   });
 
   // The recording that a `data-play` button has asked for. It plays as soon as it is here.
