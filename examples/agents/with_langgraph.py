@@ -8,6 +8,7 @@ import sys
 from typing import Annotated, Any, TypedDict
 
 from langchain_core.messages import ToolMessage, convert_to_openai_messages
+from langchain_core.runnables import RunnableConfig
 from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import END, START, StateGraph, add_messages
@@ -48,8 +49,9 @@ graph.add_conditional_edges("think", lambda state: "assess" if state["messages"]
 
 
 async def main(said: str) -> None:
-    agent, thread = graph.compile(checkpointer=InMemorySaver()), {"configurable": {"thread_id": "1"}}
-    state = await agent.ainvoke({"messages": [("user", said)]}, thread)
+    agent = graph.compile(checkpointer=InMemorySaver())
+    thread: RunnableConfig = {"configurable": {"thread_id": "1"}}
+    state = await agent.ainvoke(State(messages=[("user", said)], outcome="", why=""), thread)
     while paused := state.get("__interrupt__"):
         state = await agent.ainvoke(Command(resume={"run": ask_a_person(**paused[0].value)}), thread)
     print(state["messages"][-1].content)
