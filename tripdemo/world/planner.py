@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from tripdemo.errors import InvalidRequest
 from tripdemo.world.atlas.backdrop import outlines
-from tripdemo.world.days.calendar import Call, Day, merged
+from tripdemo.world.days.day import Call, Day, merged
 from tripdemo.world.days.enough import DriveFitter, Needs, calls_for, needs
 from tripdemo.world.explain.report import write_route
 from tripdemo.world.explain.why_not import unmet_wishes

@@ -43,7 +43,7 @@ def _ski_station(place: Place) -> bool:
 def bed_costs(places: Sequence[Place], others: Ints, *, skiing: bool) -> Floats:
     """The price of a night at each place and then at each other town. It is infinite where there are no beds.
 
-    The unit is that of a day's cost in `days/calendar.py`, where an hour more on a full day costs about 15.
+    The unit is that of a day's cost in `days/chain.py`, where an hour more on a full day costs about 15.
     """
     towns = gazetteer()
     rows = np.append([place.town for place in places], others).astype(int)

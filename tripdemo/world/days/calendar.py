@@ -9,58 +9,21 @@ import copy
 import itertools
 import math
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from tripdemo.world.atlas.land import straight_km
 from tripdemo.world.days.beds import DULL_BED, GOOD_BED
-from tripdemo.world.files import Floats, Ints, Mask
+from tripdemo.world.days.chain import BROKEN_WISH, MISPLACED_NIGHT, Chain, PossibleDays
+from tripdemo.world.days.day import Call, Day, DayRules, merged
+from tripdemo.world.files import Floats, Ints
 from tripdemo.world.roads.network import AFLOAT, KM, MINUTES, Network
 
 _HALF_DAY_HOURS = 4
 _FERRY_AWAKE_MINUTES = 540  # the rest of a longer crossing is slept through
 _PICK_UP_HOURS = HAND_BACK_HOURS = 1
 _WASTED_MINUTES, _AN_EVENING_AWAY = 90, 75
-_BROKEN_WISH = 100_000  # more than any plan costs that breaks none
-_FREE_DAY, _SHORT_MOVE, _MISPLACED_NIGHT = 30, 45, 40
-_FIRST_NIGHT, _MOST_FOR_A_FIRST_NIGHT = 2, 35
-
-
-class Call(NamedTuple):
-    """Time spent at a node of the network; none where the party only passes or sleeps."""
-
-    node: int
-    hours: float = 0
-
-
-Day = list[Call]
-
-
-@dataclass(frozen=True)
-class DayRules:
-    """The first three are never broken. The others are wishes, kept wherever the days allow."""
-
-    minutes: int
-    km: float = math.inf
-    hours: float = 10
-    last_day_minutes: int | None = None
-    last_day_afloat: int | None = None
-    """A ferry that is cancelled on the last day leaves no way home."""
-    nights_each: int = 1
-    stays: dict[int, tuple[int, int | None]] = field(default_factory=dict)
-    """The fewest and the most nights in a row at a node, which is a call of the tour."""
-    first_night: int | None = None
-    last_night: int | None = None
-    earlier: dict[int, int] = field(default_factory=dict)
-    """The nights in a row that an earlier route had at a node."""
-    moving: float = 13
-    """The price of changing beds."""
-    wished_towns: tuple[int, ...] = ()
-    """Those that should get an evening, and not only a call from far away."""
-    liked: dict[int, float] = field(default_factory=dict)
-    """How much more a night at a node is worth to this party than to others. The first is worth most."""
 
 
 class Shortfall(NamedTuple):
@@ -70,22 +33,6 @@ class Shortfall(NamedTuple):
     """The wishes in the rules that they break."""
     misplaced_nights: float
     """The fewest nights that would have to be in the wrong place."""
-
-
-class _Days(NamedTuple):
-    """Every possible day, as a step between two nights. The first night is the start, the last the finish."""
-
-    slots: list[Call]
-    done: Ints
-    bed: Ints
-    start: Ints
-    end: Ints
-    minutes: Floats
-    hours: Floats
-    broken: Floats
-    """How many wishes each day breaks."""
-    misplaced: Floats
-    """Whether each day ends in a dull town, or sees a wished town with no night near it."""
 
 
 class Calendar:
@@ -110,7 +57,7 @@ class Calendar:
             direct, afloat, km = out.table[:, end]
             limit = min(self.rules.minutes, self.rules.km * direct / km if km else math.inf)
             chosen = [node for node in (start, end) if self.bed[node] < math.inf]
-            dislike = self.bed + _MISPLACED_NIGHT / 2 * (self.bed >= DULL_BED)
+            dislike = self.bed + MISPLACED_NIGHT / 2 * (self.bed >= DULL_BED)
             dislike[list(self.rules.liked)] -= list(self.rules.liked.values())
             for reach, node in ((out, start), (back, end)):
                 if self.bed[node] > GOOD_BED:
@@ -169,7 +116,7 @@ class Calendar:
             halts |= dict.fromkeys(between if a_day else (), a_day)
         return np.array([*done, len(nodes)]), np.array([*beds, nodes[-1]]), halts
 
-    def _possible_days(self, tour: Sequence[Call]) -> _Days:
+    def _possible_days(self, tour: Sequence[Call]) -> PossibleDays:
         slots, rules, firsts = list[Call](), self.rules, dict[int, int]()
         for node, hours in tour:
             firsts.setdefault(node, len(slots))
@@ -230,7 +177,7 @@ class Calendar:
             away = self.network.reach(node).minutes[bed]
             seen = (done[start] <= firsts[node]) & (firsts[node] < done[end])
             misplaced += seen & (np.minimum(away[start], away[end]) > _AN_EVENING_AWAY)
-        return _Days(slots, done, bed, start, end, minutes, hours, broken, misplaced)
+        return PossibleDays(slots, done, bed, start, end, minutes, hours, broken, misplaced)
 
     def days_needed(self, tour: Sequence[Call]) -> float:
         """Infinite where some stretch has no bed within a day's drive."""
@@ -255,7 +202,11 @@ class Calendar:
             or rules.last_day_minutes is not None
         )
         if wishful and not broken:
-            broken = float(np.floor(_Chain(self, days, most_days, 0).totals.min() / _BROKEN_WISH + 0.1))
+            broken = float(
+                np.floor(
+                    Chain(self.network, rules, self.bed, days, most_days, 0).totals.min() / BROKEN_WISH + 0.1
+                )
+            )
         return Shortfall(broken, float(fewest[-1]))
 
     def split(self, tour: Sequence[Call], most_days: int, *, leisurely: bool) -> list[Day]:
@@ -263,7 +214,7 @@ class Calendar:
         days = self._possible_days(tour)
         # With time to spare, a price of h² a day makes days of h hours the cheapest; the rest are free.
         usual = min(4.3 if leisurely else 6.2, self.hours(tour) / (0.7 * most_days))
-        chain = _Chain(self, days, most_days, usual**2)
+        chain = Chain(self.network, self.rules, self.bed, days, most_days, usual**2)
         nights = chain.nights(int(chain.totals.argmin()) + 1)
         if all(self.is_capped(bed) for bed in days.bed[nights[1:-1] or nights[:1]].tolist()):
             nights = chain.nights(most_days)  # no bed could take the days left over
@@ -287,74 +238,3 @@ class Calendar:
     def within_limits(self, day: Sequence[Call]) -> bool:
         minutes, _, km = self.travel(day)
         return bool(minutes <= self.rules.minutes and km <= self.rules.km)
-
-
-class _Chain:
-    """The cheapest chains of days. A state is a night, and how many nights in a row its bed has had."""
-
-    def __init__(self, calendar: Calendar, days: _Days, most_days: int, day_price: float) -> None:
-        rules, count = calendar.rules, len(days.bed)
-        fewest, most = np.full(count, min(rules.nights_each, most_days)), np.full(count, np.inf)
-        for node, (least, cap) in rules.stays.items():
-            fewest[days.bed == node], most[days.bed == node] = least, cap or np.inf
-        before = np.array([rules.earlier.get(bed, 0) for bed in days.bed.tolist()] if rules.earlier else [0])
-        runs = np.arange(
-            1, max(2, fewest.max(), before.max() + 1, *(most[most < np.inf] + 1).astype(int)) + 1
-        )[:, None]
-        asked = np.isin(days.bed, list(rules.stays))
-        wrong = (fewest - runs).clip(0) + (runs > most)
-        self._leaving = (
-            _BROKEN_WISH * wrong * (1 + 2 * asked) + rules.moving * (1 + (runs == 1) / 2) + 200 * asked
-        )
-        self._leaving += 40 * np.abs(runs - before) * (before > 0) * ~asked
-        liked = np.array([rules.liked.get(node, 0) for node in days.bed.tolist()])
-        self._leaving -= np.minimum(_FIRST_NIGHT * liked, _MOST_FOR_A_FIRST_NIGHT)
-        self._leaving[:, 0] = 0
-
-        final, hours = days.end == count - 1, days.hours
-        strain = 3 * np.clip(days.minutes / 60 - rules.minutes / 90, 0, None) ** 2 + days.minutes / 3.3
-        busy = day_price + hours**2 + strain + 5 * np.clip(4 - hours, 0, None) ** 2
-        bed = np.where(final, 0, calendar.bed[days.bed[days.end]])
-        cost = (
-            np.where(hours > 0, busy, _FREE_DAY * (bed >= 0) + bed.clip(0)) + bed + _BROKEN_WISH * days.broken
-        )
-        cost += _MISPLACED_NIGHT * days.misplaced - liked[days.end] * ~final
-        stays = (days.bed[days.start] == days.bed[days.end]) & (days.start > 0) & ~final
-        lat, lon = calendar.network.lat[days.bed], calendar.network.lon[days.bed]
-        moved = straight_km(lat[days.start], lon[days.start], lat[days.end], lon[days.end])
-        # Packing up for a hotel down the road is the move that people mind most.
-        cost += _SHORT_MOVE * np.clip(1.7 - moved / 42, 0, 1) * (~stays & (days.start > 0) & ~final)
-        self._moves, self._stays = ((days.start[k], days.end[k], cost[k]) for k in (~stays, stays))
-
-        best = np.full((len(runs), count), np.inf)
-        best[0, 0] = 0
-        self._best = [best]
-        onward = (np.minimum(runs, len(runs) - 1) * count + self._stays[1]).ravel()
-        for _ in range(most_days):
-            start, end, cost = self._moves
-            after: Any = np.full(best.size, np.inf)
-            np.minimum.at(after, end, (best + self._leaving).min(axis=0)[start] + cost)
-            np.minimum.at(after, onward, (best[:, self._stays[0]] + self._stays[2]).ravel())
-            best = after.reshape(best.shape)
-            self._best.append(best)
-        self.totals: Floats = np.array([best[0, -1] for best in self._best[1:]])
-
-    def nights(self, days: int) -> list[int]:
-        """The cheapest chain of that many days, from the start to the finish."""
-        run, nights = 0, [self._best[0].shape[1] - 1]
-        for best in reversed(self._best[:days]):
-            start, end, cost = self._stays if run else self._moves
-            into: Mask = end == nights[-1]
-            sums = (best if run else best + self._leaving)[:, start[into]] + cost[into]
-            if run:
-                sums[np.minimum(np.arange(len(best)) + 1, len(best) - 1) != run] = np.inf
-            run, which = divmod(int(sums.argmin()), sums.shape[1])
-            nights.append(int(start[into][which]))
-        return nights[::-1]
-
-
-def merged(calls: Sequence[Call]) -> Day:
-    return [
-        Call(node, round(sum(call.hours for call in same), 1))
-        for node, same in itertools.groupby(calls, key=lambda call: call.node)
-    ]

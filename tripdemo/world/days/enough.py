@@ -10,7 +10,8 @@ import numpy as np
 from tripdemo.words import counted, duration, listed
 from tripdemo.world.atlas.drives import Drive
 from tripdemo.world.atlas.guide import Place
-from tripdemo.world.days.calendar import Calendar, Call, merged
+from tripdemo.world.days.calendar import Calendar
+from tripdemo.world.days.day import Call, merged
 from tripdemo.world.roads.network import KM, MINUTES
 from tripdemo.world.route import MOST_DRIVE_MINUTES, RouteBrief
 from tripdemo.world.stops.outline import Point

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from tripdemo.errors import InvalidRequest
 from tripdemo.words import listed
-from tripdemo.world.days.calendar import Call
+from tripdemo.world.days.day import Call
 from tripdemo.world.editing.ground import Ground
 from tripdemo.world.editing.mending import Terms, fault, loss, mended
 from tripdemo.world.editing.moves import breaks, recut, rehousings, tidied, with_call

@@ -12,7 +12,8 @@ from tripdemo.world.atlas.areas import known_within
 from tripdemo.world.atlas.gazetteer import gazetteer
 from tripdemo.world.atlas.guide import Place, listed_at, town_place
 from tripdemo.world.atlas.landmarks import landmarks_named
-from tripdemo.world.days.calendar import HAND_BACK_HOURS, Call, Day
+from tripdemo.world.days.calendar import HAND_BACK_HOURS
+from tripdemo.world.days.day import Call, Day
 from tripdemo.world.editing.schedule import Schedule
 from tripdemo.world.names.near_trip import km_between
 from tripdemo.world.roads.network import MINUTES, closed_roads

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from tripdemo.words import duration, listed
-from tripdemo.world.days.calendar import Call
+from tripdemo.world.days.day import Call
 from tripdemo.world.editing.ground import Ground
 from tripdemo.world.editing.moves import breaks, rehousings, shortened, with_call
 from tripdemo.world.editing.schedule import Schedule

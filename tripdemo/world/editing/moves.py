@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Collection, Iterable, Iterator
 
-from tripdemo.world.days.calendar import Call
+from tripdemo.world.days.day import Call
 from tripdemo.world.editing.ground import Ground
 from tripdemo.world.editing.schedule import Schedule, Stage
 

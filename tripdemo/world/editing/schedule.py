@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from tripdemo.world.days.calendar import Call, Day, merged
+from tripdemo.world.days.day import Call, Day, merged
 
 
 class Stage(NamedTuple):

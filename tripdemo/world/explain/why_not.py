@@ -12,7 +12,7 @@ from tripdemo.world.atlas.drives import Drive
 from tripdemo.world.atlas.guide import Place
 from tripdemo.world.atlas.land import straight_km
 from tripdemo.world.atlas.spelling import fold
-from tripdemo.world.days.calendar import Call
+from tripdemo.world.days.day import Call
 from tripdemo.world.days.enough import DriveFitter, calls_for, daily_limit, needs
 from tripdemo.world.names.near_trip import km_between
 from tripdemo.world.phrases import nights

@@ -60,7 +60,7 @@ class Pace(NamedTuple):
     """The hours of a usual day, visits and driving together."""
     longest: float
     moving: float
-    """How much the party minds changing beds, in the unit of `days/calendar.py`."""
+    """How much the party minds changing beds, in the unit of `days/chain.py`."""
     roaming: float
     """A factor for the detour that a stop can justify."""
 

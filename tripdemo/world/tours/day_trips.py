@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from tripdemo.world.days.calendar import Call, Day, merged
+from tripdemo.world.days.day import Call, Day, merged
 from tripdemo.world.roads.network import MINUTES
 from tripdemo.world.tours.free_days import with_free_days, with_outings
 from tripdemo.world.tours.survey import Survey

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from tripdemo.world.atlas.guide import Place
-from tripdemo.world.days.calendar import Call, Day
+from tripdemo.world.days.day import Call, Day
 from tripdemo.world.roads.network import Network
 from tripdemo.world.route import Leg
 from tripdemo.world.stops.outline import Point

@@ -5,7 +5,8 @@ from collections import Counter
 
 import numpy as np
 
-from tripdemo.world.days.calendar import Calendar, Call, Day
+from tripdemo.world.days.calendar import Calendar
+from tripdemo.world.days.day import Call, Day
 from tripdemo.world.files import Floats
 from tripdemo.world.roads.network import MINUTES
 from tripdemo.world.tours.survey import Survey

@@ -8,7 +8,7 @@ import numpy as np
 from tripdemo.world.atlas import unsafe
 from tripdemo.world.atlas.mapped import BOARDING_MINUTES
 from tripdemo.world.atlas.seasons import roads_on
-from tripdemo.world.days.calendar import Day
+from tripdemo.world.days.day import Day
 from tripdemo.world.roads.osrm import Road, Router, RouterDown
 from tripdemo.world.route import Leg
 from tripdemo.world.tours.draft import Draft, Pair

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tripdemo.world.days.calendar import Call
+from tripdemo.world.days.day import Call
 from tripdemo.world.route import OtherRoute, Stop
 from tripdemo.world.stops.asked import Wished
 from tripdemo.world.tours.draft import Draft

@@ -10,7 +10,8 @@ import numpy as np
 from tripdemo.world.atlas.guide import Place
 from tripdemo.world.atlas.sights import described, suited
 from tripdemo.world.days.beds import bed_costs
-from tripdemo.world.days.calendar import Calendar, DayRules
+from tripdemo.world.days.calendar import Calendar
+from tripdemo.world.days.day import DayRules
 from tripdemo.world.files import Floats
 from tripdemo.world.roads.network import Network
 from tripdemo.world.stops.asked import Wished
@@ -30,7 +31,7 @@ _KEPT_BED, _LAST_RESORT = -12, 400
 _SHORT_FERRY_MINUTES = 55
 _A_GOOD_STAY_HOURS, _A_FAIR_STAY_HOURS, _A_WISHED_TOWN_HOURS = 6, 4, 4
 _WISHED_HOURS = 1.5  # more than for an interest
-_NIGHT_AT_AN_INTEREST, _NIGHT_AT_A_WISH, _NIGHT_IN_A_FAMOUS_TOWN = 9, 10, 6  # in the unit of days/calendar.py
+_NIGHT_AT_AN_INTEREST, _NIGHT_AT_A_WISH, _NIGHT_IN_A_FAMOUS_TOWN = 9, 10, 6  # in the unit of days/chain.py
 
 
 class Survey(NamedTuple):

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 import shapely
 
-from tripdemo.world.days.calendar import Call, Day
+from tripdemo.world.days.day import Call, Day
 from tripdemo.world.names.near_trip import locate
 from tripdemo.world.roads.network import MINUTES
 from tripdemo.world.route import Timing

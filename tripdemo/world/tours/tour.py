@@ -10,7 +10,8 @@ import numpy as np
 
 from tripdemo.world.atlas.land import straight_km
 from tripdemo.world.days.beds import DULL_BED
-from tripdemo.world.days.calendar import Calendar, Call
+from tripdemo.world.days.calendar import Calendar
+from tripdemo.world.days.day import Call
 from tripdemo.world.files import Floats, Ints, Mask
 from tripdemo.world.roads.network import MINUTES
 from tripdemo.world.route import RouteBrief
