@@ -9,17 +9,16 @@ from typing import Any
 import gradio as gr
 from humanize import naturaltime
 
-from tripdemo import views
 from tripdemo.errors import TripdemoError
 from tripdemo.runs import Runner, uploads
 from tripdemo.runs.storing import stored
 from tripdemo.store.runs import Heading
 from tripdemo.store.searching import RUN_ID
-from tripdemo.trace import Trace
 from tripdemo.web.server.visitors import visitor_of
 from tripdemo.web.viewer import component
 from tripdemo.web.widgets.fragments import detail_of, render
 from tripdemo.web.widgets.pane import AT_ONCE, IN_BROWSER, Controls, RunPane
+from tripdemo.web.widgets.panels import before_any_run
 from tripdemo.web.widgets.problems import problem
 
 _SCRIPT = (Path(__file__).parents[1] / "static" / "history.js").read_text(encoding="utf-8")
@@ -50,7 +49,7 @@ class HistoryTab:
                 label = "Import traces (50 MB). Drop a file anywhere."
                 upload = gr.File(label=label, file_count="multiple", height=150, elem_classes="import")
             with gr.Column(elem_classes="stage"):
-                self.pane = RunPane(runner, controls, empty=views.view(Trace()) | {"status": _READY})
+                self.pane = RunPane(runner, controls, empty=before_any_run(_READY))
         self._upload, self._notice = upload, controls.notice
         self.runs.refresh(self._list, None, self.runs, trigger_mode="multiple", **AT_ONCE)
         self.runs.remove(self._delete, None, [self.runs, self._notice], trigger_mode="multiple", **AT_ONCE)

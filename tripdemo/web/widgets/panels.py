@@ -11,7 +11,7 @@ from tripdemo.runs.run import NOT_SAVED
 from tripdemo.settings import Settings
 from tripdemo.store.runs import RECEIVED
 from tripdemo.trace import Trace
-from tripdemo.trace.events import Question, RunEnded
+from tripdemo.trace.events import Node, Question, RunEnded
 from tripdemo.views.forms import fields_of
 from tripdemo.views.frames import PanelOf
 from tripdemo.web.widgets.fragments import render
@@ -33,6 +33,11 @@ def panel_maker(progress: Progress) -> PanelOf:
 
 def panel_of(progress: Progress) -> views.Panel | None:
     return panel_maker(progress)(progress.trace)
+
+
+def before_any_run(status: str, topology: Node | None = None) -> dict[str, Any]:
+    """Given to `view` itself, a status would mean that a run is starting."""
+    return views.view(Trace(), topology=topology) | {"status": status}
 
 
 def trouble(error: TripdemoError) -> dict[str, Any]:

@@ -8,18 +8,17 @@ from typing import Any
 
 import gradio as gr
 
-from tripdemo import views
 from tripdemo.errors import TripdemoError
 from tripdemo.flow import ToolCall
 from tripdemo.models.engines import asking_first
 from tripdemo.runs import Run, Runner, Visitor
 from tripdemo.runs.entry import Entry
 from tripdemo.settings import Way
-from tripdemo.trace import Trace
 from tripdemo.web.server.visitors import visitor_of
 from tripdemo.web.widgets.engine_picker import EnginePicker
 from tripdemo.web.widgets.fragments import QUIET, action_of, detail_of, fragment, recordings_of, render
 from tripdemo.web.widgets.pane import AT_ONCE, STARTING, STREAM, Click, Controls, RunPane
+from tripdemo.web.widgets.panels import before_any_run
 from tripdemo.web.widgets.problems import problem
 from tripdemo.workflows.desk.clerk import Clerk
 from tripdemo.workflows.desk.money import euros
@@ -99,7 +98,7 @@ class Tab:
         workflows = DeskWorkflows(self._runs.desk(Visitor()), None, self._runs.settings)
         workflow = workflows.chat(Clerk("a model", None))
         status = "Write to the desk, or pick a proposal, to see the gate decide."
-        return views.view(Trace(), topology=workflow.topology) | {"status": status}
+        return before_any_run(status, workflow.topology)
 
     def fill(self, request: Mapping[str, Any]) -> dict[Any, Any]:
         if "arguments" not in request or request["toolName"] not in ("getOrder", "issueRefund"):

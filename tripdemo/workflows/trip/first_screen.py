@@ -4,12 +4,11 @@ from typing import Any
 
 import gradio as gr
 
-from tripdemo import views
 from tripdemo.runs import Runner
 from tripdemo.runs.entry import Entry
 from tripdemo.runs.recordings import recordings
-from tripdemo.trace import Trace
 from tripdemo.web.widgets.fragments import fragment, render
+from tripdemo.web.widgets.panels import before_any_run
 from tripdemo.workflows.trip.examples import EXAMPLES
 from tripdemo.workflows.trip.workflow import build
 
@@ -28,4 +27,4 @@ def invitation(entry: Entry) -> gr.HTML:
 def wiring(runner: Runner, engine: str) -> dict[str, Any]:
     # Nothing is called, so a hosted engine's wiring can be shown before its key is pasted.
     workflow = build(next(iter(EXAMPLES.values())), runner.engines.get(engine, api_key="unused"))
-    return views.view(Trace(), topology=workflow.topology) | {"status": _READY}
+    return before_any_run(_READY, workflow.topology)
